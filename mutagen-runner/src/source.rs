@@ -1,0 +1,60 @@
+//! Source text and positions in it.
+
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// Lines and columns count from 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+/// The end is exclusive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Location {
+    pub start: Position,
+    pub end: Position,
+}
+
+/// A file's text exactly as saved, with any byte-order mark and carriage returns.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Source {
+    text: String,
+    line_starts: Vec<usize>,
+}
+
+impl Source {
+    pub fn new(text: String) -> Self {
+        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Source { text, line_starts }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The byte offset of a position. One past the end of its line or of the file is held at that end.
+    pub fn offset(&self, at: Position) -> usize {
+        let Some(&start) = self.line_starts.get((at.line as usize).saturating_sub(1)) else {
+            return self.text.len();
+        };
+        let line = self.text[start..].split('\n').next().unwrap_or_default();
+        start + line.char_indices().nth((at.column as usize).saturating_sub(1)).map_or(line.len(), |(at, _)| at)
+    }
+
+    pub fn range(&self, location: Location) -> Range<usize> {
+        let start = self.offset(location.start);
+        start..self.offset(location.end).max(start)
+    }
+
+    pub fn slice(&self, location: Location) -> &str {
+        &self.text[self.range(location)]
+    }
+
+    /// The whole text, with `replacement` in place of `location`.
+    pub fn edited(&self, location: Location, replacement: &str) -> String {
+        let Range { start, end } = self.range(location);
+        [&self.text[..start], replacement, &self.text[end..]].concat()
+    }
+}
