@@ -1,0 +1,150 @@
+//! The guards. Each mutated function has one static [`Function`], and numbers its mutants from 0.
+//!
+//! Generated code calls [`Function::enter`] once, and no other guard unless that returned true. Every guard returns
+//! whether its mutant is to run.
+
+use crate::budget;
+use crate::primitive::{Op, Operand, Value, is_primitive};
+use crate::protocol::{Event, ID_LENGTH};
+use crate::recording::{self, Probe};
+use crate::session::Session;
+use std::marker::PhantomData;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub struct Function {
+    /// The ids of its mutants, end to end.
+    ids: &'static str,
+    role: OnceLock<Role>,
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Idle,
+    Recording(&'static [Probe]),
+    Active(usize),
+}
+
+impl Function {
+    pub const fn new(ids: &'static str) -> Self {
+        Function { ids, role: OnceLock::new() }
+    }
+
+    /// Counts a step, and says whether the function's guards have anything to do.
+    #[inline(never)]
+    pub fn enter(&'static self) -> bool {
+        budget::count_step();
+        !matches!(self.role.get().copied().unwrap_or_else(|| self.take_role()), Role::Idle)
+    }
+
+    #[cold]
+    fn take_role(&self) -> Role {
+        let Some(session) = Session::get() else { return Role::Idle };
+        session.check_mutant_is_known();
+        let mut ids = (0..self.ids.len() / ID_LENGTH).map(|index| &self.ids[index * ID_LENGTH..][..ID_LENGTH]);
+        *self.role.get_or_init(|| match &session.mutant {
+            Some(active) => ids.position(|id| id == active).map_or(Role::Idle, Role::Active),
+            None if session.is_recording() => Role::Recording(recording::probes(session, ids)),
+            None => Role::Idle,
+        })
+    }
+
+    fn probe(&self, mutant: usize) -> Option<&'static Probe> {
+        match self.role.get() {
+            Some(Role::Recording(probes)) => probes.get(mutant),
+            _ => None,
+        }
+    }
+
+    fn is_active(&self, mutant: usize) -> bool {
+        matches!(self.role.get(), Some(&Role::Active(active)) if active == mutant)
+    }
+
+    /// The guard of a mutant whose value is not looked at.
+    #[inline(never)]
+    pub fn on(&self, mutant: usize) -> bool {
+        self.probe(mutant).inspect(|probe| probe.reach());
+        self.is_active(mutant) && fire()
+    }
+
+    /// The guard of a forced condition. Unless it fires, [`Function::saw`] follows.
+    #[inline(never)]
+    pub fn forces(&self, mutant: usize) -> bool {
+        self.probe(mutant).inspect(|probe| probe.begin());
+        self.is_active(mutant) && fire()
+    }
+
+    /// Passes on the value of a condition that these mutants would force true and false.
+    #[inline(never)]
+    pub fn saw(&self, if_true: usize, if_false: usize, value: bool) -> bool {
+        for (mutant, forced) in [(if_true, true), (if_false, false)] {
+            self.probe(mutant).inspect(|probe| probe.compare(Value::Bool(value), Value::Bool(forced)));
+        }
+        value
+    }
+
+    /// Passes on a result, negated if the mutant is active.
+    #[inline(never)]
+    pub fn negate(&self, mutant: usize, value: bool) -> bool {
+        if let Some(probe) = self.probe(mutant) {
+            probe.begin();
+            probe.compare(Value::Bool(value), Value::Bool(!value));
+        }
+        value != (self.is_active(mutant) && fire())
+    }
+
+    /// The guard of a mutant that puts the operator `new` in place of `old`.
+    pub fn swaps<L: ?Sized, R: ?Sized>(&self, mutant: usize, old: Op, new: Op, left: &L, right: &R) -> bool {
+        self.swaps_operands(mutant, old, new, Operand::of(left), Operand::of(right))
+    }
+
+    /// As [`Function::swaps`], for a mutant that only applies to primitives.
+    pub fn swaps_primitives<L, R>(&self, mutant: usize, old: Op, new: Op, left: &L, right: &R) -> bool {
+        let (left, right) = (Operand::of(left), Operand::of(right));
+        self.applies(mutant, || left.read().is_some() && right.read().is_some())
+            && self.swaps_operands(mutant, old, new, left, right)
+    }
+
+    /// The guard of an assigning operator that only applies to primitives.
+    pub fn assigns_primitive<T: ?Sized>(&self, mutant: usize, _: Witness<T>) -> bool {
+        self.applies(mutant, || is_primitive(typeid::of::<T>())) && self.on(mutant)
+    }
+
+    /// Whether [`assign`](crate::primitive::assign) can take this right side.
+    pub fn can_assign<R>(&self, right: &R) -> bool {
+        Operand::of(right).read().is_some()
+    }
+
+    fn applies(&self, mutant: usize, check: impl Fn() -> bool) -> bool {
+        let probe = self.probe(mutant);
+        let applies = (probe.is_some() || self.is_active(mutant)) && check();
+        probe.filter(|_| !applies).inspect(|probe| probe.miss());
+        applies
+    }
+
+    #[inline(never)]
+    fn swaps_operands(&self, mutant: usize, old: Op, new: Op, left: Operand<'_>, right: Operand<'_>) -> bool {
+        self.probe(mutant).inspect(|probe| probe.operate(old, new, left, right));
+        self.is_active(mutant) && fire()
+    }
+}
+
+fn fire() -> bool {
+    static HAS_FIRED: AtomicBool = AtomicBool::new(false);
+    budget::note_firing();
+    if !HAS_FIRED.load(Relaxed) && !HAS_FIRED.swap(true, Relaxed) {
+        Session::get().inspect(|session| session.log(Event::Fired));
+    }
+    true
+}
+
+/// Carries the type of a place out of code that never runs, so that the place is not evaluated twice.
+pub struct Witness<T: ?Sized>(PhantomData<fn(&T)>);
+
+impl<T: ?Sized> Witness<T> {
+    pub const UNKNOWN: Self = Witness(PhantomData);
+
+    pub fn learn(&self, _: *const T) -> ! {
+        unreachable!("only the types of this call matter")
+    }
+}

@@ -1,0 +1,154 @@
+//! The clean run's record: which mutants a process reaches, and which of them would compute another value.
+//!
+//! Nothing here uses the global allocator, which a test may be counting calls to, or which may itself be mutated.
+
+use crate::primitive::{Op, Operand, Value};
+use crate::protocol::Event;
+use crate::session::Session;
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, Once};
+
+/// The record of one mutant.
+pub struct Probe {
+    id: &'static str,
+    session: &'static Session,
+    reached: Flag,
+    missed: Flag,
+    /// It is infected, or its values cannot be read, so there is nothing more to learn.
+    settled: Flag,
+    /// Evaluations begun, and those that ended in the same value. A panic in between leaves them unequal.
+    begun: AtomicU64,
+    same: AtomicU64,
+    /// The nearest operands of a comparison, with the left one above and below the right one.
+    nearest: Mutex<[Option<(Value, Value)>; 2]>,
+    /// The probe that was reached before this one.
+    earlier: Mutex<Option<&'static Probe>>,
+}
+
+static LATEST: Mutex<Option<&'static Probe>> = Mutex::new(None);
+
+pub fn probes(session: &'static Session, ids: impl ExactSizeIterator<Item = &'static str>) -> &'static [Probe] {
+    let count = ids.len();
+    let layout = Layout::array::<Probe>(count.max(1)).expect("a function's mutants fit in memory");
+    // SAFETY: the layout's size is not zero.
+    let memory = unsafe { System.alloc(layout) }.cast::<Probe>();
+    if memory.is_null() {
+        std::alloc::handle_alloc_error(layout);
+    }
+    let mut written = 0;
+    for id in ids.take(count) {
+        // SAFETY: there is room for `count` probes.
+        unsafe { memory.add(written).write(Probe::new(session, id)) };
+        written += 1;
+    }
+    // SAFETY: that many were written, and the memory is never freed.
+    unsafe { std::slice::from_raw_parts(memory, written) }
+}
+
+impl Probe {
+    fn new(session: &'static Session, id: &'static str) -> Self {
+        let (reached, missed, settled, begun, same, nearest, earlier) = Default::default();
+        Probe { id, session, reached, missed, settled, begun, same, nearest, earlier }
+    }
+
+    pub fn reach(&self) {
+        if self.reached.raise() {
+            self.session.log(Event::Reached(self.id));
+        }
+    }
+
+    pub fn miss(&self) {
+        if self.missed.raise() {
+            self.session.log(Event::Inapplicable(self.id));
+        }
+    }
+
+    /// Begins an evaluation, which [`Probe::compare`] ends.
+    pub fn begin(&'static self) {
+        if self.settled.is_raised() {
+            return;
+        }
+        self.reach();
+        if self.begun.fetch_add(1, Relaxed) == 0 {
+            self.summarise_at_exit();
+        }
+    }
+
+    pub fn compare(&self, old: Value, new: Value) {
+        if self.settled.is_raised() {
+        } else if old.is_identical(new) {
+            self.same.fetch_add(1, Relaxed);
+        } else if self.settled.raise() {
+            self.session.log(Event::Infected { id: self.id, old, new });
+        }
+    }
+
+    pub fn operate(&'static self, old: Op, new: Op, left: Operand<'_>, right: Operand<'_>) {
+        if self.settled.is_raised() {
+            return;
+        }
+        self.begin();
+        let results = left.read().zip(right.read()).and_then(|(left, right)| {
+            if matches!(old, Op::Lt | Op::Le | Op::Gt | Op::Ge) {
+                self.note_distance(left, right);
+            }
+            let result = |op: Op| if op.overflows(left, right) { None } else { op.apply(left, right) };
+            result(old).zip(result(new))
+        });
+        match results {
+            Some((old, new)) => self.compare(old, new),
+            None => _ = self.settled.raise(),
+        }
+    }
+
+    fn note_distance(&self, left: Value, right: Value) {
+        let distance = |(left, right): (Value, Value)| (left.magnitude() - right.magnitude()).abs();
+        let (Some(order), Ok(mut sides)) = (left.partial_cmp(&right), self.nearest.try_lock()) else { return };
+        let nearest = &mut sides[usize::from(order.is_lt())];
+        if nearest.is_none_or(|nearest| distance((left, right)) < distance(nearest)) {
+            *nearest = Some((left, right));
+        }
+    }
+
+    fn summarise_at_exit(&'static self) {
+        unsafe extern "C" {
+            // Safe: the C library only stores the pointer, and calls it at exit.
+            safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
+        }
+        static REGISTER: Once = Once::new();
+        REGISTER.call_once(|| _ = atexit(summarise));
+        if let (Ok(mut latest), Ok(mut earlier)) = (LATEST.lock(), self.earlier.lock()) {
+            *earlier = latest.replace(self);
+        }
+    }
+}
+
+/// If this never runs, every reached mutant counts as infected, which is only slower.
+extern "C" fn summarise() {
+    let linked = |link: &Mutex<Option<&'static Probe>>| *link.try_lock().ok()?;
+    for probe in std::iter::successors(linked(&LATEST), |probe| linked(&probe.earlier)) {
+        let (id, times) = (probe.id, probe.same.load(Relaxed));
+        if probe.settled.is_raised() || probe.begun.load(Relaxed) != times {
+            continue;
+        }
+        probe.session.log(Event::Same { id, times });
+        for (left, right) in probe.nearest.try_lock().iter().flat_map(|sides| **sides).flatten() {
+            probe.session.log(Event::Near { id, left, right });
+        }
+    }
+}
+
+#[derive(Default)]
+struct Flag(AtomicBool);
+
+impl Flag {
+    fn is_raised(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
+    /// True the first time only.
+    fn raise(&self) -> bool {
+        !self.is_raised() && !self.0.swap(true, Relaxed)
+    }
+}

@@ -1,0 +1,183 @@
+//! What can be told about a function without types: its signature, and how its variables were declared.
+
+use crate::mark::last_name;
+use crate::syntax::{self, peel};
+use crate::tokens::{names_in, spell};
+use quote::ToTokens;
+use std::collections::HashSet;
+use syn::visit::{self, Visit};
+use syn::{Block, Expr, FnArg, Ident, Lit, Local, Pat, PatType, ReturnType, Signature, Type};
+
+#[derive(Default)]
+pub struct Facts {
+    /// `None` for a constant's initialiser.
+    pub signature: Option<Signature>,
+    /// Variables with a written type, in order, and that type.
+    pub typed: Vec<(Ident, String)>,
+    /// Variables that are declared first and initialised later.
+    pub uninitialised: HashSet<String>,
+    /// Variables that are only ever used as a capacity.
+    pub only_hints: HashSet<String>,
+    /// Variables whose type comes from how they are used.
+    inferred: HashSet<String>,
+    /// Variables that begin as a bare number. They fall back to `i32` or `f64`, which matters only to a method call.
+    numbers: HashSet<String>,
+    receivers: HashSet<String>,
+}
+
+/// What a written type looks like.
+pub enum Kind<'a> {
+    Bool,
+    Integer,
+    Float,
+    Option,
+    /// With the type of its value, which `fmt::Result` leaves out.
+    Result(Option<&'a Type>),
+    Other,
+}
+
+impl Kind<'_> {
+    pub fn of(written: &Type) -> Kind<'_> {
+        let Some(last) = (if let Type::Path(name) = written { name.path.segments.last() } else { None }) else {
+            return Kind::Other;
+        };
+        let name = last.ident.to_string();
+        let is_width = |bits: &str| ["8", "16", "32", "64", "128", "size"].contains(&bits);
+        match (name.as_str(), &last.arguments) {
+            ("bool", _) => Kind::Bool,
+            ("f32" | "f64", _) => Kind::Float,
+            ("Option", _) => Kind::Option,
+            ("Result", syn::PathArguments::AngleBracketed(list)) => {
+                Kind::Result(list.args.iter().find_map(|argument| match argument {
+                    syn::GenericArgument::Type(value) => Some(value),
+                    _ => None,
+                }))
+            }
+            ("Result", _) => Kind::Result(None),
+            _ if name.strip_prefix(['i', 'u']).is_some_and(is_width) => Kind::Integer,
+            _ => Kind::Other,
+        }
+    }
+
+    /// What to write before and after a value of this kind to get another.
+    pub fn perturbation(&self) -> Option<(&'static str, &'static str)> {
+        match self {
+            Kind::Bool => Some(("!", "")),
+            Kind::Integer => Some(("", " + 1")),
+            Kind::Float => Some(("", " + 1.0")),
+            _ => None,
+        }
+    }
+}
+
+impl Facts {
+    pub fn of(signature: &Signature, body: &Block) -> Facts {
+        let mut facts = Facts { signature: Some(signature.clone()), ..Facts::default() };
+        facts.visit_signature(signature);
+        facts.visit_block(body);
+        facts.inferred.extend(facts.numbers.intersection(&facts.receivers).cloned());
+        facts.only_hints = crate::noise::hint_variables(body);
+        facts
+    }
+
+    /// `None` for `()`.
+    pub fn output(&self) -> Option<&Type> {
+        match &self.signature.as_ref()?.output {
+            ReturnType::Type(_, output) if spell(output.to_token_stream()) != "()" => Some(output),
+            _ => None,
+        }
+    }
+
+    pub fn parameters(&self) -> impl Iterator<Item = &PatType> {
+        self.signature.iter().flat_map(|signature| &signature.inputs).filter_map(|input| match input {
+            FnArg::Typed(parameter) => Some(parameter),
+            FnArg::Receiver(_) => None,
+        })
+    }
+
+    /// Whether deleting this code could leave rustc unable to infer a type. A guard keeps the code, and so would
+    /// compile where the reported edit does not.
+    pub fn may_fix_a_type(&self, code: &impl ToTokens) -> bool {
+        !self.inferred.is_empty() && !self.inferred.is_disjoint(&names_in(code))
+    }
+
+    fn leaves_type_open(&self, value: &Expr) -> bool {
+        const OPEN_CALLS: &[&str] = &["new", "default", "channel", "sync_channel", "unbounded", "uninit", "empty"];
+        const OPEN_METHODS: &[&str] = &["collect", "parse", "into", "try_into", "sum", "product", "unzip"];
+        let any_open = |values: Vec<&Expr>| values.into_iter().any(|value| self.leaves_type_open(value));
+        match peel(value) {
+            Expr::Path(path) => path.path.is_ident("None") || self.may_fix_a_type(path),
+            Expr::Call(call) => syntax::callee(call).is_some_and(|path| {
+                let name = last_name(path);
+                let is_open = OPEN_CALLS.contains(&name.as_str()) && call.args.is_empty() || name.starts_with("with_");
+                let is_closed = path.segments.iter().any(|part| !part.arguments.is_none() || part.ident == "String");
+                !is_closed && (is_open || name == "Ok" || name == "Err" || any_open(call.args.iter().collect()))
+            }),
+            Expr::MethodCall(call) => {
+                call.turbofish.is_none() && OPEN_METHODS.iter().any(|name| call.method == name)
+                    || self.leaves_type_open(&call.receiver)
+            }
+            Expr::Macro(call) => syntax::std_macro(&call.mac).is_some_and(|name| name == "vec"),
+            Expr::Closure(closure) => closure.inputs.iter().any(|input| !matches!(input, Pat::Type(_))),
+            Expr::Tuple(tuple) => any_open(tuple.elems.iter().collect()),
+            Expr::Array(array) => array.elems.is_empty() || any_open(array.elems.iter().collect()),
+            Expr::Struct(value) => any_open(value.fields.iter().map(|field| &field.expr).collect()),
+            Expr::Repeat(repeat) => is_bare_number(&repeat.expr) || self.leaves_type_open(&repeat.expr),
+            Expr::Reference(reference) => self.leaves_type_open(&reference.expr),
+            Expr::Try(attempt) => self.leaves_type_open(&attempt.expr),
+            _ => false,
+        }
+    }
+}
+
+fn is_bare_number(value: &Expr) -> bool {
+    match peel(value) {
+        Expr::Lit(value) => matches!(value.lit, Lit::Int(_) | Lit::Float(_)) && value.lit.suffix().is_empty(),
+        Expr::Unary(negated) => is_bare_number(&negated.expr),
+        Expr::Tuple(tuple) => tuple.elems.iter().any(is_bare_number),
+        _ => false,
+    }
+}
+
+impl Visit<'_> for Facts {
+    fn visit_local(&mut self, local: &Local) {
+        let (pattern, written) = match &local.pat {
+            Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
+            pattern => (pattern, None),
+        };
+        let names =
+            || names_in(pattern).into_iter().filter(|name| !["mut", "ref", "_", "Some", "Ok"].contains(&&**name));
+        let value = local.init.as_ref().map(|init| &*init.expr);
+        if value.is_none() {
+            self.uninitialised.extend(names());
+        }
+        let is_partly_written = written.is_none_or(|written| names_in(written).contains("_"));
+        if is_partly_written && value.is_none_or(|value| self.leaves_type_open(value) && !is_collected(value, written))
+        {
+            self.inferred.extend(names());
+        } else if written.is_none() && value.is_some_and(is_bare_number) {
+            self.numbers.extend(names());
+        }
+        visit::visit_local(self, local);
+    }
+
+    fn visit_pat_type(&mut self, typed: &PatType) {
+        if let Pat::Ident(name) = &*typed.pat {
+            self.typed.push((name.ident.clone(), spell(typed.ty.to_token_stream())));
+        }
+    }
+
+    fn visit_expr_method_call(&mut self, call: &syn::ExprMethodCall) {
+        if let Expr::Path(path) = peel(&call.receiver) {
+            self.receivers.insert(last_name(&path.path));
+        }
+        visit::visit_expr_method_call(self, call);
+    }
+
+    fn visit_item(&mut self, _: &syn::Item) {}
+}
+
+/// `let v: Vec<_> = items.collect()` is settled by the items.
+fn is_collected<T>(value: &Expr, written: Option<T>) -> bool {
+    written.is_some() && matches!(peel(value), Expr::MethodCall(call) if call.method == "collect")
+}

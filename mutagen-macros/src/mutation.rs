@@ -1,0 +1,98 @@
+//! What an operator finds: an edit, and how to compile it in beside the original.
+
+use crate::edit::Edit;
+use crate::tokens::Extent;
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+
+pub struct Mutation {
+    pub edit: Edit,
+    pub guard: Guard,
+    pub tier: Tier,
+    pub evidence: Evidence,
+    /// Tells it from the operator's other mutants at the site. It goes into the id.
+    pub label: String,
+    /// The tokens that its id depends on, if not those of the whole node.
+    pub subject: Option<TokenStream>,
+    /// The two sides of a comparison, for explaining why it survived.
+    pub sides: Option<(Extent, Extent)>,
+}
+
+/// How the mutant is switched on.
+#[derive(Clone)]
+pub enum Guard {
+    /// An edited copy of the node runs in its place. This suits any edit that keeps the node's type.
+    Replace,
+    /// The statement, branch or arm does not run.
+    Skip,
+    /// The condition has this value.
+    Force(bool),
+    /// The node's result is negated.
+    Negate,
+    /// `&&` and `||` change places.
+    Logic,
+    /// The operands are bound once, and given to this operator. An empty one keeps the operand as it is.
+    Operator(&'static str),
+    /// As `Operator`, with borrowed operands.
+    Compare(&'static str),
+    /// An assignment uses this operator.
+    Assign(&'static str),
+    /// The function returns this at once.
+    Return(String),
+    /// On entry, a parameter is bound again, with this pattern, to this value.
+    Rebind { name: syn::PatIdent, value: String },
+}
+
+/// What could make rustc reject the mutant. Plain `cargo test` gets only the first two, since it can withdraw nothing.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Tier {
+    /// The edit always compiles.
+    Safe,
+    /// The types may lack the operator. The runner asks rustc; without it the mutant applies to primitives only.
+    Primitive,
+    /// The edit may not compile.
+    Checked,
+    /// As `Checked`, and it changes what is moved or initialised, so the error may show elsewhere in the function.
+    Flow,
+}
+
+/// What the clean run's record can say about the mutant.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Evidence {
+    /// Only that it was reached.
+    Reach,
+    /// Its value always differs.
+    Differs,
+    /// Its values are recorded, but it also drops side effects.
+    Values,
+    /// Its values are recorded, and if they never differ then nothing does.
+    Proof,
+}
+
+impl Mutation {
+    pub fn new(edit: Edit, guard: Guard, tier: Tier) -> Self {
+        Mutation { label: edit.label(), edit, guard, tier, evidence: Evidence::Reach, subject: None, sides: None }
+    }
+
+    /// The usual kind: the edited node takes the place of the original, if rustc agrees.
+    pub fn checked(edit: Edit) -> Self {
+        Mutation::new(edit, Guard::Replace, Tier::Checked)
+    }
+
+    /// One literal for another of its type.
+    pub fn literal(edit: Edit) -> Self {
+        Mutation::new(edit, Guard::Replace, Tier::Safe).giving(Evidence::Differs)
+    }
+
+    pub fn giving(self, evidence: Evidence) -> Self {
+        Mutation { evidence, ..self }
+    }
+
+    pub fn labelled(self, label: impl Into<String>) -> Self {
+        Mutation { label: label.into(), ..self }
+    }
+
+    pub fn about(self, subject: impl ToTokens) -> Self {
+        Mutation { subject: Some(subject.into_token_stream()), ..self }
+    }
+}

@@ -1,0 +1,70 @@
+use super::prelude::*;
+use crate::facts::Kind;
+use crate::mark::last_name;
+use crate::noise;
+use crate::tokens::names_in;
+use syn::Type;
+
+pub const OPERATOR: Operator = Operator {
+    name: "body",
+    family: "results",
+    planted: Planted::ByDefault,
+    about: "the function's body replaced by a value of its type",
+    example: ("{ a.find(b) }", "{ None }"),
+    find,
+};
+
+fn find(site: &Site) -> Vec<Mutation> {
+    let (Node::Body(body), Some(signature)) = (site.node, &site.function.signature) else { return vec![] };
+    let statements = &body.stmts[..];
+    if statements.is_empty() || noise::is_only_noise(body, site.orders) || is_trivial(statements) {
+        return vec![];
+    }
+    let values = site.function.output().map_or(vec![String::new()], values_of);
+    let replaced = |value: String| {
+        let edit = if value.is_empty() { edit!(body => "{}") } else { edit!(body => format!("{{ {value} }}")) };
+        Mutation::new(edit, Guard::Return(value), Tier::Checked)
+    };
+    values.into_iter().filter(|value| signature.ident != "default" || value != DEFAULT).map(replaced).collect()
+}
+
+const DEFAULT: &str = "Default::default()";
+
+/// A lone literal has its own mutants, and `T::new()` most likely is the default.
+fn is_trivial(statements: &[syn::Stmt]) -> bool {
+    match statements {
+        [syn::Stmt::Expr(Expr::Lit(_), None)] => true,
+        [syn::Stmt::Expr(Expr::Call(call), None)] => {
+            call.args.is_empty()
+                && syntax::callee(call).is_some_and(|path| ["new", "default"].contains(&&*last_name(path)))
+        }
+        _ => false,
+    }
+}
+
+fn values_of(output: &Type) -> Vec<String> {
+    let texts = |values: &[&str]| values.iter().map(|&value| value.to_owned()).collect();
+    match output {
+        Type::Reference(reference) if reference.mutability.is_none() => match &*reference.elem {
+            Type::Slice(_) => texts(&["&[]"]),
+            Type::Path(name) if name.path.is_ident("str") => texts(&["\"\"", "\"xyzzy\""]),
+            _ => vec![],
+        },
+        Type::Tuple(tuple) if tuple.elems.is_empty() => texts(&["()"]),
+        Type::Tuple(_) | Type::Array(_) if !names_in(output).contains("impl") => texts(&[DEFAULT]),
+        // The type behind `impl Trait` is whatever the body gives.
+        Type::Path(name) if !names_in(output).contains("impl") => match Kind::of(output) {
+            Kind::Bool => texts(&["true", "false"]),
+            Kind::Integer => texts(&["0", "1"]),
+            Kind::Float => texts(&["0.0", "1.0"]),
+            Kind::Option => texts(&["None"]),
+            Kind::Result(value) => {
+                value.map_or(texts(&["()"]), values_of).iter().map(|value| format!("Ok({value})")).collect()
+            }
+            Kind::Other if name.path.is_ident("String") => texts(&["String::new()", "String::from(\"xyzzy\")"]),
+            Kind::Other if name.path.segments[0].ident == "Vec" => texts(&["Vec::new()"]),
+            Kind::Other => texts(&[DEFAULT]),
+        },
+        _ => vec![],
+    }
+}

@@ -1,0 +1,29 @@
+use super::prelude::*;
+use crate::facts::Kind;
+use syn::Type;
+
+pub const OPERATOR: Operator = Operator {
+    name: "swallowed_error",
+    family: "results",
+    planted: Planted::ByDefault,
+    about: "an error ignored, or `Ok` returned in its place",
+    example: ("save()?;", "_ = save();"),
+    find,
+};
+
+fn find(site: &Site) -> Vec<Mutation> {
+    let (Some(expr), Some(output)) = (site.expr(), site.function.output()) else { return vec![] };
+    match (expr, site.role, Kind::of(output)) {
+        // This is `fmt::Result`. Writing to a string cannot fail, so no test would tell.
+        (_, _, Kind::Result(None)) => vec![],
+        (Expr::Try(attempt), Role::Statement(Some(_)), _) => {
+            vec![Mutation::checked(edit!(expr => "_ = ", &*attempt.expr))]
+        }
+        (_, Role::Result, Kind::Result(Some(Type::Tuple(unit))))
+            if unit.elems.is_empty() && syntax::wrapped_in("Err", expr).is_some() =>
+        {
+            vec![Mutation::checked(edit!(expr => "Ok(())")).giving(Evidence::Differs)]
+        }
+        _ => vec![],
+    }
+}

@@ -1,0 +1,141 @@
+//! What an operator is shown: one node of the original code, and the part that it plays.
+
+use crate::edit::{edit, Edit};
+use crate::facts::Facts;
+use crate::orders::Orders;
+use crate::syntax;
+use quote::quote;
+use syn::{Arm, BinOp, Block, Expr, ExprBinary, ExprIf, Lit, Token};
+
+pub struct Site<'a> {
+    pub node: Node<'a>,
+    pub role: Role,
+    /// The node had attributes, which are not among its tokens here.
+    pub has_attributes: bool,
+    pub function: &'a Facts,
+    pub orders: &'a Orders,
+}
+
+#[derive(Clone, Copy)]
+pub enum Node<'a> {
+    Body(&'a Block),
+    Expr(&'a Expr),
+    /// A block of an `if`.
+    Branch(&'a Block, Alternatives),
+    /// An arm, and the later one that catches everything, if there is one.
+    Arm(&'a Arm, Option<&'a Arm>),
+}
+
+/// Whether forcing the `if`'s condition is another way to run none of it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Alternatives {
+    OnlyCondition,
+    ElseOrPattern,
+}
+
+impl Alternatives {
+    pub fn of(choice: &ExprIf) -> Self {
+        match choice.else_branch.is_some() || syntax::has_let(&choice.cond) {
+            true => Alternatives::ElseOrPattern,
+            false => Alternatives::OnlyCondition,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Role {
+    Value,
+    /// In a block, with its value unused or `()`.
+    Statement(Option<Token![;]>),
+    /// The body of an arm whose value is unused or `()`.
+    UnitArm,
+    /// What the function returns.
+    Result,
+    /// Of an `if`, a match guard, or a `while` that has another way out.
+    Condition,
+    /// The only way out of a `while`.
+    LoopCondition,
+    Operand(BinOp, Side),
+    Receiver,
+    /// What a `for` runs through.
+    Iterable,
+    /// The pattern given to a regex constructor.
+    Regex,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Left,
+    Right,
+}
+
+impl Role {
+    pub fn is_unit(self) -> bool {
+        matches!(self, Role::Statement(_) | Role::UnitArm)
+    }
+
+    pub fn in_parentheses(self) -> Role {
+        match self {
+            Role::Statement(_) | Role::UnitArm | Role::Operand(BinOp::And(_) | BinOp::Or(_), _) => Role::Value,
+            Role::Operand(BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_), _) => Role::Value,
+            other => other,
+        }
+    }
+
+    /// The role of the last expression in a block that has this one.
+    pub fn of_tail(self) -> Role {
+        match self {
+            Role::Statement(_) | Role::UnitArm => Role::Statement(None),
+            Role::Result => Role::Result,
+            _ => Role::Value,
+        }
+    }
+}
+
+impl<'a> Site<'a> {
+    pub fn expr(&self) -> Option<&'a Expr> {
+        match self.node {
+            Node::Expr(expr) => Some(expr),
+            _ => None,
+        }
+    }
+
+    pub fn literal(&self) -> Option<&'a Lit> {
+        match self.expr()? {
+            Expr::Lit(literal) => Some(&literal.lit),
+            _ => None,
+        }
+    }
+
+    /// The edit that puts `new` in place of a binary operator, with parentheses where the code would group otherwise.
+    pub fn operator_edit(&self, binary: &ExprBinary, new: &str) -> Edit {
+        // Each of these binds tighter than the next, so swapping one can regroup its neighbours.
+        let is_in_class = |op: &BinOp| {
+            let symbol = syntax::symbol(op);
+            [&["&", "^", "|"][..], &["&&", "||"]]
+                .iter()
+                .any(|class| class.contains(&new) && class.contains(&symbol.as_str()))
+        };
+        let regroups = |side: &Expr| matches!(side, Expr::Binary(side) if is_in_class(&side.op));
+        let left = regroups(&binary.left) || matches!(new, "<" | "<<") && syntax::ends_in_cast(&binary.left);
+        let (right, whole) = (regroups(&binary.right), matches!(self.role, Role::Operand(op, _) if is_in_class(&op)));
+        if !(left || right || whole) {
+            return edit!(binary.op => new);
+        }
+        let [left, right, whole] = [left, right, whole].map(|needed| if needed { ("(", ")") } else { ("", "") });
+        edit!(binary => whole.0, left.0, &*binary.left, left.1, format!(" {new} "), right.0, &*binary.right, right.1, whole.1)
+    }
+
+    /// The edit that deletes this statement. One that may be all that fixes a variable's type is kept as dead code.
+    pub fn deletion(&self) -> Option<Edit> {
+        let expr = self.expr()?;
+        match self.role {
+            _ if self.role.is_unit() && self.function.may_fix_a_type(expr) => {
+                Some(edit!(expr => "if false { ", expr, "; }"))
+            }
+            Role::Statement(semicolon) if !self.has_attributes => Some(edit!(quote!(#expr #semicolon) =>)),
+            Role::Statement(_) | Role::UnitArm => Some(edit!(expr => "{}")),
+            _ => None,
+        }
+    }
+}

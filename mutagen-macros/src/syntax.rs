@@ -1,0 +1,196 @@
+//! Questions about the shape of an expression.
+
+use crate::mark::last_name;
+use syn::punctuated::Punctuated;
+use syn::visit::{self, Visit};
+use syn::{Attribute, BinOp, Expr, ExprCall, Lit, Macro, Path, Stmt, Token, UnOp};
+
+/// The expression inside any parentheses.
+pub fn peel(expr: &Expr) -> &Expr {
+    match expr {
+        Expr::Paren(inner) if inner.attrs.is_empty() => peel(&inner.expr),
+        _ => expr,
+    }
+}
+
+pub fn symbol(op: &impl quote::ToTokens) -> String {
+    op.to_token_stream().into_iter().map(|punct| punct.to_string()).collect()
+}
+
+pub fn is_assigning(op: &BinOp) -> bool {
+    let symbol = symbol(op);
+    symbol.ends_with('=') && !["==", "!=", "<=", ">="].contains(&symbol.as_str())
+}
+
+pub fn callee(call: &ExprCall) -> Option<&Path> {
+    match &*call.func {
+        Expr::Path(path) => Some(&path.path),
+        _ => None,
+    }
+}
+
+/// The `x` of `Some(x)`, given `"Some"`.
+pub fn wrapped_in<'a>(variant: &str, expr: &'a Expr) -> Option<&'a Expr> {
+    let Expr::Call(call) = expr else { return None };
+    callee(call)?.is_ident(variant).then(|| call.args.first())?
+}
+
+pub fn integer(expr: &Expr) -> Option<u128> {
+    match peel(expr) {
+        Expr::Lit(syn::ExprLit { lit: Lit::Int(literal), .. }) => literal.base10_parse().ok(),
+        _ => None,
+    }
+}
+
+/// Whether a literal is this number, written as an integer or a float.
+pub fn is_number(expr: &Expr, number: u8) -> bool {
+    match peel(expr) {
+        Expr::Lit(syn::ExprLit { lit: Lit::Float(literal), .. }) => {
+            literal.base10_parse().ok() == Some(f64::from(number))
+        }
+        other => integer(other) == Some(number.into()),
+    }
+}
+
+/// The name of one of the standard macros whose arguments are ordinary expressions.
+pub fn std_macro(call: &Macro) -> Option<String> {
+    const NAMES: &[&str] =
+        &["vec", "matches", "format", "write", "writeln", "print", "println", "eprint", "eprintln", "try"];
+    let first = &call.path.segments.first()?.ident;
+    let is_std = call.path.segments.len() == 1 || first == "std" || first == "core" || first == "alloc";
+    let name = last_name(&call.path).replace("r#", "");
+    (is_std && NAMES.contains(&name.as_str())).then_some(name)
+}
+
+pub fn macro_arguments(call: &Macro) -> Option<Punctuated<Expr, Token![,]>> {
+    call.parse_body_with(Punctuated::parse_terminated).ok()
+}
+
+/// Whether this is a `let`, or a chain with one in it. Such a condition cannot be put in parentheses.
+pub fn has_let(condition: &Expr) -> bool {
+    match condition {
+        Expr::Let(_) => true,
+        Expr::Binary(chain) => matches!(chain.op, BinOp::And(_)) && (has_let(&chain.left) || has_let(&chain.right)),
+        _ => false,
+    }
+}
+
+/// Whether any expression in this one, itself included, passes the test.
+pub fn contains(expr: &Expr, test: impl Fn(&Expr) -> bool) -> bool {
+    struct Search<F>(F, bool);
+    impl<F: Fn(&Expr) -> bool> Visit<'_> for Search<F> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.1 |= self.0(expr);
+            visit::visit_expr(self, expr);
+        }
+    }
+    let mut search = Search(test, false);
+    search.visit_expr(expr);
+    search.1
+}
+
+/// rustc follows `&&` and `||` to see what a condition has initialised, and cannot follow a guard.
+pub fn assigns(condition: &Expr) -> bool {
+    contains(condition, |expr| matches!(expr, Expr::Assign(_)))
+}
+
+/// Whether evaluating it surely runs none of the user's code. Even `a < b` may.
+pub fn is_pure(expr: &Expr) -> bool {
+    let is_primitive =
+        |side: &Expr| matches!(peel(side), Expr::Lit(side) if !matches!(side.lit, Lit::Str(_) | Lit::ByteStr(_)));
+    let is_variable = |side: &Expr| matches!(peel(side), Expr::Path(_));
+    match peel(expr) {
+        Expr::Path(_) | Expr::Lit(_) => true,
+        Expr::Binary(binary) => match binary.op {
+            BinOp::And(_) | BinOp::Or(_) => is_pure(&binary.left) && is_pure(&binary.right),
+            _ => is_variable(&binary.left) && is_primitive(&binary.right),
+        },
+        _ => false,
+    }
+}
+
+/// A literal, perhaps negated or cast. A guard in the middle would change the type that the literal takes.
+pub fn is_signed_or_cast_literal(expr: &Expr) -> bool {
+    fn is_number(expr: &Expr) -> bool {
+        match expr {
+            Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_) | Lit::Float(_)),
+            Expr::Paren(inner) => is_number(&inner.expr),
+            Expr::Unary(inner) => is_number(&inner.expr),
+            Expr::Block(inner) => matches!(inner.block.stmts.last(), Some(Stmt::Expr(tail, None)) if is_number(tail)),
+            _ => false,
+        }
+    }
+    match expr {
+        Expr::Unary(unary) => is_number(&unary.expr),
+        Expr::Cast(cast) => is_number(&cast.expr),
+        _ => false,
+    }
+}
+
+/// Whether rustc may give a borrow of this a `'static` life, which a guard inside it would take away.
+pub fn is_promotable(expr: &Expr) -> bool {
+    const CONSTANT_CALLS: &[&str] = &["size_of", "align_of", "max_value", "min_value", "null", "null_mut"];
+    let is_constant_name = |path: &Path| last_name(path).starts_with(char::is_uppercase);
+    match expr {
+        Expr::Lit(_) | Expr::Const(_) | Expr::Closure(_) | Expr::Group(_) => true,
+        Expr::Path(path) => is_constant_name(&path.path) || path.path.segments.len() > 1,
+        Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Cast(syn::ExprCast { expr, .. })
+        | Expr::Reference(syn::ExprReference { expr, .. })
+        | Expr::Repeat(syn::ExprRepeat { expr, .. })
+        | Expr::Index(syn::ExprIndex { expr, .. })
+        | Expr::Field(syn::ExprField { base: expr, .. }) => is_promotable(expr),
+        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_promotable(&unary.expr),
+        Expr::Binary(binary) => is_promotable(&binary.left) && is_promotable(&binary.right),
+        Expr::Range(range) => range.start.iter().chain(&range.end).all(|bound| is_promotable(bound)),
+        // A plain name among constants may be a function, as in a table of handlers.
+        Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
+            elems.iter().all(is_promotable_or_name)
+        }
+        Expr::Struct(value) => value.fields.iter().all(|field| is_promotable_or_name(&field.expr)),
+        Expr::Call(call) => {
+            callee(call)
+                .is_some_and(|path| is_constant_name(path) || CONSTANT_CALLS.contains(&last_name(path).as_str()))
+                && call.args.iter().all(is_promotable_or_name)
+        }
+        Expr::Block(block) => matches!(&block.block.stmts[..], [Stmt::Expr(tail, None)] if is_promotable(tail)),
+        Expr::Macro(call) => std_macro(&call.mac).is_none(),
+        _ => false,
+    }
+}
+
+fn is_promotable_or_name(expr: &Expr) -> bool {
+    match expr {
+        Expr::Cast(cast) => is_promotable_or_name(&cast.expr),
+        _ => matches!(expr, Expr::Path(_)) || is_promotable(expr),
+    }
+}
+
+/// Whether it names a place, which wrapping would turn into a moved value.
+pub fn is_place(expr: &Expr) -> bool {
+    match peel(expr) {
+        Expr::Unary(unary) => matches!(unary.op, UnOp::Deref(_)),
+        other => matches!(other, Expr::Path(_) | Expr::Field(_) | Expr::Index(_)),
+    }
+}
+
+/// After a cast, `<` would begin a list of generic arguments.
+pub fn ends_in_cast(expr: &Expr) -> bool {
+    match expr {
+        Expr::Binary(binary) => ends_in_cast(&binary.right),
+        _ => matches!(expr, Expr::Cast(_)),
+    }
+}
+
+pub fn attributes(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
+    macro_rules! of {
+        ($($kind:ident)*) => {
+            match expr {
+                $(Expr::$kind(node) => Some(&mut node.attrs),)*
+                _ => None,
+            }
+        };
+    }
+    of!(Array Assign Async Await Binary Block Break Call Cast Closure Const Continue Field ForLoop If Index Lit Loop Macro Match
+        MethodCall Paren Path Range RawAddr Reference Repeat Return Struct Try Tuple Unary Unsafe While)
+}
