@@ -1,12 +1,71 @@
-//! The engine.
+//! Mutation testing for stable Rust: the `cargo mutagen` command, and a [`harness!`] that runs inside `cargo test`.
+//!
+//! For the harness, turn the default features off, since they are only the command's:
+//!
+//! ```toml
+//! [dev-dependencies]
+//! mutagen-core = "0.1"
+//! mutagen-runner = { version = "0.1", default-features = false }
+//! ```
 
 mod accepted;
+mod env;
 mod error;
 mod files;
+mod harness;
+mod judge;
+mod listing;
 mod mutant;
+mod progress;
 mod report;
+mod sandbox;
 mod source;
 mod verdict;
 
 #[cfg(feature = "cli")]
+mod build;
+#[cfg(feature = "cli")]
+mod cli;
+#[cfg(feature = "cli")]
 mod select;
+
+/// Adds a test that judges the crate's marked code with the other tests of the same test binary.
+///
+/// The test, `mutagen_harness`, activates each mutant in a child process, and fails with the diffs of those that no
+/// test detects. With `min_score`, it fails only below that percentage. It also fails if nothing is marked. Under
+/// `cargo mutagen`, or with a mutant active, it does nothing.
+///
+/// ```
+/// #[cfg_attr(test, mutagen::mutate)]
+/// fn is_adult(age: u32) -> bool {
+///     age >= 18
+/// }
+///
+/// // In the crate's test module:
+/// mutagen_runner::harness!(min_score = 90);
+///
+/// #[test]
+/// fn adults_are_eighteen_or_more() {
+///     assert!(is_adult(18) && !is_adult(17));
+/// }
+/// # assert!(is_adult(18));
+/// ```
+#[expect(clippy::test_attr_in_doctest, reason = "the example is about tests")]
+#[macro_export]
+macro_rules! harness {
+    ($(min_score = $score:expr $(,)?)?) => {
+        #[test]
+        fn mutagen_harness() {
+            let min_score = ::core::option::Option::None $(.or(::core::option::Option::Some(f64::from($score))))?;
+            $crate::__private::Harness { module: module_path!(), file: file!(), package: env!("CARGO_MANIFEST_DIR"), min_score }.run();
+        }
+    };
+}
+
+/// For [`harness!`] and the command's `main`. Not a stable interface.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(feature = "cli")]
+    pub use crate::cli::main;
+    pub use crate::harness::Harness;
+}

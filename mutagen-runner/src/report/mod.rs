@@ -11,8 +11,13 @@ pub mod json;
 #[cfg(feature = "cli")]
 pub mod merge;
 #[cfg(feature = "cli")]
+pub mod patch;
+#[cfg(all(test, feature = "cli"))]
+pub mod sample;
+#[cfg(feature = "cli")]
 pub mod sarif;
 
+use crate::accepted::{Acceptance, Accepted};
 use crate::error::Exit;
 use crate::mutant::Mutant;
 use crate::source::Source;
@@ -77,7 +82,24 @@ pub struct Gate {
     pub allow_pending: bool,
 }
 
+impl Outcome {
+    /// The verdict, as the accepted list changes it. A mutant that is detected stays so, whatever the list says.
+    pub fn new(mutant: Mutant, verdict: Verdict, accepted: &Accepted) -> Outcome {
+        let is_open = verdict.status.is_undetected() || verdict.status == Status::Pending;
+        match accepted.get(&mutant).filter(|_| is_open) {
+            Some(Acceptance::Harmless { reason }) => Outcome { mutant, verdict: Verdict::new(Status::Ignored, reason), debt: false },
+            debt => Outcome { debt: debt.is_some() && verdict.status.is_undetected(), mutant, verdict },
+        }
+    }
+}
+
 impl Report {
+    pub fn new(mut sources: BTreeMap<String, Source>, mut outcomes: Vec<Outcome>, run: Run) -> Report {
+        outcomes.sort_by(|Outcome { mutant: a, .. }, Outcome { mutant: b, .. }| (&a.file, a.location, &a.id).cmp(&(&b.file, b.location, &b.id)));
+        sources.retain(|file, _| outcomes.binary_search_by(|outcome| outcome.mutant.file.cmp(file)).is_ok());
+        Report { sources, outcomes, run }
+    }
+
     pub fn score(&self) -> Score {
         Score::of(self.outcomes.iter().map(|outcome| outcome.verdict.status))
     }
@@ -120,4 +142,11 @@ impl Report {
 /// "1 test", "2 tests".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Code on one line, cut to a length that fits in a sentence.
+pub fn brief(code: &str) -> String {
+    const LONGEST: usize = 60;
+    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.char_indices().nth(LONGEST).map_or(line.clone(), |(at, _)| format!("{}…", &line[..at]))
 }

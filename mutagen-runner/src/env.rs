@@ -1,0 +1,27 @@
+//! Every environment variable that the runner sets or reads.
+
+pub use mutagen::__private::{BUDGET_VARIABLE as BUDGET, LOG_VARIABLE as LOG, MUTANT_VARIABLE as MUTANT};
+
+/// For tests: the number of the job that runs them, from 0.
+pub const JOB: &str = "MUTAGEN_JOB";
+/// Makes this program a warden.
+pub const WARDEN: &str = "MUTAGEN_WARDEN";
+
+/// Variables that pass from the command to the programs that stand in for cargo's tools.
+#[cfg(feature = "cli")]
+pub mod build {
+    /// The path of the build's plan.
+    pub const PLAN: &str = "MUTAGEN_PLAN";
+    /// A digest of what every crate's build depends on. Cargo rebuilds when it changes.
+    pub const STAMP: &str = "MUTAGEN_STAMP";
+    /// As `STAMP`, for crates with mutants.
+    pub const ORDERS_STAMP: &str = "MUTAGEN_ORDERS_STAMP";
+    /// For the macro: the path of its orders.
+    pub const ORDERS: &str = "MUTAGEN_ORDERS";
+    /// The directory to keep doctest binaries in.
+    pub const DOCTESTS: &str = "MUTAGEN_DOCTESTS";
+    /// The kept copy of a binary of merged doctests.
+    pub const DOCTEST_BUNDLE: &str = "MUTAGEN_DOCTEST_BUNDLE";
+    /// Users may set this to move the cache of built runtimes.
+    pub const CACHE: &str = "MUTAGEN_CACHE_DIR";
+}

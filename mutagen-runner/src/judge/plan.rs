@@ -1,0 +1,153 @@
+//! Decides which tests to run for a mutant, in what order, in which processes, and within what limits.
+
+use super::lab::Options;
+use super::record::{Coverage, Infection};
+use super::test::Test;
+use crate::listing::Evidence;
+use std::collections::HashMap;
+use std::time::Duration;
+
+/// About what it costs to start a test binary. A test in a batch does not pay it.
+const STARTING: Duration = Duration::from_millis(2);
+/// The least that a test in a batch costs.
+const LEAST: Duration = Duration::from_micros(80);
+/// Keeps the command line short.
+const LARGEST_BATCH: usize = 200;
+/// How many times the clean run's time, and steps, a trial may take on top of the floor.
+const TIME_FACTOR: u32 = 5;
+const STEP_FACTOR: u64 = 20;
+
+/// The tests that could detect the mutant.
+pub fn candidates(coverage: &Coverage, evidence: Evidence) -> impl Iterator<Item = (u32, Infection)> {
+    coverage.tests.iter().copied().filter(move |&(_, infection)| infection != Infection::Same || evidence != Evidence::Proof)
+}
+
+/// What is known of a test's chances against one mutant.
+pub struct Prospect {
+    pub killed_it_last_time: bool,
+    pub infection: Infection,
+    /// Of other mutants in the function.
+    pub kills_nearby: u32,
+    pub time: Duration,
+}
+
+impl Prospect {
+    /// The lowest goes first.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (!self.killed_it_last_time, self.infection == Infection::Same, self.time / (1 + 4 * self.kills_nearby))
+    }
+}
+
+/// The best test alone, and then ever more time for each process.
+pub fn growing() -> impl Iterator<Item = Duration> {
+    let later = std::iter::successors(Some(Duration::from_millis(5)), |time| time.checked_mul(3).or(Some(*time)));
+    std::iter::once(Duration::ZERO).chain(later)
+}
+
+/// Shares the tests out among processes, which keep the order of their first tests. Each takes one of `allowances`.
+pub fn batches<'t>(tests: &[&'t Test<'t>], mut allowances: impl Iterator<Item = Duration>) -> Vec<Vec<&'t Test<'t>>> {
+    let mut batches: Vec<(Vec<&Test>, Duration)> = Vec::new();
+    let mut open = HashMap::<_, usize>::new();
+    for &test in tests {
+        let (group, cost) = (test.group(), test.habits().time.saturating_sub(STARTING).max(LEAST));
+        match group.and_then(|group| batches.get_mut(*open.get(&group)?)) {
+            Some((batch, left)) if cost <= *left && batch.len() < LARGEST_BATCH => {
+                batch.push(test);
+                *left -= cost;
+            }
+            _ => {
+                open.extend(group.map(|group| (group, batches.len())));
+                batches.push((vec![test], allowances.next().unwrap_or_default().saturating_sub(cost)));
+            }
+        }
+    }
+    batches.into_iter().map(|(batch, _)| batch).collect()
+}
+
+fn clean_time(tests: &[&Test]) -> Duration {
+    tests.iter().map(|test| test.habits().time).sum()
+}
+
+pub fn clock(tests: &[&Test], options: &Options) -> Duration {
+    options.timeout + TIME_FACTOR * clean_time(tests)
+}
+
+/// How long the tests may go without a step before the others get their turn.
+pub fn patience(tests: &[&Test]) -> Duration {
+    Duration::from_millis(100) + TIME_FACTOR * tests.iter().map(|test| test.habits().time).max().unwrap_or_default()
+}
+
+/// For each thread, and so for each test.
+pub fn budget(tests: &[&Test], options: &Options) -> Option<u64> {
+    let most = tests.iter().map(|test| test.habits().steps).max().unwrap_or_default();
+    options.step_budget.filter(|_| !options.exhaustive).map(|floor| floor.saturating_add(STEP_FACTOR * most))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::suite::{Kind, Suite};
+    use super::*;
+
+    fn suite() -> Suite {
+        Suite { name: "src/lib.rs".into(), launch: Default::default(), kind: Kind::Libtest }
+    }
+
+    fn taking<'a>(suite: &'a Suite, name: &str, milliseconds: u64) -> Test<'a> {
+        let test = Test::new(suite, Some(name));
+        test.learn(|habits| (habits.time, habits.steps) = (Duration::from_millis(milliseconds), 10 * milliseconds));
+        test
+    }
+
+    fn names(tests: &[Test]) -> Vec<String> {
+        let batches = batches(&tests.iter().collect::<Vec<_>>(), growing());
+        batches.iter().map(|batch| batch.iter().flat_map(|test| test.filter.clone()).collect()).collect()
+    }
+
+    #[test]
+    fn the_best_test_runs_alone_and_later_batches_grow() {
+        let suite = suite();
+        let tests = [("a", 1), ("b", 4), ("c", 5), ("d", 3), ("e", 16), ("f", 3)].map(|(name, time)| taking(&suite, name, time));
+        assert_eq!(names(&tests), ["a", "bc", "de", "f"]);
+    }
+
+    #[test]
+    fn only_tests_of_one_suite_and_arrangement_share_a_process() {
+        let (one, other) = (suite(), suite());
+        let tests = [(&one, "a"), (&one, "b"), (&other, "c"), (&one, "d"), (&one, "e"), (&one, "f")].map(|(suite, name)| taking(suite, name, 1));
+        tests[3].learn(|habits| habits.arrangement.is_alone = true);
+        tests[4].learn(|habits| habits.needs_own_process = true);
+        assert_eq!(names(&tests), ["a", "bf", "c", "d", "e"]);
+    }
+
+    #[test]
+    fn only_proof_spares_the_tests_in_which_the_value_is_the_same() {
+        let coverage = Coverage { tests: vec![(0, Infection::Same), (1, Infection::Unknown)], ..Coverage::default() };
+        assert_eq!(candidates(&coverage, Evidence::Proof).collect::<Vec<_>>(), [(1, Infection::Unknown)]);
+        assert_eq!(candidates(&coverage, Evidence::Values).count(), 2);
+    }
+
+    #[test]
+    fn the_last_killer_goes_first_then_killers_nearby_then_quick_tests() {
+        let prospect = |killed_it_last_time, infection, kills_nearby, time| {
+            Prospect { killed_it_last_time, infection, kills_nearby, time: Duration::from_millis(time) }.rank()
+        };
+        let best_first = [
+            prospect(true, Infection::Unknown, 0, 900),
+            prospect(false, Infection::Unknown, 1, 9),
+            prospect(false, Infection::Unknown, 0, 2),
+            prospect(false, Infection::Unknown, 1, 11),
+            prospect(false, Infection::Same, 0, 1),
+        ];
+        assert!(best_first.is_sorted_by(|one, next| one < next));
+    }
+
+    #[test]
+    fn limits_are_a_floor_and_a_multiple_of_the_clean_run() {
+        let (suite, options) = (suite(), Options { timeout: Duration::from_secs(1), step_budget: Some(7), ..Options::default() });
+        let tests = [&taking(&suite, "a", 10), &taking(&suite, "b", 30)];
+        assert_eq!(clock(&tests, &options), Duration::from_millis(1200));
+        assert_eq!(patience(&tests), Duration::from_millis(250));
+        assert_eq!(budget(&tests, &options), Some(6007));
+        assert_eq!(budget(&tests, &Options { exhaustive: true, ..options }), None);
+    }
+}

@@ -1,0 +1,145 @@
+//! What a run's events say, and what the clean runs together say about each mutant.
+
+use mutagen::__private::{Event, STEPS_PER_EVENT};
+use std::collections::HashMap;
+
+/// The events of one test's processes.
+#[derive(Debug, Default)]
+pub struct Record {
+    pub fired: bool,
+    pub ran_away: bool,
+    pub steps: u64,
+    /// By the mutant's id.
+    pub sightings: HashMap<String, Sighting>,
+}
+
+#[derive(Debug, Default)]
+pub struct Sighting {
+    /// The processes that reached it, and those of them in which it never computed another value.
+    reached: u32,
+    same: u32,
+    times: u64,
+    example: Option<Pair>,
+    near: Vec<Pair>,
+    is_inapplicable: bool,
+}
+
+/// Two primitive values, as text.
+pub type Pair = (String, String);
+
+impl Record {
+    pub fn parse(events: &str) -> Record {
+        let mut record = Record::default();
+        for event in events.lines().filter_map(Event::parse) {
+            match event {
+                Event::Fired => record.fired = true,
+                Event::Runaway => record.ran_away = true,
+                Event::Steps => record.steps += STEPS_PER_EVENT,
+                Event::Reached(id) => record.of(id).reached += 1,
+                Event::Inapplicable(id) => record.of(id).is_inapplicable = true,
+                Event::Infected { id, old, new } => record.of(id).example = Some((old.into(), new.into())),
+                Event::Near { id, left, right } => record.of(id).near.push((left.into(), right.into())),
+                Event::Same { id, times } => {
+                    let sighting = record.of(id);
+                    sighting.same += 1;
+                    sighting.times += times;
+                }
+            }
+        }
+        record
+    }
+
+    fn of(&mut self, id: &str) -> &mut Sighting {
+        self.sightings.entry(id.to_owned()).or_default()
+    }
+}
+
+/// Whether a mutant would compute another value in a test. The likeliest to kill comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Infection {
+    Differs,
+    Unknown,
+    Same,
+}
+
+/// What the clean runs saw of one mutant.
+#[derive(Debug, Default)]
+pub struct Coverage {
+    /// The tests that reach it, by number.
+    pub tests: Vec<(u32, Infection)>,
+    /// How often it computed the same value, in tests where it always did.
+    pub times_same: u64,
+    /// The old and the new value, in the first test where they differ.
+    pub example: Option<(u32, Pair)>,
+    /// The nearest operands of a comparison, with the left one above the right one, and below it.
+    pub nearest: [Option<Pair>; 2],
+    /// Its guard met types that it cannot compute with.
+    pub is_inapplicable: bool,
+}
+
+impl Coverage {
+    pub fn add(&mut self, test: u32, sighting: Sighting) {
+        self.is_inapplicable |= sighting.is_inapplicable;
+        let infection = match sighting.example {
+            _ if sighting.reached == 0 => return,
+            Some(example) => {
+                self.example = self.example.take().into_iter().chain([(test, example)]).min();
+                Infection::Differs
+            }
+            None if sighting.same < sighting.reached => Infection::Unknown,
+            None => Infection::Same,
+        };
+        self.tests.push((test, infection));
+        self.times_same += sighting.times;
+        for pair in sighting.near {
+            let nearest = &mut self.nearest[usize::from(gap(&pair) < 0.0)];
+            let order = |one: &Pair, other: &Pair| gap(one).abs().total_cmp(&gap(other).abs()).then(one.cmp(other));
+            *nearest = nearest.take().into_iter().chain([pair]).min_by(order);
+        }
+    }
+}
+
+/// The left value less the right one, which are numbers or characters.
+fn gap((left, right): &Pair) -> f64 {
+    let number = |text: &str| text.parse().unwrap_or_else(|_| text.chars().nth(1).map_or(0.0, |quoted| u32::from(quoted).into()));
+    number(left) - number(right)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn coverage(tests: &[&str]) -> Coverage {
+        let mut coverage = Coverage::default();
+        for (test, events) in (0..).zip(tests) {
+            coverage.add(test, Record::parse(events).sightings.remove("m").unwrap());
+        }
+        coverage
+    }
+
+    #[test]
+    fn a_mutant_is_uninfected_only_if_every_process_says_so() {
+        let coverage = coverage(&[
+            "reached\tm\nsame\tm\t3",
+            "reached\tm\nreached\tm\nsame\tm\t1",
+            "reached\tm\ninfected\tm\t1\t2",
+            "inapplicable\tm",
+        ]);
+        assert_eq!(coverage.tests, [(0, Infection::Same), (1, Infection::Unknown), (2, Infection::Differs)]);
+        assert_eq!(coverage.example, Some((2, ("1".into(), "2".into()))));
+        assert_eq!((coverage.times_same, coverage.is_inapplicable), (4, true));
+    }
+
+    #[test]
+    fn the_nearest_operands_are_kept_from_each_side() {
+        let near = |left: &str| format!("reached\tm\nnear\tm\t{left}\t100");
+        let coverage = coverage(&[&near("900"), &near("150"), &near("20"), &near("3")]);
+        assert_eq!(coverage.nearest.map(|pair| pair.unwrap().0), ["150", "20"]);
+    }
+
+    #[test]
+    fn steps_add_up() {
+        let record = Record::parse("steps\nfired\nsteps\nrunaway\n");
+        assert_eq!((record.steps, record.fired, record.ran_away), (2 * STEPS_PER_EVENT, true, true));
+    }
+}

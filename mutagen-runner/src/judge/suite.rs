@@ -1,0 +1,97 @@
+//! The programs that hold tests, and how to speak to libtest.
+
+use crate::sandbox::warden::Launch;
+
+/// A test binary, a doctest or a command.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    /// Its source file, or what else tells it from the others.
+    pub name: String,
+    pub launch: Launch,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the harness judges with one test binary"))]
+pub enum Kind {
+    /// Its tests can be listed, and run by name.
+    Libtest,
+    /// One test, which passes by exiting with 0.
+    Whole,
+    /// One test, which passes by failing: a `should_panic` doctest.
+    MustFail,
+}
+
+/// The arguments after `--`, sorted by what they do to libtest.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TestArguments {
+    /// Filters. They choose tests once, and would choose too many beside a test's name.
+    pub filters: Vec<String>,
+    /// Passed on every time.
+    pub options: Vec<String>,
+}
+
+impl TestArguments {
+    #[cfg(feature = "cli")]
+    pub fn sort(arguments: &[String]) -> TestArguments {
+        let mut sorted = TestArguments::default();
+        let mut arguments = arguments.iter().cloned();
+        while let Some(argument) = arguments.next() {
+            let name = argument.split('=').next().unwrap_or_default().to_owned();
+            let takes_value = ["--skip", "--test-threads", "--format", "--color", "--logfile", "--shuffle-seed", "-Z"];
+            let value = takes_value.contains(&argument.as_str()).then(|| arguments.next()).flatten();
+            let kind = match name.as_str() {
+                // The runner reads the output, and so decides its form.
+                "--test-threads" | "--format" | "--color" | "--logfile" | "-q" | "--quiet" => continue,
+                "--skip" | "--exact" => &mut sorted.filters,
+                _ if name.starts_with('-') => &mut sorted.options,
+                _ => &mut sorted.filters,
+            };
+            kind.extend([argument].into_iter().chain(value));
+        }
+        sorted
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &String> {
+        self.options.iter().chain(&self.filters)
+    }
+}
+
+/// The end of the line that libtest prints as soon as a test fails.
+pub const FAILURE: &str = " ... FAILED\n";
+
+/// The names in the output of `--list --format terse`.
+pub fn listed_tests(output: &str) -> impl Iterator<Item = &str> {
+    output.lines().filter_map(|line| line.strip_suffix(": test").or_else(|| line.strip_suffix(": benchmark")))
+}
+
+/// The test that failed, or else the one that was running last, in the output of tests run on one thread.
+pub fn suspect(output: &str) -> Option<&str> {
+    let until_failure = output.split(FAILURE).next()?;
+    until_failure.lines().rev().find_map(|line| line.strip_prefix("test ")?.split(' ').next())
+}
+
+pub fn was_ignored(output: &str) -> bool {
+    output.contains("test result: ok. 0 passed; 0 failed; 1 ignored;")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_suspect_is_the_first_failure_or_the_test_still_running() {
+        assert_eq!(suspect("test a ... ok\ntest b - should panic ... FAILED\ntest c ... "), Some("b"));
+        assert_eq!(suspect("running 2 tests\ntest a ... ok\ntest m::b ... "), Some("m::b"));
+        assert_eq!(suspect("running 2 tests\n"), None);
+    }
+
+    #[test]
+    #[cfg(feature = "cli")]
+    fn filters_are_kept_apart_from_options() {
+        let arguments = ["parse", "--skip", "slow", "--test-threads", "1", "--include-ignored", "--format=terse"];
+        let sorted = TestArguments::sort(&arguments.map(String::from));
+        assert_eq!(sorted.filters, ["parse", "--skip", "slow"]);
+        assert_eq!(sorted.options, ["--include-ignored"]);
+    }
+}
