@@ -121,13 +121,18 @@ impl<'e, 'a> Walker<'e, 'a> {
             return;
         }
         let outer = self.with_parent(&local.pat);
-        if names.contains("ref") && syntax::is_promotable(&init.expr) {
-            self.within(Setting::CompileTime, |walker| walker.expr(&mut init.expr, Role::Value));
-        } else {
-            self.expr(&mut init.expr, Role::Value);
-        }
+        self.scrutinee(&mut init.expr, &local.pat);
         init.diverge.iter_mut().for_each(|(_, otherwise)| self.expr(otherwise, Role::Value));
         self.parent = outer;
+    }
+
+    /// A `ref` in a pattern may borrow a constant for ever, which a guard in that constant would prevent.
+    fn scrutinee(&mut self, value: &mut Expr, patterns: &impl ToTokens) {
+        if syntax::is_promotable(value) && tokens::names_in(patterns).contains("ref") {
+            self.within(Setting::CompileTime, |walker| walker.expr(value, Role::Value));
+        } else {
+            self.expr(value, Role::Value);
+        }
     }
 
     fn expr(&mut self, expr: &mut Expr, role: Role) {
@@ -225,7 +230,8 @@ impl<'e, 'a> Walker<'e, 'a> {
                 }
             }
             Expr::Match(choice) => {
-                self.expr(&mut choice.expr, Role::Value);
+                let patterns = choice.arms.iter().map(|arm| &arm.pat);
+                self.scrutinee(&mut choice.expr, &quote!(#(#patterns)*));
                 let catch_all =
                     choice.arms.iter().position(catches_all).map(|index| (index, choice.arms[index].clone()));
                 for (index, arm) in choice.arms.iter_mut().enumerate() {
@@ -233,6 +239,7 @@ impl<'e, 'a> Walker<'e, 'a> {
                     self.under(&arm.attrs.clone(), |walker| walker.arm(arm, later, role));
                 }
             }
+            Expr::Let(test) => self.scrutinee(&mut test.expr, &test.pat),
             Expr::While(repeat) => {
                 let leaves = |expr: &Expr| matches!(expr, Expr::Break(_) | Expr::Return(_));
                 let has_other_exit = syntax::contains(&Expr::While(repeat.clone()), leaves);

@@ -36,15 +36,29 @@ pub enum Shape {
 
 impl Shape {
     pub fn of(expr: &Expr, role: Role) -> Shape {
-        let is_jump = |expr: &Expr| matches!(expr, Expr::Break(_) | Expr::Continue(_));
         let is_simple = matches!(expr, Expr::Lit(_) | Expr::ForLoop(_)) || syntax::is_signed_or_cast_literal(expr);
         // A labelled block may not hold a bare `break`.
-        if is_simple || role.is_unit() || syntax::contains(expr, is_jump) {
+        if is_simple || role.is_unit() || may_jump(expr) {
             Shape::Branches
         } else {
             Shape::EarlyExit
         }
     }
+}
+
+/// Any macro may hold a jump. That is assumed only where the value cannot borrow from a temporary.
+fn may_jump(expr: &Expr) -> bool {
+    let is_opaque = |expr: &Expr| matches!(expr, Expr::Macro(call) if syntax::std_macro(&call.mac).is_none());
+    let names = tokens::names_in(expr);
+    names.contains("break")
+        || names.contains("continue")
+        || match expr {
+            Expr::Binary(_) => syntax::contains(expr, is_opaque),
+            Expr::Macro(call) => {
+                syntax::macro_arguments(&call.mac).iter().flatten().any(|part| syntax::contains(part, is_opaque))
+            }
+            _ => false,
+        }
 }
 
 impl Planted {
@@ -64,7 +78,12 @@ impl Planted {
             // Lints pass over code that holds a macro's tokens. A format string must still see the user's variables.
             (_, None) => {
                 let is_string = |tree: &TokenTree| tree.to_string().ends_with(['"', '#']);
-                let copy = edit.apply(host.clone(), &|tree| if is_string(tree) { written } else { glue });
+                let mut copy = edit.apply(host.clone(), &|tree| if is_string(tree) { written } else { glue });
+                // Inside `macro_rules`, the first token alone decides whose an expression is.
+                if let Ok(Expr::Binary(ExprBinary { left, op, right, .. })) = syn::parse2(copy.clone()) {
+                    let left = operand(&left, glue);
+                    copy = quote!(#left #op #right);
+                }
                 copy.into_iter().map(|tree| cloaked(tree, glue)).collect()
             }
         };
@@ -292,12 +311,18 @@ fn new_operator(mutant: &Planted) -> (&'static str, TokenStream) {
 
 fn binary_operator(ExprBinary { left, op, right, .. }: &ExprBinary, mutants: &[&Planted]) -> TokenStream {
     let (glue, (a, b)) = (mutants[0].glue, mutants[0].operand_names());
+    let variable = syntax::variable(right).filter(|_| mutants[0].landmark.is_none());
+    let b = variable.unwrap_or(&b);
     let choice = mutants.iter().fold(quote!(#a #op #b), |original, mutant| {
         let (new, tokens) = new_operator(mutant);
         swap(original, mutant, (&syntax::symbol(op), new), quote_spanned!(glue=> &#a, &#b), quote!(#a #tokens #b))
     });
     let (left, right) = (operand(left, glue), operand(right, glue));
-    quote_spanned!(glue=> match (#left, #right) { (#a, #b) => #choice })
+    match variable {
+        // Binding a `&mut` would move it, where the operator only borrows it again.
+        Some(_) => quote_spanned!(glue=> match (#left,) { (#a,) => #choice }),
+        None => quote_spanned!(glue=> match (#left, #right) { (#a, #b) => #choice }),
+    }
 }
 
 fn unary_operator(syn::ExprUnary { op, expr, .. }: &syn::ExprUnary, mutant: &Planted) -> TokenStream {
@@ -331,18 +356,23 @@ fn assignment(original: &ExprBinary, new: &str, mutant: &Planted) -> TokenStream
         , { let __type = #runtime::Witness::UNKNOWN; if false { __type.learn(&raw const #place) } __type }
     };
     let is_on = mutant.ask("assigns_primitive", witness);
-    quote_spanned! {mutant.glue=>
-        if !(#is_on) {
-            #original
-        } else {
-            match #value {
-                __value => if !__MUTAGEN.can_assign(&__value) {
-                    #place #old __value
-                } else {
-                    // Sound: the user's own code assigns to this place.
-                    unsafe { #runtime::assign(#new, &__value, &raw mut #place) }
-                }
+    let assign = |value: &TokenStream| {
+        quote_spanned! {mutant.glue=>
+            if !__MUTAGEN.can_assign(&#value) {
+                #place #old #value
+            } else {
+                // Sound: the user's own code assigns to this place.
+                unsafe { #runtime::assign(#new, &#value, &raw mut #place) }
             }
         }
-    }
+    };
+    let edited = match syntax::variable(&right) {
+        // Binding a `&mut` would move it, where the operator only borrows it again.
+        Some(name) if !tokens::names_in(&left).contains(&name.to_string()) => assign(&value),
+        _ => {
+            let bound = assign(&quote_spanned!(mutant.glue=> __value));
+            quote_spanned!(mutant.glue=> match #value { __value => #bound })
+        }
+    };
+    quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { #edited })
 }

@@ -8,7 +8,7 @@ use crate::mark::{self, last_name, Choice, Mark};
 use crate::orders::{self, Build, Orders};
 use crate::planter::Planter;
 use crate::scope;
-use crate::tokens::{Landmarks, Point};
+use crate::tokens::{Extent, Landmarks, Point};
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::HashSet;
@@ -79,7 +79,8 @@ impl<'a> Expansion<'a> {
         // Like a capacity, a size hint only makes things faster.
         if self.is_chosen(&signature.ident) && !is_off_limits && signature.ident != "size_hint" {
             let table = self.table(quote!(#signature #body));
-            Walker::new(Planter::new(self, table, Facts::of(signature, body))).function(signature, body);
+            Walker::new(Planter::new(self, table, Facts::of(signature, body), Extent::of(body)))
+                .function(signature, body);
         } else {
             self.visit_block_mut(body);
         }
@@ -90,7 +91,7 @@ impl<'a> Expansion<'a> {
         let outer = self.enter(name.to_string(), attributes);
         if self.is_chosen(name) {
             let table = self.table(quote!(#name #value));
-            Walker::new(Planter::new(self, table, Facts::default())).constant(value);
+            Walker::new(Planter::new(self, table, Facts::default(), Extent::of(value))).constant(value);
         } else {
             self.visit_expr_mut(value);
         }

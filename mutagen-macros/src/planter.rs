@@ -17,6 +17,8 @@ use syn::Expr;
 pub struct Planter<'e, 'a> {
     pub expansion: &'e mut Expansion<'a>,
     pub facts: Facts,
+    /// The function's body, or the constant's value.
+    code: Extent,
     table: Table,
     rulings: Rulings,
     operators: Vec<&'static Operator>,
@@ -33,7 +35,7 @@ pub struct Found {
 }
 
 impl<'e, 'a> Planter<'e, 'a> {
-    pub fn new(expansion: &'e mut Expansion<'a>, table: Table, facts: Facts) -> Self {
+    pub fn new(expansion: &'e mut Expansion<'a>, table: Table, facts: Facts, code: Extent) -> Self {
         let is_allowed = |operator: &&Operator| {
             expansion
                 .here
@@ -43,7 +45,7 @@ impl<'e, 'a> Planter<'e, 'a> {
         };
         let operators = operators::ALL.iter().filter(is_allowed).collect();
         let rulings = expansion.orders.rulings.get(&table.digest).cloned().unwrap_or_default();
-        Planter { expansion, facts, table, rulings, operators, guarded: Vec::new() }
+        Planter { expansion, facts, code, table, rulings, operators, guarded: Vec::new() }
     }
 
     pub fn is_left_alone(&self) -> bool {
@@ -61,7 +63,7 @@ impl<'e, 'a> Planter<'e, 'a> {
         let mut found = Vec::new();
         for operator in &self.operators {
             for mutation in (operator.find)(&site) {
-                if orders.build == Build::Plain && !mutation.edit.target.is_written() {
+                if orders.build == Build::Plain && !mutation.edit.target.is_written_in(&self.code) {
                     continue;
                 }
                 let twinship = self.table.identity().text(operator.name).text(&mutation.label);

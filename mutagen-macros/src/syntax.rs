@@ -3,7 +3,7 @@
 use crate::mark::last_name;
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{Attribute, BinOp, Expr, ExprCall, Lit, Macro, Path, Stmt, Token, UnOp};
+use syn::{Attribute, BinOp, Expr, ExprCall, Ident, Lit, Macro, Pat, Path, Stmt, Token, UnOp};
 
 /// The expression inside any parentheses.
 pub fn peel(expr: &Expr) -> &Expr {
@@ -27,6 +27,28 @@ pub fn callee(call: &ExprCall) -> Option<&Path> {
         Expr::Path(path) => Some(&path.path),
         _ => None,
     }
+}
+
+/// The name, if this is one and not that of a constant or a variant.
+pub fn variable(expr: &Expr) -> Option<&Ident> {
+    let Expr::Path(name) = peel(expr) else { return None };
+    name.path.get_ident().filter(|name| is_variable_name(name))
+}
+
+fn is_variable_name(name: &Ident) -> bool {
+    !name.to_string().starts_with(char::is_uppercase)
+}
+
+pub fn binds_a_variable(pattern: &Pat) -> bool {
+    struct Search(bool);
+    impl Visit<'_> for Search {
+        fn visit_pat_ident(&mut self, name: &syn::PatIdent) {
+            self.0 |= is_variable_name(&name.ident);
+        }
+    }
+    let mut search = Search(false);
+    search.visit_pat(pattern);
+    search.0
 }
 
 /// The `x` of `Some(x)`, given `"Some"`.

@@ -58,8 +58,8 @@ impl Extent {
         Point::end_of(self.last_span())
     }
 
-    /// Whether the user wrote these tokens here, rather than another macro that ran first.
-    pub fn is_written(&self) -> bool {
+    /// Whether the user wrote these tokens in `outer`, and no macro made them or brought them there.
+    pub fn is_written_in(&self, outer: &Extent) -> bool {
         let is_in_source = |tree: &TokenTree| match tree {
             TokenTree::Group(group) => {
                 group.span_open().source_text().is_some_and(|open| group.to_string().starts_with(&open))
@@ -68,7 +68,8 @@ impl Extent {
         };
         let is_whole = |tree: &TokenTree| matches!(tree, TokenTree::Group(_)) || is_one_token(tree);
         [&self.first, &self.last].into_iter().all(|tree| is_in_source(tree) && is_whole(tree))
-            && self.start() < self.end()
+            && [outer.start(), self.start(), self.end(), outer.end()].is_sorted()
+            && self.start() != self.end()
     }
 }
 

@@ -24,5 +24,7 @@ fn find(site: &Site) -> Vec<Mutation> {
         true => edit!(arm.pat => Piece::Code(arm.pat.to_token_stream()), " if false"),
         false => edit!(arm =>),
     };
-    vec![Mutation::new(edit, Guard::Skip, Tier::Safe).labelled("")]
+    // Under a guard, what the pattern borrows stays borrowed in the later arms.
+    let tier = if syntax::binds_a_variable(&arm.pat) { Tier::Flow } else { Tier::Safe };
+    vec![Mutation::new(edit, Guard::Skip, tier).labelled("")]
 }
