@@ -154,10 +154,8 @@ pub fn entry(planted: &[Planted]) -> TokenStream {
     quote_spanned!(Span::mixed_site()=> let __mutagen = __MUTAGEN.enter(); #(#mutants)*)
 }
 
-/// Puts statements first in a block, but after its leading items, where clippy wants those.
 pub fn prepend(block: &mut Block, statements: TokenStream) {
-    let items = block.stmts.iter().take_while(|statement| matches!(statement, Stmt::Item(_))).count();
-    block.stmts.insert(items, Stmt::Item(syn::Item::Verbatim(statements)));
+    block.stmts.insert(0, Stmt::Item(syn::Item::Verbatim(statements)));
 }
 
 /// A block of these statements, whose value is `value`.

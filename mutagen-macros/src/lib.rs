@@ -53,7 +53,8 @@ pub fn mutate(arguments: TokenStream, item: TokenStream) -> TokenStream {
         }
         Ok(Mark::Mutate(_)) => {
             let runtime = orders::runtime_path();
-            quote!(#[cfg_attr(test, #runtime::instrument(#arguments))])
+            // Clippy runs no test, and guards would both add lints and hide the user's own.
+            quote!(#[cfg_attr(all(test, not(clippy)), #runtime::instrument(#arguments))])
         }
     };
     quote!(#added #item).into()
