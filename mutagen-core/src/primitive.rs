@@ -179,8 +179,8 @@ primitives!(
 /// `left op right`, for operands that a guard has found to be primitives.
 #[track_caller]
 pub fn compute<L, R, Output>(op: Op, left: &L, right: &R) -> Output {
-    let operands = Operand::of(left).read().zip(Operand::of(right).read());
-    let result = operands.and_then(|(left, right)| op.apply(left, right)).expect("the guard checked the operands");
+    let (left, right) = Operand::of(left).read().zip(Operand::of(right).read()).expect("the guard checked them");
+    let result = op.apply(left, right).expect("primitives that have one operator have its twin");
     let (type_id, address) = result.location();
     assert!(type_id == typeid::of::<Output>(), "an operator on primitives gives a primitive");
     // SAFETY: `address` points into `result`, at a value of the type just checked.
