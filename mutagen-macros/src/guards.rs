@@ -130,6 +130,10 @@ pub fn table(ids: &str) -> TokenStream {
     quote_spanned!(Span::mixed_site()=> static __MUTAGEN: #runtime::Function = #runtime::Function::new(#ids);)
 }
 
+pub fn are_in(code: &TokenStream) -> bool {
+    tokens::names_in(code).contains("__MUTAGEN")
+}
+
 pub fn step() -> TokenStream {
     let runtime = runtime_path();
     quote_spanned!(Span::mixed_site()=> #runtime::step();)

@@ -64,6 +64,10 @@ pub fn mutate(arguments: TokenStream, item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn instrument(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    // An outer mark cannot recognise an inner one that was imported under another name.
+    if guards::are_in(&item.clone().into()) {
+        return item;
+    }
     let (file, scope) = scope::locate(Span::call_site());
     let mark = syn::parse(arguments).unwrap_or(Mark::Skip);
     Expansion::new(&Orders::default(), file, scope, None).run(mark, item.into()).into()
