@@ -43,7 +43,10 @@ impl Harness {
         if [env::LOG, env::MUTANT].iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty())) {
             return;
         }
-        assert!(self.min_score.is_none_or(|score| (0.0..=100.0).contains(&score)), "mutagen: `min_score` is from 0 to 100");
+        assert!(
+            self.min_score.is_none_or(|score| (0.0..=100.0).contains(&score)),
+            "mutagen: `min_score` is from 0 to 100"
+        );
         let (report, judges) = self.judge().unwrap_or_else(|error| panic!("mutagen: {error}"));
         let summary = format!(
             "\nmutagen: judged by the {} of this test binary only, which holds {}\n{}",
@@ -76,7 +79,11 @@ impl Harness {
         let mut launch = Launch { directory: copy.inside(&canonical(Path::new(self.package))?), ..Launch::default() };
         launch.add([&program]);
         launch.set("CARGO_MANIFEST_DIR", launch.directory.clone());
-        let suites = [Suite { name: self.module.split("::").next().unwrap_or_default().to_owned(), launch, kind: Kind::Libtest }];
+        let suites = [Suite {
+            name: self.module.split("::").next().unwrap_or_default().to_owned(),
+            launch,
+            kind: Kind::Libtest,
+        }];
         let own_name = self.module.split("::").skip(1).chain([TEST_NAME]).collect::<Vec<_>>().join("::");
         let wardens = Wardens::new(&["--exact", &own_name])?;
         let arguments = TestArguments { filters: vec!["--skip".into(), TEST_NAME.into()], options: Vec::new() };
@@ -84,10 +91,19 @@ impl Harness {
 
         let verdicts = Mutex::new(BTreeMap::new());
         let deliver = |subject: &Subject, verdict| {
-            verdicts.lock().unwrap().insert(subject.mutant.id.clone(), Outcome::new(subject.mutant.clone(), verdict, &accepted));
+            verdicts
+                .lock()
+                .unwrap()
+                .insert(subject.mutant.id.clone(), Outcome::new(subject.mutant.clone(), verdict, &accepted));
             Ok(())
         };
-        let case = Case { subjects: &subjects, suites: &suites, admit: &|_| true, last_killers: &HashMap::new(), deliver: &deliver };
+        let case = Case {
+            subjects: &subjects,
+            suites: &suites,
+            admit: &|_| true,
+            last_killers: &HashMap::new(),
+            deliver: &deliver,
+        };
         let mut run = Run::default();
         let judges = judge::judge(&Lab::new(&options, &Notices, &copy, &wardens)?, &case, &mut run.seconds)?;
         Ok((Report::new(sources, verdicts.into_inner().unwrap().into_values().collect(), run), judges))
@@ -96,7 +112,8 @@ impl Harness {
     /// rustc ran there, so `file!()` begins there.
     fn workspace_root(&self) -> Result<PathBuf> {
         let package = canonical(Path::new(self.package))?;
-        let holds_file = |root: &&Path| root.join(self.file).canonicalize().is_ok_and(|file| file.starts_with(&package));
+        let holds_file =
+            |root: &&Path| root.join(self.file).canonicalize().is_ok_and(|file| file.starts_with(&package));
         Ok(package.ancestors().find(holds_file).unwrap_or(&package).to_owned())
     }
 }
@@ -114,7 +131,9 @@ fn registered(root: &Path) -> Result<(BTreeMap<String, Source>, Vec<Subject>)> {
             sources.insert(function.file.clone(), Source::new(fs::read_to_string(&path).cannot("read", &path)?));
         }
         let source = &sources[&function.file];
-        subjects.extend(Some(listed.in_source(function, source, |at| at)).filter(|subject| edits.admit(&subject.mutant, source)));
+        subjects.extend(
+            Some(listed.in_source(function, source, |at| at)).filter(|subject| edits.admit(&subject.mutant, source)),
+        );
     }
     if subjects.is_empty() {
         return Err(fault!(

@@ -142,6 +142,12 @@ impl Listing {
 }
 
 impl Listed {
+    /// Whether it acts as the function begins, although its edit covers the whole body.
+    #[cfg(feature = "cli")]
+    pub fn is_on_entry(&self) -> bool {
+        self.operator == "body" || self.operator == "parameter"
+    }
+
     /// `unshift` takes a position in the text that rustc compiled to its place without the overlay.
     pub fn in_source(&self, function: &Function, source: &Source, unshift: impl Fn(Position) -> Position) -> Subject {
         // rustc does not count a byte-order mark.
@@ -175,13 +181,15 @@ fn set_apart(replacement: String, source: &Source, location: Location) -> String
     let gap = |left: Option<char>, right: Option<char>| {
         let is_word = |character: char| character.is_alphanumeric() || "_\"'".contains(character);
         let joins = |(left, right): (char, char)| {
-            is_word(left) && is_word(right) || ["/*", "<-", "&&", "||", "<<", "->"].contains(&&*format!("{left}{right}"))
+            is_word(left) && is_word(right)
+                || ["/*", "<-", "&&", "||", "<<", "->"].contains(&&*format!("{left}{right}"))
         };
         if left.zip(right).is_some_and(joins) { " " } else { "" }
     };
     let range = source.range(location);
     let (before, after) = (source.text()[..range.start].chars().next_back(), source.text()[range.end..].chars().next());
-    [gap(before, replacement.chars().next()), &replacement, gap(replacement.chars().next_back().or(before), after)].concat()
+    [gap(before, replacement.chars().next()), &replacement, gap(replacement.chars().next_back().or(before), after)]
+        .concat()
 }
 
 /// Tells whether a mutant's edit is new: neither the program as it is, nor that of an earlier mutant.

@@ -74,8 +74,8 @@ impl Settings {
                 self.skip_calls.extend(calls);
             }
             "swaps" => {
-                let swaps: BTreeMap<String, String> =
-                    serde_json::from_value(value.clone()).map_err(|_| "expected a table such as { pay = \"refund\" }")?;
+                let swaps: BTreeMap<String, String> = serde_json::from_value(value.clone())
+                    .map_err(|_| "expected a table such as { pay = \"refund\" }")?;
                 swaps.iter().try_for_each(|(old, new)| check_name(old).and(check_name(new)))?;
                 self.swaps.extend(swaps);
             }
@@ -97,12 +97,15 @@ impl Settings {
 }
 
 fn check_name(name: &str) -> Result<(), String> {
-    syn::parse_str::<syn::Ident>(name).map(drop).map_err(|_| format!("{name:?} is not the name of a function or method"))
+    syn::parse_str::<syn::Ident>(name)
+        .map(drop)
+        .map_err(|_| format!("{name:?} is not the name of a function or method"))
 }
 
 /// ". Did you mean `NAME`?", with the nearest of the valid names.
 pub fn suggestion<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
-    let likeness = |name: &&str| strsim::jaro_winkler(wrong, name) + strsim::normalized_damerau_levenshtein(wrong, name);
+    let likeness =
+        |name: &&str| strsim::jaro_winkler(wrong, name) + strsim::normalized_damerau_levenshtein(wrong, name);
     let nearest = valid.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
     nearest.map(|name| format!(". Did you mean `{name}`?")).unwrap_or_default()
 }

@@ -25,16 +25,22 @@ pub struct Baseline<'a> {
 }
 
 /// Runs the tests whose names `admit` takes.
-pub fn record<'a>(benches: &mut [Bench], suites: &'a [Suite], admit: &dyn Fn(&str) -> bool, subjects: &[Subject]) -> Result<Baseline<'a>> {
+pub fn record<'a>(
+    benches: &mut [Bench],
+    suites: &'a [Suite],
+    admit: &dyn Fn(&str) -> bool,
+    subjects: &[Subject],
+) -> Result<Baseline<'a>> {
     let lab = benches[0].lab;
     let mut tests = list(benches, suites)?;
     tests.retain(|test| admit(&test.name));
     lab.progress.stage("Running the tests with no mutant", Some(tests.len()));
 
-    let by_id: HashMap<&str, usize> = subjects.iter().enumerate().map(|(index, subject)| (&*subject.mutant.id.0, index)).collect();
+    let by_id: HashMap<&str, usize> =
+        subjects.iter().enumerate().map(|(index, subject)| (&*subject.mutant.id.0, index)).collect();
     let found = Mutex::new((Vec::new(), subjects.iter().map(|_| Coverage::default()).collect::<Vec<_>>()));
     let failures = Mutex::new(Vec::new());
-    let run_clean = |bench: &mut Bench, number: u32, test: &Test| {
+    let run_clean = |bench: &mut Bench, number: u32, test: &Test| -> Result<()> {
         let run = pass_somehow(bench, test)?;
         if !run.passed() {
             failures.lock().unwrap().push((number, run.output));
@@ -71,10 +77,15 @@ pub fn record<'a>(benches: &mut [Bench], suites: &'a [Suite], admit: &dyn Fn(&st
             judges.retain(|&number| is_elsewhere(number));
             coverage.iter_mut().for_each(|coverage| coverage.tests.retain(|&(number, _)| is_elsewhere(number)));
         }
-        if !can_join || run_clean(&mut benches[0], tests.len() as u32, &whole).map(|()| !failures.lock().unwrap().is_empty())? {
+        if !can_join
+            || run_clean(&mut benches[0], tests.len() as u32, &whole).map(|()| !failures.lock().unwrap().is_empty())?
+        {
             return Err(Error::BrokenProject(format!("the test {name} fails with no mutant:\n{}", output.trim_end())));
         }
-        lab.progress.notice(format!("{name} passes only in one process with other tests, so those of {} judge as one", suite.name));
+        lab.progress.notice(format!(
+            "{name} passes only in one process with other tests, so those of {} judge as one",
+            suite.name
+        ));
         tests.push(whole);
     }
     let (mut judges, mut coverage) = found.into_inner().unwrap();
@@ -87,7 +98,9 @@ fn list<'a>(benches: &mut [Bench], suites: &'a [Suite]) -> Result<Vec<Test<'a>>>
     let mut tests = Vec::new();
     for suite in suites {
         match suite.kind {
-            Kind::Libtest => tests.extend(benches[0].list(&suite.launch)?.iter().map(|name| Test::new(suite, Some(name)))),
+            Kind::Libtest => {
+                tests.extend(benches[0].list(&suite.launch)?.iter().map(|name| Test::new(suite, Some(name))))
+            }
             Kind::Whole | Kind::MustFail => tests.push(Test::new(suite, None)),
         }
     }
@@ -97,9 +110,16 @@ fn list<'a>(benches: &mut [Bench], suites: &'a [Suite]) -> Result<Vec<Test<'a>>>
 /// Finds the strictest arrangement in which the test passes. With none, gives its failure.
 fn pass_somehow(bench: &mut Bench, test: &Test) -> Result<Run> {
     let (options, tests) = (bench.lab.options, [test]);
-    let is_serial = options.serial.iter().any(|part| test.name.contains(part) || test.filter.is_none() && test.suite.kind == Kind::Libtest);
+    let is_serial = options
+        .serial
+        .iter()
+        .any(|part| test.name.contains(part) || test.filter.is_none() && test.suite.kind == Kind::Libtest);
     let strictest = Arrangement { is_alone: is_serial, ..Arrangement::default() };
-    let order = Order { arrangement: strictest, patience: test.filter.as_ref().map(|_| LONELY), ..Order::new(&tests, Mode::Record) };
+    let order = Order {
+        arrangement: strictest,
+        patience: test.filter.as_ref().map(|_| LONELY),
+        ..Order::new(&tests, Mode::Record)
+    };
     let mut run = bench.run(order)?;
     if run.ending == Ending::Stalled {
         run.output += &format!("\n(it took no step for {} seconds)", LONELY.as_secs());
@@ -107,12 +127,17 @@ fn pass_somehow(bench: &mut Bench, test: &Test) -> Result<Run> {
     }
 
     let uncapped = Arrangement { is_uncapped: true, ..strictest };
-    let looser = [options.memory_cap.map(|_| uncapped), options.writable.as_ref().map(|_| Arrangement { is_unconfined: true, ..strictest })];
+    let looser = [
+        options.memory_cap.map(|_| uncapped),
+        options.writable.as_ref().map(|_| Arrangement { is_unconfined: true, ..strictest }),
+    ];
     let loosest = looser[0].and(looser[1]).map(|_| Arrangement { is_unconfined: true, ..uncapped });
     let chances = if run.time < QUICK { 3 } else { 1 };
     let mut arrangement = strictest;
     let mut failures_here = usize::from(!run.passed());
-    for next in [Some(strictest), looser[1], looser[0], loosest].into_iter().flatten().flat_map(|next| [next].repeat(chances)) {
+    for next in
+        [Some(strictest), looser[1], looser[0], loosest].into_iter().flatten().flat_map(|next| [next].repeat(chances))
+    {
         if run.passed() {
             break;
         }
@@ -128,7 +153,9 @@ fn pass_somehow(bench: &mut Bench, test: &Test) -> Result<Run> {
     test.learn(|habits| habits.arrangement = Arrangement { is_alone: is_serial || run.wrote, ..arrangement });
     let notice = |need: &str| bench.lab.progress.notice(format!("{} {need}", test.name));
     if arrangement.is_unconfined {
-        notice("writes outside the copy and its temporary directory, so it runs unconfined. List that path under `writable` to confine it");
+        notice(
+            "writes outside the copy and its temporary directory, so it runs unconfined. List that path under `writable` to confine it",
+        );
     }
     if arrangement.is_uncapped {
         notice("needs more memory than the cap, so it runs without one. Raise `memory-cap` to cap it");

@@ -20,7 +20,8 @@ pub fn unreached() -> Verdict {
 /// `reaching` has the names of the tests that reach the mutant and passed.
 pub fn survivor(subject: &Subject, coverage: &Coverage, reaching: &[(&str, Infection)]) -> Verdict {
     let differs = |infection| infection == Infection::Differs || subject.evidence == Evidence::Differs;
-    let changed: Vec<&str> = reaching.iter().filter(|(_, infection)| differs(*infection)).map(|(name, _)| *name).collect();
+    let changed: Vec<&str> =
+        reaching.iter().filter(|(_, infection)| differs(*infection)).map(|(name, _)| *name).collect();
     let all: Vec<&str> = reaching.iter().map(|(name, _)| *name).collect();
     let (site, function) = (brief(&subject.site), &subject.mutant.function);
 
@@ -34,13 +35,15 @@ pub fn survivor(subject: &Subject, coverage: &Coverage, reaching: &[(&str, Infec
     } else if !reaching.is_empty() && reaching.iter().all(|(_, infection)| *infection == Infection::Same) {
         let (detail, next_step) = same_value(subject, coverage, &site);
         let ran = counted(coverage.times_same as usize, "time");
-        let reason = format!("Tests run it, but never with an input where the change matters: `{site}` ran {ran} and {detail}.");
+        let reason =
+            format!("Tests run it, but never with an input where the change matters: `{site}` ran {ran} and {detail}.");
         (Cause::SameValue, reason, next_step)
     } else {
         let reason = format!("The changed code ran and no test noticed. It ran in {}.", some_of(&all));
         (Cause::Unchecked, reason, advice(subject))
     };
-    let tests = if changed.is_empty() { all } else { changed }.into_iter().take(REPORTED_TESTS).map(String::from).collect();
+    let tests =
+        if changed.is_empty() { all } else { changed }.into_iter().take(REPORTED_TESTS).map(String::from).collect();
     Verdict { cause: Some(cause), next_step: Some(next_step), tests, ..Verdict::new(Status::Survived, reason) }
 }
 
@@ -51,15 +54,23 @@ fn same_value(subject: &Subject, coverage: &Coverage, site: &str) -> (String, St
     }
     let nearest: Vec<&Pair> = coverage.nearest.iter().flatten().collect();
     let is_boundary = subject.mutant.operator == "comparison" && !nearest.is_empty();
-    let Some((left, right)) = subject.sides.as_ref().filter(|_| is_boundary).map(|(left, right)| (brief(left), brief(right))) else {
+    let Some((left, right)) =
+        subject.sides.as_ref().filter(|_| is_boundary).map(|(left, right)| (brief(left), brief(right)))
+    else {
         return ("both forms gave the same value".to_owned(), "Add a case where the two forms differ.".to_owned());
     };
     let is_literal = |side: &str| side.starts_with(|first: char| first.is_ascii_digit() || first == '\'');
     let (target, values): (_, Vec<String>) = match is_literal(&right) {
         true => (right, nearest.iter().map(|(left, _)| left.clone()).collect()),
-        false => (format!("equal to `{right}`"), nearest.iter().map(|(left, right)| format!("{left} against {right}")).collect()),
+        false => (
+            format!("equal to `{right}`"),
+            nearest.iter().map(|(left, right)| format!("{left} against {right}")).collect(),
+        ),
     };
-    (format!("`{left}` was never {target} (nearest: {})", values.join(" and ")), format!("Add a case where `{left}` is {target}."))
+    (
+        format!("`{left}` was never {target} (nearest: {})", values.join(" and ")),
+        format!("Add a case where `{left}` is {target}."),
+    )
 }
 
 fn advice(subject: &Subject) -> String {
@@ -114,8 +125,13 @@ mod tests {
 
     #[test]
     fn a_boundary_that_no_test_meets_gives_the_nearest_values() {
-        let coverage = Coverage { times_same: 14, nearest: [Some(pair("150", "100")), Some(pair("20", "100"))], ..Coverage::default() };
-        let tell = |site| told(&subject("comparison", site, ">", Evidence::Proof), &coverage, &[("t", Infection::Same)]);
+        let coverage = Coverage {
+            times_same: 14,
+            nearest: [Some(pair("150", "100")), Some(pair("20", "100"))],
+            ..Coverage::default()
+        };
+        let tell =
+            |site| told(&subject("comparison", site, ">", Evidence::Proof), &coverage, &[("t", Infection::Same)]);
         let literal = "`total >= 100` ran 14 times and `total` was never 100 (nearest: 150 and 20). Add a case where `total` is 100.";
         assert_eq!(tell("total >= 100"), (Cause::SameValue, format!("{NEVER} {literal}")));
         let variable = "`a >= b` ran 14 times and `a` was never equal to `b` (nearest: 150 against 100 and 20 against 100). \
@@ -126,7 +142,8 @@ mod tests {
     #[test]
     fn a_condition_that_never_varies_asks_for_the_other_case() {
         let coverage = Coverage { times_same: 1, ..Coverage::default() };
-        let (_, text) = told(&subject("condition", "done", "false", Evidence::Values), &coverage, &[("t", Infection::Same)]);
+        let (_, text) =
+            told(&subject("condition", "done", "false", Evidence::Values), &coverage, &[("t", Infection::Same)]);
         assert_eq!(text, format!("{NEVER} `done` ran 1 time and was always false. Add a case where `done` is true."));
     }
 
@@ -136,13 +153,20 @@ mod tests {
         let reaching = [("same", Infection::Same), ("weak", Infection::Differs)];
         let text = "The value changed and no test noticed: `net + 7` gave 44 in place of 58. It changed in weak. \
                     Assert on what `f` does with this value.";
-        assert_eq!(told(&subject("arithmetic", "net + 7", "-", Evidence::Proof), &coverage, &reaching), (Cause::Unnoticed, text.into()));
+        assert_eq!(
+            told(&subject("arithmetic", "net + 7", "-", Evidence::Proof), &coverage, &reaching),
+            (Cause::Unnoticed, text.into())
+        );
     }
 
     #[test]
     fn without_values_nothing_is_said_about_them() {
         let reaching = ["a", "b", "c", "d", "e"].map(|name| (name, Infection::Unknown));
-        let text = "The changed code ran and no test noticed. It ran in a, b, c and 2 more. Assert on the effect of `save()`.";
-        assert_eq!(told(&subject("deletion", "save()", "", Evidence::Reach), &Coverage::default(), &reaching), (Cause::Unchecked, text.into()));
+        let text =
+            "The changed code ran and no test noticed. It ran in a, b, c and 2 more. Assert on the effect of `save()`.";
+        assert_eq!(
+            told(&subject("deletion", "save()", "", Evidence::Reach), &Coverage::default(), &reaching),
+            (Cause::Unchecked, text.into())
+        );
     }
 }

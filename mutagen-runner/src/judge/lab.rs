@@ -65,7 +65,12 @@ pub struct Lab<'a> {
 }
 
 impl<'a> Lab<'a> {
-    pub fn new(options: &'a Options, progress: &'a dyn Progress, tree: &'a Tree, wardens: &'a Arc<Wardens>) -> Result<Self> {
+    pub fn new(
+        options: &'a Options,
+        progress: &'a dyn Progress,
+        tree: &'a Tree,
+        wardens: &'a Arc<Wardens>,
+    ) -> Result<Self> {
         let scratch = tempfile::Builder::new().prefix("mutagen-").tempdir().cannot("write to", std::env::temp_dir())?;
         tree.watch();
         Ok(Lab { options, progress, tree, wardens, floor: RwLock::default(), scratch, unconfined_notice: Once::new() })
@@ -76,7 +81,13 @@ impl<'a> Lab<'a> {
             let directory = self.scratch.path().join(job.to_string());
             let log_path = directory.join("log");
             fs::create_dir_all(&directory).cannot("create", &directory)?;
-            let log = File::options().read(true).write(true).create(true).truncate(true).open(&log_path).cannot("create", &log_path)?;
+            let log = File::options()
+                .read(true)
+                .write(true)
+                .create(true)
+                .truncate(true)
+                .open(&log_path)
+                .cannot("create", &log_path)?;
             Ok(Bench { lab: self, job, directory, log_path, log, confined: None, unconfined: None })
         };
         (0..self.options.jobs).map(bench).collect()
@@ -84,17 +95,25 @@ impl<'a> Lab<'a> {
 }
 
 /// Does the work for each item, on all benches, and stops at the first error.
-pub fn share<'l, T: Sync>(benches: &mut [Bench<'l>], items: &[T], work: impl Fn(&mut Bench<'l>, &T) -> Result<()> + Sync) -> Result<()> {
+pub fn share<'l, T: Sync>(
+    benches: &mut [Bench<'l>],
+    items: &[T],
+    work: impl Fn(&mut Bench<'l>, &T) -> Result<()> + Sync,
+) -> Result<()> {
     let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
     let results = on_each(benches, |bench| {
-        let mut taken = std::iter::from_fn(|| items.get(next.fetch_add(1, SeqCst)).filter(|_| !has_failed.load(SeqCst)));
+        let mut taken =
+            std::iter::from_fn(|| items.get(next.fetch_add(1, SeqCst)).filter(|_| !has_failed.load(SeqCst)));
         taken.try_for_each(|item| work(bench, item)).inspect_err(|_| has_failed.store(true, SeqCst))
     });
     results.map(drop)
 }
 
 /// Does the same work on every bench at once.
-pub fn on_each<'l, T: Send>(benches: &mut [Bench<'l>], work: impl Fn(&mut Bench<'l>) -> Result<T> + Sync) -> Result<Vec<T>> {
+pub fn on_each<'l, T: Send>(
+    benches: &mut [Bench<'l>],
+    work: impl Fn(&mut Bench<'l>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
     std::thread::scope(|scope| {
         let jobs: Vec<_> = benches.iter_mut().map(|bench| scope.spawn(|| work(bench))).collect();
         jobs.into_iter().map(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
@@ -137,7 +156,15 @@ pub enum Mode<'a> {
 impl<'a> Order<'a> {
     /// As the tests need it, with no limit on time.
     pub fn new(tests: &'a [&'a Test<'a>], mode: Mode<'a>) -> Self {
-        Order { tests, mode, arrangement: tests[0].habits().arrangement, clock: None, patience: None, budget: None, stops_early: tests.len() > 1 }
+        Order {
+            tests,
+            mode,
+            arrangement: tests[0].habits().arrangement,
+            clock: None,
+            patience: None,
+            budget: None,
+            stops_early: tests.len() > 1,
+        }
     }
 
     pub fn alone(self) -> Self {

@@ -9,6 +9,8 @@ mod steadiness;
 pub mod suite;
 mod test;
 mod trial;
+#[cfg(feature = "cli")]
+pub mod whole;
 
 use crate::error::Result;
 use crate::listing::Subject;
@@ -47,12 +49,21 @@ pub fn judge(lab: &Lab, case: &Case, seconds: &mut Seconds) -> Result<usize> {
     let started = Instant::now();
     let baseline = baseline::record(&mut benches, case.suites, case.admit, case.subjects)?;
     let (subjects, last_killers, deliver) = (case.subjects, case.last_killers, case.deliver);
-    let court = Court { baseline: &baseline, subjects, last_killers, exhaustive: lab.options.exhaustive, kills: Mutex::default(), killers: Mutex::default() };
-    let needed: BTreeSet<u32> = (0..subjects.len()).flat_map(|index| court.candidates(index)).map(|(test, _)| test).collect();
+    let court = Court {
+        baseline: &baseline,
+        subjects,
+        last_killers,
+        exhaustive: lab.options.exhaustive,
+        kills: Mutex::default(),
+        killers: Mutex::default(),
+    };
+    let needed: BTreeSet<u32> =
+        (0..subjects.len()).flat_map(|index| court.candidates(index)).map(|(test, _)| test).collect();
     steadiness::rehearse(&mut benches, needed.into_iter().map(|number| court.test(number)).collect())?;
     seconds.clean_run += started.elapsed().as_secs_f64();
 
     let started = Instant::now();
+    let before = seconds.trials;
     let mut waiting: Vec<usize> = (0..subjects.len()).collect();
     while !waiting.is_empty() {
         lab.progress.stage(&format!("Judging {}", counted(waiting.len(), "mutant")), Some(waiting.len()));
@@ -61,7 +72,7 @@ pub fn judge(lab: &Lab, case: &Case, seconds: &mut Seconds) -> Result<usize> {
             lab.progress.step();
             Ok(())
         });
-        seconds.trials = started.elapsed().as_secs_f64();
+        seconds.trials = before + started.elapsed().as_secs_f64();
         judged?;
         waiting = court.take_doubtful_kills();
     }
@@ -99,7 +110,13 @@ impl<'a> Court<'a> {
         candidates.sort_by_cached_key(|&(number, infection)| {
             let test = self.test(number);
             let kills_nearby = nearby.and_then(|kills| kills.get(&*test.name)).copied().unwrap_or_default();
-            Prospect { killed_it_last_time: last_killer == Some(&test.name), infection, kills_nearby, time: test.habits().time }.rank()
+            Prospect {
+                killed_it_last_time: last_killer == Some(&test.name),
+                infection,
+                kills_nearby,
+                time: test.habits().time,
+            }
+            .rank()
         });
         candidates.into_iter().map(|(number, _)| self.test(number)).collect()
     }

@@ -19,7 +19,11 @@ const STEP_FACTOR: u64 = 20;
 
 /// The tests that could detect the mutant.
 pub fn candidates(coverage: &Coverage, evidence: Evidence) -> impl Iterator<Item = (u32, Infection)> {
-    coverage.tests.iter().copied().filter(move |&(_, infection)| infection != Infection::Same || evidence != Evidence::Proof)
+    coverage
+        .tests
+        .iter()
+        .copied()
+        .filter(move |&(_, infection)| infection != Infection::Same || evidence != Evidence::Proof)
 }
 
 /// What is known of a test's chances against one mutant.
@@ -106,14 +110,16 @@ mod tests {
     #[test]
     fn the_best_test_runs_alone_and_later_batches_grow() {
         let suite = suite();
-        let tests = [("a", 1), ("b", 4), ("c", 5), ("d", 3), ("e", 16), ("f", 3)].map(|(name, time)| taking(&suite, name, time));
+        let tests = [("a", 1), ("b", 4), ("c", 5), ("d", 3), ("e", 16), ("f", 3)]
+            .map(|(name, time)| taking(&suite, name, time));
         assert_eq!(names(&tests), ["a", "bc", "de", "f"]);
     }
 
     #[test]
     fn only_tests_of_one_suite_and_arrangement_share_a_process() {
         let (one, other) = (suite(), suite());
-        let tests = [(&one, "a"), (&one, "b"), (&other, "c"), (&one, "d"), (&one, "e"), (&one, "f")].map(|(suite, name)| taking(suite, name, 1));
+        let tests = [(&one, "a"), (&one, "b"), (&other, "c"), (&one, "d"), (&one, "e"), (&one, "f")]
+            .map(|(suite, name)| taking(suite, name, 1));
         tests[3].learn(|habits| habits.arrangement.is_alone = true);
         tests[4].learn(|habits| habits.needs_own_process = true);
         assert_eq!(names(&tests), ["a", "bf", "c", "d", "e"]);
@@ -143,7 +149,8 @@ mod tests {
 
     #[test]
     fn limits_are_a_floor_and_a_multiple_of_the_clean_run() {
-        let (suite, options) = (suite(), Options { timeout: Duration::from_secs(1), step_budget: Some(7), ..Options::default() });
+        let (suite, options) =
+            (suite(), Options { timeout: Duration::from_secs(1), step_budget: Some(7), ..Options::default() });
         let tests = [&taking(&suite, "a", 10), &taking(&suite, "b", 30)];
         assert_eq!(clock(&tests, &options), Duration::from_millis(1200));
         assert_eq!(patience(&tests), Duration::from_millis(250));

@@ -101,7 +101,9 @@ impl Coverage {
 
 /// The left value less the right one, which are numbers or characters.
 fn gap((left, right): &Pair) -> f64 {
-    let number = |text: &str| text.parse().unwrap_or_else(|_| text.chars().nth(1).map_or(0.0, |quoted| u32::from(quoted).into()));
+    let number = |text: &str| {
+        text.parse().unwrap_or_else(|_| text.chars().nth(1).map_or(0.0, |quoted| u32::from(quoted).into()))
+    };
     number(left) - number(right)
 }
 

@@ -44,7 +44,12 @@ pub fn control<'a>(bench: &Bench, tests: &'a [&'a Test<'a>]) -> Order<'a> {
 }
 
 /// Repeats a run while there is time, within these bounds.
-fn first_failure(bench: &mut Bench, order: Order, time: Duration, times: std::ops::RangeInclusive<u32>) -> Result<Option<Run>> {
+fn first_failure(
+    bench: &mut Bench,
+    order: Order,
+    time: Duration,
+    times: std::ops::RangeInclusive<u32>,
+) -> Result<Option<Run>> {
     let mut spent = Duration::ZERO;
     for done in 0..*times.end() {
         if done >= *times.start() && spent > time {
@@ -67,7 +72,10 @@ fn blame_in_batch(bench: &mut Bench, batch: &[&Test], suspect: &Test) -> Result<
         return explain_failure(bench, suspect);
     }
     suspect.learn(|habits| habits.needs_own_process = true);
-    bench.lab.progress.notice(format!("{} fails in one process with other tests, so it gets a process of its own", suspect.name));
+    bench
+        .lab
+        .progress
+        .notice(format!("{} fails in one process with other tests, so it gets a process of its own", suspect.name));
     Ok(())
 }
 

@@ -35,11 +35,17 @@ struct Queue<'t> {
 pub fn run<'t>(bench: &mut Bench, mutant: &'t MutantId, tests: &[&'t Test<'t>]) -> Result<Finding<'t>> {
     let timeout = bench.lab.options.timeout;
     let mut trial = Trial { bench, mutant, has_fired: false };
-    let mut queue = Queue { fresh: plan::batches(tests, plan::growing()).into(), stalled: VecDeque::new(), time_stalled: Duration::ZERO };
+    let mut queue = Queue {
+        fresh: plan::batches(tests, plan::growing()).into(),
+        stalled: VecDeque::new(),
+        time_stalled: Duration::ZERO,
+    };
     let mut failed_together = None;
     loop {
         let can_wait = queue.time_stalled < timeout;
-        let Some((mut batch, is_fresh)) = queue.fresh.pop_front().map(|batch| (batch, true)).or_else(|| Some((queue.stalled.pop_front()?, false))) else {
+        let Some((mut batch, is_fresh)) =
+            queue.fresh.pop_front().map(|batch| (batch, true)).or_else(|| Some((queue.stalled.pop_front()?, false)))
+        else {
             break;
         };
         batch.retain(|test| test.habits().trust != Trust::Flaky);
@@ -47,9 +53,13 @@ pub fn run<'t>(bench: &mut Bench, mutant: &'t MutantId, tests: &[&'t Test<'t>]) 
             continue;
         }
         let others_wait = batch.len() > 1 || !queue.fresh.is_empty();
-        let run = trial.attempt(Order { patience: (is_fresh && can_wait && others_wait).then(|| plan::patience(&batch)), ..trial.order(&batch) })?;
+        let run = trial.attempt(Order {
+            patience: (is_fresh && can_wait && others_wait).then(|| plan::patience(&batch)),
+            ..trial.order(&batch)
+        })?;
         let suspect = if let [only] = batch[..] { Some(only) } else { steadiness::find_suspect(&batch, &run) };
-        let rest: Vec<_> = batch.iter().copied().filter(|&test| suspect.is_none_or(|suspect| !std::ptr::eq(test, suspect))).collect();
+        let rest: Vec<_> =
+            batch.iter().copied().filter(|&test| suspect.is_none_or(|suspect| !std::ptr::eq(test, suspect))).collect();
         match (&run.ending, suspect) {
             (Ending::Passed, _) => {}
             (Ending::Runaway, Some(test)) if run.record.fired => return Ok(detected(test, &run)),
@@ -74,7 +84,9 @@ pub fn run<'t>(bench: &mut Bench, mutant: &'t MutantId, tests: &[&'t Test<'t>]) 
         }
     }
     // Tests that share state may fail only together, as they would under `cargo test`.
-    if let Some((batch, suspect)) = failed_together.filter(|(batch, _)| batch.iter().all(|test| test.habits().trust == Trust::Steady)) {
+    if let Some((batch, suspect)) =
+        failed_together.filter(|(batch, _)| batch.iter().all(|test| test.habits().trust == Trust::Steady))
+    {
         // Run to its end, since a test may print what looks like libtest's word for a failure.
         let run = trial.attempt(Order { stops_early: false, ..trial.order(&batch) }.alone())?;
         let control = Order { stops_early: false, ..steadiness::control(trial.bench, &batch) }.alone();
@@ -91,7 +103,11 @@ impl<'t> Trial<'_, '_, 't> {
         't: 'a,
     {
         let options = self.bench.lab.options;
-        Order { clock: Some(plan::clock(tests, options)), budget: plan::budget(tests, options), ..Order::new(tests, Mode::Trial(self.mutant)) }
+        Order {
+            clock: Some(plan::clock(tests, options)),
+            budget: plan::budget(tests, options),
+            ..Order::new(tests, Mode::Trial(self.mutant))
+        }
     }
 
     fn attempt(&mut self, order: Order) -> Result<Run> {
@@ -147,12 +163,18 @@ fn detected<'t>(test: &'t Test<'t>, run: &Run) -> Finding<'t> {
     let (status, what) = match &run.ending {
         Ending::Runaway => (Status::Timeout, "ran past its step budget".to_owned()),
         Ending::Clock(_) | Ending::Stalled => (Status::Timeout, format!("was still running after {:.0?}", run.time)),
-        Ending::Crashed(_) if run.output.contains("memory allocation of") => (Status::Killed, "hit the memory cap".to_owned()),
+        Ending::Crashed(_) if run.output.contains("memory allocation of") => {
+            (Status::Killed, "hit the memory cap".to_owned())
+        }
         Ending::Crashed(signal) => (Status::Killed, format!("crashed ({signal})")),
         Ending::Failed | Ending::Passed => (Status::Killed, "failed".to_owned()),
     };
     let output = run.output.trim();
-    let start = (output.len().saturating_sub(REPORTED_OUTPUT)..).find(|&at| output.is_char_boundary(at)).unwrap_or_default();
+    let start =
+        (output.len().saturating_sub(REPORTED_OUTPUT)..).find(|&at| output.is_char_boundary(at)).unwrap_or_default();
     let verdict = Verdict::new(status, format!("The test {} {what}.", test.name));
-    Finding::Detected(test, Verdict { tests: vec![test.name.clone()], output: Some(output[start..].to_owned()), ..verdict })
+    Finding::Detected(
+        test,
+        Verdict { tests: vec![test.name.clone()], output: Some(output[start..].to_owned()), ..verdict },
+    )
 }

@@ -87,7 +87,9 @@ impl Outcome {
     pub fn new(mutant: Mutant, verdict: Verdict, accepted: &Accepted) -> Outcome {
         let is_open = verdict.status.is_undetected() || verdict.status == Status::Pending;
         match accepted.get(&mutant).filter(|_| is_open) {
-            Some(Acceptance::Harmless { reason }) => Outcome { mutant, verdict: Verdict::new(Status::Ignored, reason), debt: false },
+            Some(Acceptance::Harmless { reason }) => {
+                Outcome { mutant, verdict: Verdict::new(Status::Ignored, reason), debt: false }
+            }
             debt => Outcome { debt: debt.is_some() && verdict.status.is_undetected(), mutant, verdict },
         }
     }
@@ -95,7 +97,9 @@ impl Outcome {
 
 impl Report {
     pub fn new(mut sources: BTreeMap<String, Source>, mut outcomes: Vec<Outcome>, run: Run) -> Report {
-        outcomes.sort_by(|Outcome { mutant: a, .. }, Outcome { mutant: b, .. }| (&a.file, a.location, &a.id).cmp(&(&b.file, b.location, &b.id)));
+        outcomes.sort_by(|Outcome { mutant: a, .. }, Outcome { mutant: b, .. }| {
+            (&a.file, a.location, &a.id).cmp(&(&b.file, b.location, &b.id))
+        });
         sources.retain(|file, _| outcomes.binary_search_by(|outcome| outcome.mutant.file.cmp(file)).is_ok());
         Report { sources, outcomes, run }
     }
@@ -123,7 +127,8 @@ impl Report {
             return Err((Exit::Fault, format!("{} could not be judged", counted(unjudged, "mutant"))));
         }
         let (score, unbuilt) = (self.score(), self.count_cause(Cause::NeedsRebuild));
-        let new = self.outcomes.iter().filter(|outcome| outcome.verdict.status.is_undetected() && !outcome.debt).count();
+        let new =
+            self.outcomes.iter().filter(|outcome| outcome.verdict.status.is_undetected() && !outcome.debt).count();
         let failure = match gate.min_score {
             None if new > 0 => format!("{} went undetected", counted(new, "mutant")),
             Some(minimum) if score.percent().is_some_and(|percent| percent < minimum) => {

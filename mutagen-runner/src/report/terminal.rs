@@ -39,7 +39,8 @@ pub fn diff(mutant: &Mutant, source: &Source) -> String {
     let edited = [&text[start..range.start], &mutant.replacement, &text[range.end..end]].concat();
     let mut before: Vec<&str> = text[..start].lines().rev().take(CONTEXT).collect();
     before.reverse();
-    let (old, after): (Vec<&str>, Vec<&str>) = (text[start..end].lines().collect(), text[end..].lines().take(CONTEXT).collect());
+    let (old, after): (Vec<&str>, Vec<&str>) =
+        (text[start..end].lines().collect(), text[end..].lines().take(CONTEXT).collect());
     let new: Vec<&str> = if edited.trim().is_empty() { Vec::new() } else { edited.lines().collect() };
 
     let (first, context) = (mutant.location.start.line as usize - before.len(), before.len() + after.len());
@@ -62,7 +63,10 @@ pub fn diff(mutant: &Mutant, source: &Source) -> String {
 pub fn entry(Outcome { mutant, verdict, .. }: &Outcome, source: &Source) -> String {
     let colour = if verdict.status.is_detected() { GREEN } else { YELLOW }.bold();
     let (status, place, function) = (verdict.status, printable(&mutant.place()), printable(&mutant.function));
-    let mut text = format!("{colour}{status:?}{colour:#} {BOLD}{place}{BOLD:#} in {function} {DIM}({} {}){DIM:#}\n", mutant.operator, mutant.id);
+    let mut text = format!(
+        "{colour}{status:?}{colour:#} {BOLD}{place}{BOLD:#} in {function} {DIM}({} {}){DIM:#}\n",
+        mutant.operator, mutant.id
+    );
     text += &diff(mutant, source);
     verdict.reason.iter().for_each(|reason| _ = writeln!(text, "  {}", printable(reason)));
     verdict.next_step.iter().for_each(|step| _ = writeln!(text, "  {BOLD}Next:{BOLD:#} {}", printable(step)));
@@ -72,7 +76,12 @@ pub fn entry(Outcome { mutant, verdict, .. }: &Outcome, source: &Source) -> Stri
 /// The mutants that need the user's attention, by function, the most telling first.
 pub fn survivors(report: &Report) -> String {
     let function_of = |outcome: &Outcome| (outcome.mutant.file.clone(), outcome.mutant.function.clone());
-    let was_reached = |outcome: &&Outcome| matches!(outcome.verdict.status, Status::Killed | Status::Timeout | Status::Survived | Status::RuntimeError | Status::Ignored);
+    let was_reached = |outcome: &&Outcome| {
+        matches!(
+            outcome.verdict.status,
+            Status::Killed | Status::Timeout | Status::Survived | Status::RuntimeError | Status::Ignored
+        )
+    };
     let reached: HashSet<_> = report.outcomes.iter().filter(was_reached).map(function_of).collect();
     let mut functions = BTreeMap::<_, Vec<&Outcome>>::new();
     for outcome in &report.outcomes {
@@ -82,14 +91,18 @@ pub fn survivors(report: &Report) -> String {
     }
     let mut functions: Vec<_> = functions.into_iter().collect();
     functions.iter_mut().for_each(|(_, outcomes)| outcomes.sort_by_key(|outcome| outcome.verdict.cause));
-    functions.sort_by_key(|(_, outcomes)| (outcomes[0].verdict.cause, &outcomes[0].mutant.file, outcomes[0].mutant.location));
+    functions.sort_by_key(|(_, outcomes)| {
+        (outcomes[0].verdict.cause, &outcomes[0].mutant.file, outcomes[0].mutant.location)
+    });
 
     let mut text = String::new();
     for (function, outcomes) in functions {
         // A shard or a diff sees only some of a function's mutants.
         let Mutant { operator, .. } = &outcomes[0].mutant;
         if reached.contains(&function) || outcomes.len() == 1 && operator != "body" {
-            outcomes.iter().for_each(|outcome| _ = writeln!(text, "{}", entry(outcome, report.source_of(&outcome.mutant))));
+            outcomes
+                .iter()
+                .for_each(|outcome| _ = writeln!(text, "{}", entry(outcome, report.source_of(&outcome.mutant))));
             continue;
         }
         let (colour, place, name) = (YELLOW.bold(), printable(&outcomes[0].mutant.place()), printable(&function.1));
@@ -113,8 +126,10 @@ pub fn totals(report: &Report) -> String {
         (report.count_cause(Cause::NotRun), "not run"),
         (report.count(Status::RuntimeError), "could not be judged"),
     ];
-    let counts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    let (score, debt) = (report.score(), if debt > 0 { format!("; {debt} of the rest are known debt") } else { String::new() });
+    let counts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    let (score, debt) =
+        (report.score(), if debt > 0 { format!("; {debt} of the rest are known debt") } else { String::new() });
     let colour = if score.undetected == 0 { GREEN } else { YELLOW }.bold();
     format!(
         "{}: {}\n{colour}Score: {score}{colour:#} ({} of {} detected{debt})\n",

@@ -51,12 +51,16 @@ impl Entry {
 pub fn survey(root: &Path, excluded: &[PathBuf]) -> Result<Manifest> {
     let is_wanted = |entry: &walkdir::DirEntry| {
         let is_build_directory = entry.file_name() == "target" && entry.path().join("CACHEDIR.TAG").exists();
-        !(is_build_directory || VERSION_CONTROL.iter().any(|name| entry.file_name() == *name) || excluded.iter().any(|path| path == entry.path()))
+        !(is_build_directory
+            || VERSION_CONTROL.iter().any(|name| entry.file_name() == *name)
+            || excluded.iter().any(|path| path == entry.path()))
     };
     let mut manifest = Manifest::new();
     for entry in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted) {
         match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-            Ok((found, path)) => manifest.extend(Entry::at(&path, &found).map(|entry| (below(root, &path).to_owned(), entry))),
+            Ok((found, path)) => {
+                manifest.extend(Entry::at(&path, &found).map(|entry| (below(root, &path).to_owned(), entry)))
+            }
             Err(error) if error.io_error().is_some_and(is_out_of_reach) => {}
             Err(error) => return Err(error).cannot("read", root),
         }
@@ -94,7 +98,8 @@ struct Damage {
 
 impl Tree {
     pub fn new(original: &Path, top: PathBuf) -> Tree {
-        let root = top.join(original.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>());
+        let root =
+            top.join(original.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>());
         Tree { original: original.to_owned(), top, root, manifest: Manifest::new(), damage: Mutex::default() }
     }
 
@@ -104,7 +109,8 @@ impl Tree {
 
     /// The path in the copy that stands for a path in the workspace.
     pub fn inside(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(&self.original).map_or(path.to_owned(), |rest| self.root.components().chain(rest.components()).collect())
+        path.strip_prefix(&self.original)
+            .map_or(path.to_owned(), |rest| self.root.components().chain(rest.components()).collect())
     }
 
     /// Makes the copy hold exactly this, writing only what differs.
@@ -136,8 +142,11 @@ impl Tree {
                 Entry::Text(text) => crate::files::write_if_changed(&to, text)?,
                 Entry::File(stat) => {
                     before_copying(&from, stat)?;
-                    let copied = fs::copy(&from, &to).and_then(|_| File::open(&to)?.set_modified(stat.modified.unwrap_or(SystemTime::UNIX_EPOCH)));
-                    copied.or_else(|error| if File::open(&from).is_err() { Ok(()) } else { Err(error) }).cannot("write", &to)?;
+                    let copied = fs::copy(&from, &to)
+                        .and_then(|_| File::open(&to)?.set_modified(stat.modified.unwrap_or(SystemTime::UNIX_EPOCH)));
+                    copied
+                        .or_else(|error| if File::open(&from).is_err() { Ok(()) } else { Err(error) })
+                        .cannot("write", &to)?;
                 }
             }
         }
@@ -173,7 +182,8 @@ impl Tree {
 
     fn link_neighbours(&self) -> Result<()> {
         // A run that was killed, in a workspace that shares this build directory, may have left a link on the way here.
-        for level in self.root.ancestors().take_while(|level| *level != self.top).collect::<Vec<_>>().into_iter().rev() {
+        for level in self.root.ancestors().take_while(|level| *level != self.top).collect::<Vec<_>>().into_iter().rev()
+        {
             if level.is_symlink() {
                 remove(level).cannot("remove", level)?;
             }
@@ -190,9 +200,11 @@ impl Tree {
     /// Starts to notice damage. Without the system's help, that takes a walk of the copy each time.
     pub fn watch(&self) {
         let damage = &mut *self.damage.lock().unwrap();
-        let directories = self.manifest.iter().filter(|(_, entry)| **entry == Entry::Directory).map(|(path, _)| self.root.join(path));
+        let directories =
+            self.manifest.iter().filter(|(_, entry)| **entry == Entry::Directory).map(|(path, _)| self.root.join(path));
         let watch = damage.watch.take().or_else(|| Watch::new().ok());
-        damage.watch = watch.filter(|watch| directories.chain([self.root.clone()]).all(|path| watch.add(&path).is_ok()));
+        damage.watch =
+            watch.filter(|watch| directories.chain([self.root.clone()]).all(|path| watch.add(&path).is_ok()));
         damage.watch.as_ref().map(Watch::take_changes);
         damage.is_seen = false;
     }
@@ -242,7 +254,11 @@ pub fn remove(path: &Path) -> io::Result<()> {
     };
     remove().or_else(|_| {
         path.parent().map(os::unlock_directory);
-        let directories = WalkDir::new(path).follow_root_links(false).into_iter().flatten().filter(|entry| entry.file_type().is_dir());
+        let directories = WalkDir::new(path)
+            .follow_root_links(false)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_dir());
         directories.for_each(|directory| os::unlock_directory(directory.path()));
         remove()
     })

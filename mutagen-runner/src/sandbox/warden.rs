@@ -142,7 +142,13 @@ fn supervise(request: &Request, sender: &SyncSender<Event>, events: &Receiver<Ev
     let started = Instant::now();
     let leader = match start(request, sender) {
         Ok(leader) => leader,
-        Err(error) => return Some(Reply { end: End::CannotStart(error.to_string()), output: String::new(), time: Duration::ZERO }),
+        Err(error) => {
+            return Some(Reply {
+                end: End::CannotStart(error.to_string()),
+                output: String::new(),
+                time: Duration::ZERO,
+            });
+        }
     };
     let size = |(path, _): &(PathBuf, Duration)| fs::metadata(path).map_or(0, |file| file.len());
     let mut last_growth = (started, request.stall.as_ref().map(size));
@@ -215,7 +221,9 @@ fn start(request: &Request, sender: &SyncSender<Event>) -> io::Result<u32> {
         }
         _ = reader.send(Event::OutputClosed);
     });
-    thread::spawn(move || waiter.send(Event::Exited(child.wait().expect("only this thread waits for the child"))).is_ok());
+    thread::spawn(move || {
+        waiter.send(Event::Exited(child.wait().expect("only this thread waits for the child"))).is_ok()
+    });
     Ok(leader)
 }
 
@@ -239,7 +247,8 @@ impl Output {
     fn add(&mut self, bytes: &[u8], text: Option<&str>) -> bool {
         let from = self.bytes.len().saturating_sub(text.map_or(0, str::len));
         self.bytes.extend(bytes);
-        let found = text.is_some_and(|text| self.bytes[from..].windows(text.len()).any(|window| window == text.as_bytes()));
+        let found =
+            text.is_some_and(|text| self.bytes[from..].windows(text.len()).any(|window| window == text.as_bytes()));
         if self.bytes.len() > 3 * KEPT_OUTPUT {
             self.left_out += self.bytes.drain(KEPT_OUTPUT..self.bytes.len() - KEPT_OUTPUT).len();
         }

@@ -77,7 +77,11 @@ impl Warden {
         }
     }
 
-    fn exchange<T>(&mut self, message: &impl serde::Serialize, read: impl Fn(&mut BufReader<ChildStdout>) -> io::Result<T>) -> Result<T> {
+    fn exchange<T>(
+        &mut self,
+        message: &impl serde::Serialize,
+        read: impl Fn(&mut BufReader<ChildStdout>) -> io::Result<T>,
+    ) -> Result<T> {
         self.all.check_running()?;
         let sent = self.lifeline.lock().unwrap().as_mut().map(|lifeline| warden::send(lifeline, message));
         let reply = sent.ok_or(Error::Stopped)?.and_then(|()| read(&mut self.replies));

@@ -1,1 +1,154 @@
+//! Decides what to mutate, and writes that into an overlay of each file.
+
+mod attributes;
+pub mod choice;
 pub mod diff;
+mod functions;
+mod limits;
+mod outline;
+pub mod overlay;
+
+use crate::cli::settings::suggestion;
+use crate::error::{Result, fault};
+use cargo_metadata::{Package, PackageId};
+use choice::{Choice, FileGlob};
+use diff::Changes;
+use outline::Outline;
+use overlay::Overlay;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+const HOW_TO_CHOOSE: &str = "nothing is marked or chosen to mutate. Choose with one of:
+  cargo mutagen --all
+  cargo mutagen --function PATH, --module PATH or --file GLOB
+  #[cfg_attr(test, mutagen::mutate)] on a function, impl, trait or inline module
+  `all = true`, `functions`, `modules` or `files` under [package.metadata.mutagen]";
+
+/// What is wanted of one package.
+pub struct Wish<'a> {
+    pub package: &'a Package,
+    pub choices: Vec<Choice>,
+    pub excluded: Vec<FileGlob>,
+}
+
+#[derive(Default)]
+pub struct Selection {
+    /// By the file's path from the workspace root.
+    pub overlays: BTreeMap<String, Overlay>,
+    /// The package that each of those files is part of.
+    pub owners: BTreeMap<String, PackageId>,
+    /// Every file that was found to be part of a crate.
+    pub outlined: HashSet<String>,
+    /// The files of which everything was chosen.
+    pub whole_files: BTreeSet<String>,
+    /// The file and line of every mark that was found.
+    pub marks: HashSet<(String, u32)>,
+    pub notices: Vec<String>,
+    /// Digests of all that the packages' functions can see of one another, and of all their text.
+    pub interface: u64,
+    pub text: u64,
+}
+
+pub fn select(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Selection> {
+    std::thread::scope(|scope| {
+        let parser =
+            std::thread::Builder::new().stack_size(limits::STACK).spawn_scoped(scope, || choose(root, wishes, changes));
+        let parser = parser.map_err(|cause| fault!("cannot start a thread: {cause}"))?;
+        parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Selection> {
+    let mut packages = Vec::new();
+    let mut selection = Selection::default();
+    for wish in wishes {
+        let is_excluded = |file: &str| wish.excluded.iter().any(|glob| glob.matches(file));
+        let mut outline = Outline::new(root, &is_excluded);
+        for target in wish.package.targets.iter().filter(|target| is_product(target)) {
+            outline.add_crate(&target.name, target.src_path.as_std_path())?;
+        }
+        let outside = outline.outside.iter().filter_map(|path| path.file_name());
+        selection
+            .notices
+            .extend(outside.map(|name| format!("cannot see into {}, which is outside the workspace", name.display())));
+        packages.push((wish, outline.files));
+    }
+    let files = || packages.iter().flat_map(|(wish, files)| files.iter().map(move |(name, file)| (*wish, name, file)));
+    let functions = || {
+        files().flat_map(|(wish, name, file)| {
+            file.items.iter().flat_map(|item| &item.functions).map(move |function| (wish, name, function))
+        })
+    };
+
+    for (kind, text) in wishes.iter().flat_map(|wish| &wish.choices).filter_map(Choice::named) {
+        let holds = |(wish, file, function): (&Wish, &String, _)| {
+            wish.choices.iter().any(|choice| choice.named() == Some((kind, text)) && choice.holds_for(function, file))
+        };
+        if !functions().any(holds) {
+            let names = functions().flat_map(|(_, file, function)| match kind {
+                "file" => vec![file],
+                "module" => function.path[..function.modules].iter().flatten().collect(),
+                _ => function.path.last().into_iter().flatten().collect(),
+            });
+            let hint = suggestion(text.rsplit("::").next().unwrap_or(text), names.map(String::as_str));
+            return Err(fault!("no {kind} with code to mutate matches `{text}`{hint}"));
+        }
+    }
+    let is_unchosen =
+        !functions().any(|(wish, file, function)| wish.choices.iter().any(|choice| choice.holds_for(function, file)));
+    let wants_marks_only = wishes.iter().flat_map(|wish| &wish.choices).all(|choice| matches!(choice, Choice::Marked));
+    if is_unchosen && wants_marks_only && changes.is_none() {
+        return Err(fault!("{HOW_TO_CHOOSE}"));
+    }
+
+    let (mut interface, mut text) = (DefaultHasher::new(), DefaultHasher::new());
+    for (wish, name, file) in files() {
+        (name, file.interface).hash(&mut interface);
+        (name, file.source.text()).hash(&mut text);
+        selection.outlined.insert(name.clone());
+        selection.marks.extend(file.marks.iter().map(|&line| (name.clone(), line)));
+        if selection.overlays.contains_key(name) || wish.excluded.iter().any(|glob| glob.matches(name)) {
+            continue;
+        }
+        let choices = if is_unchosen && wants_marks_only { &[Choice::All] } else { &wish.choices[..] };
+        let is_changed = |lines| changes.is_none_or(|changes| changes.touches(name, lines));
+        let module: Vec<_> = file.module.iter().map(|name| vec![name.clone()]).collect();
+        if choices.iter().any(|choice| choice.covers(&module, name)) && is_changed(1..=u32::MAX) {
+            selection.whole_files.insert(name.clone());
+            selection.notices.extend(describe_blind_spots(name, &file.blind_spots));
+        }
+        let (mut overlay, mut has_chosen) = (Overlay::new(file.source.clone()), false);
+        for item in &file.items {
+            let is_chosen = |function: &&functions::Function| {
+                choices.iter().any(|choice| choice.holds_for(function, name)) && is_changed(function.lines.clone())
+            };
+            let chosen: Vec<&str> = item.functions.iter().filter(is_chosen).map(|function| &*function.key).collect();
+            if !chosen.is_empty() {
+                overlay.add(name, item, &chosen, wish.package.edition);
+                has_chosen = true;
+            }
+        }
+        if has_chosen {
+            selection.overlays.insert(name.clone(), overlay);
+            selection.owners.insert(name.clone(), wish.package.id.clone());
+        }
+    }
+    Ok(Selection { interface: interface.finish(), text: text.finish(), ..selection })
+}
+
+/// Whether a target is the package's own code, and not a test of it.
+pub fn is_product(target: &cargo_metadata::Target) -> bool {
+    !(target.is_test() || target.is_bench() || target.is_example() || target.is_custom_build())
+}
+
+/// One notice for a file, however many there are.
+fn describe_blind_spots(file: &str, spots: &[(u32, String)]) -> Option<String> {
+    let mut seen = HashSet::new();
+    let distinct: Vec<_> = spots
+        .iter()
+        .filter(|(_, what)| seen.insert(what))
+        .map(|(line, what)| format!("{what} (line {line})"))
+        .collect();
+    (!distinct.is_empty()).then(|| format!("{file}: cannot see into {}", distinct.join(", ")))
+}

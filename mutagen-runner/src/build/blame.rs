@@ -1,0 +1,211 @@
+//! Decides, from rustc's errors, which mutants to withdraw.
+//!
+//! Most errors stand at a mutant's landmark, and name it outright. For the rest the search widens, an attempt at a
+//! time: the likeliest mutant, then all the checked ones in the function, then the function.
+
+use crate::listing::{Function, Listed, Listing, Nature};
+use crate::mutant::MutantId;
+use crate::source::{Location, Position};
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// How many single mutants are tried for one error.
+const GUESSES: usize = 3;
+/// A value does not live long enough. A guard can cause these where the edit alone would not.
+const LIFETIME_ERRORS: &[&str] = &["E0515", "E0597", "E0716"];
+
+/// By the function's digest.
+pub type Rulings = BTreeMap<String, Ruled>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ruled {
+    pub mutants: BTreeMap<MutantId, Ruling>,
+    /// Why the function cannot be rewritten at all.
+    pub left_alone: Option<String>,
+}
+
+/// Each withdrawal has rustc's message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ruling {
+    /// The edit does not compile.
+    Rejected(String),
+    /// The edit may compile, but not behind a guard.
+    Unguardable(String),
+    /// It stays, with a plainer guard.
+    Unwatched,
+}
+
+/// One of rustc's errors.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Failure {
+    pub code: String,
+    pub message: String,
+    /// The file and location of all that it points at, the main one first.
+    pub spots: Vec<(String, Location)>,
+}
+
+/// Lines for the macro's orders.
+pub fn orders(rulings: &Rulings) -> String {
+    let mut lines = String::new();
+    for (digest, ruled) in rulings {
+        lines.extend(ruled.left_alone.iter().map(|_| format!("alone\t{digest}\n")));
+        for (id, ruling) in &ruled.mutants {
+            lines +=
+                &format!("{}\t{digest}\t{id}\n", if *ruling == Ruling::Unwatched { "unwatched" } else { "withdrawn" });
+        }
+    }
+    lines
+}
+
+pub struct Inquest<'a> {
+    listing: &'a Listing,
+    pub rulings: Rulings,
+    by_landmark: HashMap<(&'a str, Position), &'a Listed>,
+    /// The mutants withdrawn so far in the hope of ending each error.
+    guesses: HashMap<(String, Option<(String, Location)>), Vec<&'a Listed>>,
+}
+
+impl<'a> Inquest<'a> {
+    pub fn new(listing: &'a Listing, rulings: Rulings) -> Self {
+        let landmarks =
+            listing.present().filter_map(|(function, listed)| Some(((&*function.file, listed.landmark?), listed)));
+        Inquest { listing, rulings, by_landmark: landmarks.collect(), guesses: HashMap::new() }
+    }
+
+    /// False if nothing is left to try.
+    pub fn rule(&mut self, failures: &[Failure]) -> bool {
+        let before = self.rulings.clone();
+        let named: Vec<_> = failures.iter().map(|failure| self.named_by(failure)).collect();
+        let mut handled = HashSet::new();
+        for (failure, listed) in failures.iter().zip(&named).filter_map(|(failure, named)| Some((failure, (*named)?))) {
+            let ruling = match listed.nature {
+                Nature::Comparison if ruling_of(&before, self.listing, listed).is_none() => Ruling::Unwatched,
+                _ => verdict_on(listed, failure),
+            };
+            self.record(listed, ruling);
+            handled.insert(listed.function);
+        }
+        // An error with no culprit may only follow from one that has, and one guess may end several.
+        for (failure, _) in failures.iter().zip(&named).filter(|(_, named)| named.is_none()) {
+            if let Some(function) = self.function_of(failure).filter(|function| !handled.contains(function)) {
+                self.guess(function, failure, &before);
+            }
+        }
+        self.rulings != before
+    }
+
+    fn is_live(&self, listed: &Listed) -> bool {
+        is_live(&self.rulings, self.listing, listed)
+    }
+
+    fn record(&mut self, listed: &Listed, ruling: Ruling) {
+        let digest = &self.listing.functions[listed.function].digest;
+        self.rulings.entry(digest.clone()).or_default().mutants.insert(listed.id.clone(), ruling);
+    }
+
+    fn named_by(&self, failure: &Failure) -> Option<&'a Listed> {
+        let at = |(file, spot): &(String, Location)| {
+            self.by_landmark.get(&(&**file, spot.start)).filter(|_| spot.start == spot.end).copied()
+        };
+        let mut named = failure.spots.iter().map(|spot| at(spot).filter(|listed| self.is_live(listed)));
+        // Errors also point at guards that merely stand in their way.
+        named.next()?.or_else(|| {
+            named.flatten().filter(|listed| listed.nature != Nature::Safe).min_by_key(|listed| match listed.nature {
+                Nature::Flow => 0,
+                Nature::Checked => 1,
+                _ => 2,
+            })
+        })
+    }
+
+    /// The innermost function that an error points into.
+    fn function_of(&self, failure: &Failure) -> Option<usize> {
+        failure.spots.iter().find_map(|(file, spot)| {
+            let holds = |(_, function): &(usize, &Function)| function.file == *file && contains(function.extent, *spot);
+            self.listing
+                .functions
+                .iter()
+                .enumerate()
+                .filter(holds)
+                .max_by_key(|(_, function)| function.extent.start)
+                .map(|(index, _)| index)
+        })
+    }
+
+    fn guess(&mut self, function: usize, failure: &Failure, before: &Rulings) {
+        let (listing, key) = (self.listing, (failure.code.clone(), failure.spots.first().cloned()));
+        let Function { digest, .. } = &listing.functions[function];
+        let is_suspect = |listed: &&Listed| {
+            listing.functions[listed.function].digest == *digest
+                && is_live(before, listing, listed)
+                && listed.nature != Nature::Constant
+        };
+        let mut suspects: Vec<_> = listing
+            .present()
+            .map(|(_, listed)| listed)
+            .filter(is_suspect)
+            .filter_map(|listed| Some((likelihood(listed, failure)?, listed)))
+            .collect();
+        suspects.sort_by_key(|(likelihood, _)| *likelihood);
+
+        let mut earlier = self.guesses.remove(&key).unwrap_or_default();
+        // The error has outlived them, so it is not known that their edits fail to compile.
+        earlier.iter().for_each(|listed| self.record(listed, Ruling::Unguardable(failure.message.clone())));
+        match suspects.first() {
+            None => self.rulings.entry(digest.clone()).or_default().left_alone = Some(failure.message.clone()),
+            Some(&(_, listed)) if earlier.len() < GUESSES => {
+                self.record(listed, verdict_on(listed, failure));
+                earlier.push(listed);
+            }
+            Some(_) => suspects
+                .iter()
+                .for_each(|(_, listed)| self.record(listed, Ruling::Unguardable(failure.message.clone()))),
+        }
+        self.guesses.insert(key, earlier);
+    }
+}
+
+fn ruling_of<'r>(rulings: &'r Rulings, listing: &Listing, listed: &Listed) -> Option<&'r Ruling> {
+    rulings.get(&listing.functions[listed.function].digest)?.mutants.get(&listed.id)
+}
+
+fn is_live(rulings: &Rulings, listing: &Listing, listed: &Listed) -> bool {
+    matches!(ruling_of(rulings, listing, listed), None | Some(Ruling::Unwatched))
+}
+
+fn verdict_on(listed: &Listed, failure: &Failure) -> Ruling {
+    let is_guards_fault = LIFETIME_ERRORS.contains(&&*failure.code) || failure.message.contains("no two closures");
+    let message = failure.message.lines().next().unwrap_or_default().to_owned();
+    match listed.nature {
+        Nature::Checked | Nature::Flow if !is_guards_fault => Ruling::Rejected(message),
+        _ => Ruling::Unguardable(message),
+    }
+}
+
+fn contains(outer: Location, inner: Location) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
+
+/// The lowest is the likeliest cause of an error that names no mutant. `None` if it can hardly be the cause.
+fn likelihood(listed: &Listed, failure: &Failure) -> Option<(u8, u32, u32)> {
+    let (host, spots) = (listed.host, || failure.spots.iter().map(|(_, spot)| *spot));
+    let main = spots().next()?;
+    let gap = |one: Position, other: Position| (one.line.abs_diff(other.line), one.column.abs_diff(other.column));
+    // A move is an error once the jump or the assignment after it has gone.
+    let is_about_moves =
+        matches!(&*failure.code, "E0381" | "E0382" | "E0384" | "E0499" | "E0502" | "E0503" | "E0505" | "E0506");
+    let cause = spots().nth(1).unwrap_or(main);
+    let (rank, (lines, columns)) = match listed.nature {
+        Nature::Flow if is_about_moves && host.end >= cause.end => (0, gap(host.end, cause.end)),
+        _ if host == main && !is_about_moves => (u8::from(listed.nature == Nature::Safe), (0, 0)),
+        Nature::Flow if contains(main, host) => (2, gap(host.end, main.end)),
+        Nature::Checked | Nature::Flow if !listed.is_on_entry() && contains(host, main) => {
+            (3, gap(host.start, main.start))
+        }
+        Nature::Flow => (4, gap(host.start, main.start)),
+        Nature::Checked if !listed.is_on_entry() => (5, gap(host.start, main.start)),
+        _ if spots().any(|spot| contains(spot, host) || contains(host, spot)) => (6, gap(host.start, main.start)),
+        _ => return None,
+    };
+    Some((rank, lines, columns))
+}

@@ -1,0 +1,90 @@
+//! The one home of the terminal. Results go to standard output, and everything else to standard error.
+
+use crate::progress::Progress;
+use crate::report::terminal::{BOLD, RED, YELLOW, printable};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::io::{IsTerminal, Write};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+/// How often a log gets a line of progress.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Prints a result. A reader that has gone, as `head` does, is no error.
+pub fn print(text: &str) {
+    _ = anstream::stdout().write_all(text.as_bytes());
+}
+
+/// As [`print`], byte for byte.
+pub fn print_raw(bytes: &[u8]) {
+    _ = std::io::stdout().write_all(bytes);
+}
+
+pub fn say(text: &str) {
+    _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn error(message: &str) {
+    let red = RED.bold();
+    say(&format!("{red}error{red:#}: {}", printable(message)));
+}
+
+/// A bar on a terminal, and plain lines in a log.
+pub struct Console {
+    stage: Mutex<(ProgressBar, Instant)>,
+    notices: Mutex<Vec<String>>,
+}
+
+impl Console {
+    pub fn new() -> Console {
+        Console { stage: Mutex::new((ProgressBar::hidden(), Instant::now())), notices: Mutex::default() }
+    }
+
+    pub fn finish(&self) {
+        self.stage.lock().unwrap().0.finish_and_clear();
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        self.notices.lock().unwrap().clone()
+    }
+}
+
+impl Progress for Console {
+    fn stage(&self, name: &str, steps: Option<usize>) {
+        self.finish();
+        say(&format!("{BOLD}{}{BOLD:#}", printable(name)));
+        let (bar, template) = match steps {
+            Some(steps) => (ProgressBar::new(steps as u64), "{bar:40} {pos}/{len}, {eta} left"),
+            None => (ProgressBar::new_spinner(), "{spinner} {elapsed}"),
+        };
+        let bar = bar
+            .with_style(ProgressStyle::with_template(template).expect("it is valid"))
+            .with_finish(ProgressFinish::AndClear);
+        if std::io::stderr().is_terminal() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        *self.stage.lock().unwrap() = (bar, Instant::now());
+    }
+
+    fn step(&self) {
+        let (bar, last_line) = &mut *self.stage.lock().unwrap();
+        bar.inc(1);
+        if bar.is_hidden() && last_line.elapsed() > LOG_INTERVAL {
+            *last_line = Instant::now();
+            say(&format!(
+                "  {} of {}, about {} s left",
+                bar.position(),
+                bar.length().unwrap_or_default(),
+                bar.eta().as_secs()
+            ));
+        }
+    }
+
+    fn notice(&self, text: String) {
+        let mut notices = self.notices.lock().unwrap();
+        if !notices.contains(&text) {
+            self.stage.lock().unwrap().0.suspend(|| say(&format!("{YELLOW}note{YELLOW:#}: {}", printable(&text))));
+            notices.push(text);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Gives a report to the user: on the terminal, in files, and to GitHub.
+
+use super::console;
+use crate::error::{Context, Exit, Result};
+use crate::files::write_atomically;
+use crate::report::{Gate, Report, github, html, json, sarif, terminal};
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+pub fn files(directory: &Path) -> [PathBuf; 3] {
+    [json::FILE_NAME, html::FILE_NAME, sarif::FILE_NAME].map(|name| directory.join(name))
+}
+
+/// Fails now, and not after the whole run.
+pub fn check_writable(directory: &Path) -> Result<()> {
+    fs::create_dir_all(directory)
+        .and_then(|()| tempfile::tempfile_in(directory))
+        .map(drop)
+        .cannot("write reports to", directory)
+}
+
+pub fn write(report: &Report, directory: &Path) -> Result<()> {
+    let renderers = [json::render, html::render, sarif::render];
+    files(directory).iter().zip(renderers).try_for_each(|(path, render)| write_atomically(path, render(report)))
+}
+
+/// `prefix` is the workspace's path in its repository.
+pub fn conclude(report: &Report, directory: &Path, gate: Gate, prefix: &str) -> Result<Exit> {
+    console::print(&format!("\n{}{}", terminal::survivors(report), terminal::totals(report)));
+    write(report, directory)?;
+    let here = std::env::current_dir().unwrap_or_default();
+    console::say(&format!("Reports are in {}", directory.strip_prefix(here).unwrap_or(directory).display()));
+    if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+        console::print_raw(github::annotations(report, prefix).as_bytes());
+        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
+            let file = File::options().create(true).append(true).open(&path);
+            file.and_then(|mut file| file.write_all(github::summary(report).as_bytes())).cannot("write", &path)?;
+        }
+    }
+    Ok(report.judge(gate).map_or_else(
+        |(exit, reason)| {
+            console::error(&reason);
+            exit
+        },
+        |()| Exit::Success,
+    ))
+}

@@ -1,0 +1,39 @@
+//! Bounds on a source file, far above real code, that keep parsing quick and within the stack.
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
+pub const LARGEST_FILE: u64 = 16 << 20;
+pub const DEEPEST_BRACKETS: usize = 256;
+/// Tokens with no comma, semicolon or block between, which bounds how deep the parser goes.
+pub const LONGEST_RUN: usize = 50_000;
+pub const DEEPEST_EXPRESSION: usize = 1000;
+/// Enough for the parser at these limits. Only the pages that are used take memory.
+pub const STACK: usize = 1 << 30;
+
+/// Does not recurse, since that is what it guards against.
+pub fn check_nesting(tokens: TokenStream) -> Result<(), String> {
+    // For each open bracket: the tokens left, and the length of the run so far and at the opening.
+    let mut levels = vec![(tokens.into_iter().peekable(), 0, 0)];
+    while let Some((trees, run, opening)) = levels.last_mut() {
+        *run += 1;
+        let length = *run;
+        match trees.next() {
+            None => _ = levels.pop(),
+            Some(TokenTree::Punct(punct)) if matches!(punct.as_char(), ',' | ';') => *run = *opening,
+            Some(TokenTree::Group(group)) => {
+                let goes_on = matches!(trees.peek(), Some(TokenTree::Ident(word)) if word == "else");
+                if group.delimiter() == Delimiter::Brace && !goes_on {
+                    *run = *opening;
+                }
+                levels.push((group.stream().into_iter().peekable(), length, length));
+            }
+            Some(_) => {}
+        }
+        if levels.len() > DEEPEST_BRACKETS + 1 {
+            return Err(format!("its brackets nest deeper than the limit of {DEEPEST_BRACKETS}"));
+        } else if length > LONGEST_RUN {
+            return Err(format!("one of its expressions is past the limit of {LONGEST_RUN} tokens"));
+        }
+    }
+    Ok(())
+}

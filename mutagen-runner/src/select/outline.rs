@@ -1,0 +1,303 @@
+//! Follows a crate's modules from its root, and notes where in each file an attribute can go.
+
+use super::attributes::Attributes;
+use super::functions::{self, Function};
+use super::limits;
+use crate::error::{Context, Result, fault};
+use crate::source::{Position, Source};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use std::collections::BTreeMap;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::{Attribute, Item, ItemMod};
+
+pub struct File {
+    pub source: Source,
+    pub module: Vec<String>,
+    pub items: Vec<Anchor>,
+    pub marks: Vec<u32>,
+    /// The line of each thing that cannot be seen into, and what it is.
+    pub blind_spots: Vec<(u32, String)>,
+    /// A digest of all but function bodies and test code.
+    pub interface: u64,
+}
+
+/// An item that takes an attribute of its own.
+pub struct Anchor {
+    /// The end of the item before, so that the attribute moves no code on this item's lines.
+    pub at: Position,
+    /// The inline modules round it.
+    pub scope: Vec<String>,
+    pub conditions: Vec<String>,
+    /// The arguments of the user's own mark on it.
+    pub mark: String,
+    pub functions: Vec<Function>,
+}
+
+/// The files of one package.
+pub struct Outline<'a> {
+    root: &'a Path,
+    is_excluded: &'a dyn Fn(&str) -> bool,
+    /// By their path from the workspace root.
+    pub files: BTreeMap<String, File>,
+    /// Modules whose files are outside the workspace.
+    pub outside: Vec<PathBuf>,
+}
+
+/// Where a module stands.
+#[derive(Clone)]
+struct Place {
+    module: Vec<String>,
+    scope: Vec<String>,
+    conditions: Vec<String>,
+    /// Where its child modules' files are, and where their `#[path]`s begin.
+    children: PathBuf,
+    paths: PathBuf,
+}
+
+impl<'a> Outline<'a> {
+    pub fn new(root: &'a Path, is_excluded: &'a dyn Fn(&str) -> bool) -> Self {
+        Outline { root, is_excluded, files: BTreeMap::new(), outside: Vec::new() }
+    }
+
+    pub fn add_crate(&mut self, name: &str, file: &Path) -> Result<()> {
+        let directory = file.with_file_name("");
+        let module = vec![name.replace('-', "_")];
+        self.add_file(
+            file,
+            Place { module, scope: Vec::new(), conditions: Vec::new(), children: directory.clone(), paths: directory },
+        )
+    }
+
+    /// A file that is missing is compiled out, or else rustc will say so.
+    fn add_file(&mut self, path: &Path, mut place: Place) -> Result<()> {
+        let Ok(real) = path.canonicalize() else { return Ok(()) };
+        let Ok(key) = real.strip_prefix(self.root).map(|key| key.to_string_lossy().replace('\\', "/")) else {
+            self.outside.push(real);
+            return Ok(());
+        };
+        if self.files.contains_key(&key) {
+            return Ok(());
+        }
+        let is_excluded = (self.is_excluded)(&key);
+        let refuse = |cause: String| match is_excluded {
+            true => Ok(()),
+            false => Err(fault!("cannot mutate {key}: {cause}. List it under `exclude-files` to go on without it")),
+        };
+        if fs::metadata(&real).cannot("read", &real)?.len() > limits::LARGEST_FILE {
+            return refuse(format!("it is larger than the limit of {} MiB", limits::LARGEST_FILE >> 20));
+        }
+        let source = Source::new(fs::read_to_string(&real).cannot("read", &real)?);
+        let code = without_preamble(source.text());
+        let tokens = code.parse::<TokenStream>().map_err(syn::Error::from);
+        if let Err(cause) = tokens.clone().map_or(Ok(()), limits::check_nesting) {
+            return refuse(cause);
+        }
+
+        let mut reader = Reader {
+            code: &code,
+            items: Vec::new(),
+            marks: Vec::new(),
+            blind_spots: Vec::new(),
+            private: Vec::new(),
+            children: Vec::new(),
+            is_too_deep: false,
+        };
+        match tokens.and_then(|tokens| parse_file.parse2(tokens)) {
+            Ok((attributes, items)) => {
+                let attributes = Attributes::of(&attributes);
+                place.conditions.extend(attributes.conditions);
+                reader.read(if attributes.is_skipped { &[] } else { &items }, &place);
+            }
+            Err(error) => reader
+                .blind_spots
+                .push((error.span().start().line as u32, format!("the file, which does not parse ({error})"))),
+        }
+        if reader.is_too_deep {
+            return refuse(format!("its expressions nest deeper than the limit of {}", limits::DEEPEST_EXPRESSION));
+        }
+        let interface = reader.interface();
+        let Reader { items, marks, blind_spots, children, .. } = reader;
+        self.files.insert(key, File { source, module: place.module, items, marks, blind_spots, interface });
+        children.into_iter().try_for_each(|(path, place)| self.add_file(&path, place))
+    }
+}
+
+/// As rustc sees it: with no byte-order mark, and no `#!` line.
+fn without_preamble(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}');
+    let is_script = text.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
+    if is_script { text.replacen("#!", "//", 1) } else { text.to_owned() }
+}
+
+/// An item that does not parse, as some of edition 2015 do not, costs only itself.
+fn parse_file(input: ParseStream) -> syn::Result<(Vec<Attribute>, Vec<Item>)> {
+    let (attributes, mut items) = (input.call(Attribute::parse_inner)?, Vec::new());
+    while !input.is_empty() {
+        let ahead = input.fork();
+        if let Ok(item) = ahead.parse() {
+            syn::parse::discouraged::Speculative::advance_to(input, &ahead);
+            items.push(item);
+            continue;
+        }
+        let ends_item = |tree: &TokenTree| match tree {
+            TokenTree::Group(group) => group.delimiter() == Delimiter::Brace,
+            other => other.to_string() == ";",
+        };
+        let mut trees = Vec::new();
+        while !input.is_empty() && !trees.last().is_some_and(ends_item) {
+            trees.push(input.parse()?);
+        }
+        items.push(Item::Verbatim(trees.into_iter().collect()));
+    }
+    Ok((attributes, items))
+}
+
+struct Reader<'a> {
+    code: &'a str,
+    items: Vec<Anchor>,
+    marks: Vec<u32>,
+    blind_spots: Vec<(u32, String)>,
+    private: Vec<std::ops::Range<usize>>,
+    children: Vec<(PathBuf, Place)>,
+    is_too_deep: bool,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, items: &[Item], place: &Place) {
+        let mut previous_end = None;
+        for item in items {
+            let span = item.span();
+            let at = previous_end.replace(span.end()).unwrap_or(span.start());
+            match item {
+                Item::Mod(module) => self.module(module, place, at, item),
+                Item::Macro(call) => {
+                    if call.ident.is_none()
+                        && !Attributes::of(&call.attrs).is_skipped
+                        && self.wrapped_items(&call.mac, place)
+                    {
+                        continue;
+                    }
+                    self.anchor(item, &call.attrs, place, at);
+                }
+                Item::Verbatim(code) if code.to_string().contains("fn ") => {
+                    self.blind_spots.push((span.start().line as u32, "this item, which does not parse".into()));
+                }
+                Item::Fn(syn::ItemFn { attrs, .. })
+                | Item::Impl(syn::ItemImpl { attrs, .. })
+                | Item::Trait(syn::ItemTrait { attrs, .. })
+                | Item::Const(syn::ItemConst { attrs, .. })
+                | Item::Static(syn::ItemStatic { attrs, .. }) => self.anchor(item, attrs, place, at),
+                _ => {}
+            }
+        }
+    }
+
+    /// Sees into `cfg_if!` and the `cfg_NAME!` macros that only put a `cfg` on the items that they are given.
+    fn wrapped_items(&mut self, call: &syn::Macro, place: &Place) -> bool {
+        let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+        let mentions_tests =
+            |tree: TokenTree| tree.to_string().split(|c: char| !c.is_alphanumeric()).any(|word| word == "test");
+        let trees = || call.tokens.clone().into_iter();
+        let branch = |tree| match tree {
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group.stream()),
+            _ => None,
+        };
+        let bodies: Vec<TokenStream> = match name.as_str() {
+            "cfg_if" if trees().filter(|tree| branch(tree.clone()).is_none()).any(mentions_tests) => return false,
+            "cfg_if" => trees().filter_map(branch).collect(),
+            _ if name.starts_with("cfg_") && !name.contains("test") => vec![call.tokens.clone()],
+            _ => return false,
+        };
+        let Ok(files) = bodies.into_iter().map(syn::parse2::<syn::File>).collect::<syn::Result<Vec<_>>>() else {
+            return false;
+        };
+        files.iter().for_each(|file| self.read(&file.items, place));
+        true
+    }
+
+    fn module(&mut self, module: &ItemMod, outer: &Place, at: proc_macro2::LineColumn, item: &Item) {
+        let (attributes, name) = (Attributes::of(&module.attrs), module.ident.unraw().to_string());
+        let mut place = outer.clone();
+        place.module.push(name.clone());
+        place.conditions.extend(attributes.conditions);
+        match &module.content {
+            // rustc refuses an attribute on a module that declares a file module, so each item in it takes its own.
+            Some((_, items)) if attributes.is_skipped || !items.iter().any(declares_file) => {
+                self.anchor(item, &module.attrs, outer, at)
+            }
+            Some((_, items)) => {
+                place.scope.push(module.ident.to_string());
+                place.children =
+                    attributes.paths.first().map_or(outer.children.join(name), |path| outer.paths.join(path));
+                place.paths = place.children.clone();
+                self.read(items, &place);
+            }
+            None if attributes.is_skipped => {}
+            None => {
+                let named = attributes.paths.iter().map(|path| (outer.paths.join(path), None));
+                let beside = (outer.children.join(format!("{name}.rs")), Some(outer.children.join(&name)));
+                let is_always_named = module.attrs.iter().any(|attribute| attribute.path().is_ident("path"));
+                let usual = [beside, (outer.children.join(&name).join("mod.rs"), None)]
+                    .into_iter()
+                    .filter(|_| !is_always_named);
+                for (file, children) in named.chain(usual) {
+                    let paths = file.with_file_name("");
+                    self.children.push((
+                        file,
+                        Place {
+                            scope: Vec::new(),
+                            children: children.unwrap_or(paths.clone()),
+                            paths,
+                            ..place.clone()
+                        },
+                    ));
+                }
+            }
+        }
+    }
+
+    fn anchor(&mut self, item: &Item, attributes: &[Attribute], place: &Place, at: proc_macro2::LineColumn) {
+        let (contents, attributes) = (functions::within(item, &place.module), Attributes::of(attributes));
+        self.is_too_deep |= contents.is_too_deep;
+        self.private.extend(contents.private);
+        self.blind_spots
+            .extend(contents.macros.into_iter().map(|(line, name)| (line, format!("the code of `{name}!`"))));
+        self.items.push(Anchor {
+            at: Position { line: at.line as u32, column: at.column as u32 + 1 },
+            scope: place.scope.clone(),
+            conditions: [&place.conditions[..], &attributes.conditions].concat(),
+            mark: attributes.mark.map(|(_, arguments)| arguments).unwrap_or_default(),
+            functions: contents.functions,
+        });
+        self.marks.extend(contents.marks);
+    }
+
+    fn interface(&mut self) -> u64 {
+        self.private.sort_by_key(|range| range.start);
+        let (mut digest, mut from) = (DefaultHasher::new(), 0);
+        for range in self.private.iter().chain([&(self.code.len()..self.code.len())]) {
+            self.code
+                .get(from..range.start)
+                .unwrap_or_default()
+                .split_whitespace()
+                .for_each(|word| word.hash(&mut digest));
+            from = from.max(range.end);
+        }
+        digest.finish()
+    }
+}
+
+fn declares_file(item: &Item) -> bool {
+    match item {
+        Item::Mod(module) => module.content.as_ref().is_none_or(|(_, items)| items.iter().any(declares_file)),
+        Item::Macro(call) => {
+            call.ident.is_none() && call.mac.path.segments.iter().any(|part| part.ident.to_string().starts_with("cfg_"))
+        }
+        _ => false,
+    }
+}
