@@ -74,11 +74,11 @@ def edit(workshop: Workshop, arguments: argparse.Namespace) -> None:
 def idle(workshop: Workshop, arguments: argparse.Namespace) -> None:
     """What guards cost: the test binaries with no mutant active against the plain ones, the best of three runs."""
 
-    def time_tests(root: Path, target: str) -> float:
-        files = (root / target / "debug/deps").iterdir()
-        binaries = sorted(file for file in files if not file.suffix and os.access(file, os.X_OK))
+    def time_tests(root: Path) -> float:
+        files = root.glob("target/**/debug/deps/*")
+        binaries = sorted({file.resolve() for file in files if not file.suffix and os.access(file, os.X_OK)})
         if not binaries:
-            raise Failure(f"there are no test binaries in {root / target}")
+            raise Failure(f"there are no test binaries in {root / 'target'}")
         variables = {"CARGO_MANIFEST_DIR": str(root), "RUST_MIN_STACK": str(8 << 20), "RUST_TEST_THREADS": "2"}
         return sum(
             min(workshop.run([binary], root, variables=variables).seconds for _ in range(REPEATS))
@@ -89,8 +89,11 @@ def idle(workshop: Workshop, arguments: argparse.Namespace) -> None:
     for crate in corpus(arguments.crates):
         root = workshop.unpack(crate)
         workshop.run(["cargo", "test", "--no-run", *TESTS, *crate.flags], root)
+        plain = time_tests(root)
+        # Afresh, since both builds may put their binaries in one directory.
+        root = workshop.unpack(crate)
         workshop.mutagen(root, "list", "--all", *TESTS, *crate.flags)
-        plain, guarded = time_tests(root, "target"), time_tests(root, "target/mutagen/work/target")
+        guarded = time_tests(root)
         rows.append([crate.name, plain, guarded, guarded / plain])
     print_table(["Crate", "Plain, s", "With guards, s", "Ratio"], rows)
 

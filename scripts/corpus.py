@@ -14,6 +14,7 @@ import sys
 from common import TESTS, Crate, Failure, Workshop, corpus, mutants, print_table, run_script
 
 MOST_LEFT_ALONE = 0.01
+MUTANTS_IN_SHARD = 10
 PASSED = "ok"
 
 
@@ -25,9 +26,11 @@ def check(workshop: Workshop, crate: Crate) -> list[object]:
     left_alone = [notice for notice in listing["mutagen"]["notices"] if "was left alone" in notice]
     for notice in left_alone:
         print(f"{crate.name}: {notice}", file=sys.stderr)
+    if any(notice.startswith("the crate ") for notice in left_alone):
+        raise Failure("a whole crate was left alone")
 
-    # Any run begins with the clean run of the tests, and a thin shard leaves little else to do.
-    _, report = workshop.mutagen(root, *choice, "--shard", "0/1000")
+    # A thin shard leaves little to do after the clean run of the tests. An empty one would skip that too.
+    _, report = workshop.mutagen(root, *choice, "--shard", f"0/{1 + len(listed) // MUTANTS_IN_SHARD}")
     clean_run = report["mutagen"]["seconds"]["cleanRun"]
     if clean_run == 0:
         raise Failure("the tests were not run")
