@@ -1,1 +1,9 @@
-//!
+//! `#[mutate]` and the harness, as a user meets them: in real crates, under plain `cargo test` and the command.
+
+mod activation;
+mod attribute;
+mod hard_rust;
+mod harness;
+mod kinds_of_crate;
+mod property;
+mod support;
