@@ -2,7 +2,7 @@
 
 use super::attributes::Attributes;
 use super::limits::DEEPEST_EXPRESSION;
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream, TokenTree};
 use std::ops::{Range, RangeInclusive};
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
@@ -40,6 +40,36 @@ pub fn within(item: &Item, module: &[String]) -> Contents {
     let mut finder = Finder { found: Contents::default(), here, depth: 0 };
     finder.visit_item(item);
     finder.found
+}
+
+/// The functions of an item that does not parse, as far as its words tell.
+pub fn guess(code: &TokenStream, module: &[String]) -> Vec<Function> {
+    fn words(code: TokenStream) -> Vec<Ident> {
+        let inside = |tree| match tree {
+            TokenTree::Group(group) => words(group.stream()),
+            TokenTree::Ident(word) => vec![word],
+            _ => Vec::new(),
+        };
+        code.into_iter().flat_map(inside).collect()
+    }
+    let (words, span) = (words(code.clone()), code.span());
+    // Among the words before its first function are the names of an impl's type and trait.
+    let header: Segment = words.iter().map(Ident::to_string).take_while(|word| word != "fn").collect();
+    let parent = header.iter().any(|word| ["impl", "trait", "mod"].contains(&word.as_str())).then_some(header);
+    let function = |name: &Ident| Function {
+        key: format!("{}:{name}", name.span().start().line),
+        lines: span.start().line as u32..=span.end().line as u32,
+        path: module
+            .iter()
+            .map(|name| vec![name.clone()])
+            .chain(parent.clone())
+            .chain([vec![name.to_string()]])
+            .collect(),
+        modules: module.len(),
+        is_marked: words.iter().any(|word| word == "mutate"),
+    };
+    let is_keyword_and_name = |pair: &&[Ident]| pair[0] == "fn";
+    words.windows(2).filter(is_keyword_and_name).map(|pair| function(&pair[1])).collect()
 }
 
 struct Finder {

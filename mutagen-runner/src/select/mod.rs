@@ -124,9 +124,15 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
                 choices.iter().any(|choice| choice.holds_for(function, name)) && is_changed(function.lines.clone())
             };
             let chosen: Vec<&str> = item.functions.iter().filter(is_chosen).map(|function| &*function.key).collect();
-            if !chosen.is_empty() {
-                overlay.add(name, item, &chosen, wish.package.edition);
-                has_chosen = true;
+            has_chosen |= !chosen.is_empty();
+            match item.at {
+                _ if chosen.is_empty() => {}
+                Some(at) => overlay.add(at, name, item, &chosen, wish.package.edition),
+                None => selection.notices.extend(chosen.iter().filter_map(|key| key.split_once(':')).map(
+                    |(line, function)| {
+                        format!("{name}:{line}: `{function}` was left alone, since its item does not parse")
+                    },
+                )),
             }
         }
         if has_chosen {

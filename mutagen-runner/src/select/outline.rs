@@ -3,7 +3,7 @@
 use super::attributes::Attributes;
 use super::functions::{self, Function};
 use super::limits;
-use crate::error::{Context, Result, fault};
+use crate::error::{Context, Error, Result, fault};
 use crate::source::{Position, Source};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::collections::BTreeMap;
@@ -29,7 +29,8 @@ pub struct File {
 /// An item that takes an attribute of its own.
 pub struct Anchor {
     /// The end of the item before, so that the attribute moves no code on this item's lines.
-    pub at: Position,
+    /// An item that does not parse takes none. Choosing it only has its crate built, for rustc to say what is wrong.
+    pub at: Option<Position>,
     /// The inline modules round it.
     pub scope: Vec<String>,
     pub conditions: Vec<String>,
@@ -93,8 +94,14 @@ impl<'a> Outline<'a> {
         }
         let source = Source::new(fs::read_to_string(&real).cannot("read", &real)?);
         let code = without_preamble(source.text());
-        let tokens = code.parse::<TokenStream>().map_err(syn::Error::from);
-        if let Err(cause) = tokens.clone().map_or(Ok(()), limits::check_nesting) {
+        let tokens = match code.parse::<TokenStream>() {
+            Ok(tokens) => tokens,
+            Err(error) => {
+                let cause = format!("line {} has an unmatched delimiter or a bad token", error.span().start().line);
+                return refuse(cause).map_err(|refusal| Error::BrokenProject(refusal.to_string()));
+            }
+        };
+        if let Err(cause) = limits::check_nesting(tokens.clone()) {
             return refuse(cause);
         }
 
@@ -107,7 +114,7 @@ impl<'a> Outline<'a> {
             children: Vec::new(),
             is_too_deep: false,
         };
-        match tokens.and_then(|tokens| parse_file.parse2(tokens)) {
+        match parse_file.parse2(tokens) {
             Ok((attributes, items)) => {
                 let attributes = Attributes::of(&attributes);
                 place.conditions.extend(attributes.conditions);
@@ -184,9 +191,7 @@ impl Reader<'_> {
                     }
                     self.anchor(item, &call.attrs, place, at);
                 }
-                Item::Verbatim(code) if code.to_string().contains("fn ") => {
-                    self.blind_spots.push((span.start().line as u32, "this item, which does not parse".into()));
-                }
+                Item::Verbatim(code) => self.unparsed(code, place),
                 Item::Fn(syn::ItemFn { attrs, .. })
                 | Item::Impl(syn::ItemImpl { attrs, .. })
                 | Item::Trait(syn::ItemTrait { attrs, .. })
@@ -268,13 +273,18 @@ impl Reader<'_> {
         self.blind_spots
             .extend(contents.macros.into_iter().map(|(line, name)| (line, format!("the code of `{name}!`"))));
         self.items.push(Anchor {
-            at: Position { line: at.line as u32, column: at.column as u32 + 1 },
+            at: Some(Position { line: at.line as u32, column: at.column as u32 + 1 }),
             scope: place.scope.clone(),
             conditions: [&place.conditions[..], &attributes.conditions].concat(),
             mark: attributes.mark.map(|(_, arguments)| arguments).unwrap_or_default(),
             functions: contents.functions,
         });
         self.marks.extend(contents.marks);
+    }
+
+    fn unparsed(&mut self, code: &TokenStream, place: &Place) {
+        let functions = functions::guess(code, &place.module);
+        self.items.push(Anchor { at: None, scope: Vec::new(), conditions: Vec::new(), mark: String::new(), functions });
     }
 
     fn interface(&mut self) -> u64 {

@@ -16,7 +16,7 @@ impl Overlay {
     }
 
     /// Has the macro mutate these of the item's functions.
-    pub fn add(&mut self, file: &str, item: &Anchor, chosen: &[&str], edition: Edition) {
+    pub fn add(&mut self, at: Position, file: &str, item: &Anchor, chosen: &[&str], edition: Edition) {
         let root = if edition == Edition::E2015 { "" } else { "::" };
         let (scope, chosen, conditions) = (item.scope.join("::"), chosen.join(" "), item.conditions.join(", "));
         let attribute = format!("{root}__mutagen::__private::overlay({file:?} {scope:?} {chosen:?} {})", item.mark);
@@ -25,7 +25,7 @@ impl Overlay {
         } else {
             format!("#[cfg_attr(all({conditions}), {attribute})]")
         };
-        self.insertions.push((item.at, text.replace('\n', " ")));
+        self.insertions.push((at, text.replace('\n', " ")));
     }
 
     pub fn text(&self) -> String {
