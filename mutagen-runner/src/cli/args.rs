@@ -95,7 +95,7 @@ pub struct AcceptArgs {
     #[arg(value_name = "ID", group = "what", requires = "reason")]
     pub ids: Vec<String>,
     /// Why they are harmless
-    #[arg(long, value_name = "TEXT", value_parser = words)]
+    #[arg(long, value_name = "TEXT", value_parser = words, requires = "ids")]
     pub reason: Option<String>,
     /// Record every undetected mutant of the last run as known debt
     #[arg(long, group = "what")]

@@ -183,7 +183,10 @@ pub fn accept(args: &AcceptArgs) -> Result<Exit> {
     let mut accepted = Accepted::load(&workspace.root)?;
     let mut done = Vec::new();
     if args.prune {
-        let removed = report.run.stale.iter().filter(|id| accepted.remove(id)).count();
+        // An entry that was stale for its twins may have been accepted again since the run.
+        let mutants: Vec<_> = report.outcomes.iter().map(|outcome| outcome.mutant.clone()).collect();
+        let unmatched: Vec<_> = accepted.unmatched(&mutants).iter().map(|entry| entry.id.clone()).collect();
+        let removed = report.run.stale.iter().filter(|id| unmatched.contains(id) && accepted.remove(id)).count();
         done.push(format!("removed {removed} stale"));
     }
     if args.existing {
