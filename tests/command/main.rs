@@ -1,1 +1,16 @@
-//!
+//! `cargo mutagen` as its users meet it, one module for each topic.
+
+mod accepting;
+mod catalogue;
+mod changed_lines;
+mod choosing;
+mod compile_time;
+mod exit_codes;
+mod layouts;
+mod left_alone;
+mod reports;
+mod reviewing;
+mod second_run;
+mod shards;
+mod support;
+mod terminal;

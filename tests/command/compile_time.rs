@@ -1,0 +1,56 @@
+//! Code that runs inside rustc, where no guard can be switched.
+
+use crate::support::{manifest, statuses};
+use mutagen_tests::{Project, find};
+
+fn constants() -> Project {
+    Project::library(
+        "pub const LIMIT: u8 = 4 + 2;
+        pub static SPARE: u8 = 4 - 2;
+        pub const fn double(n: u8) -> u8 { n * 2 }
+        pub fn next(n: u8) -> u8 { n + 1 }
+        #[test] fn sums() { assert_eq!([LIMIT, double(2), next(2)], [6, 4, 3]) }",
+    )
+}
+
+#[test]
+fn constants_are_pending_and_fail_only_a_minimum_score_that_does_not_allow_them() {
+    let project = constants();
+    project.mutagen("--all --lib --only arithmetic").exits(0).says("1 killed, 3 pending --rebuild");
+    for name in ["LIMIT", "SPARE", "double"] {
+        assert_eq!(statuses(&project.mutants(), name), ["Pending"]);
+    }
+    project.mutagen("--all --lib --only arithmetic --min-score 50").exits(2).says("allow-pending");
+    project.append("Cargo.toml", "[package.metadata.mutagen]\nallow-pending = true\n");
+    project.mutagen("--all --lib --only arithmetic --min-score 50").exits(0);
+}
+
+#[test]
+fn rebuild_judges_constants_and_leaves_the_source_as_it_was() {
+    let project = constants();
+    let source = project.append("src/lib.rs", "\npub const OVERFLOWS: u8 = 2 + 4;").read("src/lib.rs");
+    project.mutagen("--all --lib --only arithmetic --rebuild").exits(2);
+    let mutants = project.mutants();
+    assert_eq!(find(&mutants, "LIMIT", "+", "-").status, "Killed");
+    assert_eq!(find(&mutants, "double", "*", "/").status, "Killed");
+    assert_eq!(find(&mutants, "SPARE", "-", "+").status, "Survived");
+    assert_eq!(find(&mutants, "OVERFLOWS", "+", "-").status, "CompileError");
+    assert_eq!(project.read("src/lib.rs"), source);
+}
+
+#[test]
+fn a_proc_macro_is_pending_or_judged_and_never_called_uncovered() {
+    let project = Project::library(
+        "use proc_macro::TokenStream;
+        #[proc_macro]
+        pub fn successor(n: TokenStream) -> TokenStream {
+            (n.to_string().parse::<u8>().unwrap() + 1).to_string().parse().unwrap()
+        }",
+    );
+    project.write("Cargo.toml", manifest("subject", "[lib]\nproc-macro = true"));
+    project.write("tests/expands.rs", "#[test] fn three() { assert_eq!(subject::successor!(2), 3) }");
+    project.mutagen("--all --tests --only arithmetic").exits(0).says("--rebuild");
+    assert_eq!(statuses(&project.mutants(), "successor"), ["Pending"]);
+    project.mutagen("--all --tests --only arithmetic --rebuild").exits(0);
+    assert_eq!(statuses(&project.mutants(), "successor"), ["Killed"]);
+}
