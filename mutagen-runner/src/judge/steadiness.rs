@@ -3,7 +3,7 @@
 use super::lab::{self, Bench, Mode, Order, Run};
 use super::plan;
 use super::suite;
-use super::test::{Habits, Test, Trust};
+use super::test::{Test, Trust};
 use crate::error::Result;
 use std::time::Duration;
 
@@ -19,10 +19,11 @@ pub fn rehearse(benches: &mut [Bench], mut tests: Vec<&Test>) -> Result<()> {
     tests.sort_by_key(|test| test.habits().time);
     let mut batches = plan::batches(&tests, std::iter::repeat(REHEARSAL / 5));
     while let Some(batch) = batches.pop() {
-        let failures = lab::on_each(benches, |bench| first_failure(bench, control(bench, &batch), REHEARSAL, 1..=8))?;
+        let order = control(&benches[0], &batch);
+        let failures = lab::on_each(benches, |bench| first_failure(bench, order, REHEARSAL, 1..=8))?;
         let Some(failure) = failures.into_iter().flatten().next() else { continue };
         match (&batch[..], find_suspect(&batch, &failure)) {
-            ([test], _) => explain_failure(&mut benches[0], test)?,
+            ([test], _) => explain_failure(&mut benches[0], test, order.arrangement.is_alone)?,
             (_, None) => batches.extend(batch.iter().map(|&test| vec![test])),
             (_, Some(suspect)) => {
                 blame_in_batch(&mut benches[0], &batch, suspect)?;
@@ -65,29 +66,42 @@ fn first_failure(
     Ok(None)
 }
 
+/// Whether a run that had a processor for only this much of its time was waiting for something else.
+pub fn was_idle(used: Duration, time: Duration) -> bool {
+    used < time / 50
+}
+
+/// Decides why a test failed with no mutant in one process with others.
 fn blame_in_batch(bench: &mut Bench, batch: &[&Test], suspect: &Test) -> Result<()> {
-    let (together, alone) = (control(bench, batch).alone(), [suspect]);
-    let always_fails_together = !bench.run(together)?.passed() && !bench.run(together)?.passed();
-    if !always_fails_together || first_failure(bench, control(bench, &alone).alone(), INQUIRY, 2..=20)?.is_some() {
-        return explain_failure(bench, suspect);
+    let together = control(bench, batch).alone();
+    if bench.run(together)?.passed() || bench.run(together)?.passed() {
+        return explain_failure(bench, suspect, suspect.habits().arrangement.is_alone);
+    }
+    if !always_passes_alone(bench, suspect)? {
+        return explain_failure(bench, suspect, true);
     }
     suspect.learn(|habits| habits.needs_own_process = true);
-    bench
-        .lab
-        .progress
-        .notice(format!("{} fails in one process with other tests, so it gets a process of its own", suspect.name));
+    let notice = format!("{} fails in one process with other tests, so it gets a process of its own", suspect.name);
+    bench.lab.progress.notice(notice);
     Ok(())
 }
 
-/// Decides why a test failed with no mutant, by running it with nothing else running.
-pub fn explain_failure(bench: &mut Bench, test: &Test) -> Result<()> {
-    let (Habits { arrangement, trust, .. }, tests) = (test.habits(), [test]);
-    let had_company = bench.lab.options.jobs > 1 && !arrangement.is_alone;
-    let is_clash = had_company && first_failure(bench, control(bench, &tests).alone(), INQUIRY, 2..=30)?.is_none();
+fn always_passes_alone(bench: &mut Bench, test: &Test) -> Result<bool> {
+    Ok(first_failure(bench, control(bench, &[test]).alone(), INQUIRY, 2..=30)?.is_none())
+}
+
+/// Decides why a test failed with no mutant. `was_alone` is about that run: another job may since have learnt that
+/// the test must be alone.
+pub fn explain_failure(bench: &mut Bench, test: &Test, was_alone: bool) -> Result<()> {
+    let is_clash = !was_alone && bench.lab.options.jobs > 1 && always_passes_alone(bench, test)?;
     let found = if is_clash { Trust::Doubted } else { Trust::Flaky };
     let is_news = test.learn(|habits| {
         habits.arrangement.is_alone = true;
-        habits.trust == trust && std::mem::replace(&mut habits.trust, found) != found
+        let is_worse = found > habits.trust;
+        if is_worse {
+            habits.trust = found;
+        }
+        is_worse
     });
     if is_news {
         let (name, filter) = (&test.name, test.filter.as_ref().unwrap_or(&test.name));

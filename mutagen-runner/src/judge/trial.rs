@@ -15,7 +15,7 @@ const REPORTED_OUTPUT: usize = 2000;
 pub enum Finding<'t> {
     Detected(&'t Test<'t>, Verdict),
     Passed,
-    /// The tests passed, but not one of them ran the mutant.
+    /// The tests passed, but no steady one is known to have run the mutant.
     NeverFired,
 }
 
@@ -41,6 +41,8 @@ pub fn run<'t>(bench: &mut Bench, mutant: &'t MutantId, tests: &[&'t Test<'t>]) 
         time_stalled: Duration::ZERO,
     };
     let mut failed_together = None;
+    let flaky_tests = || tests.iter().filter(|test| test.habits().trust == Trust::Flaky).count();
+    let flaky_before = flaky_tests();
     loop {
         let can_wait = queue.time_stalled < timeout;
         let Some((mut batch, is_fresh)) =
@@ -94,7 +96,8 @@ pub fn run<'t>(bench: &mut Bench, mutant: &'t MutantId, tests: &[&'t Test<'t>]) 
             return Ok(detected(suspect.unwrap_or(batch[0]), &run));
         }
     }
-    Ok(if trial.has_fired { Finding::Passed } else { Finding::NeverFired })
+    // A test that has turned out flaky meanwhile may be the only one that ran the mutant.
+    Ok(if trial.has_fired && flaky_tests() == flaky_before { Finding::Passed } else { Finding::NeverFired })
 }
 
 impl<'t> Trial<'_, '_, 't> {
@@ -119,37 +122,47 @@ impl<'t> Trial<'_, '_, 't> {
     /// The run to report, if this failure is the mutant's doing.
     fn confirm(&mut self, test: &Test, mut run: Run) -> Result<Option<Run>> {
         let tests = [test];
-        let order = self.order(&tests);
-        if let (Ending::Clock(used), Some(clock)) = (&run.ending, order.clock)
-            && *used < clock.mul_f32(0.8)
-        {
-            // It may only have been kept waiting for a processor, so it gets the time that it would then need.
-            let is_blocked = *used < clock / 50;
-            let factor = if is_blocked { 1.5 } else { (1.2 * clock.div_duration_f32(*used)).clamp(1.5, 20.0) };
-            run = self.attempt(Order { clock: Some(clock.mul_f32(factor)), ..order })?;
+        let mut order = self.order(&tests);
+        if let Some(clock) = fair_clock(&run) {
+            order.clock = Some(clock);
+            run = self.attempt(order)?;
         }
-        let habits = test.habits();
-        let is_doubtful = !run.record.fired || habits.trust == Trust::Doubted || is_outside_cause(&run);
+        let is_doubtful = !run.record.fired || test.habits().trust != Trust::Steady || is_outside_cause(&run);
         if is_doubtful && !run.passed() {
             run = self.attempt(Order { budget: order.budget.filter(|_| run.record.fired), ..order }.alone())?;
         }
         if run.passed() {
             return Ok(None);
         }
-        // A pass with no mutant is remembered, and renewed each time the test's kills have doubled past its passes.
-        let kills = test.learn(|habits| {
-            habits.kills += 1;
-            habits.kills
-        });
-        if is_doubtful || kills == 1 || kills.is_power_of_two() && kills > habits.clean_passes {
-            let control = steadiness::control(self.bench, &tests);
-            if !self.bench.run(if is_doubtful { control.alone() } else { control })?.passed() || !run.record.fired {
-                steadiness::explain_failure(self.bench, test)?;
-                let can_judge = run.record.fired && test.habits().trust != Trust::Flaky;
-                return if can_judge { self.confirm(test, run) } else { Ok(None) };
-            }
+        if !run.record.fired {
+            return steadiness::explain_failure(self.bench, test, true).map(|()| None);
         }
-        Ok(Some(run))
+        // A pass with no mutant is remembered, and renewed each time the test's kills have doubled past its passes.
+        let is_due = test.learn(|habits| {
+            habits.kills += 1;
+            habits.kills == 1 || habits.kills.is_power_of_two() && habits.kills > habits.clean_passes
+        });
+        let control = steadiness::control(self.bench, &tests);
+        let control = if is_doubtful { control.alone() } else { control };
+        if (is_doubtful || is_due) && !self.bench.run(control)?.passed() {
+            steadiness::explain_failure(self.bench, test, control.arrangement.is_alone)?;
+        }
+        match test.habits().trust {
+            Trust::Flaky => Ok(None),
+            Trust::Doubted if !is_doubtful => self.confirm(test, run),
+            _ => Ok(Some(run)),
+        }
+    }
+}
+
+/// A run that the clock ended may only have been kept waiting for a processor. This is the time that it would then need.
+fn fair_clock(run: &Run) -> Option<Duration> {
+    match run.ending {
+        Ending::Clock(used) if steadiness::was_idle(used, run.time) => Some(run.time.mul_f32(1.5)),
+        Ending::Clock(used) if used < run.time.mul_f32(0.8) => {
+            Some(run.time.mul_f32((1.2 * run.time.div_duration_f32(used)).min(20.0)))
+        }
+        _ => None,
     }
 }
 
