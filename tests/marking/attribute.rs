@@ -12,6 +12,7 @@ use mutagen::mutate;
 #[mutate(only(arithmetic))] pub fn only(n: u8) -> bool { n + 2 == 3 }
 #[mutate(only(literals))] pub fn only_a_family(n: u8) -> (u8, bool) { (n + 2, true) }
 #[mutate(except(arithmetic, integer))] pub fn except(n: u8) -> bool { n + 2 == 3 }
+#[mutate(only(condition))] pub fn loosely_spaced(n: u8) -> u8 { if [1].contains( &n /* one */ ) { n } else { 0 } }
 pub fn unmarked(n: u8) -> u8 { n + 2 }
 
 pub struct Type;
@@ -57,6 +58,7 @@ fn marks_choose_the_same_functions_and_operators_with_and_without_the_command() 
         "except comparison",
         "function arithmetic",
         "function integer",
+        "loosely_spaced condition",
         "module::chooses arithmetic",
         "module::inherits integer",
         "module::marked_again integer",

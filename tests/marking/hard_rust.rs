@@ -51,5 +51,6 @@ fn the_command_judges_all_of_hard_rust_and_leaves_no_function_alone() {
     assert!(statuses.contains(&"Killed") && !statuses.contains(&"RuntimeError"), "{statuses:?}");
     let functions = distinct(mutants.iter().map(|mutant| &mutant.function));
     assert!(functions.len() > 150, "too few functions have mutants: {functions:?}");
-    assert_eq!(project.report()["mutagen"]["notices"], json!([]));
+    let only_notice = "src/cases.rs: cannot see into the code of `doubled!` (line 127)";
+    assert_eq!(project.report()["mutagen"]["notices"], json!([only_notice]));
 }

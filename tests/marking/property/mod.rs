@@ -89,7 +89,10 @@ fn unmarked_program(functions: &[String]) -> Project {
     });
     let project = Project::library("");
     project.write("Cargo.toml", manifest("unmarked", "2024")).write("src/observer.rs", OBSERVER);
-    project.write("src/main.rs", format!("{ALLOWANCE}include!(\"observer.rs\"); fn main() {{\n{}}}", calls.collect::<String>()));
+    project.write(
+        "src/main.rs",
+        format!("{ALLOWANCE}include!(\"observer.rs\"); fn main() {{\n{}}}", calls.collect::<String>()),
+    );
     project
 }
 
