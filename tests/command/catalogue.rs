@@ -27,7 +27,7 @@ const EXPECTED: &[[&str; 4]] = &[
     ["condition", "branches", "item.is_ascii()", "false"],
     ["condition", "branches", "kept.is_empty()", "false"],
     ["condition", "branches", "kept.len() > limit", "false"],
-    ["empty_branch", "branches", "{\n            kept.push(item);\n        }", "{}"],
+    ["empty_branch", "branches", "{\n            kept.pop();\n            kept.pop();\n        }", "{}"],
     ["match_arm", "branches", "b'#' => break,", ""],
     ["jump", "branches", "break", "continue"],
     ["jump", "branches", "continue", "break"],
