@@ -152,7 +152,7 @@ fn supervise(request: &Request, sender: &SyncSender<Event>, events: &Receiver<Ev
     };
     let size = |(path, _): &(PathBuf, Duration)| fs::metadata(path).map_or(0, |file| file.len());
     let mut last_growth = (started, request.stall.as_ref().map(size));
-    let (mut output, mut end, mut used_before) = (Output::default(), None, Duration::ZERO);
+    let (mut output, mut end, mut used_before) = (Output::default(), None, None);
     let (mut is_running, mut is_open, mut has_runner) = (true, true, true);
     while is_running || is_open {
         let stall_time = request.stall.as_ref().map(|(_, patience)| last_growth.0 + *patience);
@@ -180,7 +180,7 @@ fn supervise(request: &Request, sender: &SyncSender<Event>, events: &Receiver<Ev
                 Some(End::Stalled)
             }
             Err(_) if deadline == clock_time => {
-                used_before = os::processor_time_of_children();
+                used_before.get_or_insert_with(os::processor_time);
                 Some(End::Clock(Duration::ZERO))
             }
             Err(_) => {
@@ -188,6 +188,10 @@ fn supervise(request: &Request, sender: &SyncSender<Event>, events: &Receiver<Ev
                 (before.1 == last_growth.1).then_some(End::Stalled)
             }
         };
+        // A command that floods its output waits for this process, and must not seem starved of a processor for that.
+        if output.left_out > 0 {
+            used_before.get_or_insert_with(os::processor_time);
+        }
         if reason.is_some() && end.is_none() {
             end = reason;
             if is_running {
@@ -196,7 +200,7 @@ fn supervise(request: &Request, sender: &SyncSender<Event>, events: &Receiver<Ev
         }
     }
     if let Some(End::Clock(used)) = &mut end {
-        *used = os::processor_time_of_children() - used_before;
+        *used = os::processor_time() - used_before?;
     }
     Some(Reply { end: end.filter(|_| has_runner)?, output: output.into_text(), time: started.elapsed() })
 }

@@ -75,10 +75,10 @@ fn statistics(process: &Path) -> Option<Vec<String>> {
     Some(String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().map(String::from).collect())
 }
 
-/// Of the children that have been reaped.
-pub fn processor_time_of_children() -> Duration {
+/// Of this process, and of the children that it has reaped.
+pub fn processor_time() -> Duration {
     let fields = statistics(Path::new("/proc/self")).unwrap_or_default();
-    let ticks: u64 = fields.iter().skip(13).take(2).filter_map(|field| field.parse::<u64>().ok()).sum();
+    let ticks: u64 = fields.iter().skip(11).take(4).filter_map(|field| field.parse::<u64>().ok()).sum();
     Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second())
 }
 

@@ -23,7 +23,7 @@ pub fn end_group(leader: u32) {
 
 pub fn end_orphans() {}
 
-pub fn processor_time_of_children() -> Duration {
+pub fn processor_time() -> Duration {
     Duration::ZERO
 }
 
