@@ -105,6 +105,10 @@ impl<'e, 'a> Walker<'e, 'a> {
             }
             match statement {
                 Stmt::Expr(tail, None) if index == last => self.expr(tail, role.of_tail()),
+                // It stands in for the block's value, so it cannot be deleted.
+                Stmt::Expr(exit @ Expr::Return(_), _) if index == last && !role.is_unit() => {
+                    self.expr(exit, Role::Value)
+                }
                 Stmt::Expr(expr, semicolon) => self.expr(expr, Role::Statement(*semicolon)),
                 Stmt::Local(local) => self.under(&local.attrs.clone(), |walker| walker.local(local)),
                 Stmt::Item(item) => self.visit_item_mut(item),

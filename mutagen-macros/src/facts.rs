@@ -12,6 +12,8 @@ use syn::{Block, Expr, FnArg, Ident, Lit, Local, Pat, PatType, ReturnType, Signa
 pub struct Facts {
     /// `None` for a constant's initialiser.
     pub signature: Option<Signature>,
+    /// The body is one expression, with no branches.
+    pub is_one_expression: bool,
     /// Variables with a written type, in order, and that type.
     pub typed: Vec<(Ident, String)>,
     /// Variables that are declared first and initialised later.
@@ -73,6 +75,7 @@ impl Kind<'_> {
 impl Facts {
     pub fn of(signature: &Signature, body: &Block) -> Facts {
         let mut facts = Facts { signature: Some(signature.clone()), ..Facts::default() };
+        facts.is_one_expression = matches!(&body.stmts[..], [syn::Stmt::Expr(only, _)] if !matches!(only, Expr::If(_) | Expr::Match(_) | Expr::Loop(_)));
         facts.visit_signature(signature);
         facts.visit_block(body);
         facts.inferred.extend(facts.numbers.intersection(&facts.receivers).cloned());

@@ -22,6 +22,11 @@ pub fn is_assigning(op: &BinOp) -> bool {
     symbol.ends_with('=') && !["==", "!=", "<=", ">="].contains(&symbol.as_str())
 }
 
+/// Whether it names a constant, a type or a variant, by convention.
+pub fn is_capitalised(path: &Path) -> bool {
+    last_name(path).starts_with(char::is_uppercase)
+}
+
 pub fn callee(call: &ExprCall) -> Option<&Path> {
     match &*call.func {
         Expr::Path(path) => Some(&path.path),
@@ -152,10 +157,9 @@ pub fn is_signed_or_cast_literal(expr: &Expr) -> bool {
 /// Whether rustc may give a borrow of this a `'static` life, which a guard inside it would take away.
 pub fn is_promotable(expr: &Expr) -> bool {
     const CONSTANT_CALLS: &[&str] = &["size_of", "align_of", "max_value", "min_value", "null", "null_mut"];
-    let is_constant_name = |path: &Path| last_name(path).starts_with(char::is_uppercase);
     match expr {
         Expr::Lit(_) | Expr::Const(_) | Expr::Closure(_) | Expr::Group(_) => true,
-        Expr::Path(path) => is_constant_name(&path.path) || path.path.segments.len() > 1,
+        Expr::Path(path) => is_capitalised(&path.path) || path.path.segments.len() > 1,
         Expr::Paren(syn::ExprParen { expr, .. })
         | Expr::Cast(syn::ExprCast { expr, .. })
         | Expr::Reference(syn::ExprReference { expr, .. })
@@ -171,8 +175,7 @@ pub fn is_promotable(expr: &Expr) -> bool {
         }
         Expr::Struct(value) => value.fields.iter().all(|field| is_promotable_or_name(&field.expr)),
         Expr::Call(call) => {
-            callee(call)
-                .is_some_and(|path| is_constant_name(path) || CONSTANT_CALLS.contains(&last_name(path).as_str()))
+            callee(call).is_some_and(|path| is_capitalised(path) || CONSTANT_CALLS.contains(&last_name(path).as_str()))
                 && call.args.iter().all(is_promotable_or_name)
         }
         Expr::Block(block) => matches!(&block.block.stmts[..], [Stmt::Expr(tail, None)] if is_promotable(tail)),

@@ -228,3 +228,44 @@ fn location(text: &str) -> Option<Location> {
 fn unescape(text: &str) -> String {
     text.replace("%09", "\t").replace("%0A", "\n").replace("%0D", "\r").replace("%25", "%")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mutants(text: &str, edits: &[&str]) -> (Source, Vec<Mutant>) {
+        let lines: String =
+            edits.iter().map(|edit| format!("mutant\tid\top\t1\tsafe\treach\t1:1-1:2\t\t\t{edit}\n")).collect();
+        let (listing, source) =
+            (Listing::parse(&format!("function\tlib.rs\tf\t1:1-1:2\td\n{lines}")), Source::new(text.into()));
+        let mutants =
+            listing.present().map(|(function, listed)| listed.in_source(function, &source, |at| at).mutant).collect();
+        (source, mutants)
+    }
+
+    fn edited(text: &str, edit: &str) -> String {
+        let (source, mutants) = mutants(text, &[edit]);
+        source.edited(mutants[0].location, &mutants[0].replacement)
+    }
+
+    #[test]
+    fn a_replacement_is_made_of_text_and_of_the_users_own_code() {
+        assert_eq!(edited("\u{feff}f(é, b)", "1:3-1:7\t@1:6-1:7\t=%25%09\t@1:3-1:4"), "\u{feff}f(b%\té)");
+    }
+
+    #[test]
+    fn a_replacement_does_not_run_into_its_neighbours() {
+        assert_eq!(edited("a**p", "1:2-1:3\t=/"), "a/ *p");
+        assert_eq!(edited("if!x", "1:3-1:5\t@1:4-1:5"), "if x");
+    }
+
+    #[test]
+    fn an_edit_that_changes_nothing_or_repeats_another_is_dropped() {
+        let (source, mutants) = mutants("{ go(); }", &["1:1-1:10\t={}", "1:3-1:8", "1:3-1:5\t=go", "1:3-1:5\t=stop"]);
+        let mut edits = DistinctEdits::default();
+        assert_eq!(
+            mutants.iter().map(|mutant| edits.admit(mutant, &source)).collect::<Vec<_>>(),
+            [true, false, false, true]
+        );
+    }
+}

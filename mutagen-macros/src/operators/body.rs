@@ -28,7 +28,7 @@ fn find(site: &Site) -> Vec<Mutation> {
     values.into_iter().filter(|value| signature.ident != "default" || value != DEFAULT).map(replaced).collect()
 }
 
-const DEFAULT: &str = "Default::default()";
+pub const DEFAULT: &str = "Default::default()";
 
 /// A lone literal has its own mutants, and `T::new()` most likely is the default.
 fn is_trivial(statements: &[syn::Stmt]) -> bool {
@@ -42,7 +42,7 @@ fn is_trivial(statements: &[syn::Stmt]) -> bool {
     }
 }
 
-fn values_of(output: &Type) -> Vec<String> {
+pub fn values_of(output: &Type) -> Vec<String> {
     let texts = |values: &[&str]| values.iter().map(|&value| value.to_owned()).collect();
     match output {
         Type::Reference(reference) if reference.mutability.is_none() => match &*reference.elem {

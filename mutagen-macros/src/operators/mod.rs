@@ -26,6 +26,7 @@ mod arithmetic;
 mod bitwise;
 mod body;
 mod boolean;
+mod branch_result;
 mod character;
 mod comparison;
 mod condition;
@@ -47,6 +48,7 @@ mod string;
 mod swallowed_error;
 mod swapped_call;
 mod unary;
+mod unwrapped_error;
 mod variable;
 
 /// Where two make the same edit, the one that comes first at a node keeps it.
@@ -71,8 +73,10 @@ pub const ALL: &[Operator] = &[
     format_text::OPERATOR,
     range::OPERATOR,
     body::OPERATOR,
+    branch_result::OPERATOR,
     some_to_none::OPERATOR,
     swallowed_error::OPERATOR,
+    unwrapped_error::OPERATOR,
     regex::OPERATOR,
     parameter::OPERATOR,
     return_value::OPERATOR,

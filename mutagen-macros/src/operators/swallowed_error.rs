@@ -1,6 +1,5 @@
 use super::prelude::*;
 use crate::facts::Kind;
-use syn::Type;
 
 pub const OPERATOR: Operator = Operator {
     name: "swallowed_error",
@@ -19,10 +18,9 @@ fn find(site: &Site) -> Vec<Mutation> {
         (Expr::Try(attempt), Role::Statement(Some(_)), _) => {
             vec![Mutation::checked(edit!(expr => "_ = ", &*attempt.expr))]
         }
-        (_, Role::Result, Kind::Result(Some(Type::Tuple(unit))))
-            if unit.elems.is_empty() && syntax::wrapped_in("Err", expr).is_some() =>
-        {
-            vec![Mutation::checked(edit!(expr => "Ok(())")).giving(Evidence::Differs)]
+        (_, Role::Result, Kind::Result(_)) if syntax::wrapped_in("Err", expr).is_some() => {
+            let success = super::body::values_of(output).into_iter().take(1);
+            success.map(|value| Mutation::checked(edit!(expr => value)).giving(Evidence::Differs)).collect()
         }
         _ => vec![],
     }

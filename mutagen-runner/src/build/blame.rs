@@ -199,6 +199,7 @@ fn likelihood(listed: &Listed, failure: &Failure) -> Option<(u8, u32, u32)> {
         Nature::Flow if is_about_moves && host.end >= cause.end => (0, gap(host.end, cause.end)),
         _ if host == main && !is_about_moves => (u8::from(listed.nature == Nature::Safe), (0, 0)),
         Nature::Flow if contains(main, host) => (2, gap(host.end, main.end)),
+        Nature::Flow if contains(cause, host) => (2, gap(host.end, cause.end)),
         Nature::Checked | Nature::Flow if !listed.is_on_entry() && contains(host, main) => {
             (3, gap(host.start, main.start))
         }
@@ -208,4 +209,72 @@ fn likelihood(listed: &Listed, failure: &Failure) -> Option<(u8, u32, u32)> {
         _ => return None,
     };
     Some((rank, lines, columns))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One function with a mutant of each nature, on the line of its number, with its landmark at column 5.
+    fn listing() -> Listing {
+        let mutant = |(line, nature)| {
+            format!("mutant\t{line}\top\t1\t{nature}\treach\t{line}:5-{line}:9\t{line}:5\t\t{line}:5-{line}:9\n")
+        };
+        let mutants: String = (2..).zip(["safe", "comparison", "checked", "flow", "flow"]).map(mutant).collect();
+        Listing::parse(&format!("function\tlib.rs\tf\t1:1-9:2\tdigest\n{mutants}"))
+    }
+
+    fn error(code: &str, spots: &[(u32, u32, u32)]) -> [Failure; 1] {
+        let spot = |&(line, from, to)| {
+            ("lib.rs".into(), Location { start: Position { line, column: from }, end: Position { line, column: to } })
+        };
+        [Failure { code: code.into(), message: "no".into(), spots: spots.iter().map(spot).collect() }]
+    }
+
+    fn rulings(inquest: &Inquest) -> Vec<String> {
+        inquest.rulings["digest"]
+            .mutants
+            .iter()
+            .map(|(id, ruling)| format!("{id} {ruling:?}").replace("(\"no\")", ""))
+            .collect()
+    }
+
+    #[test]
+    fn an_error_at_a_landmark_is_the_edits_fault_only_if_the_edit_may_not_compile() {
+        let listing = listing();
+        let mut inquest = Inquest::new(&listing, Rulings::new());
+        assert!(inquest.rule(
+            &[error("E0308", &[(2, 5, 5)]), error("E0369", &[(4, 5, 5)]), error("E0716", &[(5, 5, 5)])].concat()
+        ));
+        assert_eq!(rulings(&inquest), ["2 Unguardable", "4 Rejected", "5 Unguardable"]);
+    }
+
+    #[test]
+    fn a_comparison_gets_a_plainer_guard_before_it_is_withdrawn() {
+        let (listing, borrowed) = (listing(), error("E0502", &[(3, 7, 9), (3, 5, 5)]));
+        let mut inquest = Inquest::new(&listing, Rulings::new());
+        inquest.rule(&borrowed);
+        assert_eq!(orders(&inquest.rulings), "unwatched\tdigest\t3\n");
+        inquest.rule(&borrowed);
+        assert_eq!(orders(&inquest.rulings), "withdrawn\tdigest\t3\n");
+    }
+
+    #[test]
+    fn a_guess_that_does_not_end_the_error_is_not_called_unviable() {
+        let (listing, moved) = (listing(), error("E0382", &[(8, 1, 2), (4, 1, 2)]));
+        let mut inquest = Inquest::new(&listing, Rulings::new());
+        inquest.rule(&moved);
+        assert_eq!(rulings(&inquest), ["5 Rejected"]);
+        inquest.rule(&moved);
+        assert_eq!(rulings(&inquest), ["5 Unguardable", "6 Rejected"]);
+    }
+
+    #[test]
+    fn the_search_widens_to_the_function_and_then_gives_up() {
+        let (listing, stubborn) = (listing(), error("E0599", &[(8, 1, 2)]));
+        let mut inquest = Inquest::new(&listing, Rulings::new());
+        assert_eq!((0..9).take_while(|_| inquest.rule(&stubborn)).count(), 4);
+        assert_eq!(inquest.rulings["digest"].left_alone.as_deref(), Some("no"));
+        assert!(!inquest.rule(&error("E0599", &[(20, 1, 2)])));
+    }
 }

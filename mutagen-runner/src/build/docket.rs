@@ -73,11 +73,13 @@ impl Docket {
                 }
             }
         }
-        docket.entries.sort_by(|(one, _), (other, _)| one.mutant.file.cmp(&other.mutant.file));
+        // Of two that make the same edit, the inner one stays.
+        docket.entries.sort_by_key(|(subject, _)| std::cmp::Reverse(subject.mutant.location.start));
         let mut edits = DistinctEdits::default();
         docket
             .entries
             .retain(|(Subject { mutant, .. }, _)| edits.admit(mutant, &selection.overlays[&mutant.file].source));
+        docket.entries.sort_by_cached_key(|(subject, _)| (subject.mutant.file.clone(), subject.mutant.location.start));
         docket
     }
 }

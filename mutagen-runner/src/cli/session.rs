@@ -54,13 +54,10 @@ impl<'a> Session<'a> {
         let copy = Tree::new(&workspace.root, work.path.join("tests"));
         // Sources that were not outlined count whole.
         let chosen: Vec<_> = request.wishes.iter().map(|wish| workspace::directory(wish.package)).collect();
+        let members: Vec<_> = workspace.members().iter().map(workspace::directory).collect();
         let is_chosen = |path: &Path| {
-            let owners = workspace
-                .members()
-                .iter()
-                .map(workspace::directory)
-                .filter(|member| workspace.root.join(path).starts_with(member));
-            owners.max().is_some_and(|owner| chosen.contains(&owner))
+            let owners = members.iter().filter(|member| workspace.root.join(path).starts_with(member));
+            owners.max().is_some_and(|owner| chosen.contains(owner))
         };
         let has_others = chosen.len() < workspace.members().len();
         let others = stamp(&manifest, |path| {

@@ -25,7 +25,7 @@ pub enum Kind {
 /// The arguments after `--`, sorted by what they do to libtest.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TestArguments {
-    /// Filters. They choose tests once, and would choose too many beside a test's name.
+    /// For listing tests, and for running a whole suite. Beside a test's name, a filter would choose too many.
     pub filters: Vec<String>,
     /// Passed on every time.
     pub options: Vec<String>,
@@ -42,8 +42,8 @@ impl TestArguments {
             let value = takes_value.contains(&argument.as_str()).then(|| arguments.next()).flatten();
             let kind = match name.as_str() {
                 // The runner reads the output, and so decides its form.
-                "--test-threads" | "--format" | "--color" | "--logfile" | "-q" | "--quiet" => continue,
-                "--skip" | "--exact" => &mut sorted.filters,
+                "--format" | "--color" | "--logfile" | "-q" | "--quiet" => continue,
+                "--skip" | "--exact" | "--test-threads" => &mut sorted.filters,
                 _ if name.starts_with('-') => &mut sorted.options,
                 _ => &mut sorted.filters,
             };
@@ -91,7 +91,7 @@ mod tests {
     fn filters_are_kept_apart_from_options() {
         let arguments = ["parse", "--skip", "slow", "--test-threads", "1", "--include-ignored", "--format=terse"];
         let sorted = TestArguments::sort(&arguments.map(String::from));
-        assert_eq!(sorted.filters, ["parse", "--skip", "slow"]);
+        assert_eq!(sorted.filters, ["parse", "--skip", "slow", "--test-threads", "1"]);
         assert_eq!(sorted.options, ["--include-ignored"]);
     }
 }
