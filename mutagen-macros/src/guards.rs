@@ -30,6 +30,8 @@ pub struct Planted {
 pub enum Shape {
     /// `if active { copy } else { original }`, which drops the original's temporaries at once.
     Branches,
+    /// As `Branches`, with the value of each dropped, so that their types may differ.
+    Statements,
     /// `'label: { if active { break 'label copy } original }`, which leaves them their full life.
     EarlyExit,
 }
@@ -37,11 +39,11 @@ pub enum Shape {
 impl Shape {
     pub fn of(expr: &Expr, role: Role) -> Shape {
         let is_simple = matches!(expr, Expr::Lit(_) | Expr::ForLoop(_)) || syntax::is_signed_or_cast_literal(expr);
-        // A labelled block may not hold a bare `break`.
-        if is_simple || role.is_unit() || may_jump(expr) {
-            Shape::Branches
-        } else {
-            Shape::EarlyExit
+        match role {
+            Role::Statement(Some(_)) => Shape::Statements,
+            // A labelled block may not hold a bare `break`.
+            _ if is_simple || role.is_unit() || may_jump(expr) => Shape::Branches,
+            _ => Shape::EarlyExit,
         }
     }
 }
@@ -238,6 +240,7 @@ fn replacement(original: TokenStream, mutant: &Planted, shape: Shape) -> TokenSt
     let (is_on, copy) = (mutant.is_on(), &mutant.copy);
     match shape {
         Shape::Branches => quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { (#copy) }),
+        Shape::Statements => quote_spanned!(mutant.glue=> if !(#is_on) { #original; } else { (#copy); }),
         Shape::EarlyExit => {
             let label = Lifetime::new(&format!("'mutagen_{}", mutant.index), mutant.glue);
             quote_spanned!(mutant.glue=> #label: { if #is_on { break #label (#copy); } #original })

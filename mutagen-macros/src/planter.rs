@@ -4,7 +4,7 @@ use crate::facts::Facts;
 use crate::guards::{self, Planted};
 use crate::items::Expansion;
 use crate::listing::{Listed, Table};
-use crate::mutation::{Guard, Mutation, Tier};
+use crate::mutation::{Evidence, Guard, Mutation, Tier};
 use crate::operators::{self, Operator};
 use crate::orders::{Build, Rulings};
 use crate::site::{Node, Role, Site};
@@ -62,7 +62,11 @@ impl<'e, 'a> Planter<'e, 'a> {
         let site = Site { node, role, has_attributes, function: &self.facts, orders };
         let mut found = Vec::new();
         for operator in &self.operators {
-            for mutation in (operator.find)(&site) {
+            for mut mutation in (operator.find)(&site) {
+                // Another literal in a comparison need not change its result.
+                if mutation.evidence == Evidence::Differs && role.is_compared() {
+                    mutation.evidence = Evidence::Reach;
+                }
                 if orders.build == Build::Plain && !mutation.edit.target.is_written_in(&self.code) {
                     continue;
                 }

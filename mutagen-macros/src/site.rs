@@ -74,6 +74,11 @@ impl Role {
         matches!(self, Role::Statement(_) | Role::UnitArm)
     }
 
+    pub fn is_compared(self) -> bool {
+        use BinOp::{Eq, Ge, Gt, Le, Lt, Ne};
+        matches!(self, Role::Operand(Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_), _))
+    }
+
     pub fn in_parentheses(self) -> Role {
         match self {
             Role::Statement(_) | Role::UnitArm | Role::Operand(BinOp::And(_) | BinOp::Or(_), _) => Role::Value,

@@ -60,23 +60,26 @@ impl Extent {
 
     /// Whether the user wrote these tokens in `outer`, and no macro made them or brought them there.
     pub fn is_written_in(&self, outer: &Extent) -> bool {
-        let is_in_source = |tree: &TokenTree| match tree {
-            TokenTree::Group(group) => {
-                group.span_open().source_text().is_some_and(|open| group.to_string().starts_with(&open))
-            }
-            other => other.span().source_text().is_some_and(|text| text.contains(&other.to_string())),
-        };
-        let is_whole = |tree: &TokenTree| matches!(tree, TokenTree::Group(_)) || is_one_token(tree);
-        [&self.first, &self.last].into_iter().all(|tree| is_in_source(tree) && is_whole(tree))
-            && [outer.start(), self.start(), self.end(), outer.end()].is_sorted()
-            && self.start() != self.end()
+        // Another attribute may have put a body of its own round the user's.
+        let is_inside = !outer.is_written() || [outer.start(), self.start(), self.end(), outer.end()].is_sorted();
+        self.is_written() && is_inside && self.start() < self.end()
     }
-}
 
-/// A label's two tokens share one span, which is one character longer than its name.
-fn is_one_token(tree: &TokenTree) -> bool {
-    let text = tree.span().source_text().unwrap_or_default();
-    text.starts_with('\'') || text.len() == tree.to_string().len()
+    fn is_written(&self) -> bool {
+        [&self.first, &self.last].into_iter().all(|tree| {
+            let text = tree.span().source_text().unwrap_or_default();
+            match tree {
+                TokenTree::Group(group) => text.starts_with(match group.delimiter() {
+                    Delimiter::Parenthesis => '(',
+                    Delimiter::Bracket => '[',
+                    Delimiter::Brace => '{',
+                    Delimiter::None => return false,
+                }),
+                // A label's two tokens share one span.
+                other => text == other.to_string() || text.starts_with('\'') && text.contains(&other.to_string()),
+            }
+        })
+    }
 }
 
 impl fmt::Display for Extent {

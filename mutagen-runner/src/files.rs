@@ -17,7 +17,6 @@ pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
 }
 
 /// Leaves a file that already has this content untouched, so that cargo still takes it as fresh.
-#[cfg(feature = "cli")]
 pub fn write_if_changed(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let is_file = fs::symlink_metadata(path).is_ok_and(|found| found.is_file());
     if is_file && fs::read(path).is_ok_and(|old| old == content.as_ref()) {

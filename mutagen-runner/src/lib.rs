@@ -8,6 +8,9 @@
 //! mutagen-runner = { version = "0.1", default-features = false }
 //! ```
 
+// The harness uses only a part of the engine. With the command, dead code is still found.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
 mod accepted;
 mod env;
 mod error;

@@ -14,7 +14,6 @@ pub struct Listing {
     pub unseen: Vec<(String, u32)>,
 }
 
-#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only a build withdraws mutants"))]
 pub struct Function {
     pub file: String,
     pub path: String,
@@ -22,7 +21,6 @@ pub struct Function {
     pub digest: String,
 }
 
-#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only a build withdraws mutants"))]
 pub struct Listed {
     pub id: MutantId,
     /// An index into `functions`.
@@ -143,7 +141,6 @@ impl Listing {
 
 impl Listed {
     /// Whether it acts as the function begins, although its edit covers the whole body.
-    #[cfg(feature = "cli")]
     pub fn is_on_entry(&self) -> bool {
         self.operator == "body" || self.operator == "parameter"
     }
@@ -204,6 +201,8 @@ impl DistinctEdits {
         let is_wrapping = |character: char| character.is_whitespace() || character == '{' || character == '}';
         let start = range.start + (old.len() - old.trim_start_matches(is_wrapping).len());
         let [old, new] = [old, new].map(|text| text.trim_matches(is_wrapping).trim_end_matches(';'));
+        // To keep only the end is to delete the start.
+        let (old, new) = old.strip_suffix(new).map_or((old, new), |start| (start.trim_end().trim_end_matches(';'), ""));
         old != new && self.0.insert((mutant.file.clone(), start, old.to_owned(), new.to_owned()))
     }
 }
@@ -267,5 +266,12 @@ mod tests {
             mutants.iter().map(|mutant| edits.admit(mutant, &source)).collect::<Vec<_>>(),
             [true, false, false, true]
         );
+    }
+
+    #[test]
+    fn a_body_that_keeps_its_result_repeats_the_deletion_before_it() {
+        let (source, mutants) = mutants("{ go(); Ok(()) }", &["1:3-1:8", "1:1-1:17\t={ Ok(()) }"]);
+        let mut edits = DistinctEdits::default();
+        assert!(edits.admit(&mutants[0], &source) && !edits.admit(&mutants[1], &source));
     }
 }

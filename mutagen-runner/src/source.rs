@@ -39,8 +39,11 @@ impl Source {
         let Some(&start) = self.line_starts.get((at.line as usize).saturating_sub(1)) else {
             return self.text.len();
         };
-        let line = self.text[start..].split('\n').next().unwrap_or_default();
-        start + line.char_indices().nth((at.column as usize).saturating_sub(1)).map_or(line.len(), |(at, _)| at)
+        let line =
+            &self.text[start..self.line_starts.get(at.line.max(1) as usize).map_or(self.text.len(), |next| next - 1)];
+        let mut rest = line.chars();
+        (at.column as usize).checked_sub(2).map(|before| rest.nth(before));
+        start + line.len() - rest.as_str().len()
     }
 
     pub fn range(&self, location: Location) -> Range<usize> {

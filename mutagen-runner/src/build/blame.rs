@@ -40,9 +40,12 @@ pub enum Ruling {
 pub struct Failure {
     pub code: String,
     pub message: String,
-    /// The file and location of all that it points at, the main one first.
-    pub spots: Vec<(String, Location)>,
+    /// All that it points at, the main one first.
+    pub spots: Vec<Spot>,
 }
+
+/// A file, and a location in it.
+pub type Spot = (String, Location);
 
 /// Lines for the macro's orders.
 pub fn orders(rulings: &Rulings) -> String {
@@ -62,7 +65,7 @@ pub struct Inquest<'a> {
     pub rulings: Rulings,
     by_landmark: HashMap<(&'a str, Position), &'a Listed>,
     /// The mutants withdrawn so far in the hope of ending each error.
-    guesses: HashMap<(String, Option<(String, Location)>), Vec<&'a Listed>>,
+    guesses: HashMap<(String, Option<Spot>), Vec<&'a Listed>>,
 }
 
 impl<'a> Inquest<'a> {
@@ -104,7 +107,7 @@ impl<'a> Inquest<'a> {
     }
 
     fn named_by(&self, failure: &Failure) -> Option<&'a Listed> {
-        let at = |(file, spot): &(String, Location)| {
+        let at = |(file, spot): &Spot| {
             self.by_landmark.get(&(&**file, spot.start)).filter(|_| spot.start == spot.end).copied()
         };
         let mut named = failure.spots.iter().map(|spot| at(spot).filter(|listed| self.is_live(listed)));

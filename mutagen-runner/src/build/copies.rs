@@ -6,7 +6,7 @@
 use super::workspace::Workspace;
 use crate::error::{Context, Result};
 use crate::progress::Progress;
-use crate::sandbox::tree::{self, Entry, Manifest, Tree};
+use crate::sandbox::tree::{self, Entry, Manifest};
 use crate::sandbox::wardens::Wardens;
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
@@ -55,21 +55,18 @@ pub fn survey(workspace: &Workspace, reports: &[PathBuf]) -> Result<Manifest> {
     tree::survey(&workspace.root, &excluded.filter_map(|path| path.canonicalize().ok()).collect::<Vec<_>>())
 }
 
-/// Files without an overlay are links, which rustc only reads.
-pub fn for_building(
-    workspace: &Path,
-    copy: &Tree,
-    mut manifest: Manifest,
-    texts: &BTreeMap<String, String>,
-) -> Result<Manifest> {
+/// Any Rust file may get an overlay later, which cargo would not notice in place of a link, since it remembers where a
+/// link led. Other files are links, which rustc only reads.
+pub fn for_building(workspace: &Path, mut manifest: Manifest, texts: &BTreeMap<String, String>) -> Manifest {
     for (path, entry) in manifest.iter_mut().filter(|(_, entry)| matches!(entry, Entry::File(_))) {
         let original = workspace.join(path);
-        // A link in place of an old overlay would look older to cargo than what was built from that overlay.
-        *entry = match fs::symlink_metadata(copy.root.join(path)) {
-            Ok(found) if found.is_file() => Entry::Text(fs::read(&original).cannot("read", &original)?),
-            _ => Entry::Link(original),
-        };
+        let text = is_rust(path).then(|| fs::read(&original).ok()).flatten();
+        *entry = text.map_or(Entry::Link(original), Entry::Text);
     }
     manifest.extend(texts.iter().map(|(file, text)| (file.into(), Entry::Text(text.clone().into_bytes()))));
-    Ok(manifest)
+    manifest
+}
+
+pub fn is_rust(file: impl AsRef<Path>) -> bool {
+    file.as_ref().extension().is_some_and(|kind| kind == "rs")
 }

@@ -24,7 +24,7 @@ use cargo_metadata::{Package, PackageId, Target};
 use plan::{Call, Plan, RUNNER_ARGUMENT, Style, Unit};
 use runtime::{Runtime, Toolchain};
 use serde::Deserialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
@@ -63,6 +63,8 @@ pub struct Built {
     pub units: Vec<(PackageId, Target, Unit)>,
     tests: Vec<Launch>,
     rustdocs: Vec<Launch>,
+    /// Where build scripts have put libraries.
+    linked: BTreeSet<PathBuf>,
     /// A digest of the files that cargo made, which changes whenever it makes any again.
     pub stamp: u64,
 }
@@ -112,6 +114,7 @@ impl<'a> Builder<'a> {
             test_root: test_root.to_owned(),
             members: job.workspace.members().iter().filter_map(member).collect(),
             runtimes,
+            overlaid: BTreeSet::new(),
             style: Style::Quick,
             orders: job.orders.clone(),
             memory: interface.map(|interface| (memory, interface)),
@@ -152,8 +155,10 @@ impl<'a> Builder<'a> {
     fn wrap(&self, launch: &mut Launch) -> Result<()> {
         let program = std::env::current_exe().cannot("find", "this program")?;
         let version = fs::metadata(&program).and_then(|program| program.modified()).ok();
-        let Plan { build_root, test_root, runtimes, style, orders, memory, .. } = &self.plan;
-        launch.set(STAMP, digest((build_root, test_root, runtimes, style, version, memory.is_some())).to_string());
+        let Plan { build_root, test_root, runtimes, overlaid, style, orders, memory, .. } = &self.plan;
+        let in_place_of_links: Vec<_> = overlaid.iter().filter(|file| !copies::is_rust(file)).collect();
+        let stamp = digest((build_root, test_root, runtimes, in_place_of_links, style, version, memory.is_some()));
+        launch.set(STAMP, stamp.to_string());
         launch.set(ORDERS_STAMP, digest(orders).to_string());
         launch.set(PLAN, self.job.work.join("plan.json"));
         launch.set("RUSTC_WORKSPACE_WRAPPER", program);
@@ -170,8 +175,8 @@ impl<'a> Builder<'a> {
         style: Style,
         clock: Option<Duration>,
     ) -> Result<Result<Built, Failure>> {
-        self.copy.update(copies::for_building(&self.plan.workspace, &self.copy, manifest.clone(), texts)?)?;
-        self.plan.style = style;
+        self.copy.update(copies::for_building(&self.plan.workspace, manifest.clone(), texts))?;
+        (self.plan.overlaid, self.plan.style) = (texts.keys().cloned().collect(), style);
         let plan = self.job.work.join("plan.json");
         write_if_changed(&plan, serde_json::to_vec(&self.plan).cannot("write", &plan)?)?;
 
@@ -191,7 +196,7 @@ impl<'a> Builder<'a> {
             };
             let reply = self.warden.run(request)?;
             let errors = built.read(&String::from_utf8_lossy(&fs::read(&messages).cannot("read", &messages)?));
-            let said = || reply.output.trim().trim_start_matches("error: ").to_owned();
+            let said = || without_progress(&reply.output);
             match (&reply.end, errors) {
                 (End::Success, _) => {}
                 (End::Clock(_), _) => return Ok(Err(Failure::TakesTooLong)),
@@ -211,7 +216,7 @@ impl<'a> Builder<'a> {
         launch.add([cargo_program()]);
         launch.add(command.into_iter().chain(self.job.flags.common()));
         launch.add(self.job.packages.iter().map(|package| format!("--package={}", package.id)));
-        launch.add(["--message-format=json", "--quiet", "--color=never", "--manifest-path"]);
+        launch.add(["--message-format=json", "--color=never", "--manifest-path"]);
         let manifest = self.job.flags.manifest_path.clone();
         launch.add([manifest.unwrap_or(self.job.workspace.metadata.workspace_root.join("Cargo.toml").into())]);
         self.wrap(&mut launch)?;
@@ -239,6 +244,12 @@ impl<'a> Builder<'a> {
     }
 }
 
+/// Cargo's own error. `--quiet` would leave out the progress too, but cargo passes that flag on to the tests.
+fn without_progress(output: &str) -> String {
+    let from_error = output.strip_prefix("error: ").or_else(|| Some(output.split_once("\nerror: ")?.1));
+    from_error.unwrap_or(output).trim().to_owned()
+}
+
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Error {
         Error::BrokenProject(match failure {
@@ -253,6 +264,7 @@ impl From<Failure> for Error {
 enum Message {
     CompilerMessage { package_id: PackageId, target: Box<Target>, message: Note },
     CompilerArtifact { filenames: Vec<PathBuf> },
+    BuildScriptExecuted { linked_paths: Vec<String> },
     BuildFinished { success: bool },
 }
 
@@ -281,6 +293,10 @@ impl Built {
                         .iter()
                         .map(|file| digest((file, fs::metadata(file).and_then(|file| file.modified()).ok())));
                     self.stamp = stamps.fold(self.stamp, u64::wrapping_add);
+                }
+                (Ok(Message::BuildScriptExecuted { linked_paths }), _) => {
+                    let without_kind = |path: &String| path.split_once('=').map_or(&**path, |(_, path)| path).into();
+                    self.linked.extend(linked_paths.iter().map(without_kind));
                 }
                 (Ok(Message::BuildFinished { success }), _) => has_failed = !success,
                 (_, Ok(Call::MutagenTest(launch))) => self.tests.push(launch),

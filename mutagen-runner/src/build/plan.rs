@@ -4,7 +4,7 @@ use super::blame::Rulings;
 use super::runtime::Runtime;
 use crate::sandbox::warden::Launch;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 /// The first argument of a stand-in for the target runner.
@@ -20,6 +20,8 @@ pub struct Plan {
     pub members: BTreeMap<PathBuf, Vec<String>>,
     /// By target triple. The host's has none.
     pub runtimes: BTreeMap<String, Runtime>,
+    /// The files of the copy that differ from the user's.
+    pub overlaid: BTreeSet<String>,
     pub style: Style,
     /// For the macro, as its `orders.rs` reads them.
     pub orders: String,

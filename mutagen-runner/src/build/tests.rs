@@ -61,7 +61,7 @@ impl Builder<'_> {
                 target.src_path.strip_prefix(&self.job.workspace.metadata.workspace_root).ok()
             });
             let kind = if unit.is_none_or(|(_, _, unit)| unit.is_libtest) { Kind::Libtest } else { Kind::Whole };
-            let mut launch = self.runner_for(test);
+            let mut launch = self.runner_for(test, built);
             launch.add(&test.words);
             launch.add(arguments.iter().filter(|_| kind == Kind::Whole));
             Suite { name: source.map_or(stem.to_string(), |source| source.as_str().replace('\\', "/")), launch, kind }
@@ -82,7 +82,8 @@ impl Builder<'_> {
             let after =
                 |flag: &str| call.words.iter().skip_while(|word| *word != flag).nth(1).cloned().unwrap_or_default();
             progress.stage(&format!("Building the doctests of {}", after("--crate-name").display()), None);
-            let runner = self.runner_for(&Launch { directory: after("--test-run-directory").into(), ..call.clone() });
+            let runner =
+                self.runner_for(&Launch { directory: after("--test-run-directory").into(), ..call.clone() }, built);
             let mut rustdoc = Launch {
                 words: vec![self.rustdoc.clone().into()],
                 directory: call.directory.clone(),
@@ -100,7 +101,7 @@ impl Builder<'_> {
     }
 
     /// The user's target runner, with what cargo set for this call, pointed into the copy.
-    fn runner_for(&self, call: &Launch) -> Launch {
+    fn runner_for(&self, call: &Launch, built: &Built) -> Launch {
         let only_for_building =
             ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "RUSTDOC", &self.runner_variable()].map(OsString::from);
         let is_cargos = |(name, value): &&(OsString, Option<OsString>)| {
@@ -115,6 +116,12 @@ impl Builder<'_> {
             directory: self.in_copy(&call.directory),
         };
         launch.set("PWD", launch.directory.clone());
+        // Cargo adds a build script's libraries only if they are below the target directory.
+        let linked = built.linked.iter().filter(|path| path.starts_with(self.build_directory())).cloned();
+        let usual = call.variables.iter().filter(|(name, _)| name == os::LIBRARY_PATH).flat_map(|(_, paths)| paths);
+        if let Ok(paths) = env::join_paths(linked.chain(usual.flat_map(env::split_paths))) {
+            launch.set(os::LIBRARY_PATH, paths);
+        }
         launch
     }
 

@@ -1,7 +1,7 @@
 //! Stands between cargo and rustc for the workspace's crates. It compiles the copy, again and again until rustc
 //! accepts every mutant that is left.
 
-use super::blame::{self, Failure, Inquest, Rulings};
+use super::blame::{self, Failure, Inquest, Rulings, Spot};
 use super::plan::{Plan, Style, Unit};
 use crate::env::build::{ORDERS, ORDERS_STAMP, STAMP};
 use crate::error::{Context, Result};
@@ -204,7 +204,7 @@ impl<'a> Rustc<'a> {
             .collect()
     }
 
-    fn spot(&self, span: &DiagnosticSpan) -> Option<(String, Location)> {
+    fn spot(&self, span: &DiagnosticSpan) -> Option<Spot> {
         let at = |line: usize, column: usize| Position { line: line as u32, column: column as u32 };
         let file = below(&self.plan.build_root, &self.plan.build_root.join(&span.file_name))?;
         Some((
@@ -223,17 +223,15 @@ impl<'a> Rustc<'a> {
         let mut rules = format!("{}:", self.stem);
         rules.extend(files.iter().map(|file| format!(" {}", file.to_string_lossy().replace(' ', "\\ "))));
         rules.extend(original.lines().filter(|line| line.starts_with("# env-dep:")).map(|line| format!("\n{line}")));
-        // Only a crate with an overlay, which is never a link, depends on the macro's orders.
-        let has_overlay = files.iter().any(|file| file.starts_with(&self.plan.build_root) && !file.is_symlink());
+
+        let roots = [&self.plan.build_root, &self.plan.workspace];
+        let own = files.iter().filter(|file| file.starts_with(&self.plan.build_root));
+        let own: Vec<String> = own.filter_map(|file| roots.iter().find_map(|root| below(root, file))).collect();
+        let has_overlay = own.iter().any(|file| self.plan.overlaid.contains(file));
         let stamps = if has_overlay { &[STAMP, ORDERS_STAMP][..] } else { &[STAMP] };
         rules.extend(stamps.iter().map(|name| format!("\n# env-dep:{name}={}", env::var(name).unwrap_or_default())));
         fs::write(&path, rules + "\n").cannot("write", &path)?;
-
-        let roots = [&self.plan.build_root, &self.plan.workspace];
-        let rust = files.iter().filter(|file| {
-            file.starts_with(&self.plan.build_root) && file.extension().is_some_and(|kind| kind == "rs")
-        });
-        Ok(rust.filter_map(|file| roots.iter().find_map(|root| below(root, file))).collect())
+        Ok(own.into_iter().filter(|file| super::copies::is_rust(file)).collect())
     }
 }
 

@@ -61,8 +61,7 @@ impl<'a> Session<'a> {
         };
         let has_others = chosen.len() < workspace.members().len();
         let others = stamp(&manifest, |path| {
-            path.ends_with("Cargo.toml")
-                || has_others && path.extension().is_some_and(|kind| kind == "rs") && !is_chosen(path)
+            path.ends_with("Cargo.toml") || has_others && copies::is_rust(path) && !is_chosen(path)
         });
         let job = Job {
             workspace,

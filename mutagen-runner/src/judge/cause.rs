@@ -80,6 +80,12 @@ fn advice(subject: &Subject) -> String {
         "deletion" | "empty_branch" => format!("Assert on the effect of `{site}`."),
         "logic" => format!("Add a case where only one side of `{site}` is true."),
         "swallowed_error" => format!("Make `{site}` fail, and assert that `{function}` does too."),
+        "integer" | "float" | "character" => {
+            format!("Add a case that tells `{site}` from `{}` in this comparison.", brief(&subject.mutant.replacement))
+        }
+        "unwrapped_error" => {
+            format!("Make `{}` fail, and assert that `{function}` does too.", site.trim_end_matches('?'))
+        }
         "match_arm" => "Assert on a case where this arm and the wildcard differ.".to_owned(),
         _ => format!("Assert on a case where this changes what `{function}` does."),
     }

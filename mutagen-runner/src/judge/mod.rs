@@ -79,13 +79,15 @@ pub fn judge(lab: &Lab, case: &Case, seconds: &mut Seconds) -> Result<usize> {
     Ok(baseline.judges.len())
 }
 
+type KillsByTest<'a> = HashMap<&'a str, u32>;
+
 struct Court<'a> {
     baseline: &'a Baseline<'a>,
     subjects: &'a [Subject],
     last_killers: &'a HashMap<MutantId, String>,
     exhaustive: bool,
-    /// By file, function and test.
-    kills: Mutex<HashMap<(&'a str, &'a str), HashMap<&'a str, u32>>>,
+    /// By file and function.
+    kills: Mutex<HashMap<(&'a str, &'a str), KillsByTest<'a>>>,
     /// Each detected subject, its killer, and how far that was trusted at the time.
     killers: Mutex<Vec<(usize, &'a Test<'a>, Trust)>>,
 }

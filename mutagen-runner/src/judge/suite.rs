@@ -12,7 +12,6 @@ pub struct Suite {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "the harness judges with one test binary"))]
 pub enum Kind {
     /// Its tests can be listed, and run by name.
     Libtest,
@@ -32,7 +31,6 @@ pub struct TestArguments {
 }
 
 impl TestArguments {
-    #[cfg(feature = "cli")]
     pub fn sort(arguments: &[String]) -> TestArguments {
         let mut sorted = TestArguments::default();
         let mut arguments = arguments.iter().cloned();
@@ -87,7 +85,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(feature = "cli")]
     fn filters_are_kept_apart_from_options() {
         let arguments = ["parse", "--skip", "slow", "--test-threads", "1", "--include-ignored", "--format=terse"];
         let sorted = TestArguments::sort(&arguments.map(String::from));

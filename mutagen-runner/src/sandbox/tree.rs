@@ -23,7 +23,6 @@ pub enum Entry {
     File(Stat),
     Link(PathBuf),
     /// This text, with the time at which it last changed, which is what cargo goes by.
-    #[cfg(feature = "cli")]
     Text(Vec<u8>),
 }
 
@@ -138,7 +137,6 @@ impl Tree {
             match entry {
                 Entry::Directory => fs::create_dir(&to).cannot("create", &to)?,
                 Entry::Link(target) => os::link(target, &to).cannot("create", &to)?,
-                #[cfg(feature = "cli")]
                 Entry::Text(text) => crate::files::write_if_changed(&to, text)?,
                 Entry::File(stat) => {
                     before_copying(&from, stat)?;
@@ -163,7 +161,6 @@ impl Tree {
             let path = below(&self.root, entry.path());
             match (self.manifest.get_key_value(path), &found) {
                 (Some((path, wanted)), Some(found)) if wanted == found => _ = intact.insert(path.as_path()),
-                #[cfg(feature = "cli")]
                 (Some((_, Entry::Text(_))), Some(Entry::File(_))) => {}
                 (_, Some(Entry::Directory)) => {
                     walk.skip_current_dir();

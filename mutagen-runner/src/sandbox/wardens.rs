@@ -48,7 +48,6 @@ impl Wardens {
     }
 
     /// Ends every running command. Each wait for one, now or later, gives [`Error::Stopped`].
-    #[cfg(feature = "cli")]
     pub fn stop(&self) {
         self.is_stopped.store(true, SeqCst);
         self.lifelines.lock().unwrap().iter().for_each(|lifeline| drop(lifeline.lock().unwrap().take()));

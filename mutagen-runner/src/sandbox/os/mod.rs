@@ -15,6 +15,15 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
+/// The variable that tells a program where its dynamic libraries are.
+pub const LIBRARY_PATH: &str = if cfg!(windows) {
+    "PATH"
+} else if cfg!(target_os = "macos") {
+    "DYLD_FALLBACK_LIBRARY_PATH"
+} else {
+    "LD_LIBRARY_PATH"
+};
+
 /// Starts the command as the leader of a process group, which Ctrl-C does not reach and which can be ended whole.
 pub fn lead_group(command: &mut Command) -> &mut Command {
     #[cfg(unix)]
@@ -37,7 +46,6 @@ pub fn link(target: &Path, at: &Path) -> io::Result<()> {
 }
 
 /// The program and arguments that run a line of shell.
-#[cfg(feature = "cli")]
 pub fn shell(line: &str) -> [&str; 3] {
     if cfg!(windows) { ["cmd", "/C", line] } else { ["sh", "-c", line] }
 }
