@@ -199,10 +199,19 @@ impl DistinctEdits {
         let (old, new) = (&source.text()[range.clone()], mutant.replacement.as_str());
         // Braces and layout round the change are no part of it.
         let is_wrapping = |character: char| character.is_whitespace() || character == '{' || character == '}';
-        let start = range.start + (old.len() - old.trim_start_matches(is_wrapping).len());
+        let mut start = range.start + (old.len() - old.trim_start_matches(is_wrapping).len());
         let [old, new] = [old, new].map(|text| text.trim_matches(is_wrapping).trim_end_matches(';'));
         // To keep only the end is to delete the start.
         let (old, new) = old.strip_suffix(new).map_or((old, new), |start| (start.trim_end().trim_end_matches(';'), ""));
+        // To delete any of several equal statements in a row is to delete the first.
+
+        while let Some(before) =
+            source.text()[..start].trim_end().strip_suffix(';').and_then(|text| text.strip_suffix(old))
+            && new.is_empty()
+            && before.trim_end().ends_with([';', '{', '}'])
+        {
+            start = before.len();
+        }
         old != new && self.0.insert((mutant.file.clone(), start, old.to_owned(), new.to_owned()))
     }
 }

@@ -129,6 +129,12 @@ fn workspace_settings_hold_for_every_package_and_cargo_flags_narrow_them() {
 }
 
 #[test]
+fn the_workspaces_settings_may_name_code_in_a_package_that_is_left_out() {
+    let project = workspace("[workspace.metadata.mutagen]\nfunctions = ['twice', 'two']");
+    assert_eq!(functions(&list(&project, "--lib -p app")), ["twice"]);
+}
+
+#[test]
 fn only_the_packages_that_the_choice_needs_are_built() {
     let project = workspace("");
     project.append("other/src/lib.rs", "compile_error!(\"nothing needs this package\");");

@@ -20,15 +20,17 @@ pub fn check_writable(directory: &Path) -> Result<()> {
         .cannot("write reports to", directory)
 }
 
-pub fn write(report: &Report, directory: &Path) -> Result<()> {
-    let renderers = [json::render, html::render, sarif::render];
-    files(directory).iter().zip(renderers).try_for_each(|(path, render)| write_atomically(path, render(report)))
+/// `prefix` is the workspace's path in its repository.
+pub fn write(report: &Report, directory: &Path, prefix: &str) -> Result<()> {
+    let [as_json, as_html, as_sarif] = files(directory);
+    write_atomically(&as_json, json::render(report))?;
+    write_atomically(&as_html, html::render(report))?;
+    write_atomically(&as_sarif, sarif::render(report, prefix))
 }
 
-/// `prefix` is the workspace's path in its repository.
 pub fn conclude(report: &Report, directory: &Path, gate: Gate, prefix: &str) -> Result<Exit> {
     console::print(&format!("\n{}{}", terminal::survivors(report), terminal::totals(report)));
-    write(report, directory)?;
+    write(report, directory, prefix)?;
     let here = std::env::current_dir().unwrap_or_default();
     console::say(&format!("Reports are in {}", directory.strip_prefix(here).unwrap_or(directory).display()));
     if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {

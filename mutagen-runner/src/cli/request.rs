@@ -34,25 +34,38 @@ impl<'a> Request<'a> {
         let shared = workspace_settings(workspace)?;
         let here = std::env::current_dir().and_then(std::fs::canonicalize).cannot("find", "the working directory")?;
         let (mut settings, mut wishes) = (shared.clone(), Vec::new());
-        for package in workspace.chosen(&args.cargo)? {
+        let packages = workspace.chosen(&args.cargo)?;
+        for &package in &packages {
             let (manifest, directory) = (package.manifest_path.as_std_path(), workspace::directory(package));
             settings = settings.with(&package.metadata, manifest)?;
             let own = shared.clone().with(&package.metadata, manifest)?;
             let globs = |texts: &[String]| -> Result<Vec<_>> {
                 texts.iter().map(|text| FileGlob::new(text, &workspace.root, &[&directory, &here])).collect()
             };
-            let choices = |all: bool, functions: &[String], modules: &[String], files| -> Result<Vec<Choice>> {
+            let choices = |all: bool,
+                           functions: &[String],
+                           modules: &[String],
+                           files: &[String]|
+             -> Result<Vec<Choice>> {
                 let named =
                     functions.iter().cloned().map(Choice::Function).chain(modules.iter().cloned().map(Choice::Module));
                 Ok(named.chain(globs(files)?.into_iter().map(Choice::File)).chain(all.then_some(Choice::All)).collect())
             };
-            let mut chosen = choices(args.all, &args.function, &args.module, &args.file)?;
-            if chosen.is_empty() {
-                chosen = [vec![Choice::Marked], choices(own.all, &own.functions, &own.modules, &own.files)?].concat();
-            }
+            let set_in =
+                |settings: &Settings| choices(settings.all, &settings.functions, &settings.modules, &settings.files);
+            let flagged = choices(args.all, &args.function, &args.module, &args.file)?;
+            let (chosen, demanded) = if flagged.is_empty() {
+                // The workspace's settings may be about a package that is left out.
+                let package_only = Settings::default().with(&package.metadata, manifest)?;
+                let binding = if packages.len() < workspace.members().len() { &package_only } else { &own };
+                ([vec![Choice::Marked], set_in(&own)?].concat(), set_in(binding)?)
+            } else {
+                (flagged.clone(), flagged)
+            };
             wishes.push(Wish {
                 package,
                 choices: chosen,
+                demanded,
                 excluded: globs(&[&args.exclude_file[..], &own.exclude_files].concat())?,
             });
         }

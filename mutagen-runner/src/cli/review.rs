@@ -106,7 +106,9 @@ pub fn replay(id: &str, prints_command: bool, last: &LastRun) -> Result<Exit> {
     let (wardens, console) = (run::wardens(None)?, Console::new());
     let mut request = Request::new(&args, &workspace)?;
     let name = old.function.rsplit("::").next().unwrap_or_default();
-    request.wishes.iter_mut().for_each(|wish| wish.choices = vec![Choice::Function(name.to_owned())]);
+    for wish in &mut request.wishes {
+        (wish.choices, wish.demanded) = (vec![Choice::Function(name.to_owned())], Vec::new());
+    }
     let gone =
         || fault!("{} is no longer a mutant, since `{}` has changed. Run `cargo mutagen` again", old.id, old.function);
     let mut selection = select::select(&workspace.root, &request.wishes, None).map_err(|_| gone())?;

@@ -97,7 +97,10 @@ pub fn run(args: &RunArgs, arguments: Vec<String>, goal: Goal) -> Result<Exit> {
         Goal::Judge => output::conclude(&report, &request.output(), request.gate(), &workspace.prefix()),
         Goal::List => {
             console::print(&list(&report));
-            args.output.iter().try_for_each(|directory| output::write(&report, directory)).map(|()| Exit::Success)
+            args.output
+                .iter()
+                .try_for_each(|directory| output::write(&report, directory, &workspace.prefix()))
+                .map(|()| Exit::Success)
         }
     };
     ending.and(exit)

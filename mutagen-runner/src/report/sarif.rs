@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 
 pub const FILE_NAME: &str = "report.sarif";
 
-pub fn render(report: &Report) -> String {
+/// `prefix` is the workspace's path in its repository, which is where services look for files from.
+pub fn render(report: &Report, prefix: &str) -> String {
     let undetected = || report.outcomes.iter().filter(|outcome| outcome.verdict.status.is_undetected());
     let operators: BTreeSet<&str> = undetected().map(|outcome| outcome.mutant.operator.as_str()).collect();
     let rules: Value = operators.into_iter().map(rule).collect();
@@ -21,7 +22,7 @@ pub fn render(report: &Report) -> String {
         }],
     });
     // Moved in afterwards, as `json!` would copy them.
-    log["runs"][0]["results"] = undetected().map(|outcome| result(report, outcome)).collect();
+    log["runs"][0]["results"] = undetected().map(|outcome| result(report, outcome, prefix)).collect();
     format!("{log}\n")
 }
 
@@ -37,7 +38,7 @@ fn rule(operator: &str) -> Value {
     })
 }
 
-fn result(report: &Report, outcome: &Outcome) -> Value {
+fn result(report: &Report, outcome: &Outcome, prefix: &str) -> Value {
     let mutant = &outcome.mutant;
     let source = report.source_of(mutant);
     let (start, end) = (mutant.location.start, mutant.location.end);
@@ -48,7 +49,7 @@ fn result(report: &Report, outcome: &Outcome) -> Value {
         "message": { "text": literal(&message(report, outcome)) },
         "locations": [{
             "physicalLocation": {
-                "artifactLocation": { "uri": percent_encoded(&mutant.file) },
+                "artifactLocation": { "uri": percent_encoded(&format!("{prefix}{}", mutant.file)) },
                 "region": {
                     "startLine": start.line,
                     "startColumn": column(source, start),
@@ -90,7 +91,7 @@ mod tests {
     use crate::verdict::Status::*;
 
     fn run(report: &Report) -> Value {
-        serde_json::from_str::<Value>(&render(report)).unwrap()["runs"][0].take()
+        serde_json::from_str::<Value>(&render(report, "crates/")).unwrap()["runs"][0].take()
     }
 
     #[test]
@@ -121,7 +122,7 @@ mod tests {
     fn a_place_is_an_encoded_uri_and_code_points_after_any_byte_order_mark() {
         let run = run(&sample::survivor("a:b/é #1%.rs", "\u{feff}'🦀' >= c", ">=", ">"));
         let expected = json!({
-            "artifactLocation": { "uri": "a%3Ab/%C3%A9%20%231%25.rs" },
+            "artifactLocation": { "uri": "crates/a%3Ab/%C3%A9%20%231%25.rs" },
             "region": { "startLine": 1, "startColumn": 5, "endLine": 1, "endColumn": 7 },
         });
         assert_eq!(run["results"][0]["locations"][0]["physicalLocation"], expected);

@@ -29,6 +29,8 @@ const HOW_TO_CHOOSE: &str = "nothing is marked or chosen to mutate. Choose with 
 pub struct Wish<'a> {
     pub package: &'a Package,
     pub choices: Vec<Choice>,
+    /// Those of the choices that are a mistake if they match nothing.
+    pub demanded: Vec<Choice>,
     pub excluded: Vec<FileGlob>,
 }
 
@@ -81,7 +83,7 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
         })
     };
 
-    for (kind, text) in wishes.iter().flat_map(|wish| &wish.choices).filter_map(Choice::named) {
+    for (kind, text) in wishes.iter().flat_map(|wish| &wish.demanded).filter_map(Choice::named) {
         let holds = |(wish, file, function): (&Wish, &String, _)| {
             wish.choices.iter().any(|choice| choice.named() == Some((kind, text)) && choice.holds_for(function, file))
         };
