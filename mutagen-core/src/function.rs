@@ -1,7 +1,7 @@
 //! The guards. Each mutated function has one static [`Function`], and numbers its mutants from 0.
 //!
-//! Generated code calls [`Function::enter`] once, and no other guard unless that returned true. Every guard returns
-//! whether its mutant is to run.
+//! Generated code calls [`Function::enter`] once, and a mutant's guard only if that returned its bit. Every
+//! guard returns whether its mutant is to run.
 
 use crate::budget;
 use crate::primitive::{Op, Operand, Value, is_primitive};
@@ -30,11 +30,15 @@ impl Function {
         Function { ids, role: OnceLock::new() }
     }
 
-    /// Counts a step, and says whether the function's guards have anything to do.
+    /// Counts a step, and says which guards may have anything to do. Mutant `n` has the bit `n % 64`.
     #[inline(never)]
-    pub fn enter(&'static self) -> bool {
+    pub fn enter(&'static self) -> u64 {
         budget::count_step();
-        !matches!(self.role.get().copied().unwrap_or_else(|| self.take_role()), Role::Idle)
+        match self.role.get().copied().unwrap_or_else(|| self.take_role()) {
+            Role::Idle => 0,
+            Role::Recording(_) => u64::MAX,
+            Role::Active(mutant) => 1 << (mutant % 64),
+        }
     }
 
     #[cold]

@@ -16,6 +16,7 @@ use syn::{Arm, Block, Expr, ExprBinary, Lifetime, Pat, Stmt};
 /// A mutant that is compiled in.
 pub struct Planted {
     index: Literal,
+    bit: Literal,
     guard: Guard,
     host: Extent,
     /// Under the runner, the position that stands for this mutant in rustc's errors.
@@ -66,7 +67,8 @@ fn may_jump(expr: &Expr) -> bool {
 impl Planted {
     pub fn new(index: usize, guard: Guard, host: Extent, landmark: Option<Span>) -> Self {
         let glue = Span::mixed_site().located_at(landmark.unwrap_or(host.first_span()));
-        Planted { index: Literal::usize_unsuffixed(index), guard, host, landmark, glue, copy: TokenStream::new() }
+        let (index, bit) = (Literal::usize_unsuffixed(index), Literal::u64_suffixed(1 << (index % 64)));
+        Planted { index, bit, guard, host, landmark, glue, copy: TokenStream::new() }
     }
 
     pub fn copy_if_needed(&mut self, edit: &Edit, host: &TokenStream) {
@@ -102,10 +104,16 @@ impl Planted {
         tokens::respan(code.parse().expect("an operator writes tokens"), &|_| span)
     }
 
-    /// A call to one of the table's guards, made only while the function is being watched.
+    /// Whether this mutant is active or being recorded. It needs no call, which matters in unoptimised tests.
+    fn is_watched(&self) -> TokenStream {
+        let bit = &self.bit;
+        quote_spanned!(self.glue=> __mutagen & #bit != 0u64)
+    }
+
+    /// A call to one of the table's guards.
     fn ask(&self, method: &str, arguments: TokenStream) -> TokenStream {
-        let (index, method) = (&self.index, Ident::new(method, self.glue));
-        quote_spanned!(self.glue=> __mutagen && __MUTAGEN.#method(#index #arguments))
+        let (index, method, is_watched) = (&self.index, Ident::new(method, self.glue), self.is_watched());
+        quote_spanned!(self.glue=> #is_watched &&  __MUTAGEN.#method(#index #arguments))
     }
 
     fn is_on(&self) -> TokenStream {
@@ -141,7 +149,7 @@ pub fn step() -> TokenStream {
     quote_spanned!(Span::mixed_site()=> #runtime::step();)
 }
 
-/// The first statements of a function or closure. After them, an idle guard only reads a local flag.
+/// The first statements of a function or closure. After them, an idle guard only reads a local variable.
 pub fn entry(planted: &[Planted]) -> TokenStream {
     let mutants = planted.iter().map(|mutant| {
         let is_on = mutant.is_on();
@@ -255,8 +263,9 @@ fn forced(condition: TokenStream, mutants: &[&Planted]) -> TokenStream {
         mutant.map_or(quote_spanned!(first.glue=> !0), |mutant| mutant.index.to_token_stream())
     };
     let (if_true, if_false) = (index_forcing(true), index_forcing(false));
+    let is_watched = first.is_watched();
     let watched = quote_spanned! {first.glue=>
-        match (#condition) { __value => if __mutagen { __MUTAGEN.saw(#if_true, #if_false, __value) } else { __value } }
+        match (#condition) { __value => if #is_watched { __MUTAGEN.saw(#if_true, #if_false, __value) } else { __value } }
     };
     mutants.iter().fold(watched, |rest, mutant| {
         let value = Ident::new(if matches!(mutant.guard, Guard::Force(true)) { "true" } else { "false" }, mutant.glue);
@@ -266,9 +275,9 @@ fn forced(condition: TokenStream, mutants: &[&Planted]) -> TokenStream {
 }
 
 fn negation(original: &Expr, mutant: &Planted) -> TokenStream {
-    let index = &mutant.index;
+    let (index, is_watched) = (&mutant.index, mutant.is_watched());
     quote_spanned! {mutant.glue=>
-        match (#original) { __value => if __mutagen { __MUTAGEN.negate(#index, __value) } else { __value } }
+        match (#original) { __value => if #is_watched { __MUTAGEN.negate(#index, __value) } else { __value } }
     }
 }
 

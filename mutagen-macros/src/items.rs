@@ -7,8 +7,8 @@ use crate::listing::{self, Ids, Table};
 use crate::mark::{self, last_name, Choice, Mark};
 use crate::orders::{self, Build, Orders};
 use crate::planter::Planter;
-use crate::scope;
 use crate::tokens::{Extent, Landmarks, Point};
+use crate::{noise, scope};
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::HashSet;
@@ -89,7 +89,7 @@ impl<'a> Expansion<'a> {
 
     fn constant(&mut self, attributes: &mut [Attribute], name: &Ident, value: &mut Expr) {
         let outer = self.enter(name.to_string(), attributes);
-        if self.is_chosen(name) {
+        if self.is_chosen(name) && !noise::is_table(value) {
             let table = self.table(quote!(#name #value));
             Walker::new(Planter::new(self, table, Facts::default(), Extent::of(value))).constant(value);
         } else {

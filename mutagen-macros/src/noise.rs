@@ -1,4 +1,4 @@
-//! Code that no reasonable test checks: logging, messages and capacity hints.
+//! Code that no reasonable test checks: logging, messages, capacity hints and tables of data.
 
 use crate::mark::last_name;
 use crate::orders::Orders;
@@ -22,6 +22,17 @@ const HINTS: &[&str] = &[
 ];
 
 const LOGGING_MACROS: &[&str] = &["trace", "debug", "info", "warn", "error", "log", "event", "dbg"];
+
+/// A constant with more literals than this is data, and most likely generated.
+const MOST_LITERALS: usize = 100;
+
+pub fn is_table(constant: &Expr) -> bool {
+    let mut literals = 0;
+    tokens::walk(constant.to_token_stream(), &mut |tree| {
+        literals += usize::from(matches!(tree, TokenTree::Literal(_)));
+    });
+    literals > MOST_LITERALS && !syntax::contains(constant, |part| matches!(part, Expr::Closure(_) | Expr::Block(_)))
+}
 
 /// Whether this is a call to leave alone, with its arguments.
 pub fn is_skipped_call(expr: &Expr, orders: &Orders) -> bool {

@@ -32,6 +32,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use workspace::Workspace;
 
+/// Dependencies that only this tool will use build sooner without it.
+const DEBUG_INFORMATION: &str = "CARGO_PROFILE_DEV_DEBUG";
+
 /// What to build.
 pub struct Job<'a> {
     pub workspace: &'a Workspace,
@@ -56,6 +59,8 @@ pub struct Builder<'a> {
     rustdoc: PathBuf,
     /// The directory in a target directory that holds this build.
     product: String,
+    /// The user's build directory, if dependencies come from there.
+    shared: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -80,6 +85,19 @@ fn cargo_program() -> OsString {
 
 pub fn digest(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
+}
+
+impl Job<'_> {
+    /// The user's build directory, if it has dependencies to offer and sharing it is safe: cargo gives wrapped crates
+    /// other hashes, but a dynamic library has no hash in its name.
+    fn shareable_directory(&self, product: &str) -> Option<PathBuf> {
+        let is_unhashed = |target: &Target| target.is_dylib() || target.is_cdylib();
+        let has_unhashed = !cfg!(target_os = "linux")
+            || self.workspace.members().iter().flat_map(|package| &package.targets).any(is_unhashed);
+        let users = self.workspace.metadata.build_directory.as_ref()?;
+        let has_own = self.work.join("target").join(product).join(".fingerprint").exists();
+        (users.join(product).exists() && !has_own && !has_unhashed && self.test_command.is_none()).then(|| users.into())
+    }
 }
 
 impl<'a> Builder<'a> {
@@ -121,7 +139,8 @@ impl<'a> Builder<'a> {
         };
         let product = target.unwrap_or(job.flags.profile_directory().to_owned());
         let rustdoc = config.build.rustdoc.clone().unwrap_or("rustdoc".into());
-        Ok(Builder { job, warden, copy, plan, triple, runner: runner.unwrap_or_default(), rustdoc, product })
+        let shared = job.shareable_directory(&product);
+        Ok(Builder { job, shared, warden, copy, plan, triple, runner: runner.unwrap_or_default(), rustdoc, product })
     }
 
     /// Where finished programs go. The user's own stay as they are.
@@ -129,20 +148,9 @@ impl<'a> Builder<'a> {
         self.job.work.join("target")
     }
 
-    /// Where intermediate files go. It is the user's own if that is safe, so that dependencies are built only once:
-    /// cargo gives wrapped crates other hashes, but a dynamic library has no hash in its name.
+    /// Where intermediate files go.
     fn build_directory(&self) -> PathBuf {
-        let is_unhashed = |target: &Target| target.is_dylib() || target.is_cdylib();
-        let has_unhashed = !cfg!(target_os = "linux")
-            || self.job.workspace.members().iter().flat_map(|package| &package.targets).any(is_unhashed);
-        let users = self
-            .job
-            .workspace
-            .metadata
-            .build_directory
-            .as_ref()
-            .filter(|_| !has_unhashed && self.job.test_command.is_none());
-        users.map_or(self.target_directory(), PathBuf::from)
+        self.shared.clone().unwrap_or(self.target_directory())
     }
 
     /// Lets tests find `target/debug/NAME` in their copy.
@@ -164,6 +172,9 @@ impl<'a> Builder<'a> {
         launch.set("RUSTC_WORKSPACE_WRAPPER", program);
         // A cache such as sccache would look at the real sources, and not at the copy.
         launch.set("RUSTC_WRAPPER", "");
+        if self.shared.is_none() {
+            launch.set(DEBUG_INFORMATION, "0");
+        }
         Ok(())
     }
 

@@ -33,6 +33,8 @@ pub struct Plan {
 pub enum Style {
     /// Without debug information, which takes time.
     Quick,
+    /// As `Quick`, and not incremental either: with mutants everywhere, that costs more than it saves.
+    Bulk,
     Debuggable,
     /// The copy holds one mutant as a plain edit, so there is nothing to withdraw.
     Verbatim,

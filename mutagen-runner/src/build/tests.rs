@@ -1,6 +1,6 @@
 //! Turns the calls that cargo would have made into suites that run in the copy.
 
-use super::{Builder, Built, digest, doctests};
+use super::{Builder, Built, DEBUG_INFORMATION, digest, doctests};
 use crate::error::{Context, Result};
 use crate::judge::suite::{Kind, Suite, TestArguments};
 use crate::progress::Progress;
@@ -103,7 +103,8 @@ impl Builder<'_> {
     /// The user's target runner, with what cargo set for this call, pointed into the copy.
     fn runner_for(&self, call: &Launch, built: &Built) -> Launch {
         let only_for_building =
-            ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "RUSTDOC", &self.runner_variable()].map(OsString::from);
+            ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "RUSTDOC", DEBUG_INFORMATION, &self.runner_variable()]
+                .map(OsString::from);
         let is_cargos = |(name, value): &&(OsString, Option<OsString>)| {
             env::var_os(name) != *value && !only_for_building.contains(name)
         };

@@ -88,9 +88,17 @@ impl<'a> Rustc<'a> {
             format!("-Ldependency={}", out_dir.display()),
         ]);
         arguments.push("--cap-lints=allow".into());
-        if plan.style != Style::Debuggable {
-            arguments.extend(["-Cdebuginfo=0".into(), "-Cstrip=debuginfo".into()]);
+        if let Some(at) = arguments.iter().position(|argument| argument.starts_with("incremental="))
+            && plan.style == Style::Bulk
+        {
+            arguments.drain(at - 1..=at);
         }
+        let debugging = if plan.style == Style::Debuggable {
+            ["-Cdebuginfo=2", "-Cstrip=none"]
+        } else {
+            ["-Cdebuginfo=0", "-Cstrip=debuginfo"]
+        };
+        arguments.extend(debugging.map(String::from));
         Ok(Some(Rustc { plan, program: &words[0], arguments, member, out_dir, stem }))
     }
 

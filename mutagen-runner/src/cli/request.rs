@@ -3,6 +3,7 @@
 use super::args::RunArgs;
 use super::catalogue::Operators;
 use super::settings::Settings;
+use crate::build::plan::Style;
 use crate::build::workspace::{self, Workspace};
 use crate::error::{Context, Result};
 use crate::judge::lab::Options;
@@ -91,6 +92,11 @@ impl<'a> Request<'a> {
     pub fn is_narrowed(&self) -> bool {
         let RunArgs { function, module, file, .. } = self.args;
         self.changes.is_some() || [function, module, file].iter().any(|names| !names.is_empty())
+    }
+
+    pub fn style(&self) -> Style {
+        let is_all = |wish: &Wish| wish.choices.iter().any(|choice| matches!(choice, Choice::All));
+        if self.changes.is_none() && self.wishes.iter().any(is_all) { Style::Bulk } else { Style::Quick }
     }
 
     pub fn gate(&self) -> Gate {

@@ -8,7 +8,7 @@ use super::request::Request;
 use super::session::Session;
 use crate::accepted::{self, Accepted};
 use crate::build::copies::WorkDirectory;
-use crate::build::plan::Style;
+
 use crate::build::workspace::Workspace;
 use crate::error::{Error, Exit, Result, fault};
 use crate::listing::Subject;
@@ -122,7 +122,7 @@ impl Findings {
         console: &Console,
         goal: Goal,
     ) -> Result<()> {
-        self.entries = session.build(Style::Quick)?.entries;
+        self.entries = session.build(request.style())?.entries;
         let is_changed = |Mutant { file, location, .. }: &Mutant| {
             request
                 .changes

@@ -2,11 +2,12 @@
 
 use super::lab::{self, Bench, Ending, Mode, Order, Run};
 use super::record::{Coverage, Record};
-use super::steadiness;
 use super::suite::{self, Kind, Suite};
 use super::test::{Arrangement, Test};
+use super::{plan, steadiness};
 use crate::error::{Error, Result};
 use crate::listing::Subject;
+use crate::mutant::MutantId;
 use std::collections::HashMap;
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
@@ -67,6 +68,9 @@ pub fn record<'a>(
 
     let mut tally = tally.into_inner().unwrap();
     for Family { suite, numbers, failure } in families {
+        let members = &tests[numbers.start as usize..numbers.end as usize];
+        let starting = plan::starting_time(members.iter().map(|test| test.habits().time).collect());
+        members.iter().for_each(|test| test.learn(|habits| habits.starting = starting));
         let Some((name, output)) = failure.into_inner() else { continue };
         let whole = Test::new(suite, None);
         let together = (numbers.len() > 1).then(|| clean_run(&mut benches[0], &whole, None)).transpose()?;
@@ -82,6 +86,18 @@ pub fn record<'a>(
         tests.push(whole);
     }
     Ok(tally.into_baseline(tests))
+}
+
+/// Whether any of these tests reaches the mutant in another clean run.
+pub fn reach_again<'a>(bench: &mut Bench, tests: impl Iterator<Item = &'a Test<'a>>, id: &MutantId) -> Result<bool> {
+    for test in tests {
+        let tests = [test];
+        let run = bench.run(Order { mode: Mode::Record, ..steadiness::control(bench, &tests) })?;
+        if !run.passed() || run.record.sightings.contains_key(&id.0) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn list<'a>(bench: &mut Bench, suite: &'a Suite) -> Result<Vec<Test<'a>>> {

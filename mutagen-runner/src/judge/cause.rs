@@ -17,6 +17,11 @@ pub fn unreached() -> Verdict {
     }
 }
 
+pub fn reached_by_chance(test: &str) -> Verdict {
+    let reason = format!("No test runs this line, but for {test}, which did once and then did not.");
+    Verdict { reason: Some(reason), next_step: Some("Write a test that always runs it.".to_owned()), ..unreached() }
+}
+
 /// `reaching` has the names of the tests that reach the mutant and passed.
 pub fn survivor(subject: &Subject, coverage: &Coverage, reaching: &[(&str, Infection)]) -> Verdict {
     let differs = |infection| infection == Infection::Differs || subject.evidence == Evidence::Differs;

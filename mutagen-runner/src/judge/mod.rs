@@ -127,9 +127,12 @@ impl<'a> Court<'a> {
         let (subject, coverage) = (&self.subjects[index], &self.baseline.coverage[index]);
         let is_steady = |test: &Test| test.habits().trust != Trust::Flaky;
         let tests = self.best_first(index);
-        let mut finding = Finding::NeverFired;
-        for _ in 0..if coverage.tests.is_empty() { 1 } else { TRIES_TO_FIRE } {
-            if matches!(finding, Finding::NeverFired) {
+        let (mut finding, mut is_reached_by_chance) = (trial::run(bench, &subject.mutant.id, &tests)?, false);
+        for _ in 1..TRIES_TO_FIRE {
+            if matches!(finding, Finding::NeverFired) && !coverage.tests.is_empty() && !tests.is_empty() {
+                let reaching = coverage.tests.iter().map(|&(number, _)| self.test(number));
+                is_reached_by_chance =
+                    is_reached_by_chance || !baseline::reach_again(bench, reaching, &subject.mutant.id)?;
                 finding = trial::run(bench, &subject.mutant.id, &tests)?;
             }
         }
@@ -150,6 +153,7 @@ impl<'a> Court<'a> {
                 let flaky = &self.test(coverage.tests[0].0).name;
                 Verdict::new(Status::RuntimeError, format!("Only flaky tests reach it, such as {flaky}."))
             }
+            Finding::NeverFired if is_reached_by_chance => cause::reached_by_chance(reaching[0].0),
             Finding::NeverFired if tests.iter().any(|test| is_steady(test)) => {
                 Verdict::new(Status::RuntimeError, "Tests reached it in the clean run, but not while it was active.")
             }

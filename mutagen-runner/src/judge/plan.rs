@@ -7,8 +7,8 @@ use crate::listing::Evidence;
 use std::collections::HashMap;
 use std::time::Duration;
 
-/// About what it costs to start a test binary. A test in a batch does not pay it.
-const STARTING: Duration = Duration::from_millis(2);
+/// The most that it can cost to start a test binary.
+const STARTING: Duration = Duration::from_millis(10);
 /// The least that a test in a batch costs.
 const LEAST: Duration = Duration::from_micros(80);
 /// Keeps the command line short.
@@ -42,6 +42,12 @@ impl Prospect {
     }
 }
 
+/// What each test of a binary spent on starting it, going by their times. A test in a batch does not pay that.
+pub fn starting_time(mut times: Vec<Duration>) -> Duration {
+    times.sort_unstable();
+    times.get(times.len() / 3).map_or(Duration::ZERO, |&typical| typical.min(STARTING))
+}
+
 /// The best test alone, and then ever more time for each process.
 pub fn growing() -> impl Iterator<Item = Duration> {
     let later = std::iter::successors(Some(Duration::from_millis(5)), |time| time.checked_mul(3).or(Some(*time)));
@@ -53,7 +59,7 @@ pub fn batches<'t>(tests: &[&'t Test<'t>], mut allowances: impl Iterator<Item = 
     let mut batches: Vec<(Vec<&Test>, Duration)> = Vec::new();
     let mut open = HashMap::<_, usize>::new();
     for &test in tests {
-        let (group, cost) = (test.group(), test.habits().time.saturating_sub(STARTING).max(LEAST));
+        let (group, cost) = (test.group(), test.habits().own_time().max(LEAST));
         match group.and_then(|group| batches.get_mut(*open.get(&group)?)) {
             Some((batch, left)) if cost <= *left && batch.len() < LARGEST_BATCH => {
                 batch.push(test);

@@ -21,9 +21,17 @@ pub struct Habits {
     pub needs_own_process: bool,
     /// What its clean run took.
     pub time: Duration,
+    /// The part of that which any test of its binary takes.
+    pub starting: Duration,
     pub steps: u64,
     pub clean_passes: u32,
     pub kills: u32,
+}
+
+impl Habits {
+    pub fn own_time(&self) -> Duration {
+        self.time.saturating_sub(self.starting)
+    }
 }
 
 /// The conditions that a test needs in order to pass. The default is the strictest.
