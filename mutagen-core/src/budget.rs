@@ -7,14 +7,14 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 /// A mutant that took a shortcut away, or that fires all through a recursion, is often slow but right. It gets this
-/// many times the budget of one that fires on every turn of a loop.
+/// many times the budget of one that fires on every turn of a loop, or that is caught in a bare `loop`.
 const PATIENCE: u64 = 20;
 /// A loop fires its mutant at a few depths of the stack, and a recursion at many.
 const DEPTHS_OF_A_LOOP: RangeInclusive<u32> = 1..=5;
 
 thread_local! {
     static STEPS: Cell<u64> = const { Cell::new(0) };
-    /// A bit for each depth of the stack at which the mutant fired since the last checkpoint.
+    /// A bit for each depth of the stack at which the mutant fired, or a bare `loop` turned, since the last checkpoint.
     static DEPTHS: Cell<u64> = const { Cell::new(0) };
     static HAS_PAUSED: Cell<bool> = const { Cell::new(false) };
 }
@@ -22,6 +22,13 @@ thread_local! {
 /// Counts one step of this thread.
 #[inline(never)]
 pub fn step() {
+    count_step();
+}
+
+/// Counts a turn of a `loop`, which has no condition of its own to end it.
+#[inline(never)]
+pub fn spin() {
+    note_depth();
     count_step();
 }
 
@@ -34,7 +41,7 @@ pub fn count_step() {
     }
 }
 
-pub fn note_firing() {
+pub fn note_depth() {
     let here = 0u8;
     let depth = (&raw const here).addr() / 16;
     DEPTHS.set(DEPTHS.get() | 1 << (depth % 61));

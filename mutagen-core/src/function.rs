@@ -135,7 +135,7 @@ impl Function {
 
 fn fire() -> bool {
     static HAS_FIRED: AtomicBool = AtomicBool::new(false);
-    budget::note_firing();
+    budget::note_depth();
     if !HAS_FIRED.load(Relaxed) && !HAS_FIRED.swap(true, Relaxed) {
         Session::get().inspect(|session| session.log(Event::Fired));
     }

@@ -28,7 +28,7 @@ pub use mutagen_macros::mutate;
 /// For generated code and the runner. Not a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::budget::step;
+    pub use crate::budget::{spin, step};
     pub use crate::function::{Function, Witness};
     pub use crate::primitive::{Op, assign, compute};
     pub use crate::protocol::*;

@@ -248,13 +248,13 @@ impl<'e, 'a> Walker<'e, 'a> {
                 let leaves = |expr: &Expr| matches!(expr, Expr::Break(_) | Expr::Return(_));
                 let has_other_exit = syntax::contains(&Expr::While(repeat.clone()), leaves);
                 self.expr(&mut repeat.cond, if has_other_exit { Role::Condition } else { Role::LoopCondition });
-                self.loop_body(&mut repeat.body);
+                self.loop_body(&mut repeat.body, guards::step());
             }
             Expr::ForLoop(repeat) => {
                 self.expr(&mut repeat.expr, Role::Iterable);
-                self.loop_body(&mut repeat.body);
+                self.loop_body(&mut repeat.body, guards::step());
             }
-            Expr::Loop(repeat) => self.loop_body(&mut repeat.body),
+            Expr::Loop(repeat) => self.loop_body(&mut repeat.body, guards::spin()),
             Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
                 self.block(block, role)
             }
@@ -315,10 +315,10 @@ impl<'e, 'a> Walker<'e, 'a> {
         guards::wrap_arm(arm, &planted);
     }
 
-    fn loop_body(&mut self, body: &mut Block) {
+    fn loop_body(&mut self, body: &mut Block, count: TokenStream) {
         self.block(body, Role::Statement(None));
         if matches!(self.setting, Setting::Runtime) {
-            guards::prepend(body, guards::step());
+            guards::prepend(body, count);
         }
     }
 

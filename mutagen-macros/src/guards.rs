@@ -149,6 +149,11 @@ pub fn step() -> TokenStream {
     quote_spanned!(Span::mixed_site()=> #runtime::step();)
 }
 
+pub fn spin() -> TokenStream {
+    let runtime = runtime_path();
+    quote_spanned!(Span::mixed_site()=> #runtime::spin();)
+}
+
 /// The first statements of a function or closure. After them, an idle guard only reads a local variable.
 pub fn entry(planted: &[Planted]) -> TokenStream {
     let mutants = planted.iter().map(|mutant| {

@@ -1,6 +1,6 @@
 //! Code that runs inside rustc, where no guard can be switched.
 
-use crate::support::{manifest, statuses};
+use crate::support::{functions, list, manifest, statuses};
 use mutagen_tests::{Project, find};
 
 fn constants() -> Project {
@@ -53,4 +53,12 @@ fn a_proc_macro_is_pending_or_judged_and_never_called_uncovered() {
     assert_eq!(statuses(&project.mutants(), "successor"), ["Pending"]);
     project.mutagen("--all --tests --only arithmetic --rebuild").exits(0);
     assert_eq!(statuses(&project.mutants(), "successor"), ["Killed"]);
+}
+
+#[test]
+fn a_table_of_data_has_no_mutants() {
+    let project = constants();
+    project.append("src/lib.rs", &format!("\npub const FEW: [u8; 100] = {:?};", [7; 100]));
+    project.append("src/lib.rs", &format!("\npub const TABLE: [u8; 101] = {:?};", [7; 101]));
+    assert_eq!(functions(&list(&project, "--all --lib --only integer")), ["FEW", "LIMIT", "SPARE", "double", "next"]);
 }

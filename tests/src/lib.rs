@@ -15,6 +15,11 @@ fn profile_directory() -> PathBuf {
     std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned()
 }
 
+/// Where the command keeps the runtime that all tests share.
+pub fn cache() -> PathBuf {
+    profile_directory().join("mutagen-cache")
+}
+
 /// A project in a temporary directory, with room beside it.
 pub struct Project {
     _scratch: tempfile::TempDir,
@@ -69,7 +74,7 @@ impl Project {
         for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "CARGO_TERM_COLOR", "GITHUB_ACTIONS", "RUSTFLAGS"] {
             command.env_remove(name);
         }
-        command.env("MUTAGEN_CACHE_DIR", profile_directory().join("mutagen-cache")).current_dir(&self.root);
+        command.env("MUTAGEN_CACHE_DIR", cache()).current_dir(&self.root);
         command
     }
 

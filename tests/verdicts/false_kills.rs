@@ -258,6 +258,19 @@ fn a_trial_in_which_the_mutant_never_fires_is_no_verdict() {
 }
 
 #[test]
+fn a_line_that_a_test_reached_only_by_chance_is_not_covered() {
+    let project = library_with_notes(
+        r#"pub fn rare(n: i32) -> i32 {
+            n + 1 //~ + => - : NoCoverage
+        }
+        #[test] fn lucky_once() { if notes::add("runs", "") == 1 { assert_eq!(rare(5), 6); } }"#,
+    );
+    judge(&project, "--lib").exits(2);
+    assert_marks(&project);
+    assert!(field(&project, &id_in(&project, "rare"), "/statusReason").contains("lucky_once"));
+}
+
+#[test]
 fn a_test_that_always_fails_ends_the_run_with_its_name_and_output() {
     let project = tested_by(r#"#[test] fn good() { exercise(); } #[test] fn broken() { panic!("out of order"); }"#);
     judge(&project, "--lib").exits(4).says("broken").says("out of order");

@@ -147,6 +147,23 @@ fn damaged_state_is_not_believed() {
 }
 
 #[test]
+fn a_damaged_runtime_is_built_again() {
+    let project = Project::library("pub fn next(n: i32) -> i32 { n + 1 } #[test] fn two() { assert_eq!(next(1), 2) }");
+    judge(&project, "--lib").exits(0);
+
+    // A copy of the cache, since other tests are using it, in which every library is cut short.
+    let (whole, damaged) = (mutagen_tests::cache(), outside(&project));
+    let files = walkdir::WalkDir::new(&whole).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    for file in files.map(|entry| entry.into_path()) {
+        let index = fs::read_to_string(&file).ok().filter(|_| file.ends_with("index.json")).unwrap_or_default();
+        let index = index.replace(whole.to_str().unwrap(), damaged.to_str().unwrap());
+        project.write(damaged.join(file.strip_prefix(&whole).unwrap()), index);
+    }
+    let ran = run(judge_command(&project, "--lib").env("MUTAGEN_CACHE_DIR", damaged));
+    ran.exits(0).says("Building mutagen's runtime").says("1 killed");
+}
+
+#[test]
 fn the_time_limit_ends_a_run_as_an_interruption_does() {
     let project = gated_project();
     // On a busy machine the time may be up before the trials begin.

@@ -1,7 +1,7 @@
 //! What cannot be done is refused by name.
 
 use crate::support::judge;
-use mutagen_tests::Project;
+use mutagen_tests::{Project, run};
 
 const SOURCE: &str = "pub fn next(n: i32) -> i32 { n + 1 }\n";
 
@@ -15,6 +15,18 @@ fn a_misspelt_setting_is_refused_with_the_nearest_name() {
 #[test]
 fn an_output_folder_that_cannot_be_made_is_named() {
     judge(&Project::library(SOURCE), "--lib --output Cargo.toml/reports").exits(1).says("Cargo.toml/reports");
+}
+
+/// A limit on the size of files stands in for the disk, which a test cannot fill.
+#[test]
+fn a_report_that_does_not_fit_on_the_disk_is_named_and_the_last_one_is_kept() {
+    let project = Project::library(&(SOURCE.to_owned() + &"// padding\n".repeat(20_000)));
+    judge(&project, "--lib").exits(2);
+    let last = project.report();
+    let mut limited = project.command("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 200; exec \"$0\" mutagen --all --only arithmetic --lib"]);
+    run(limited.arg(project.mutagen_command("").get_program())).exits(1).says("cannot write").says("report.json");
+    assert_eq!(project.report(), last);
 }
 
 fn with_module(source: &str) -> Project {

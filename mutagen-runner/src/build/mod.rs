@@ -272,7 +272,7 @@ impl From<Failure> for Error {
 
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
-enum Message {
+enum CargoLine {
     CompilerMessage { package_id: PackageId, target: Box<Target>, message: Note },
     CompilerArtifact { filenames: Vec<PathBuf> },
     BuildScriptExecuted { linked_paths: Vec<String> },
@@ -292,24 +292,24 @@ impl Built {
         let (mut errors, mut has_failed) = (Vec::new(), false);
         for line in messages.lines() {
             match (serde_json::from_str(line), serde_json::from_str(line)) {
-                (Ok(Message::CompilerMessage { package_id, target, message }), _) => {
+                (Ok(CargoLine::CompilerMessage { package_id, target, message }), _) => {
                     self.units.extend(message.mutagen.map(|unit| (package_id, *target, unit)));
                     errors.extend(
                         message.rendered.filter(|error| message.level.starts_with("error") && !errors.contains(error)),
                     );
                 }
                 // Cargo's order varies, and a sum does not.
-                (Ok(Message::CompilerArtifact { filenames }), _) => {
+                (Ok(CargoLine::CompilerArtifact { filenames }), _) => {
                     let stamps = filenames
                         .iter()
                         .map(|file| digest((file, fs::metadata(file).and_then(|file| file.modified()).ok())));
                     self.stamp = stamps.fold(self.stamp, u64::wrapping_add);
                 }
-                (Ok(Message::BuildScriptExecuted { linked_paths }), _) => {
+                (Ok(CargoLine::BuildScriptExecuted { linked_paths }), _) => {
                     let without_kind = |path: &String| path.split_once('=').map_or(&**path, |(_, path)| path).into();
                     self.linked.extend(linked_paths.iter().map(without_kind));
                 }
-                (Ok(Message::BuildFinished { success }), _) => has_failed = !success,
+                (Ok(CargoLine::BuildFinished { success }), _) => has_failed = !success,
                 (_, Ok(Call::MutagenTest(launch))) => self.tests.push(launch),
                 (_, Ok(Call::MutagenRustdoc(launch))) => self.rustdocs.push(launch),
                 _ => {}

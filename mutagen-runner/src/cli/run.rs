@@ -8,7 +8,6 @@ use super::request::Request;
 use super::session::Session;
 use crate::accepted::{self, Accepted};
 use crate::build::copies::WorkDirectory;
-
 use crate::build::workspace::Workspace;
 use crate::error::{Error, Exit, Result, fault};
 use crate::listing::Subject;
