@@ -116,9 +116,17 @@ mod tests {
     #[test]
     fn the_best_test_runs_alone_and_later_batches_grow() {
         let suite = suite();
-        let tests = [("a", 1), ("b", 4), ("c", 5), ("d", 3), ("e", 16), ("f", 3)]
+        let tests = [("a", 1), ("b", 2), ("c", 3), ("d", 1), ("e", 14), ("f", 1)]
             .map(|(name, time)| taking(&suite, name, time));
         assert_eq!(names(&tests), ["a", "bc", "de", "f"]);
+    }
+
+    #[test]
+    fn starting_takes_what_the_quicker_tests_take_up_to_a_limit() {
+        let starting = |times: &[u64]| starting_time(times.iter().copied().map(Duration::from_millis).collect());
+        assert_eq!(starting(&[900, 3, 2, 1, 40, 4]), Duration::from_millis(3));
+        assert_eq!(starting(&[900, 800]), STARTING);
+        assert_eq!(starting(&[]), Duration::ZERO);
     }
 
     #[test]
