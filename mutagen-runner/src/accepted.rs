@@ -259,7 +259,7 @@ mod tests {
 version 1
 
 # a < b => a <= b
-# Ask Kim.
+# Seen in review.
 harmless | 00000000000b | 1 | src/a.rs | min | comparison | equal either way
 
 debt     | 00000000000a | 2 | src/b.rs | max | comparison
@@ -357,8 +357,8 @@ debt     | 00000000000a | 2 | src/b.rs | max | comparison
         for (old, new, expected) in [
             ("version 1", "version 2", "list:2: the list has format version 2"),
             ("version 1", "", "list:6: expected `version 1`"),
-            ("# Ask Kim.", "<<<<<<< HEAD", "list:5: a merge conflict"),
-            ("# Ask Kim.", "Ask Kim.", "list:5: expected `kind | id"),
+            ("# Seen in review.", "<<<<<<< HEAD", "list:5: a merge conflict"),
+            ("# Seen in review.", "Ask Kim.", "list:5: expected `kind | id"),
             ("harmless", "fine", "list:6: the kind is `fine`"),
             (" | equal either way", "", "list:6: a harmless entry needs a reason"),
             ("harmless", "debt", "list:6: debt takes no reason"),

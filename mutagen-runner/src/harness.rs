@@ -56,7 +56,8 @@ impl Harness {
         );
         // Not `eprint!`, which libtest would hide when the test passes.
         _ = anstream::AutoStream::auto(Box::new(std::io::stderr()) as Box<dyn Write>).write_all(summary.as_bytes());
-        if let Err((_, reason)) = report.judge(Gate { min_score: self.min_score, allow_pending: true }) {
+        let gate = Gate { min_score: self.min_score, allow_pending: true };
+        if let Err((_, reason)) = gate.check(&report) {
             panic!("mutagen: {reason}\n\n{}", anstream::adapter::strip_str(&terminal::survivors(&report)));
         }
     }

@@ -98,3 +98,17 @@ impl std::fmt::Display for Score {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_score_counts_only_judged_mutants_and_is_shown_rounded_down() {
+        use Status::*;
+        let score = Score::of([Killed, Timeout, NoCoverage, CompileError, Ignored, RuntimeError, Pending]);
+        assert_eq!((score.percent(), &*score.to_string()), (Some(200.0 / 3.0), "66.6%"));
+        assert_eq!(Score::of([Survived]).percent(), Some(0.0));
+        assert_eq!((Score::of([Pending]).percent(), &*Score::of([Pending]).to_string()), (None, "none"));
+    }
+}

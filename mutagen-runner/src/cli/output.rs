@@ -40,7 +40,7 @@ pub fn conclude(report: &Report, directory: &Path, gate: Gate, prefix: &str) -> 
             file.and_then(|mut file| file.write_all(github::summary(report).as_bytes())).cannot("write", &path)?;
         }
     }
-    Ok(report.judge(gate).map_or_else(
+    Ok(gate.check(report).map_or_else(
         |(exit, reason)| {
             console::error(&reason);
             exit

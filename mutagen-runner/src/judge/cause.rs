@@ -148,6 +148,8 @@ mod tests {
         let variable = "`a >= b` ran 14 times and `a` was never equal to `b` (nearest: 150 against 100 and 20 against 100). \
                         Add a case where `a` is equal to `b`.";
         assert_eq!(tell("a >= b").1, format!("{NEVER} {variable}"));
+        assert!(tell("a >= 'x'").1.ends_with("where `a` is 'x'."));
+        assert!(tell("a >= b2").1.ends_with("where `a` is equal to `b2`."));
     }
 
     #[test]
@@ -156,6 +158,8 @@ mod tests {
         let (_, text) =
             told(&subject("condition", "done", "false", Evidence::Values), &coverage, &[("t", Infection::Same)]);
         assert_eq!(text, format!("{NEVER} `done` ran 1 time and was always false. Add a case where `done` is true."));
+        let forced = subject("condition", "done", " (true || done)", Evidence::Values);
+        assert!(told(&forced, &coverage, &[("t", Infection::Same)]).1.ends_with("where `done` is false."));
     }
 
     #[test]
@@ -168,6 +172,7 @@ mod tests {
             told(&subject("arithmetic", "net + 7", "-", Evidence::Proof), &coverage, &reaching),
             (Cause::Unnoticed, text.into())
         );
+        assert_eq!(survivor(&subject("arithmetic", "", "", Evidence::Proof), &coverage, &reaching).tests, ["weak"]);
     }
 
     #[test]
@@ -179,5 +184,38 @@ mod tests {
             told(&subject("deletion", "save()", "", Evidence::Reach), &Coverage::default(), &reaching),
             (Cause::Unchecked, text.into())
         );
+    }
+
+    #[test]
+    fn the_same_value_is_claimed_only_if_every_test_saw_it() {
+        let (subject, coverage) = (subject("comparison", "a >= b", ">", Evidence::Proof), Coverage::default());
+        let text = "`a >= b` ran 0 times and both forms gave the same value. Add a case where the two forms differ.";
+        assert_eq!(told(&subject, &coverage, &[("t", Infection::Same)]).1, format!("{NEVER} {text}"));
+        let verdict = survivor(&subject, &coverage, &[("t", Infection::Same), ("u", Infection::Unknown)]);
+        assert_eq!((verdict.cause, verdict.tests), (Some(Cause::Unchecked), vec!["t".into(), "u".into()]));
+    }
+
+    #[test]
+    fn the_next_step_fits_the_operator() {
+        for (operator, site, step) in [
+            ("body", "{}", "Assert on what `f` returns or does."),
+            ("logic", "a && b", "Add a case where only one side of `a && b` is true."),
+            ("swallowed_error", "save()", "Make `save()` fail, and assert that `f` does too."),
+            ("unwrapped_error", "load()?", "Make `load()` fail, and assert that `f` does too."),
+            ("integer", "1", "Add a case that tells `1` from `2` in this comparison."),
+            ("match_arm", "0 => a", "Assert on a case where this arm and the wildcard differ."),
+            ("jump", "break", "Assert on a case where this changes what `f` does."),
+        ] {
+            assert_eq!(advice(&subject(operator, site, "2", Evidence::Reach)), step);
+        }
+    }
+
+    #[test]
+    fn a_line_that_is_not_covered_asks_for_a_test() {
+        let text = |verdict: Verdict| format!("{} {}", verdict.reason.unwrap(), verdict.next_step.unwrap());
+        assert_eq!(text(unreached()), "No test runs this line. Write a test that runs it.");
+        let by_chance =
+            "No test runs this line, but for t, which did once and then did not. Write a test that always runs it.";
+        assert_eq!(text(reached_by_chance("t")), by_chance);
     }
 }

@@ -171,4 +171,18 @@ mod tests {
         assert_eq!(budget(&tests, &options), Some(6007));
         assert_eq!(budget(&tests, &Options { exhaustive: true, ..options }), None);
     }
+
+    #[test]
+    fn the_largest_step_budget_does_not_wrap_round() {
+        let options = Options { step_budget: Some(u64::MAX), ..Options::default() };
+        assert_eq!(budget(&[&taking(&suite(), "a", 1)], &options), Some(u64::MAX));
+    }
+
+    #[test]
+    fn a_batch_has_a_largest_size() {
+        let suite = suite();
+        let test = taking(&suite, "a", 0);
+        let batches = batches(&[&test; LARGEST_BATCH + 1], std::iter::repeat(Duration::MAX));
+        assert_eq!(batches.iter().map(Vec::len).collect::<Vec<_>>(), [LARGEST_BATCH, 1]);
+    }
 }

@@ -126,17 +126,23 @@ mod tests {
             "reached\tm\nreached\tm\nsame\tm\t1",
             "reached\tm\ninfected\tm\t1\t2",
             "inapplicable\tm",
+            "reached\tm\ninfected\tm\t3\t4",
         ]);
-        assert_eq!(coverage.tests, [(0, Infection::Same), (1, Infection::Unknown), (2, Infection::Differs)]);
+        assert_eq!(coverage.tests[..3], [(0, Infection::Same), (1, Infection::Unknown), (2, Infection::Differs)]);
+        assert_eq!(coverage.tests[3..], [(4, Infection::Differs)]);
         assert_eq!(coverage.example, Some((2, ("1".into(), "2".into()))));
         assert_eq!((coverage.times_same, coverage.is_inapplicable), (4, true));
     }
 
     #[test]
     fn the_nearest_operands_are_kept_from_each_side() {
-        let near = |left: &str| format!("reached\tm\nnear\tm\t{left}\t100");
-        let coverage = coverage(&[&near("900"), &near("150"), &near("20"), &near("3")]);
-        assert_eq!(coverage.nearest.map(|pair| pair.unwrap().0), ["150", "20"]);
+        let nearest = |lefts: [&str; 4], right: &str| {
+            let tests = lefts.map(|left| format!("reached\tm\nnear\tm\t{left}\t{right}"));
+            coverage(&tests.each_ref().map(String::as_str)).nearest.map(|pair| pair.unwrap().0)
+        };
+        assert_eq!(nearest(["900", "150", "20", "3"], "100"), ["150", "20"]);
+        assert_eq!(nearest(["0.5", "2", "-7", "-0.5"], "0"), ["0.5", "-0.5"]);
+        assert_eq!(nearest(["'a'", "'k'", "'z'", "'n'"], "'m'"), ["'n'", "'k'"]);
     }
 
     #[test]

@@ -65,7 +65,7 @@ pub fn listed_tests(output: &str) -> impl Iterator<Item = &str> {
 
 /// The test that failed, or else the one that was running last, in the output of tests run on one thread.
 pub fn suspect(output: &str) -> Option<&str> {
-    let until_failure = output.split(FAILURE).next()?;
+    let until_failure = output.split_once(FAILURE).map_or(output, |(before, _)| before);
     until_failure.lines().rev().find_map(|line| line.strip_prefix("test ")?.split(' ').next())
 }
 
@@ -90,5 +90,25 @@ mod tests {
         let sorted = TestArguments::sort(&arguments.map(String::from));
         assert_eq!(sorted.filters, ["parse", "--skip", "slow", "--test-threads", "1"]);
         assert_eq!(sorted.options, ["--include-ignored"]);
+    }
+
+    #[test]
+    fn a_value_stays_with_its_flag_and_the_form_of_the_output_is_dropped() {
+        let sort = |words: &str| TestArguments::sort(&words.split(' ').map(String::from).collect::<Vec<_>>());
+        let sorted = sort("--format terse --color never --logfile log -Z unstable-options --shuffle-seed 7 name");
+        assert_eq!(sorted.options, ["-Z", "unstable-options", "--shuffle-seed", "7"]);
+        assert_eq!(sorted.filters, ["name"]);
+        assert_eq!(sort("--skip -odd").filters, ["--skip", "-odd"]);
+    }
+
+    #[test]
+    fn tests_and_benchmarks_are_listed() {
+        assert_eq!(listed_tests("a: test\nnoise\nm::b: benchmark\n").collect::<Vec<_>>(), ["a", "m::b"]);
+    }
+
+    #[test]
+    fn an_ignored_test_is_told_from_one_that_passed() {
+        assert!(was_ignored("test result: ok. 0 passed; 0 failed; 1 ignored; 0 measured"));
+        assert!(!was_ignored("test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured"));
     }
 }

@@ -74,3 +74,24 @@ impl<'a> Test<'a> {
         can_share.then_some((std::ptr::from_ref(self.suite), arrangement))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_says_which_suite_the_test_is_in() {
+        let suite =
+            Suite { name: "src/lib.rs".into(), launch: Default::default(), kind: super::super::suite::Kind::Libtest };
+        assert_eq!(
+            [Some("adds"), None].map(|filter| Test::new(&suite, filter).name),
+            ["adds (src/lib.rs)", "src/lib.rs"]
+        );
+    }
+
+    #[test]
+    fn its_own_time_leaves_out_starting_the_binary() {
+        let [time, starting] = [5, 2].map(Duration::from_millis);
+        assert_eq!(Habits { time, starting, ..Habits::default() }.own_time(), Duration::from_millis(3));
+    }
+}

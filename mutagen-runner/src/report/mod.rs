@@ -1,5 +1,6 @@
 //! The result of a run, and its forms: terminal, JSON, HTML, SARIF and GitHub's.
 
+mod gate;
 pub mod terminal;
 
 #[cfg(feature = "cli")]
@@ -17,8 +18,9 @@ pub mod sample;
 #[cfg(feature = "cli")]
 pub mod sarif;
 
+pub use gate::Gate;
+
 use crate::accepted::{Acceptance, Accepted};
-use crate::error::Exit;
 use crate::mutant::Mutant;
 use crate::source::Source;
 use crate::verdict::{Cause, Score, Status, Verdict};
@@ -73,15 +75,6 @@ pub struct Seconds {
     pub trials: f64,
 }
 
-/// What a run must achieve to pass.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Gate {
-    /// With none, any undetected mutant that is not known debt fails the run.
-    pub min_score: Option<f64>,
-    /// Lets a score pass although some mutants still need `--rebuild`.
-    pub allow_pending: bool,
-}
-
 impl Outcome {
     /// The verdict, as the accepted list changes it. A mutant that is detected stays so, whatever the list says.
     pub fn new(mutant: Mutant, verdict: Verdict, accepted: &Accepted) -> Outcome {
@@ -119,29 +112,6 @@ impl Report {
     pub fn source_of(&self, mutant: &Mutant) -> &Source {
         &self.sources[&mutant.file]
     }
-
-    /// The exit code that this result earns, and the reason for any but success.
-    pub fn judge(&self, gate: Gate) -> Result<(), (Exit, String)> {
-        let unjudged = self.count(Status::RuntimeError) + self.count_cause(Cause::NotRun);
-        if unjudged > 0 {
-            return Err((Exit::Fault, format!("{} could not be judged", counted(unjudged, "mutant"))));
-        }
-        let (score, unbuilt) = (self.score(), self.count_cause(Cause::NeedsRebuild));
-        let new =
-            self.outcomes.iter().filter(|outcome| outcome.verdict.status.is_undetected() && !outcome.debt).count();
-        let failure = match gate.min_score {
-            None if new > 0 => format!("{} went undetected", counted(new, "mutant")),
-            Some(minimum) if score.percent().is_some_and(|percent| percent < minimum) => {
-                format!("the score, {score}, is below the minimum of {minimum}%")
-            }
-            Some(_) if unbuilt > 0 && !gate.allow_pending => format!(
-                "the score leaves out {}: judge them with --rebuild, or set `allow-pending = true`",
-                counted(unbuilt, "pending mutant")
-            ),
-            _ => return Ok(()),
-        };
-        Err((Exit::Undetected, failure))
-    }
 }
 
 /// "1 test", "2 tests".
@@ -154,4 +124,49 @@ pub fn brief(code: &str) -> String {
     const LONGEST: usize = 60;
     let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
     line.char_indices().nth(LONGEST).map_or(line.clone(), |(at, _)| format!("{}…", &line[..at]))
+}
+
+#[cfg(all(test, feature = "cli"))]
+mod tests {
+    use super::*;
+    use Status::*;
+
+    /// The status and the debt of a mutant that the list has in this way.
+    fn listed(status: Status, acceptance: Option<Acceptance>) -> (Status, bool) {
+        let (mut report, mut accepted) = (sample::with_statuses(&[status]), Accepted::default());
+        let Outcome { mutant, verdict, .. } = report.outcomes.remove(0);
+        acceptance.into_iter().for_each(|acceptance| accepted.insert(&mutant, report.source_of(&mutant), acceptance));
+        let outcome = Outcome::new(mutant, verdict, &accepted);
+        (outcome.verdict.status, outcome.debt)
+    }
+
+    #[test]
+    fn only_an_undetected_or_pending_mutant_is_ignored_as_harmless() {
+        let harmless = |status| listed(status, Some(Acceptance::Harmless { reason: "any size works".into() }));
+        assert_eq!([Survived, NoCoverage, Pending].map(harmless), [(Ignored, false); 3]);
+        assert_eq!([Killed, RuntimeError].map(harmless), [(Killed, false), (RuntimeError, false)]);
+    }
+
+    #[test]
+    fn only_an_undetected_mutant_on_the_list_is_debt() {
+        let debts = [Survived, Pending, Killed].map(|status| listed(status, Some(Acceptance::Debt)));
+        assert_eq!(debts, [(Survived, true), (Pending, false), (Killed, false)]);
+        assert_eq!(listed(Survived, None), (Survived, false));
+    }
+
+    #[test]
+    fn a_report_is_sorted_and_has_only_the_files_with_mutants() {
+        let sorted = sample::with_statuses(&[Killed, Survived, Timeout]);
+        let Report { mut sources, mut outcomes, run } = sorted.clone();
+        sources.insert("src/other.rs".into(), Source::new(String::new()));
+        outcomes.reverse();
+        assert_eq!(Report::new(sources, outcomes, run), sorted);
+    }
+
+    #[test]
+    fn long_code_is_cut_after_sixty_characters() {
+        assert_eq!(brief("a\n    + b"), "a + b");
+        assert_eq!(brief(&"é".repeat(60)), "é".repeat(60));
+        assert_eq!(brief(&"é".repeat(61)), "é".repeat(60) + "…");
+    }
 }
