@@ -30,16 +30,17 @@ EDITED = {
 
 
 def own(workshop: Workshop, arguments: argparse.Namespace) -> None:
-    """Where the time of a cold run goes, and how it compares with a cold `cargo test`."""
+    """Where the time of a cold run goes, and how it compares with a cold `cargo test`: the medians of three runs."""
     rows = []
     for crate in corpus(arguments.crates):
-        plain = workshop.run(["cargo", "test", *TESTS, *crate.flags], workshop.unpack(crate))
-        ran, report = workshop.mutagen(workshop.unpack(crate), "--all", *TESTS, *crate.flags)
-        count = judged(report)
-        split = bench_peers.split(ran.seconds, report["mutagen"]["seconds"], count)
-        rows.append(
-            [crate.name, count, ran.seconds, *split, ran.own_memory, plain.seconds, ran.seconds / plain.seconds]
-        )
+        runs = []
+        for _ in range(REPEATS):
+            plain = workshop.run(["cargo", "test", *TESTS, *crate.flags], workshop.unpack(crate))
+            ran, report = workshop.mutagen(workshop.unpack(crate), "--all", *TESTS, *crate.flags)
+            count = judged(report)
+            split = bench_peers.split(ran.seconds, report["mutagen"]["seconds"], count)
+            runs.append([count, ran.seconds, *split, ran.own_memory, plain.seconds, ran.seconds / plain.seconds])
+        rows.append([crate.name, *map(median, zip(*runs))])
     headings = ["Judged", "Whole run, s", *bench_peers.SPLIT, "Runner, MB", "Cold cargo test, s", "× cargo test"]
     print_table(["Crate", *headings], rows)
 
