@@ -35,8 +35,9 @@ fn show_explains_a_mutant_and_gives_a_patch_that_git_applies() {
 fn replay_exits_2_until_a_new_test_detects_the_mutant() {
     let project = shop();
     project.mutagen("--all --lib").exits(2);
-    let (replay, count) = (format!("replay {}", boundary(&project).id), project.mutants().len());
-    project.mutagen(&replay).exits(2).says("Survived");
+    let id = boundary(&project).id;
+    let (replay, count) = (format!("replay {id}"), project.mutants().len());
+    assert_eq!(project.mutagen(&replay).exits(2).stdout.lines().last().unwrap(), format!("Survived {id}"));
     project.append("src/lib.rs", BOUNDARY_TEST);
     project.mutagen(&replay).exits(0).says("a_hundred_ships_free").says("on the line");
     assert_eq!(project.mutants().len(), count, "the report still has the other mutants");

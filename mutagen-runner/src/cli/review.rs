@@ -47,7 +47,7 @@ fn find<'a>(report: &'a Report, prefix: &str) -> Result<&'a Outcome> {
         .collect();
     match found[..] {
         [only] => Ok(only),
-        [] => Err(fault!("the last run has no mutant `{prefix}`")),
+        [] => Err(fault!("the last run has no mutant `{prefix}`. Run `cargo mutagen` again on its code")),
         [one, other, ..] => Err(fault!(
             "`{prefix}` is ambiguous: {} ids begin so, such as {} and {}",
             found.len(),
@@ -149,7 +149,9 @@ pub fn replay(id: &str, prints_command: bool, last: &LastRun) -> Result<Exit> {
             verdict.output = Some(outputs.trim().to_owned());
         }
         console.finish();
-        console::print(&describe(&Outcome { mutant, verdict: verdict.clone(), debt: false }, source));
+        // The tests' output may have scrolled the heading away.
+        let ending = format!("\n{BOLD}{:?}{BOLD:#} {}\n", verdict.status, mutant.id);
+        console::print(&(describe(&Outcome { mutant, verdict: verdict.clone(), debt: false }, source) + &ending));
     }
     Ok(match verdict.status {
         status if status.is_detected() => Exit::Success,

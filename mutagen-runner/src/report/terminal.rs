@@ -107,7 +107,10 @@ pub fn survivors(report: &Report) -> String {
         }
         let (colour, place, name) = (YELLOW.bold(), printable(&outcomes[0].mutant.place()), printable(&function.1));
         _ = writeln!(text, "{colour}NoCoverage{colour:#} {BOLD}{place}{BOLD:#} in {name}");
-        _ = writeln!(text, "  No test runs the {} in this function.", counted(outcomes.len(), "mutant"));
+        _ = match outcomes.len() {
+            1 => writeln!(text, "  No test runs this function."),
+            count => writeln!(text, "  No test runs the {count} mutants in this function."),
+        };
         _ = writeln!(text, "  {BOLD}Next:{BOLD:#} Write a test that calls `{name}`.\n");
     }
     text
