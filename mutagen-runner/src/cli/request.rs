@@ -159,7 +159,7 @@ fn changes(args: &RunArgs, root: &Path) -> Result<Option<Changes>> {
         return args.since.as_ref().map(|reference| Changes::since(reference, root)).transpose();
     };
     let mut diff = Vec::new();
-    if path == "-" {
+    if path.as_os_str() == "-" {
         std::io::stdin().read_to_end(&mut diff).cannot("read", "standard input")?;
         return Changes::from_diff(&diff, "standard input", root).map(Some);
     }
