@@ -6,7 +6,7 @@ use crate::tokens::{names_in, spell};
 use quote::ToTokens;
 use std::collections::HashSet;
 use syn::visit::{self, Visit};
-use syn::{Block, Expr, FnArg, Ident, Lit, Local, Pat, PatType, ReturnType, Signature, Type};
+use syn::{AttrStyle, Attribute, Block, Expr, FnArg, Ident, Lit, Local, Pat, PatType, ReturnType, Signature, Type};
 
 #[derive(Default)]
 pub struct Facts {
@@ -14,6 +14,7 @@ pub struct Facts {
     pub signature: Option<Signature>,
     /// The body is one expression, with no branches.
     pub is_one_expression: bool,
+    pub has_inner_attributes: bool,
     /// Variables with a written type, in order, and that type.
     pub typed: Vec<(Ident, String)>,
     /// Variables that are declared first and initialised later.
@@ -73,8 +74,9 @@ impl Kind<'_> {
 }
 
 impl Facts {
-    pub fn of(signature: &Signature, body: &Block) -> Facts {
+    pub fn of(attributes: &[Attribute], signature: &Signature, body: &Block) -> Facts {
         let mut facts = Facts { signature: Some(signature.clone()), ..Facts::default() };
+        facts.has_inner_attributes = attributes.iter().any(|attribute| matches!(attribute.style, AttrStyle::Inner(_)));
         facts.is_one_expression = matches!(&body.stmts[..], [syn::Stmt::Expr(only, _)] if !matches!(only, Expr::If(_) | Expr::Match(_) | Expr::Loop(_)));
         facts.visit_signature(signature);
         facts.visit_block(body);

@@ -79,7 +79,7 @@ impl<'a> Expansion<'a> {
         // Like a capacity, a size hint only makes things faster.
         if self.is_chosen(&signature.ident) && !is_off_limits && signature.ident != "size_hint" {
             let table = self.table(quote!(#signature #body));
-            Walker::new(Planter::new(self, table, Facts::of(signature, body), Extent::of(body)))
+            Walker::new(Planter::new(self, table, Facts::of(attributes, signature, body), Extent::of(body)))
                 .function(signature, body);
         } else {
             self.visit_block_mut(body);

@@ -140,7 +140,7 @@ impl Listing {
 }
 
 impl Listed {
-    /// Whether it acts as the function begins, although its edit covers the whole body.
+    /// Whether it acts as the function begins, although its host is the whole body.
     pub fn is_on_entry(&self) -> bool {
         self.operator == "body" || self.operator == "parameter"
     }

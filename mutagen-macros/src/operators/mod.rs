@@ -39,6 +39,7 @@ mod integer;
 mod jump;
 mod logic;
 mod match_arm;
+mod omitted_field;
 mod parameter;
 mod range;
 mod regex;
@@ -65,6 +66,7 @@ pub const ALL: &[Operator] = &[
     swapped_call::OPERATOR,
     dropped_call::OPERATOR,
     deletion::OPERATOR,
+    omitted_field::OPERATOR,
     integer::OPERATOR,
     float::OPERATOR,
     boolean::OPERATOR,

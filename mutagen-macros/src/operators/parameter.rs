@@ -1,8 +1,7 @@
 use super::prelude::*;
-use crate::edit::Piece;
 use crate::facts::Kind;
 use crate::tokens::names_in;
-use quote::ToTokens;
+use quote::quote_spanned;
 
 pub const OPERATOR: Operator = Operator {
     name: "parameter",
@@ -14,15 +13,16 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Node::Body(body) = site.node else { return vec![] };
-    let (Some(first), used) = (body.stmts.first(), names_in(body)) else { return vec![] };
+    // No statement may come before an inner attribute.
+    let (Node::Body(body), false) = (site.node, site.function.has_inner_attributes) else { return vec![] };
+    let (opening_brace, used) = (quote_spanned!(body.brace_token.span.open()=> {}), names_in(body));
     let perturbed = |parameter: &syn::PatType| {
         let syn::Pat::Ident(pattern) = &*parameter.pat else { return None };
         let name = Some(pattern.ident.to_string()).filter(|name| used.contains(name) && pattern.by_ref.is_none())?;
         let (before, after) = Kind::of(&parameter.ty).perturbation()?;
         let (value, mutable) =
             (format!("{before}{name}{after}"), if pattern.mutability.is_some() { "mut " } else { "" });
-        let edit = edit!(first => format!("let {mutable}{name} = {value}; "), Piece::Code(first.to_token_stream()));
+        let edit = edit!(opening_brace => format!("{{ let {mutable}{name} = {value};"));
         let guard = Guard::Rebind { name: pattern.clone(), value };
         Some(Mutation::new(edit, guard, Tier::Checked).giving(Evidence::Differs).about(parameter))
     };

@@ -91,6 +91,7 @@ fn advice(subject: &Subject) -> String {
         "unwrapped_error" => {
             format!("Make `{}` fail, and assert that `{function}` does too.", site.trim_end_matches('?'))
         }
+        "omitted_field" => "Assert on this field, in a case where the base has another value.".to_owned(),
         "match_arm" => "Assert on a case where this arm and the wildcard differ.".to_owned(),
         _ => format!("Assert on a case where this changes what `{function}` does."),
     }
@@ -204,6 +205,7 @@ mod tests {
             ("unwrapped_error", "load()?", "Make `load()` fail, and assert that `f` does too."),
             ("integer", "1", "Add a case that tells `1` from `2` in this comparison."),
             ("match_arm", "0 => a", "Assert on a case where this arm and the wildcard differ."),
+            ("omitted_field", "S { a, ..b }", "Assert on this field, in a case where the base has another value."),
             ("jump", "break", "Assert on a case where this changes what `f` does."),
         ] {
             assert_eq!(advice(&subject(operator, site, "2", Evidence::Reach)), step);
