@@ -5,10 +5,11 @@ pub mod copies;
 pub mod docket;
 mod doctests;
 mod flags;
+mod messages;
 pub mod plan;
 mod runtime;
 pub mod stand_in;
-mod tests;
+mod suites;
 pub mod workspace;
 mod wrapper;
 
@@ -21,9 +22,8 @@ use crate::sandbox::tree::{self, Entry, Manifest, Tree};
 use crate::sandbox::warden::{End, Launch, Request};
 use crate::sandbox::wardens::Warden;
 use cargo_metadata::{Package, PackageId, Target};
-use plan::{Call, Plan, RUNNER_ARGUMENT, Style, Unit};
+use plan::{Plan, RUNNER_ARGUMENT, Style, Unit};
 use runtime::{Runtime, Toolchain};
-use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
@@ -267,55 +267,5 @@ impl From<Failure> for Error {
             Failure::DoesNotCompile(errors) => format!("the project does not build:\n{errors}"),
             Failure::TakesTooLong => "the project's build does not end".to_owned(),
         })
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "reason", rename_all = "kebab-case")]
-enum CargoLine {
-    CompilerMessage { package_id: PackageId, target: Box<Target>, message: Note },
-    CompilerArtifact { filenames: Vec<PathBuf> },
-    BuildScriptExecuted { linked_paths: Vec<String> },
-    BuildFinished { success: bool },
-}
-
-#[derive(Deserialize)]
-struct Note {
-    level: String,
-    rendered: Option<String>,
-    mutagen: Option<Unit>,
-}
-
-impl Built {
-    /// Takes in cargo's messages. Gives rustc's errors if the build began and failed.
-    fn read(&mut self, messages: &str) -> Option<String> {
-        let (mut errors, mut has_failed) = (Vec::new(), false);
-        for line in messages.lines() {
-            match (serde_json::from_str(line), serde_json::from_str(line)) {
-                (Ok(CargoLine::CompilerMessage { package_id, target, message }), _) => {
-                    self.units.extend(message.mutagen.map(|unit| (package_id, *target, unit)));
-                    errors.extend(
-                        message.rendered.filter(|error| message.level.starts_with("error") && !errors.contains(error)),
-                    );
-                }
-                // Cargo's order varies, and a sum does not.
-                (Ok(CargoLine::CompilerArtifact { filenames }), _) => {
-                    let stamps = filenames
-                        .iter()
-                        .map(|file| digest((file, fs::metadata(file).and_then(|file| file.modified()).ok())));
-                    self.stamp = stamps.fold(self.stamp, u64::wrapping_add);
-                }
-                (Ok(CargoLine::BuildScriptExecuted { linked_paths }), _) => {
-                    let without_kind = |path: &String| path.split_once('=').map_or(&**path, |(_, path)| path).into();
-                    self.linked.extend(linked_paths.iter().map(without_kind));
-                }
-                (Ok(CargoLine::BuildFinished { success }), _) => has_failed = !success,
-                (_, Ok(Call::MutagenTest(launch))) => self.tests.push(launch),
-                (_, Ok(Call::MutagenRustdoc(launch))) => self.rustdocs.push(launch),
-                _ => {}
-            }
-        }
-        self.units.sort_by(|(_, _, one), (_, _, other)| one.stem.cmp(&other.stem));
-        has_failed.then(|| errors.concat())
     }
 }

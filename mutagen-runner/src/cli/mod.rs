@@ -10,6 +10,7 @@ mod review;
 mod run;
 mod session;
 pub mod settings;
+mod stale;
 
 use crate::build::stand_in;
 use crate::error::{Exit, Result, fault};

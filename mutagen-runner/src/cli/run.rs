@@ -3,9 +3,9 @@
 use super::args::RunArgs;
 use super::console::{self, Console};
 use super::journal::{Journal, Killers};
-use super::output;
 use super::request::Request;
 use super::session::Session;
+use super::{output, stale};
 use crate::accepted::{self, Accepted};
 use crate::build::copies::WorkDirectory;
 use crate::build::workspace::Workspace;
@@ -132,7 +132,7 @@ impl Findings {
         let mutants: Vec<Mutant> = self.entries.iter().map(|(subject, _)| subject.mutant.clone()).collect();
         let ids: std::collections::BTreeSet<&MutantId> = mutants.iter().map(|mutant| &mutant.id).collect();
         self.run.digest = format!("{:016x}", crate::build::digest((selection.text, ids)));
-        for entry in stale(accepted, &mutants, request, selection) {
+        for entry in stale::entries(accepted, &mutants, request, selection) {
             let (name, id, file) = (&entry.function, &entry.id, accepted::FILE_NAME);
             console.notice(format!(
                 "{id} in {file} is stale, since `{name}` has changed. `cargo mutagen accept --prune` removes it"
@@ -160,35 +160,6 @@ impl Findings {
         }
         ending.and_then(|()| killers.save(session.work())).and_then(|()| journal.close())
     }
-}
-
-/// The accepted entries that this run would have matched if their code were still there.
-fn stale<'a>(
-    accepted: &'a Accepted,
-    mutants: &[Mutant],
-    request: &Request,
-    selection: &Selection,
-) -> Vec<&'a accepted::Entry> {
-    let RunArgs { shard, only, except, exclude_file, .. } = request.args;
-    if request.is_narrowed() || shard.is_some() || [only, except, exclude_file].iter().any(|names| !names.is_empty()) {
-        return Vec::new();
-    }
-    let was_mutated = |entry: &accepted::Entry| {
-        mutants.iter().any(|mutant| mutant.file == entry.file && mutant.function == entry.function)
-    };
-    // A function that is still written may only be unmarked, or compiled out.
-    let is_gone = |entry: &accepted::Entry| match std::fs::read_to_string(request.workspace.root.join(&entry.file)) {
-        Ok(text) if selection.outlined.contains(&entry.file) => {
-            let words: Vec<&str> =
-                text.split(|character: char| !character.is_alphanumeric() && character != '_').collect();
-            let parts = entry.function.split(|character: char| !character.is_alphanumeric() && character != '_');
-            !parts.filter(|part| !["", "as"].contains(part)).all(|part| words.contains(&part))
-        }
-        other => other.is_err(),
-    };
-    let mut unmatched = accepted.unmatched(mutants);
-    unmatched.retain(|entry| was_mutated(entry) && request.operators.include(&entry.operator) || is_gone(entry));
-    unmatched
 }
 
 fn list(report: &Report) -> String {

@@ -1,15 +1,12 @@
 //! What GitHub Actions shows: annotations beside the code, and the summary of the job.
 
-use super::{Outcome, Report, counted};
+use super::{Outcome, Report, brief, counted};
 use crate::mutant::Mutant;
 use crate::source::Location;
 use crate::verdict::{Score, Status};
 
 /// GitHub drops a summary of more than 1 MiB. Ours has three lists, and leaves room for what else the step adds.
 const LIST_BYTES: usize = 200_000;
-
-/// Code that is quoted in a sentence is cut to this many characters.
-const EXCERPT_LENGTH: usize = 60;
 
 /// `workspace_prefix` is the workspace's path below the root of the repository: `""` or `"sub/dir/"`.
 pub fn annotations(report: &Report, workspace_prefix: &str) -> String {
@@ -44,7 +41,7 @@ pub fn summary(report: &Report) -> String {
 
 /// An undetected mutant in plain text, a line each: the change, why it went undetected, and what to do.
 pub(super) fn message(report: &Report, Outcome { mutant, verdict, .. }: &Outcome) -> String {
-    let change = match (excerpt(report.source_of(mutant).slice(mutant.location)), excerpt(&mutant.replacement)) {
+    let change = match (brief(report.source_of(mutant).slice(mutant.location)), brief(&mutant.replacement)) {
         (original, replacement) if replacement.is_empty() => format!("Deleting `{original}`"),
         (original, replacement) if original.is_empty() => format!("Inserting `{replacement}`"),
         (original, replacement) => format!("Replacing `{original}` with `{replacement}`"),
@@ -89,7 +86,7 @@ fn headline(report: &Report) -> String {
 }
 
 fn mutant_row(report: &Report, Outcome { mutant, verdict, .. }: &Outcome) -> String {
-    let side = |text: &str| if text.trim().is_empty() { "*nothing*".into() } else { code(&excerpt(text)) };
+    let side = |text: &str| if text.trim().is_empty() { "*nothing*".into() } else { code(&brief(text)) };
     let why: Vec<_> = verdict.reason.iter().chain(&verdict.next_step).map(|text| prose(text)).collect();
     format!(
         "| {}<br>{} | {} → {} | {} | {} |\n",
@@ -128,15 +125,6 @@ fn list(heading: &str, rows: impl ExactSizeIterator<Item = String>, noun: &str) 
         text += &row;
     }
     text + "\n"
-}
-
-/// Code on one short line.
-fn excerpt(code: &str) -> String {
-    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(EXCERPT_LENGTH) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line,
-    }
 }
 
 /// Markdown for a sentence whose only markup is code between backticks.
@@ -204,12 +192,6 @@ mod tests {
         assert!(text.starts_with("::warning file=a%2Cb%3Ac%0A.rs,line=1,endLine=2,title="), "{text}");
         assert!(text.contains("::Deleting `a %25 b;` in"), "{text}");
         assert_eq!(text.lines().count(), 1);
-    }
-
-    #[test]
-    fn long_code_is_cut_between_characters() {
-        assert_eq!(excerpt(&"é".repeat(EXCERPT_LENGTH)), "é".repeat(EXCERPT_LENGTH));
-        assert_eq!(excerpt(&"é".repeat(EXCERPT_LENGTH + 1)), "é".repeat(EXCERPT_LENGTH) + "…");
     }
 
     #[test]
