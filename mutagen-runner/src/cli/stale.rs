@@ -23,14 +23,16 @@ pub fn entries<'a>(
     // A function that is still written may only be unmarked, or compiled out.
     let is_gone = |entry: &accepted::Entry| match std::fs::read_to_string(request.workspace.root.join(&entry.file)) {
         Ok(text) if selection.outlined.contains(&entry.file) => {
-            let words: Vec<&str> =
-                text.split(|character: char| !character.is_alphanumeric() && character != '_').collect();
-            let parts = entry.function.split(|character: char| !character.is_alphanumeric() && character != '_');
-            !parts.filter(|part| !["", "as"].contains(part)).all(|part| words.contains(&part))
+            let written: Vec<&str> = words(&text).collect();
+            !words(&entry.function).filter(|part| !["", "as"].contains(part)).all(|part| written.contains(&part))
         }
         other => other.is_err(),
     };
     let mut unmatched = accepted.unmatched(mutants);
     unmatched.retain(|entry| was_mutated(entry) && request.operators.include(&entry.operator) || is_gone(entry));
     unmatched
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|character: char| !character.is_alphanumeric() && character != '_')
 }
