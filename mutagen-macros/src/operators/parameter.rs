@@ -15,6 +15,7 @@ pub const OPERATOR: Operator = Operator {
 fn find(site: &Site) -> Vec<Mutation> {
     // No statement may come before an inner attribute.
     let (Node::Body(body), false) = (site.node, site.function.has_inner_attributes) else { return vec![] };
+    // An edit's target is tokens, and a lone brace is none, so an empty group stands at its place.
     let (opening_brace, used) = (quote_spanned!(body.brace_token.span.open()=> {}), names_in(body));
     let perturbed = |parameter: &syn::PatType| {
         let syn::Pat::Ident(pattern) = &*parameter.pat else { return None };
