@@ -10,18 +10,29 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     }
     let mut entries = Vec::new();
-    for (name, variable) in [("core", "DEP_MUTAGEN_CORE_SOURCE"), ("macros", "DEP_MUTAGEN_CORE_MACROS")] {
+    for (name, variable) in [
+        ("core", "DEP_MUTAGEN_CORE_SOURCE"),
+        ("macros", "DEP_MUTAGEN_CORE_MACROS"),
+    ] {
         let source = PathBuf::from(env::var(variable)?).join("src");
         println!("cargo::rerun-if-changed={}", source.display());
         gather(&source, &format!("{name}/src"), &mut entries)?;
     }
     entries.sort();
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("runtime.rs"), format!("&[{}]", entries.join(",\n")))?)
+    Ok(fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("runtime.rs"),
+        format!("&[{}]", entries.join(",\n")),
+    )?)
 }
 
 fn gather(directory: &Path, name: &str, entries: &mut Vec<String>) -> std::io::Result<()> {
     for entry in fs::read_dir(directory)? {
-        let (path, name) = entry.map(|entry| (entry.path(), format!("{name}/{}", entry.file_name().display())))?;
+        let (path, name) = entry.map(|entry| {
+            (
+                entry.path(),
+                format!("{name}/{}", entry.file_name().display()),
+            )
+        })?;
         if path.is_dir() {
             gather(&path, &name, entries)?;
         } else if name.ends_with(".rs") {

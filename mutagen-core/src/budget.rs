@@ -49,11 +49,19 @@ pub fn note_depth() {
 
 #[cold]
 fn checkpoint(steps: u64) {
-    let Some(session) = Session::get() else { return };
+    let Some(session) = Session::get() else {
+        return;
+    };
     session.log(Event::Steps);
     let Some(budget) = session.budget else { return };
     let is_looping = DEPTHS_OF_A_LOOP.contains(&DEPTHS.take().count_ones());
-    if steps <= if is_looping { budget } else { budget.saturating_mul(PATIENCE) } {
+    if steps
+        <= if is_looping {
+            budget
+        } else {
+            budget.saturating_mul(PATIENCE)
+        }
+    {
         return;
     }
     if HAS_PAUSED.replace(true) {

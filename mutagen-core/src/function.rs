@@ -27,7 +27,10 @@ enum Role {
 
 impl Function {
     pub const fn new(ids: &'static str) -> Self {
-        Function { ids, role: OnceLock::new() }
+        Function {
+            ids,
+            role: OnceLock::new(),
+        }
     }
 
     /// Counts a step, and says which guards may have anything to do. Mutant `n` has the bit `n % 64`.
@@ -43,11 +46,16 @@ impl Function {
 
     #[cold]
     fn take_role(&self) -> Role {
-        let Some(session) = Session::get() else { return Role::Idle };
+        let Some(session) = Session::get() else {
+            return Role::Idle;
+        };
         session.check_mutant_is_known();
-        let mut ids = (0..self.ids.len() / ID_LENGTH).map(|index| &self.ids[index * ID_LENGTH..][..ID_LENGTH]);
+        let mut ids = (0..self.ids.len() / ID_LENGTH)
+            .map(|index| &self.ids[index * ID_LENGTH..][..ID_LENGTH]);
         *self.role.get_or_init(|| match &session.mutant {
-            Some(active) => ids.position(|id| id == active).map_or(Role::Idle, Role::Active),
+            Some(active) => ids
+                .position(|id| id == active)
+                .map_or(Role::Idle, Role::Active),
             None if session.is_recording() => Role::Recording(recording::probes(session, ids)),
             None => Role::Idle,
         })
@@ -82,7 +90,8 @@ impl Function {
     #[inline(never)]
     pub fn saw(&self, if_true: usize, if_false: usize, value: bool) -> bool {
         for (mutant, forced) in [(if_true, true), (if_false, false)] {
-            self.probe(mutant).inspect(|probe| probe.compare(Value::Bool(value), Value::Bool(forced)));
+            self.probe(mutant)
+                .inspect(|probe| probe.compare(Value::Bool(value), Value::Bool(forced)));
         }
         value
     }
@@ -98,12 +107,26 @@ impl Function {
     }
 
     /// The guard of a mutant that puts the operator `new` in place of `old`.
-    pub fn swaps<L: ?Sized, R: ?Sized>(&self, mutant: usize, old: Op, new: Op, left: &L, right: &R) -> bool {
+    pub fn swaps<L: ?Sized, R: ?Sized>(
+        &self,
+        mutant: usize,
+        old: Op,
+        new: Op,
+        left: &L,
+        right: &R,
+    ) -> bool {
         self.swaps_operands(mutant, old, new, Operand::of(left), Operand::of(right))
     }
 
     /// As [`Function::swaps`], for a mutant that only applies to primitives.
-    pub fn swaps_primitives<L, R>(&self, mutant: usize, old: Op, new: Op, left: &L, right: &R) -> bool {
+    pub fn swaps_primitives<L, R>(
+        &self,
+        mutant: usize,
+        old: Op,
+        new: Op,
+        left: &L,
+        right: &R,
+    ) -> bool {
         let (left, right) = (Operand::of(left), Operand::of(right));
         self.applies(mutant, || left.read().is_some() && right.read().is_some())
             && self.swaps_operands(mutant, old, new, left, right)
@@ -127,8 +150,16 @@ impl Function {
     }
 
     #[inline(never)]
-    fn swaps_operands(&self, mutant: usize, old: Op, new: Op, left: Operand<'_>, right: Operand<'_>) -> bool {
-        self.probe(mutant).inspect(|probe| probe.operate(old, new, left, right));
+    fn swaps_operands(
+        &self,
+        mutant: usize,
+        old: Op,
+        new: Op,
+        left: Operand<'_>,
+        right: Operand<'_>,
+    ) -> bool {
+        self.probe(mutant)
+            .inspect(|probe| probe.operate(old, new, left, right));
         self.is_active(mutant) && fire()
     }
 }

@@ -41,7 +41,11 @@ pub struct Operand<'a> {
 impl<'a> Operand<'a> {
     #[inline(always)]
     pub fn of<T: ?Sized>(value: &'a T) -> Self {
-        Operand { address: value as *const T as *const (), type_id: typeid::of::<T>, lifetime: PhantomData }
+        Operand {
+            address: value as *const T as *const (),
+            type_id: typeid::of::<T>,
+            lifetime: PhantomData,
+        }
     }
 }
 
@@ -179,10 +183,18 @@ primitives!(
 /// `left op right`, for operands that a guard has found to be primitives.
 #[track_caller]
 pub fn compute<L, R, Output>(op: Op, left: &L, right: &R) -> Output {
-    let (left, right) = Operand::of(left).read().zip(Operand::of(right).read()).expect("the guard checked them");
-    let result = op.apply(left, right).expect("primitives that have one operator have its twin");
+    let (left, right) = Operand::of(left)
+        .read()
+        .zip(Operand::of(right).read())
+        .expect("the guard checked them");
+    let result = op
+        .apply(left, right)
+        .expect("primitives that have one operator have its twin");
     let (type_id, address) = result.location();
-    assert!(type_id == typeid::of::<Output>(), "an operator on primitives gives a primitive");
+    assert!(
+        type_id == typeid::of::<Output>(),
+        "an operator on primitives gives a primitive"
+    );
     // SAFETY: `address` points into `result`, at a value of the type just checked.
     unsafe { address.cast::<Output>().read() }
 }
@@ -193,7 +205,10 @@ pub fn compute<L, R, Output>(op: Op, left: &L, right: &R) -> Output {
 /// `place` must be valid for a read and a write. It may be unaligned, as a packed struct's field is.
 #[track_caller]
 pub unsafe fn assign<L, R>(op: Op, right: &R, place: *mut L) {
-    assert!(is_primitive(typeid::of::<L>()), "the guard checked the place");
+    assert!(
+        is_primitive(typeid::of::<L>()),
+        "the guard checked the place"
+    );
     // SAFETY: the caller vouches for the pointer, and a primitive may be copied.
     unsafe { place.write_unaligned(compute(op, &place.read_unaligned(), right)) }
 }

@@ -22,7 +22,9 @@ inventory::collect!(Listing);
 
 /// Every listing in this binary.
 pub fn registry() -> impl Iterator<Item = &'static str> {
-    inventory::iter::<Listing>.into_iter().map(|listing| listing.0)
+    inventory::iter::<Listing>
+        .into_iter()
+        .map(|listing| listing.0)
 }
 
 /// One line of the log. `V` is a primitive value in the process, and its text in the runner.
@@ -77,9 +79,20 @@ impl<'a> Event<'a, &'a str> {
         let mut next = || fields.next();
         Some(match next()? {
             "reached" => Event::Reached(next()?),
-            "infected" => Event::Infected { id: next()?, old: next()?, new: next()? },
-            "same" => Event::Same { id: next()?, times: next()?.parse().ok()? },
-            "near" => Event::Near { id: next()?, left: next()?, right: next()? },
+            "infected" => Event::Infected {
+                id: next()?,
+                old: next()?,
+                new: next()?,
+            },
+            "same" => Event::Same {
+                id: next()?,
+                times: next()?.parse().ok()?,
+            },
+            "near" => Event::Near {
+                id: next()?,
+                left: next()?,
+                right: next()?,
+            },
             "inapplicable" => Event::Inapplicable(next()?),
             "fired" => Event::Fired,
             "steps" => Event::Steps,
@@ -98,9 +111,17 @@ mod tests {
         let id = "0123456789ab";
         for event in [
             Event::Reached(id),
-            Event::Infected { id, old: "' '", new: "-1" },
+            Event::Infected {
+                id,
+                old: "' '",
+                new: "-1",
+            },
             Event::Same { id, times: 14 },
-            Event::Near { id, left: "150", right: "100" },
+            Event::Near {
+                id,
+                left: "150",
+                right: "100",
+            },
             Event::Inapplicable(id),
             Event::Fired,
             Event::Steps,

@@ -28,7 +28,10 @@ pub struct Probe {
 
 static LATEST: Mutex<Option<&'static Probe>> = Mutex::new(None);
 
-pub fn probes(session: &'static Session, ids: impl ExactSizeIterator<Item = &'static str>) -> &'static [Probe] {
+pub fn probes(
+    session: &'static Session,
+    ids: impl ExactSizeIterator<Item = &'static str>,
+) -> &'static [Probe] {
     let count = ids.len();
     let layout = Layout::array::<Probe>(count.max(1)).expect("a function's mutants fit in memory");
     // SAFETY: the layout's size is not zero.
@@ -49,7 +52,17 @@ pub fn probes(session: &'static Session, ids: impl ExactSizeIterator<Item = &'st
 impl Probe {
     fn new(session: &'static Session, id: &'static str) -> Self {
         let (reached, missed, settled, begun, same, nearest, earlier) = Default::default();
-        Probe { id, session, reached, missed, settled, begun, same, nearest, earlier }
+        Probe {
+            id,
+            session,
+            reached,
+            missed,
+            settled,
+            begun,
+            same,
+            nearest,
+            earlier,
+        }
     }
 
     pub fn reach(&self) {
@@ -80,7 +93,11 @@ impl Probe {
         } else if old.is_identical(new) {
             self.same.fetch_add(1, Relaxed);
         } else if self.settled.raise() {
-            self.session.log(Event::Infected { id: self.id, old, new });
+            self.session.log(Event::Infected {
+                id: self.id,
+                old,
+                new,
+            });
         }
     }
 
@@ -93,7 +110,13 @@ impl Probe {
             if matches!(old, Op::Lt | Op::Le | Op::Gt | Op::Ge) {
                 self.note_distance(left, right);
             }
-            let result = |op: Op| if op.overflows(left, right) { None } else { op.apply(left, right) };
+            let result = |op: Op| {
+                if op.overflows(left, right) {
+                    None
+                } else {
+                    op.apply(left, right)
+                }
+            };
             result(old).zip(result(new))
         });
         match results {
@@ -104,7 +127,10 @@ impl Probe {
 
     fn note_distance(&self, left: Value, right: Value) {
         let distance = |(left, right): (Value, Value)| (left.magnitude() - right.magnitude()).abs();
-        let (Some(order), Ok(mut sides)) = (left.partial_cmp(&right), self.nearest.try_lock()) else { return };
+        let (Some(order), Ok(mut sides)) = (left.partial_cmp(&right), self.nearest.try_lock())
+        else {
+            return;
+        };
         let nearest = &mut sides[usize::from(order.is_lt())];
         if nearest.is_none_or(|nearest| distance((left, right)) < distance(nearest)) {
             *nearest = Some((left, right));
@@ -133,7 +159,13 @@ extern "C" fn summarise() {
             continue;
         }
         probe.session.log(Event::Same { id, times });
-        for (left, right) in probe.nearest.try_lock().iter().flat_map(|sides| **sides).flatten() {
+        for (left, right) in probe
+            .nearest
+            .try_lock()
+            .iter()
+            .flat_map(|sides| **sides)
+            .flatten()
+        {
             probe.session.log(Event::Near { id, left, right });
         }
     }

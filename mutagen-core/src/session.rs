@@ -38,14 +38,23 @@ impl Session {
     fn read() -> Session {
         let inherited = inherited_environment();
         let variable = |name: &str| {
-            let from_ancestor = || inherited.iter().find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='));
+            let from_ancestor = || {
+                inherited
+                    .iter()
+                    .find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='))
+            };
             std::env::var_os(name).or_else(|| from_ancestor().map(OsString::from))
         };
         let text = |name| variable(name).map(|value| value.to_string_lossy().trim().to_owned());
         Session {
             mutant: text(MUTANT_VARIABLE).filter(|id| !id.is_empty()),
             budget: text(BUDGET_VARIABLE).and_then(|steps| steps.parse().ok()),
-            log: variable(LOG_VARIABLE).map(|path| File::options().append(true).open(path).unwrap_or_else(give_up)),
+            log: variable(LOG_VARIABLE).map(|path| {
+                File::options()
+                    .append(true)
+                    .open(path)
+                    .unwrap_or_else(give_up)
+            }),
         }
     }
 
@@ -55,7 +64,9 @@ impl Session {
 
     /// Appends in one write, so that threads and child processes can share the file, and never allocates.
     pub fn log(&self, event: Event<'_, Value>) {
-        let Some(mut log) = self.log.as_ref() else { return };
+        let Some(mut log) = self.log.as_ref() else {
+            return;
+        };
         let mut line = io::Cursor::new([0; 160]);
         writeln!(line, "{event}")
             .and_then(|()| log.write_all(&line.get_ref()[..line.position() as usize]))
@@ -65,14 +76,19 @@ impl Session {
     /// Tells someone who activated a mutant by hand that this binary does not have it.
     pub fn check_mutant_is_known(&self) {
         static CHECK: Once = Once::new();
-        let (Some(id), None) = (&self.mutant, &self.log) else { return };
+        let (Some(id), None) = (&self.mutant, &self.log) else {
+            return;
+        };
         CHECK.call_once(|| {
             let mut fields = protocol::registry().flat_map(|listing| listing.split(['\t', '\n']));
             // The runner's builds have no registry: their listings go straight to the runner.
             let is_registered = protocol::registry().next().is_some();
             if is_registered && !(id.len() == ID_LENGTH && fields.any(|field| field == id)) {
                 // Not `eprintln!`, which the test harness would capture.
-                let _ = writeln!(io::stderr(), "mutagen: this binary has no mutant `{id}`, so none is active");
+                let _ = writeln!(
+                    io::stderr(),
+                    "mutagen: this binary has no mutant `{id}`, so none is active"
+                );
             }
         });
     }
@@ -80,7 +96,10 @@ impl Session {
 
 /// A lost event would be a false verdict, and a failed test is only a fault.
 fn give_up<T>(error: io::Error) -> T {
-    let _ = writeln!(io::stderr(), "mutagen: cannot write to the file in {LOG_VARIABLE}: {error}");
+    let _ = writeln!(
+        io::stderr(),
+        "mutagen: cannot write to the file in {LOG_VARIABLE}: {error}"
+    );
     std::process::abort()
 }
 
@@ -93,12 +112,23 @@ fn inherited_environment() -> Vec<String> {
     }
     let parent = |process: &u32| {
         let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-        status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok())
     };
     std::iter::successors(Some(std::os::unix::process::parent_id()), parent)
         .filter_map(|process| std::fs::read(format!("/proc/{process}/environ")).ok())
-        .map(|bytes| String::from_utf8_lossy(&bytes).split('\0').map(String::from).collect::<Vec<_>>())
-        .find(|entries| entries.iter().any(|entry| entry.split('=').next() == Some(LOG_VARIABLE)))
+        .map(|bytes| {
+            String::from_utf8_lossy(&bytes)
+                .split('\0')
+                .map(String::from)
+                .collect::<Vec<_>>()
+        })
+        .find(|entries| {
+            entries
+                .iter()
+                .any(|entry| entry.split('=').next() == Some(LOG_VARIABLE))
+        })
         .unwrap_or_default()
 }
 

@@ -36,26 +36,48 @@ enum Setting {
 
 impl<'e, 'a> Walker<'e, 'a> {
     pub fn new(planter: Planter<'e, 'a>) -> Self {
-        let setting = if planter.is_left_alone() { Setting::LeftAlone } else { Setting::Runtime };
-        Walker { planter, setting, returned: Role::Result, parent: Digest::EMPTY }
+        let setting = if planter.is_left_alone() {
+            Setting::LeftAlone
+        } else {
+            Setting::Runtime
+        };
+        Walker {
+            planter,
+            setting,
+            returned: Role::Result,
+            parent: Digest::EMPTY,
+        }
     }
 
     pub fn function(mut self, signature: &Signature, body: &mut Block) {
-        let role = if self.planter.facts.output().is_some() { Role::Result } else { Role::Statement(None) };
-        let setting = if signature.constness.is_some() { Setting::CompileTime } else { Setting::Runtime };
+        let role = if self.planter.facts.output().is_some() {
+            Role::Result
+        } else {
+            Role::Statement(None)
+        };
+        let setting = if signature.constness.is_some() {
+            Setting::CompileTime
+        } else {
+            Setting::Runtime
+        };
         let planted = self.within(setting, |walker| {
             let planted = walker.plant(Node::Body(body), role, false, body);
             walker.block(body, role);
             planted
         });
         if let Some(items) = self.planter.finish() {
-            let entry = signature.constness.is_none().then(|| guards::entry(&planted.0));
+            let entry = signature
+                .constness
+                .is_none()
+                .then(|| guards::entry(&planted.0));
             guards::prepend(body, quote!(#items #entry));
         }
     }
 
     pub fn constant(mut self, value: &mut Expr) {
-        self.within(Setting::CompileTime, |walker| walker.expr(value, Role::Value));
+        self.within(Setting::CompileTime, |walker| {
+            walker.expr(value, Role::Value)
+        });
         if let Some(items) = self.planter.finish() {
             *value = guards::after(items, value);
         }
@@ -63,12 +85,22 @@ impl<'e, 'a> Walker<'e, 'a> {
 
     /// Walks in another setting, and gives that setting back too.
     fn within<T>(&mut self, setting: Setting, walk: impl FnOnce(&mut Self) -> T) -> (T, Setting) {
-        let setting = if matches!(self.setting, Setting::LeftAlone) { Setting::LeftAlone } else { setting };
+        let setting = if matches!(self.setting, Setting::LeftAlone) {
+            Setting::LeftAlone
+        } else {
+            setting
+        };
         let outer = mem::replace(&mut self.setting, setting);
         (walk(self), mem::replace(&mut self.setting, outer))
     }
 
-    fn plant(&mut self, node: Node, role: Role, has_attributes: bool, host: &impl ToTokens) -> Vec<guards::Planted> {
+    fn plant(
+        &mut self,
+        node: Node,
+        role: Role,
+        has_attributes: bool,
+        host: &impl ToTokens,
+    ) -> Vec<guards::Planted> {
         let found = self.planter.find(node, role, has_attributes, self.parent);
         match &mut self.setting {
             Setting::Runtime => return self.planter.plant(found, host),
@@ -99,7 +131,10 @@ impl<'e, 'a> Walker<'e, 'a> {
         for (index, statement) in block.stmts.iter_mut().enumerate() {
             if let Stmt::Macro(call) = statement {
                 if syntax::std_macro(&call.mac).is_some() && call.semi_token.is_some() {
-                    let expr = syn::ExprMacro { attrs: mem::take(&mut call.attrs), mac: call.mac.clone() };
+                    let expr = syn::ExprMacro {
+                        attrs: mem::take(&mut call.attrs),
+                        mac: call.mac.clone(),
+                    };
                     *statement = Stmt::Expr(Expr::Macro(expr), call.semi_token);
                 }
             }
@@ -110,7 +145,9 @@ impl<'e, 'a> Walker<'e, 'a> {
                     self.expr(exit, Role::Value)
                 }
                 Stmt::Expr(expr, semicolon) => self.expr(expr, Role::Statement(*semicolon)),
-                Stmt::Local(local) => self.under(&local.attrs.clone(), |walker| walker.local(local)),
+                Stmt::Local(local) => {
+                    self.under(&local.attrs.clone(), |walker| walker.local(local))
+                }
                 Stmt::Item(item) => self.visit_item_mut(item),
                 Stmt::Macro(_) => {}
             }
@@ -121,19 +158,26 @@ impl<'e, 'a> Walker<'e, 'a> {
         let Some(init) = &mut local.init else { return };
         let names = tokens::names_in(&local.pat);
         // A number that is only there to size a buffer.
-        if names.iter().any(|name| self.planter.facts.only_hints.contains(name)) {
+        if names
+            .iter()
+            .any(|name| self.planter.facts.only_hints.contains(name))
+        {
             return;
         }
         let outer = self.with_parent(&local.pat);
         self.scrutinee(&mut init.expr, &local.pat);
-        init.diverge.iter_mut().for_each(|(_, otherwise)| self.expr(otherwise, Role::Value));
+        init.diverge
+            .iter_mut()
+            .for_each(|(_, otherwise)| self.expr(otherwise, Role::Value));
         self.parent = outer;
     }
 
     /// A `ref` in a pattern may borrow a constant for ever, which a guard in that constant would prevent.
     fn scrutinee(&mut self, value: &mut Expr, patterns: &impl ToTokens) {
         if syntax::is_promotable(value) && tokens::names_in(patterns).contains("ref") {
-            self.within(Setting::CompileTime, |walker| walker.expr(value, Role::Value));
+            self.within(Setting::CompileTime, |walker| {
+                walker.expr(value, Role::Value)
+            });
         } else {
             self.expr(value, Role::Value);
         }
@@ -143,11 +187,15 @@ impl<'e, 'a> Walker<'e, 'a> {
         // A block's inner attributes must stay inside it.
         let is_outer = |attribute: &Attribute| matches!(attribute.style, syn::AttrStyle::Outer);
         let mut outer_attributes = Vec::new();
-        if let Some(attributes) = syntax::attributes(expr).filter(|attributes| !attributes.is_empty()) {
+        if let Some(attributes) =
+            syntax::attributes(expr).filter(|attributes| !attributes.is_empty())
+        {
             (outer_attributes, *attributes) = mem::take(attributes).into_iter().partition(is_outer);
         }
         let has_attributes = !outer_attributes.is_empty();
-        self.under(&outer_attributes, |walker| walker.bare_expr(expr, role, has_attributes));
+        self.under(&outer_attributes, |walker| {
+            walker.bare_expr(expr, role, has_attributes)
+        });
         if let Some(attributes) = syntax::attributes(expr).filter(|_| has_attributes) {
             attributes.splice(..0, outer_attributes);
         }
@@ -188,7 +236,9 @@ impl<'e, 'a> Walker<'e, 'a> {
         if let Expr::MethodCall(call) = host {
             self.method_arguments(call);
         }
-        let Setting::Hoisting(mut found) = gathered else { return Vec::new() };
+        let Setting::Hoisting(mut found) = gathered else {
+            return Vec::new();
+        };
         if found.len() > MOST_HOISTED {
             self.planter.list_unguarded(found);
             return Vec::new();
@@ -203,11 +253,17 @@ impl<'e, 'a> Walker<'e, 'a> {
     }
 
     fn children(&mut self, expr: &mut Expr, role: Role) {
-        if matches!(expr, Expr::Binary(_) | Expr::Assign(_) | Expr::Call(_) | Expr::Index(_) | Expr::Range(_)) {
+        if matches!(
+            expr,
+            Expr::Binary(_) | Expr::Assign(_) | Expr::Call(_) | Expr::Index(_) | Expr::Range(_)
+        ) {
             self.with_parent(expr);
         }
         match expr {
-            Expr::Binary(binary) if matches!(role, Role::Condition | Role::LoopCondition) && is_let_chain(binary) => {
+            Expr::Binary(binary)
+                if matches!(role, Role::Condition | Role::LoopCondition)
+                    && is_let_chain(binary) =>
+            {
                 self.expr(&mut binary.left, role);
                 self.expr(&mut binary.right, role);
             }
@@ -224,7 +280,11 @@ impl<'e, 'a> Walker<'e, 'a> {
             }
             Expr::If(choice) => {
                 let alternatives = Alternatives::of(choice);
-                let role = if choice.else_branch.is_some() { role } else { Role::Statement(None) };
+                let role = if choice.else_branch.is_some() {
+                    role
+                } else {
+                    Role::Statement(None)
+                };
                 self.expr(&mut choice.cond, Role::Condition);
                 self.branch(&mut choice.then_branch, role, alternatives);
                 match choice.else_branch.as_mut().map(|(_, other)| &mut **other) {
@@ -236,10 +296,16 @@ impl<'e, 'a> Walker<'e, 'a> {
             Expr::Match(choice) => {
                 let patterns = choice.arms.iter().map(|arm| &arm.pat);
                 self.scrutinee(&mut choice.expr, &quote!(#(#patterns)*));
-                let catch_all =
-                    choice.arms.iter().position(catches_all).map(|index| (index, choice.arms[index].clone()));
+                let catch_all = choice
+                    .arms
+                    .iter()
+                    .position(catches_all)
+                    .map(|index| (index, choice.arms[index].clone()));
                 for (index, arm) in choice.arms.iter_mut().enumerate() {
-                    let later = catch_all.as_ref().filter(|(at, _)| index < *at).map(|(_, arm)| arm);
+                    let later = catch_all
+                        .as_ref()
+                        .filter(|(at, _)| index < *at)
+                        .map(|(_, arm)| arm);
                     self.under(&arm.attrs.clone(), |walker| walker.arm(arm, later, role));
                 }
             }
@@ -247,7 +313,14 @@ impl<'e, 'a> Walker<'e, 'a> {
             Expr::While(repeat) => {
                 let leaves = |expr: &Expr| matches!(expr, Expr::Break(_) | Expr::Return(_));
                 let has_other_exit = syntax::contains(&Expr::While(repeat.clone()), leaves);
-                self.expr(&mut repeat.cond, if has_other_exit { Role::Condition } else { Role::LoopCondition });
+                self.expr(
+                    &mut repeat.cond,
+                    if has_other_exit {
+                        Role::Condition
+                    } else {
+                        Role::LoopCondition
+                    },
+                );
                 self.loop_body(&mut repeat.body, guards::step());
             }
             Expr::ForLoop(repeat) => {
@@ -255,14 +328,18 @@ impl<'e, 'a> Walker<'e, 'a> {
                 self.loop_body(&mut repeat.body, guards::step());
             }
             Expr::Loop(repeat) => self.loop_body(&mut repeat.body, guards::spin()),
-            Expr::Block(syn::ExprBlock { block, .. }) | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => {
-                self.block(block, role)
-            }
+            Expr::Block(syn::ExprBlock { block, .. })
+            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => self.block(block, role),
             Expr::Const(constant) => {
-                _ = self.within(Setting::CompileTime, |walker| walker.block(&mut constant.block, Role::Value))
+                _ = self.within(Setting::CompileTime, |walker| {
+                    walker.block(&mut constant.block, Role::Value)
+                })
             }
             Expr::Repeat(repeat) => self.expr(&mut repeat.expr, Role::Value),
-            Expr::Return(exit) => exit.expr.iter_mut().for_each(|value| self.expr(value, self.returned)),
+            Expr::Return(exit) => exit
+                .expr
+                .iter_mut()
+                .for_each(|value| self.expr(value, self.returned)),
             Expr::Closure(closure) => {
                 if self.separately(|walker| walker.expr(&mut closure.body, Role::Value)) {
                     *closure.body = guards::after(guards::entry(&[]), &closure.body);
@@ -274,16 +351,24 @@ impl<'e, 'a> Walker<'e, 'a> {
                 }
             }
             Expr::Call(call) => {
-                let role = if is_regex_constructor(call) { Role::Regex } else { Role::Value };
+                let role = if is_regex_constructor(call) {
+                    Role::Regex
+                } else {
+                    Role::Value
+                };
                 self.expr(&mut call.func, Role::Value);
-                call.args.iter_mut().for_each(|argument| self.expr(argument, role));
+                call.args
+                    .iter_mut()
+                    .for_each(|argument| self.expr(argument, role));
             }
             Expr::MethodCall(call) => {
                 self.expr(&mut call.receiver, Role::Receiver);
                 self.method_arguments(call);
             }
             Expr::Array(syn::ExprArray { elems, .. }) if matches!(role, Role::Regex) => {
-                elems.iter_mut().for_each(|pattern| self.expr(pattern, role));
+                elems
+                    .iter_mut()
+                    .for_each(|pattern| self.expr(pattern, role));
             }
             Expr::Macro(call) => self.macro_arguments(&mut call.mac),
             _ => visit_mut::visit_expr_mut(self, expr),
@@ -294,7 +379,8 @@ impl<'e, 'a> Walker<'e, 'a> {
         let syn::ExprMethodCall { method, args, .. } = call;
         if !args.is_empty() && !noise::takes_message(method) {
             self.with_parent(&quote!(#method #args));
-            args.iter_mut().for_each(|argument| self.expr(argument, Role::Value));
+            args.iter_mut()
+                .for_each(|argument| self.expr(argument, Role::Value));
         }
     }
 
@@ -310,7 +396,14 @@ impl<'e, 'a> Walker<'e, 'a> {
         if let Pat::Guard(guarded) = &mut arm.pat {
             self.expr(&mut guarded.guard, Role::Condition);
         }
-        self.expr(&mut arm.body, if role.is_unit() { Role::UnitArm } else { role.of_tail() });
+        self.expr(
+            &mut arm.body,
+            if role.is_unit() {
+                Role::UnitArm
+            } else {
+                role.of_tail()
+            },
+        );
         self.parent = outer;
         guards::wrap_arm(arm, &planted);
     }
@@ -333,7 +426,9 @@ impl<'e, 'a> Walker<'e, 'a> {
     }
 
     fn macro_arguments(&mut self, call: &mut Macro) {
-        let Some(name) = syntax::std_macro(call) else { return };
+        let Some(name) = syntax::std_macro(call) else {
+            return;
+        };
         let before = self.planter.guard_count();
         self.with_parent(call);
         let walked = call.parse_body_with(|input: ParseStream| match name.as_str() {
@@ -348,18 +443,32 @@ impl<'e, 'a> Walker<'e, 'a> {
     }
 
     /// Expressions with `,` or `;` between. The one at `format` is a format string, and must stay a literal.
-    fn plain_arguments(&mut self, input: ParseStream, format: Option<usize>) -> syn::Result<TokenStream> {
+    fn plain_arguments(
+        &mut self,
+        input: ParseStream,
+        format: Option<usize>,
+    ) -> syn::Result<TokenStream> {
         let mut arguments = Vec::new();
         while !input.is_empty() {
-            arguments.push((input.parse::<Expr>()?, input.parse::<Option<proc_macro2::Punct>>().ok().flatten()));
+            arguments.push((
+                input.parse::<Expr>()?,
+                input.parse::<Option<proc_macro2::Punct>>().ok().flatten(),
+            ));
         }
-        for (_, (argument, _)) in arguments.iter_mut().enumerate().filter(|(index, _)| Some(*index) != format) {
+        for (_, (argument, _)) in arguments
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| Some(*index) != format)
+        {
             match argument {
                 Expr::Assign(named) => self.expr(&mut named.right, Role::Value),
                 _ => self.expr(argument, Role::Value),
             }
         }
-        Ok(arguments.iter().map(|(argument, separator)| quote!(#argument #separator)).collect())
+        Ok(arguments
+            .iter()
+            .map(|(argument, separator)| quote!(#argument #separator))
+            .collect())
     }
 
     fn matches_arguments(&mut self, input: ParseStream) -> syn::Result<TokenStream> {
@@ -372,7 +481,9 @@ impl<'e, 'a> Walker<'e, 'a> {
         let mut guard = keyword.map(|_| input.parse::<Expr>()).transpose()?;
         let rest: TokenStream = input.parse()?;
         self.expr(&mut value, Role::Value);
-        guard.iter_mut().for_each(|guard| self.expr(guard, Role::Condition));
+        guard
+            .iter_mut()
+            .for_each(|guard| self.expr(guard, Role::Condition));
         Ok(quote!(#value #comma #pattern #keyword #guard #rest))
     }
 }
@@ -386,7 +497,9 @@ impl VisitMut for Walker<'_, '_> {
     fn visit_field_value_mut(&mut self, field: &mut syn::FieldValue) {
         if field.colon_token.is_some() {
             self.with_parent(&field.member);
-            self.under(&field.attrs, |walker| walker.expr(&mut field.expr, Role::Value));
+            self.under(&field.attrs, |walker| {
+                walker.expr(&mut field.expr, Role::Value)
+            });
         }
     }
 
@@ -405,12 +518,16 @@ impl VisitMut for Walker<'_, '_> {
 fn hoisting_tier(expr: &Expr) -> Option<Tier> {
     let is_borrowed_by_method = |receiver: &Expr| match syntax::peel(receiver) {
         Expr::Lit(literal) => matches!(literal.lit, Lit::ByteStr(_)),
-        Expr::Range(_) | Expr::Unary(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Reference(_) => false,
+        Expr::Range(_) | Expr::Unary(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Reference(_) => {
+            false
+        }
         other => syntax::is_promotable(other),
     };
     match expr {
         _ if syntax::is_signed_or_cast_literal(expr) => Some(Tier::Safe),
-        Expr::Reference(reference) if reference.mutability.is_none() && syntax::is_promotable(&reference.expr) => {
+        Expr::Reference(reference)
+            if reference.mutability.is_none() && syntax::is_promotable(&reference.expr) =>
+        {
             Some(Tier::Checked)
         }
         Expr::MethodCall(call) if is_borrowed_by_method(&call.receiver) => Some(Tier::Checked),
@@ -425,13 +542,19 @@ fn is_let_chain(binary: &syn::ExprBinary) -> bool {
 fn catches_all(arm: &Arm) -> bool {
     arm.attrs.is_empty()
         && match &arm.pat {
-            Pat::Ident(name) => name.subpat.is_none() && !name.ident.to_string().starts_with(char::is_uppercase),
+            Pat::Ident(name) => {
+                name.subpat.is_none() && !name.ident.to_string().starts_with(char::is_uppercase)
+            }
             pattern => matches!(pattern, Pat::Wild(_)),
         }
 }
 
 fn is_regex_constructor(call: &syn::ExprCall) -> bool {
     syntax::callee(call).is_some_and(|path| {
-        last_name(path) == "new" && path.segments.iter().any(|part| part.ident.to_string().starts_with("Regex"))
+        last_name(path) == "new"
+            && path
+                .segments
+                .iter()
+                .any(|part| part.ident.to_string().starts_with("Regex"))
     })
 }

@@ -45,12 +45,26 @@ pub(crate) use edit;
 impl Edit {
     /// The words that the edit adds, which tell it from others at the same site.
     pub fn label(&self) -> String {
-        self.pieces.iter().map(|piece| if let Piece::Text(text) = piece { text } else { "_" }).collect()
+        self.pieces
+            .iter()
+            .map(|piece| {
+                if let Piece::Text(text) = piece {
+                    text
+                } else {
+                    "_"
+                }
+            })
+            .collect()
     }
 
     /// The tokens of `host`, which holds the target, with the edit made. New tokens get their span from `span_for`.
     pub fn apply(&self, host: TokenStream, span_for: &impl Fn(&TokenTree) -> Span) -> TokenStream {
-        splice(host, self.target.start(), self.target.end(), &mut Some(self.replacement(span_for)))
+        splice(
+            host,
+            self.target.start(),
+            self.target.end(),
+            &mut Some(self.replacement(span_for)),
+        )
     }
 
     fn replacement(&self, span_for: &impl Fn(&TokenTree) -> Span) -> TokenStream {
@@ -64,7 +78,10 @@ impl Edit {
                 }
             }
         }
-        fill(tokens::respan(text.parse().expect("an edit is made of tokens"), span_for), &mut holes.into_iter())
+        fill(
+            tokens::respan(text.parse().expect("an edit is made of tokens"), span_for),
+            &mut holes.into_iter(),
+        )
     }
 }
 
@@ -79,7 +96,12 @@ fn fill(template: TokenStream, holes: &mut impl Iterator<Item = TokenStream>) ->
     template.into_iter().map(filled).collect()
 }
 
-fn splice(host: TokenStream, start: Point, end: Point, replacement: &mut Option<TokenStream>) -> TokenStream {
+fn splice(
+    host: TokenStream,
+    start: Point,
+    end: Point,
+    replacement: &mut Option<TokenStream>,
+) -> TokenStream {
     let spliced = |tree: TokenTree| {
         let (from, to) = (Point::start_of(tree.span()), Point::end_of(tree.span()));
         match tree {

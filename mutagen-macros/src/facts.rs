@@ -6,7 +6,10 @@ use crate::tokens::{names_in, spell};
 use quote::ToTokens;
 use std::collections::HashSet;
 use syn::visit::{self, Visit};
-use syn::{AttrStyle, Attribute, Block, Expr, FnArg, Ident, Lit, Local, Pat, PatType, ReturnType, Signature, Type};
+use syn::{
+    AttrStyle, Attribute, Block, Expr, FnArg, Ident, Lit, Local, Pat, PatType, ReturnType,
+    Signature, Type,
+};
 
 #[derive(Default)]
 pub struct Facts {
@@ -41,7 +44,11 @@ pub enum Kind<'a> {
 
 impl Kind<'_> {
     pub fn of(written: &Type) -> Kind<'_> {
-        let Some(last) = (if let Type::Path(name) = written { name.path.segments.last() } else { None }) else {
+        let Some(last) = (if let Type::Path(name) = written {
+            name.path.segments.last()
+        } else {
+            None
+        }) else {
             return Kind::Other;
         };
         let name = last.ident.to_string();
@@ -75,12 +82,19 @@ impl Kind<'_> {
 
 impl Facts {
     pub fn of(attributes: &[Attribute], signature: &Signature, body: &Block) -> Facts {
-        let mut facts = Facts { signature: Some(signature.clone()), ..Facts::default() };
-        facts.has_inner_attributes = attributes.iter().any(|attribute| matches!(attribute.style, AttrStyle::Inner(_)));
+        let mut facts = Facts {
+            signature: Some(signature.clone()),
+            ..Facts::default()
+        };
+        facts.has_inner_attributes = attributes
+            .iter()
+            .any(|attribute| matches!(attribute.style, AttrStyle::Inner(_)));
         facts.is_one_expression = matches!(&body.stmts[..], [syn::Stmt::Expr(only, _)] if !matches!(only, Expr::If(_) | Expr::Match(_) | Expr::Loop(_)));
         facts.visit_signature(signature);
         facts.visit_block(body);
-        facts.inferred.extend(facts.numbers.intersection(&facts.receivers).cloned());
+        facts
+            .inferred
+            .extend(facts.numbers.intersection(&facts.receivers).cloned());
         facts.only_hints = crate::noise::hint_variables(body);
         facts
     }
@@ -94,10 +108,13 @@ impl Facts {
     }
 
     pub fn parameters(&self) -> impl Iterator<Item = &PatType> {
-        self.signature.iter().flat_map(|signature| &signature.inputs).filter_map(|input| match input {
-            FnArg::Typed(parameter) => Some(parameter),
-            FnArg::Receiver(_) => None,
-        })
+        self.signature
+            .iter()
+            .flat_map(|signature| &signature.inputs)
+            .filter_map(|input| match input {
+                FnArg::Typed(parameter) => Some(parameter),
+                FnArg::Receiver(_) => None,
+            })
     }
 
     /// Whether deleting this code could leave rustc unable to infer a type. A guard keeps the code, and so would
@@ -107,27 +124,51 @@ impl Facts {
     }
 
     fn leaves_type_open(&self, value: &Expr) -> bool {
-        const OPEN_CALLS: &[&str] = &["new", "default", "channel", "sync_channel", "unbounded", "uninit", "empty"];
-        const OPEN_METHODS: &[&str] = &["collect", "parse", "into", "try_into", "sum", "product", "unzip"];
-        let any_open = |values: Vec<&Expr>| values.into_iter().any(|value| self.leaves_type_open(value));
+        const OPEN_CALLS: &[&str] = &[
+            "new",
+            "default",
+            "channel",
+            "sync_channel",
+            "unbounded",
+            "uninit",
+            "empty",
+        ];
+        const OPEN_METHODS: &[&str] = &[
+            "collect", "parse", "into", "try_into", "sum", "product", "unzip",
+        ];
+        let any_open =
+            |values: Vec<&Expr>| values.into_iter().any(|value| self.leaves_type_open(value));
         match peel(value) {
             Expr::Path(path) => path.path.is_ident("None") || self.may_fix_a_type(path),
             Expr::Call(call) => syntax::callee(call).is_some_and(|path| {
                 let name = last_name(path);
-                let is_open = OPEN_CALLS.contains(&name.as_str()) && call.args.is_empty() || name.starts_with("with_");
-                let is_closed = path.segments.iter().any(|part| !part.arguments.is_none() || part.ident == "String");
-                !is_closed && (is_open || name == "Ok" || name == "Err" || any_open(call.args.iter().collect()))
+                let is_open = OPEN_CALLS.contains(&name.as_str()) && call.args.is_empty()
+                    || name.starts_with("with_");
+                let is_closed = path
+                    .segments
+                    .iter()
+                    .any(|part| !part.arguments.is_none() || part.ident == "String");
+                !is_closed
+                    && (is_open
+                        || name == "Ok"
+                        || name == "Err"
+                        || any_open(call.args.iter().collect()))
             }),
             Expr::MethodCall(call) => {
                 call.turbofish.is_none() && OPEN_METHODS.iter().any(|name| call.method == name)
                     || self.leaves_type_open(&call.receiver)
             }
             Expr::Macro(call) => syntax::std_macro(&call.mac).is_some_and(|name| name == "vec"),
-            Expr::Closure(closure) => closure.inputs.iter().any(|input| !matches!(input, Pat::Type(_))),
+            Expr::Closure(closure) => closure
+                .inputs
+                .iter()
+                .any(|input| !matches!(input, Pat::Type(_))),
             Expr::Tuple(tuple) => any_open(tuple.elems.iter().collect()),
             Expr::Array(array) => array.elems.is_empty() || any_open(array.elems.iter().collect()),
             Expr::Struct(value) => any_open(value.fields.iter().map(|field| &field.expr).collect()),
-            Expr::Repeat(repeat) => is_bare_number(&repeat.expr) || self.leaves_type_open(&repeat.expr),
+            Expr::Repeat(repeat) => {
+                is_bare_number(&repeat.expr) || self.leaves_type_open(&repeat.expr)
+            }
             Expr::Reference(reference) => self.leaves_type_open(&reference.expr),
             Expr::Try(attempt) => self.leaves_type_open(&attempt.expr),
             _ => false,
@@ -137,7 +178,9 @@ impl Facts {
 
 fn is_bare_number(value: &Expr) -> bool {
     match peel(value) {
-        Expr::Lit(value) => matches!(value.lit, Lit::Int(_) | Lit::Float(_)) && value.lit.suffix().is_empty(),
+        Expr::Lit(value) => {
+            matches!(value.lit, Lit::Int(_) | Lit::Float(_)) && value.lit.suffix().is_empty()
+        }
         Expr::Unary(negated) => is_bare_number(&negated.expr),
         Expr::Tuple(tuple) => tuple.elems.iter().any(is_bare_number),
         _ => false,
@@ -150,14 +193,19 @@ impl Visit<'_> for Facts {
             Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
             pattern => (pattern, None),
         };
-        let names =
-            || names_in(pattern).into_iter().filter(|name| !["mut", "ref", "_", "Some", "Ok"].contains(&&**name));
+        let names = || {
+            names_in(pattern)
+                .into_iter()
+                .filter(|name| !["mut", "ref", "_", "Some", "Ok"].contains(&&**name))
+        };
         let value = local.init.as_ref().map(|init| &*init.expr);
         if value.is_none() {
             self.uninitialised.extend(names());
         }
         let is_partly_written = written.is_none_or(|written| names_in(written).contains("_"));
-        if is_partly_written && value.is_none_or(|value| self.leaves_type_open(value) && !is_collected(value, written))
+        if is_partly_written
+            && value
+                .is_none_or(|value| self.leaves_type_open(value) && !is_collected(value, written))
         {
             self.inferred.extend(names());
         } else if written.is_none() && value.is_some_and(is_bare_number) {
@@ -168,7 +216,8 @@ impl Visit<'_> for Facts {
 
     fn visit_pat_type(&mut self, typed: &PatType) {
         if let Pat::Ident(name) = &*typed.pat {
-            self.typed.push((name.ident.clone(), spell(typed.ty.to_token_stream())));
+            self.typed
+                .push((name.ident.clone(), spell(typed.ty.to_token_stream())));
         }
     }
 

@@ -39,7 +39,8 @@ pub enum Shape {
 
 impl Shape {
     pub fn of(expr: &Expr, role: Role) -> Shape {
-        let is_simple = matches!(expr, Expr::Lit(_) | Expr::ForLoop(_)) || syntax::is_signed_or_cast_literal(expr);
+        let is_simple = matches!(expr, Expr::Lit(_) | Expr::ForLoop(_))
+            || syntax::is_signed_or_cast_literal(expr);
         match role {
             Role::Statement(Some(_)) => Shape::Statements,
             // A labelled block may not hold a bare `break`.
@@ -51,15 +52,17 @@ impl Shape {
 
 /// Any macro may hold a jump. That is assumed only where the value cannot borrow from a temporary.
 fn may_jump(expr: &Expr) -> bool {
-    let is_opaque = |expr: &Expr| matches!(expr, Expr::Macro(call) if syntax::std_macro(&call.mac).is_none());
+    let is_opaque =
+        |expr: &Expr| matches!(expr, Expr::Macro(call) if syntax::std_macro(&call.mac).is_none());
     let names = tokens::names_in(expr);
     names.contains("break")
         || names.contains("continue")
         || match expr {
             Expr::Binary(_) => syntax::contains(expr, is_opaque),
-            Expr::Macro(call) => {
-                syntax::macro_arguments(&call.mac).iter().flatten().any(|part| syntax::contains(part, is_opaque))
-            }
+            Expr::Macro(call) => syntax::macro_arguments(&call.mac)
+                .iter()
+                .flatten()
+                .any(|part| syntax::contains(part, is_opaque)),
             _ => false,
         }
 }
@@ -67,8 +70,19 @@ fn may_jump(expr: &Expr) -> bool {
 impl Planted {
     pub fn new(index: usize, guard: Guard, host: Extent, landmark: Option<Span>) -> Self {
         let glue = Span::mixed_site().located_at(landmark.unwrap_or(host.first_span()));
-        let (index, bit) = (Literal::usize_unsuffixed(index), Literal::u64_suffixed(1 << (index % 64)));
-        Planted { index, bit, guard, host, landmark, glue, copy: TokenStream::new() }
+        let (index, bit) = (
+            Literal::usize_unsuffixed(index),
+            Literal::u64_suffixed(1 << (index % 64)),
+        );
+        Planted {
+            index,
+            bit,
+            guard,
+            host,
+            landmark,
+            glue,
+            copy: TokenStream::new(),
+        }
     }
 
     pub fn copy_if_needed(&mut self, edit: &Edit, host: &TokenStream) {
@@ -82,9 +96,18 @@ impl Planted {
             // Lints pass over code that holds a macro's tokens. A format string must still see the user's variables.
             (_, None) => {
                 let is_string = |tree: &TokenTree| tree.to_string().ends_with(['"', '#']);
-                let mut copy = edit.apply(host.clone(), &|tree| if is_string(tree) { written } else { glue });
+                let mut copy = edit.apply(host.clone(), &|tree| {
+                    if is_string(tree) {
+                        written
+                    } else {
+                        glue
+                    }
+                });
                 // Inside `macro_rules`, the first token alone decides whose an expression is.
-                if let Ok(Expr::Binary(ExprBinary { left, op, right, .. })) = syn::parse2(copy.clone()) {
+                if let Ok(Expr::Binary(ExprBinary {
+                    left, op, right, ..
+                })) = syn::parse2(copy.clone())
+                {
                     let left = operand(&left, glue);
                     copy = quote!(#left #op #right);
                 }
@@ -112,7 +135,11 @@ impl Planted {
 
     /// A call to one of the table's guards.
     fn ask(&self, method: &str, arguments: TokenStream) -> TokenStream {
-        let (index, method, is_watched) = (&self.index, Ident::new(method, self.glue), self.is_watched());
+        let (index, method, is_watched) = (
+            &self.index,
+            Ident::new(method, self.glue),
+            self.is_watched(),
+        );
         quote_spanned!(self.glue=> #is_watched &&  __MUTAGEN.#method(#index #arguments))
     }
 
@@ -122,14 +149,19 @@ impl Planted {
 
     /// Names for the operands. Their spans make a panic in the original operator point where it always did.
     fn operand_names(&self) -> (Ident, Ident) {
-        (Ident::new("mutagen_left", self.host.first_span()), Ident::new("mutagen_right", self.host.last_span()))
+        (
+            Ident::new("mutagen_left", self.host.first_span()),
+            Ident::new("mutagen_right", self.host.last_span()),
+        )
     }
 }
 
 fn cloaked(mut tree: TokenTree, glue: Span) -> TokenTree {
     match &tree {
         TokenTree::Punct(punct) if punct.as_char() != ':' => tree.set_span(glue),
-        TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis => tree.set_span(glue),
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis => {
+            tree.set_span(glue)
+        }
         _ => {}
     }
     tree
@@ -163,7 +195,10 @@ pub fn entry(planted: &[Planted]) -> TokenStream {
                 let value = mutant.parse(value);
                 quote_spanned!(mutant.glue=> if #is_on { return #value; })
             }
-            Guard::Rebind { name: pattern, value } => {
+            Guard::Rebind {
+                name: pattern,
+                value,
+            } => {
                 let (name, value) = (&pattern.ident, mutant.parse(value));
                 quote_spanned!(mutant.glue=> let #pattern = if #is_on { #value } else { #name };)
             }
@@ -174,7 +209,9 @@ pub fn entry(planted: &[Planted]) -> TokenStream {
 }
 
 pub fn prepend(block: &mut Block, statements: TokenStream) {
-    block.stmts.insert(0, Stmt::Item(syn::Item::Verbatim(statements)));
+    block
+        .stmts
+        .insert(0, Stmt::Item(syn::Item::Verbatim(statements)));
 }
 
 /// A block of these statements, whose value is `value`.
@@ -215,20 +252,27 @@ pub fn wrap_arm(arm: &mut Arm, planted: &[Planted]) {
 /// Puts the guards of an expression round it, from the innermost out.
 pub fn wrap(expr: &mut Expr, planted: &[Planted], shape: Shape) {
     let Some(first) = planted.first() else { return };
-    let with = |is_kind: fn(&Guard) -> bool| planted.iter().filter(|mutant| is_kind(&mutant.guard)).collect::<Vec<_>>();
-    let mut code =
-        match (&*expr, with(|guard| !matches!(guard, Guard::Replace | Guard::Skip | Guard::Force(_))).as_slice()) {
-            (_, []) => operand(expr, first.glue),
-            (Expr::Unary(unary), [mutant]) => unary_operator(unary, mutant),
-            (Expr::Binary(binary), mutants @ [mutant, ..]) => match mutant.guard {
-                Guard::Negate => negation(expr, mutant),
-                Guard::Logic => logic(binary, mutant),
-                Guard::Compare(_) => comparison(binary, mutants),
-                Guard::Assign(new) => assignment(binary, new, mutant),
-                _ => binary_operator(binary, mutants),
-            },
-            _ => unreachable!("only operators have their operands bound"),
-        };
+    let with = |is_kind: fn(&Guard) -> bool| {
+        planted
+            .iter()
+            .filter(|mutant| is_kind(&mutant.guard))
+            .collect::<Vec<_>>()
+    };
+    let mut code = match (
+        &*expr,
+        with(|guard| !matches!(guard, Guard::Replace | Guard::Skip | Guard::Force(_))).as_slice(),
+    ) {
+        (_, []) => operand(expr, first.glue),
+        (Expr::Unary(unary), [mutant]) => unary_operator(unary, mutant),
+        (Expr::Binary(binary), mutants @ [mutant, ..]) => match mutant.guard {
+            Guard::Negate => negation(expr, mutant),
+            Guard::Logic => logic(binary, mutant),
+            Guard::Compare(_) => comparison(binary, mutants),
+            Guard::Assign(new) => assignment(binary, new, mutant),
+            _ => binary_operator(binary, mutants),
+        },
+        _ => unreachable!("only operators have their operands bound"),
+    };
     for mutant in with(|guard| matches!(guard, Guard::Replace)) {
         code = replacement(code, mutant, shape);
     }
@@ -239,21 +283,40 @@ pub fn wrap(expr: &mut Expr, planted: &[Planted], shape: Shape) {
     code = forced(code, &with(|guard| matches!(guard, Guard::Force(_))));
 
     // Under the runner, where lints are off, the user's span keeps the positions of panics in the code round this.
-    let span = if first.landmark.is_some() { first.host.first_span() } else { first.glue };
+    let span = if first.landmark.is_some() {
+        first.host.first_span()
+    } else {
+        first.glue
+    };
     let code = Expr::Verbatim(code);
     *expr = if matches!(expr, Expr::ForLoop(_)) {
-        let block = Block { brace_token: syn::token::Brace(first.glue), stmts: vec![Stmt::Expr(code, None)] };
-        Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block })
+        let block = Block {
+            brace_token: syn::token::Brace(first.glue),
+            stmts: vec![Stmt::Expr(code, None)],
+        };
+        Expr::Block(syn::ExprBlock {
+            attrs: Vec::new(),
+            label: None,
+            block,
+        })
     } else {
-        Expr::Paren(syn::ExprParen { attrs: Vec::new(), paren_token: syn::token::Paren(span), expr: code.into() })
+        Expr::Paren(syn::ExprParen {
+            attrs: Vec::new(),
+            paren_token: syn::token::Paren(span),
+            expr: code.into(),
+        })
     };
 }
 
 fn replacement(original: TokenStream, mutant: &Planted, shape: Shape) -> TokenStream {
     let (is_on, copy) = (mutant.is_on(), &mutant.copy);
     match shape {
-        Shape::Branches => quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { (#copy) }),
-        Shape::Statements => quote_spanned!(mutant.glue=> if !(#is_on) { #original; } else { (#copy); }),
+        Shape::Branches => {
+            quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { (#copy) })
+        }
+        Shape::Statements => {
+            quote_spanned!(mutant.glue=> if !(#is_on) { #original; } else { (#copy); })
+        }
         Shape::EarlyExit => {
             let label = Lifetime::new(&format!("'mutagen_{}", mutant.index), mutant.glue);
             quote_spanned!(mutant.glue=> #label: { if #is_on { break #label (#copy); } #original })
@@ -262,10 +325,16 @@ fn replacement(original: TokenStream, mutant: &Planted, shape: Shape) -> TokenSt
 }
 
 fn forced(condition: TokenStream, mutants: &[&Planted]) -> TokenStream {
-    let Some(first) = mutants.first() else { return condition };
+    let Some(first) = mutants.first() else {
+        return condition;
+    };
     let index_forcing = |value: bool| {
-        let mutant = mutants.iter().find(|mutant| matches!(mutant.guard, Guard::Force(forced) if forced == value));
-        mutant.map_or(quote_spanned!(first.glue=> !0), |mutant| mutant.index.to_token_stream())
+        let mutant = mutants
+            .iter()
+            .find(|mutant| matches!(mutant.guard, Guard::Force(forced) if forced == value));
+        mutant.map_or(quote_spanned!(first.glue=> !0), |mutant| {
+            mutant.index.to_token_stream()
+        })
     };
     let (if_true, if_false) = (index_forcing(true), index_forcing(false));
     let is_watched = first.is_watched();
@@ -273,7 +342,14 @@ fn forced(condition: TokenStream, mutants: &[&Planted]) -> TokenStream {
         match (#condition) { __value => if #is_watched { __MUTAGEN.saw(#if_true, #if_false, __value) } else { __value } }
     };
     mutants.iter().fold(watched, |rest, mutant| {
-        let value = Ident::new(if matches!(mutant.guard, Guard::Force(true)) { "true" } else { "false" }, mutant.glue);
+        let value = Ident::new(
+            if matches!(mutant.guard, Guard::Force(true)) {
+                "true"
+            } else {
+                "false"
+            },
+            mutant.glue,
+        );
         let is_on = mutant.ask("forces", quote!());
         quote_spanned!(mutant.glue=> if #is_on { #value } else { #rest })
     })
@@ -288,8 +364,11 @@ fn negation(original: &Expr, mutant: &Planted) -> TokenStream {
 
 /// Each side stays a condition or a branch, and so still drops its temporaries at once.
 fn logic(binary: &ExprBinary, mutant: &Planted) -> TokenStream {
-    let (left, right, is_on) =
-        (operand(&binary.left, mutant.glue), operand(&binary.right, mutant.glue), mutant.is_on());
+    let (left, right, is_on) = (
+        operand(&binary.left, mutant.glue),
+        operand(&binary.right, mutant.glue),
+        mutant.is_on(),
+    );
     let negation = matches!(binary.op, syn::BinOp::Or(_)).then(|| quote_spanned!(mutant.glue=> !));
     quote_spanned! {mutant.glue=>
         match #negation (#is_on) { __is_or => if (if #left { !__is_or } else { __is_or }) { #right } else { __is_or } }
@@ -300,7 +379,11 @@ fn logic(binary: &ExprBinary, mutant: &Planted) -> TokenStream {
 fn op(symbol: &str, span: Span) -> TokenStream {
     const NAMES: &str =
         "+ Add - Sub * Mul / Div % Rem & And | Or ^ Xor << Shl >> Shr < Lt <= Le > Gt >= Ge ! Not neg Neg";
-    let name = NAMES.split(' ').skip_while(|word| *word != symbol).nth(1).unwrap_or("Keep");
+    let name = NAMES
+        .split(' ')
+        .skip_while(|word| *word != symbol)
+        .nth(1)
+        .unwrap_or("Keep");
     let (runtime, name) = (runtime_path(), Ident::new(name, span));
     quote_spanned!(span=> #runtime::Op::#name)
 }
@@ -317,24 +400,43 @@ fn swap(
     let (runtime, old, new) = (runtime_path(), op(old, mutant.glue), op(new, mutant.glue));
     let (method, edited) = match mutant.landmark {
         Some(_) => ("swaps", mutant.at_landmark(edited)),
-        None => ("swaps_primitives", quote_spanned!(mutant.glue=> #runtime::compute(#new, #operands))),
+        None => (
+            "swaps_primitives",
+            quote_spanned!(mutant.glue=> #runtime::compute(#new, #operands)),
+        ),
     };
-    let is_on = mutant.ask(method, quote_spanned!(mutant.glue=> , #old, #new, #operands));
+    let is_on = mutant.ask(
+        method,
+        quote_spanned!(mutant.glue=> , #old, #new, #operands),
+    );
     quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { #edited })
 }
 
 fn new_operator(mutant: &Planted) -> (&'static str, TokenStream) {
-    let (Guard::Operator(new) | Guard::Compare(new)) = mutant.guard else { unreachable!("it has no operator") };
+    let (Guard::Operator(new) | Guard::Compare(new)) = mutant.guard else {
+        unreachable!("it has no operator")
+    };
     (new, mutant.parse(new))
 }
 
-fn binary_operator(ExprBinary { left, op, right, .. }: &ExprBinary, mutants: &[&Planted]) -> TokenStream {
+fn binary_operator(
+    ExprBinary {
+        left, op, right, ..
+    }: &ExprBinary,
+    mutants: &[&Planted],
+) -> TokenStream {
     let (glue, (a, b)) = (mutants[0].glue, mutants[0].operand_names());
     let variable = syntax::variable(right).filter(|_| mutants[0].landmark.is_none());
     let b = variable.unwrap_or(&b);
     let choice = mutants.iter().fold(quote!(#a #op #b), |original, mutant| {
         let (new, tokens) = new_operator(mutant);
-        swap(original, mutant, (&syntax::symbol(op), new), quote_spanned!(glue=> &#a, &#b), quote!(#a #tokens #b))
+        swap(
+            original,
+            mutant,
+            (&syntax::symbol(op), new),
+            quote_spanned!(glue=> &#a, &#b),
+            quote!(#a #tokens #b),
+        )
     });
     let (left, right) = (operand(left, glue), operand(right, glue));
     match variable {
@@ -344,33 +446,73 @@ fn binary_operator(ExprBinary { left, op, right, .. }: &ExprBinary, mutants: &[&
     }
 }
 
-fn unary_operator(syn::ExprUnary { op, expr, .. }: &syn::ExprUnary, mutant: &Planted) -> TokenStream {
+fn unary_operator(
+    syn::ExprUnary { op, expr, .. }: &syn::ExprUnary,
+    mutant: &Planted,
+) -> TokenStream {
     let (value, (_, a)) = (operand(expr, mutant.glue), mutant.operand_names());
-    let old = if matches!(op, syn::UnOp::Not(_)) { "!" } else { "neg" };
-    let choice = swap(quote!(#op #a), mutant, (old, ""), quote_spanned!(mutant.glue=> &#a, &#a), quote!(#a));
+    let old = if matches!(op, syn::UnOp::Not(_)) {
+        "!"
+    } else {
+        "neg"
+    };
+    let choice = swap(
+        quote!(#op #a),
+        mutant,
+        (old, ""),
+        quote_spanned!(mutant.glue=> &#a, &#a),
+        quote!(#a),
+    );
     // The tuple moves a place, as the operator did.
     quote_spanned!(mutant.glue=> match (#value,) { (#a,) => #choice })
 }
 
-fn comparison(ExprBinary { left, op, right, .. }: &ExprBinary, mutants: &[&Planted]) -> TokenStream {
+fn comparison(
+    ExprBinary {
+        left, op, right, ..
+    }: &ExprBinary,
+    mutants: &[&Planted],
+) -> TokenStream {
     let (glue, (a, b)) = (mutants[0].glue, mutants[0].operand_names());
     let star = quote_spanned!(a.span()=> *);
-    let choice = mutants.iter().fold(quote!(#star #a #op #star #b), |original, mutant| {
-        let (new, tokens) = new_operator(mutant);
-        swap(original, mutant, (&syntax::symbol(op), new), quote!(#a, #b), quote!(#star #a #tokens #star #b))
-    });
+    let choice = mutants
+        .iter()
+        .fold(quote!(#star #a #op #star #b), |original, mutant| {
+            let (new, tokens) = new_operator(mutant);
+            swap(
+                original,
+                mutant,
+                (&syntax::symbol(op), new),
+                quote!(#a, #b),
+                quote!(#star #a #tokens #star #b),
+            )
+        });
     let (left, right) = (operand(left, glue), operand(right, glue));
     quote_spanned!(glue=> match (&#left, &#right) { (#a, #b) => #choice })
 }
 
 /// Without the runner. The place may be a packed field, which cannot be borrowed, and is evaluated only once.
 fn assignment(original: &ExprBinary, new: &str, mutant: &Planted) -> TokenStream {
-    let Ok(Expr::Binary(ExprBinary { left, op: old, right, .. })) = syn::parse2(mutant.copy.clone()) else {
+    let Ok(Expr::Binary(ExprBinary {
+        left,
+        op: old,
+        right,
+        ..
+    })) = syn::parse2(mutant.copy.clone())
+    else {
         return original.to_token_stream();
     };
-    let (runtime, new, place, value) =
-        (runtime_path(), op(new, mutant.glue), operand(&left, mutant.glue), operand(&right, mutant.glue));
-    let old: TokenStream = old.into_token_stream().into_iter().map(|tree| cloaked(tree, mutant.glue)).collect();
+    let (runtime, new, place, value) = (
+        runtime_path(),
+        op(new, mutant.glue),
+        operand(&left, mutant.glue),
+        operand(&right, mutant.glue),
+    );
+    let old: TokenStream = old
+        .into_token_stream()
+        .into_iter()
+        .map(|tree| cloaked(tree, mutant.glue))
+        .collect();
     let witness = quote_spanned! {mutant.glue=>
         , { let __type = #runtime::Witness::UNKNOWN; if false { __type.learn(&raw const #place) } __type }
     };

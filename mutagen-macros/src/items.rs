@@ -38,15 +38,37 @@ pub struct Surroundings {
 }
 
 impl<'a> Expansion<'a> {
-    pub fn new(orders: &'a Orders, file: String, path: Vec<String>, chosen: Option<HashSet<String>>) -> Self {
-        let here = Surroundings { path, ..Surroundings::default() };
-        Expansion { orders, ids: Ids::default(), landmarks: None, here, file, chosen, siblings: TokenStream::new() }
+    pub fn new(
+        orders: &'a Orders,
+        file: String,
+        path: Vec<String>,
+        chosen: Option<HashSet<String>>,
+    ) -> Self {
+        let here = Surroundings {
+            path,
+            ..Surroundings::default()
+        };
+        Expansion {
+            orders,
+            ids: Ids::default(),
+            landmarks: None,
+            here,
+            file,
+            chosen,
+            siblings: TokenStream::new(),
+        }
     }
 
     pub fn run(mut self, mark: Mark, tokens: TokenStream) -> TokenStream {
-        let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else { return tokens };
+        let Ok(mut item) = syn::parse2::<Item>(tokens.clone()) else {
+            return tokens;
+        };
         self.landmarks = (self.orders.build == Build::Runner).then(|| Landmarks::among(tokens));
-        self.here.choice = if let Mark::Mutate(choice) = mark { Some(choice) } else { None };
+        self.here.choice = if let Mark::Mutate(choice) = mark {
+            Some(choice)
+        } else {
+            None
+        };
         self.visit_item_mut(&mut item);
         let siblings = self.siblings;
         quote!(#item #siblings)
@@ -59,7 +81,9 @@ impl<'a> Expansion<'a> {
         self.here.conditions = outer.conditions.and(attributes);
         match (mark::take(attributes), &mut self.here.choice) {
             (Some(Mark::Skip), choice) => *choice = None,
-            (Some(Mark::Mutate(own)), Some(inherited)) if own != Choice::default() => *inherited = own,
+            (Some(Mark::Mutate(own)), Some(inherited)) if own != Choice::default() => {
+                *inherited = own
+            }
             _ => {}
         }
         if cfg::is_test_only(attributes) {
@@ -70,17 +94,27 @@ impl<'a> Expansion<'a> {
 
     fn is_chosen(&self, name: &Ident) -> bool {
         let key = || format!("{}:{name}", Point::start_of(name.span()).line);
-        self.here.choice.is_some() && self.chosen.as_ref().is_none_or(|chosen| chosen.contains(&key()))
+        self.here.choice.is_some()
+            && self
+                .chosen
+                .as_ref()
+                .is_none_or(|chosen| chosen.contains(&key()))
     }
 
     fn function(&mut self, attributes: &mut [Attribute], signature: &Signature, body: &mut Block) {
         let outer = self.enter(signature.ident.to_string(), attributes);
-        let is_off_limits = matches!(signature.safety, Safety::Unsafe(_)) && !self.orders.mutate_unsafe;
+        let is_off_limits =
+            matches!(signature.safety, Safety::Unsafe(_)) && !self.orders.mutate_unsafe;
         // Like a capacity, a size hint only makes things faster.
         if self.is_chosen(&signature.ident) && !is_off_limits && signature.ident != "size_hint" {
             let table = self.table(quote!(#signature #body));
-            Walker::new(Planter::new(self, table, Facts::of(attributes, signature, body), Extent::of(body)))
-                .function(signature, body);
+            Walker::new(Planter::new(
+                self,
+                table,
+                Facts::of(attributes, signature, body),
+                Extent::of(body),
+            ))
+            .function(signature, body);
         } else {
             self.visit_block_mut(body);
         }
@@ -91,7 +125,13 @@ impl<'a> Expansion<'a> {
         let outer = self.enter(name.to_string(), attributes);
         if self.is_chosen(name) && !noise::is_table(value) {
             let table = self.table(quote!(#name #value));
-            Walker::new(Planter::new(self, table, Facts::default(), Extent::of(value))).constant(value);
+            Walker::new(Planter::new(
+                self,
+                table,
+                Facts::default(),
+                Extent::of(value),
+            ))
+            .constant(value);
         } else {
             self.visit_expr_mut(value);
         }
@@ -109,13 +149,20 @@ impl<'a> Expansion<'a> {
         for (conditions, mutants) in table.by_conditions() {
             let (predicate, text) = (conditions.predicate(), table.describe(&mutants, &self.ids));
             if self.orders.build == Build::Plain {
-                registration.extend(quote!(#[cfg(#predicate)] #runtime::submit! { #runtime::Listing(#text) }));
+                registration.extend(
+                    quote!(#[cfg(#predicate)] #runtime::submit! { #runtime::Listing(#text) }),
+                );
                 continue;
             }
             listing::announce(&text);
             if !conditions.are_unconditional() {
-                let ids = mutants.iter().map(|mutant| mutant.id.as_str()).collect::<Vec<_>>().join(" ");
-                self.siblings.extend(quote!(#[cfg(not(#predicate))] #runtime::absent!(#ids);));
+                let ids = mutants
+                    .iter()
+                    .map(|mutant| mutant.id.as_str())
+                    .collect::<Vec<_>>()
+                    .join(" ");
+                self.siblings
+                    .extend(quote!(#[cfg(not(#predicate))] #runtime::absent!(#ids);));
             }
         }
         registration
@@ -127,8 +174,12 @@ impl VisitMut for Expansion<'_> {
         let name = scope::segment(item).unwrap_or_default();
         let outer = match item {
             Item::Fn(item) => return self.function(&mut item.attrs, &item.sig, &mut item.block),
-            Item::Const(item) => return self.constant(&mut item.attrs, &item.ident, &mut item.expr),
-            Item::Static(item) => return self.constant(&mut item.attrs, &item.ident, &mut item.expr),
+            Item::Const(item) => {
+                return self.constant(&mut item.attrs, &item.ident, &mut item.expr)
+            }
+            Item::Static(item) => {
+                return self.constant(&mut item.attrs, &item.ident, &mut item.expr)
+            }
             Item::Mod(item) => self.enter(name, &mut item.attrs),
             Item::Trait(item) => self.enter(name, &mut item.attrs),
             Item::Impl(item) => self.enter(name, &mut item.attrs),
@@ -152,8 +203,18 @@ impl VisitMut for Expansion<'_> {
 
     fn visit_trait_item_mut(&mut self, item: &mut TraitItem) {
         match item {
-            TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) => self.function(attrs, sig, body),
-            TraitItem::Const(syn::TraitItemConst { attrs, ident, default: Some((_, value)), .. }) => {
+            TraitItem::Fn(syn::TraitItemFn {
+                attrs,
+                sig,
+                default: Some(body),
+                ..
+            }) => self.function(attrs, sig, body),
+            TraitItem::Const(syn::TraitItemConst {
+                attrs,
+                ident,
+                default: Some((_, value)),
+                ..
+            }) => {
                 self.constant(attrs, ident, value);
             }
             _ => {}

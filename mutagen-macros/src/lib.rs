@@ -41,8 +41,12 @@ use quote::quote;
 /// `#[cfg_attr(test, mutagen::mutate)]`.
 #[proc_macro_attribute]
 pub fn mutate(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let (arguments, item) = (proc_macro2::TokenStream::from(arguments), proc_macro2::TokenStream::from(item));
-    let mark = syn::parse2::<Mark>(arguments.clone()).and_then(|mark| mark::check_target(&item).map(|()| mark));
+    let (arguments, item) = (
+        proc_macro2::TokenStream::from(arguments),
+        proc_macro2::TokenStream::from(item),
+    );
+    let mark = syn::parse2::<Mark>(arguments.clone())
+        .and_then(|mark| mark::check_target(&item).map(|()| mark));
     let added = match mark {
         Err(error) => error.into_compile_error(),
         Ok(Mark::Skip) => quote!(),
@@ -70,19 +74,30 @@ pub fn instrument(arguments: TokenStream, item: TokenStream) -> TokenStream {
     }
     let (file, scope) = scope::locate(Span::call_site());
     let mark = syn::parse(arguments).unwrap_or(Mark::Skip);
-    Expansion::new(&Orders::default(), file, scope, None).run(mark, item.into()).into()
+    Expansion::new(&Orders::default(), file, scope, None)
+        .run(mark, item.into())
+        .into()
 }
 
 /// What the runner puts on each chosen item, in its copy of the source.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn overlay(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let (Ok(orders::Overlay { file, scope, chosen, mark }), Some(orders)) =
-        (syn::parse(arguments), Orders::from_runner())
+    let (
+        Ok(orders::Overlay {
+            file,
+            scope,
+            chosen,
+            mark,
+        }),
+        Some(orders),
+    ) = (syn::parse(arguments), Orders::from_runner())
     else {
         return item;
     };
-    Expansion::new(orders, file, scope, Some(chosen)).run(mark, item.into()).into()
+    Expansion::new(orders, file, scope, Some(chosen))
+        .run(mark, item.into())
+        .into()
 }
 
 /// Tells the runner that these mutants are compiled out. It stands under the negation of their `cfg`.
@@ -98,7 +113,13 @@ pub fn absent(ids: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn catalogue(_: TokenStream) -> TokenStream {
     let rows = operators::ALL.iter().map(|operator| {
-        let operators::Operator { name, family, about, example: (before, after), .. } = operator;
+        let operators::Operator {
+            name,
+            family,
+            about,
+            example: (before, after),
+            ..
+        } = operator;
         let by_default = operator.planted == operators::Planted::ByDefault;
         quote!((#name, #family, #by_default, #about, #before, #after))
     });

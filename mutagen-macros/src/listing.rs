@@ -55,8 +55,18 @@ pub struct Listed {
 
 impl Table {
     pub fn new(file: String, path: String, code: TokenStream) -> Self {
-        let digest = Digest::EMPTY.text(&file).text(&path).text(&code.to_string()).to_string();
-        Table { file, path, extent: Extent::of(&code), digest, mutants: Vec::new() }
+        let digest = Digest::EMPTY
+            .text(&file)
+            .text(&path)
+            .text(&code.to_string())
+            .to_string();
+        Table {
+            file,
+            path,
+            extent: Extent::of(&code),
+            digest,
+            mutants: Vec::new(),
+        }
     }
 
     /// What the ids of its mutants begin from.
@@ -69,24 +79,52 @@ impl Table {
         let mut groups: Vec<(String, Vec<&Listed>)> = Vec::new();
         for mutant in &self.mutants {
             let is_plain = mutant.conditions.are_unconditional();
-            let key = if is_plain { String::new() } else { mutant.conditions.predicate().to_string() };
+            let key = if is_plain {
+                String::new()
+            } else {
+                mutant.conditions.predicate().to_string()
+            };
             match groups.iter_mut().find(|(other, _)| *other == key) {
                 Some((_, group)) => group.push(mutant),
                 None => groups.push((key, vec![mutant])),
             }
         }
-        groups.into_iter().map(|(_, group)| (&group[0].conditions, group))
+        groups
+            .into_iter()
+            .map(|(_, group)| (&group[0].conditions, group))
     }
 
     pub fn describe(&self, mutants: &[&Listed], ids: &Ids) -> String {
         let Table { extent, digest, .. } = self;
-        let mut text = format!("function\t{}\t{}\t{extent}\t{digest}\n", escape(&self.file), escape(&self.path));
-        for Listed { id, operator, twinship, mutation, host, landmark, .. } in mutants {
+        let mut text = format!(
+            "function\t{}\t{}\t{extent}\t{digest}\n",
+            escape(&self.file),
+            escape(&self.path)
+        );
+        for Listed {
+            id,
+            operator,
+            twinship,
+            mutation,
+            host,
+            landmark,
+            ..
+        } in mutants
+        {
             let Mutation { edit, sides, .. } = mutation;
-            let (twins, nature, evidence) = (ids.0[twinship], nature(mutation, host.is_some()), evidence(mutation));
+            let (twins, nature, evidence) = (
+                ids.0[twinship],
+                nature(mutation, host.is_some()),
+                evidence(mutation),
+            );
             let host = host.as_ref().unwrap_or(&edit.target);
-            let landmark = landmark.map(|span| Point::start_of(span).to_string()).unwrap_or_default();
-            let sides = sides.as_ref().map(|(left, right)| format!("{left} {right}")).unwrap_or_default();
+            let landmark = landmark
+                .map(|span| Point::start_of(span).to_string())
+                .unwrap_or_default();
+            let sides = sides
+                .as_ref()
+                .map(|(left, right)| format!("{left} {right}"))
+                .unwrap_or_default();
             let target = &edit.target;
             _ = write!(
                 text,
@@ -124,13 +162,22 @@ fn evidence(mutation: &Mutation) -> &'static str {
 }
 
 fn escape(text: &str) -> String {
-    text.replace('%', "%25").replace('\t', "%09").replace('\n', "%0A").replace('\r', "%0D")
+    text.replace('%', "%25")
+        .replace('\t', "%09")
+        .replace('\n', "%0A")
+        .replace('\r', "%0D")
 }
 
 /// Speaks to the runner, which reads rustc's output. It needs the listing before there is a binary to ask, in order
 /// to withdraw what does not compile.
 pub fn announce(listing: &str) {
-    print!("{}", listing.lines().map(|line| format!("\nmutagen\t{line}\n")).collect::<String>());
+    print!(
+        "{}",
+        listing
+            .lines()
+            .map(|line| format!("\nmutagen\t{line}\n"))
+            .collect::<String>()
+    );
 }
 
 pub fn announce_absent(ids: &str) {
@@ -138,5 +185,9 @@ pub fn announce_absent(ids: &str) {
 }
 
 pub fn announce_unseen(mark: Span) {
-    announce(&format!("unseen\t{}\t{}", escape(&mark.unwrap().file()), Point::start_of(mark).line));
+    announce(&format!(
+        "unseen\t{}\t{}",
+        escape(&mark.unwrap().file()),
+        Point::start_of(mark).line
+    ));
 }

@@ -71,7 +71,15 @@ pub enum Evidence {
 
 impl Mutation {
     pub fn new(edit: Edit, guard: Guard, tier: Tier) -> Self {
-        Mutation { label: edit.label(), edit, guard, tier, evidence: Evidence::Reach, subject: None, sides: None }
+        Mutation {
+            label: edit.label(),
+            edit,
+            guard,
+            tier,
+            evidence: Evidence::Reach,
+            subject: None,
+            sides: None,
+        }
     }
 
     /// The usual kind: the edited node takes the place of the original, if rustc agrees.
@@ -89,10 +97,16 @@ impl Mutation {
     }
 
     pub fn labelled(self, label: impl Into<String>) -> Self {
-        Mutation { label: label.into(), ..self }
+        Mutation {
+            label: label.into(),
+            ..self
+        }
     }
 
     pub fn about(self, subject: impl ToTokens) -> Self {
-        Mutation { subject: Some(subject.into_token_stream()), ..self }
+        Mutation {
+            subject: Some(subject.into_token_stream()),
+            ..self
+        }
     }
 }

@@ -21,7 +21,9 @@ const HINTS: &[&str] = &[
     "shrink_to_fit",
 ];
 
-const LOGGING_MACROS: &[&str] = &["trace", "debug", "info", "warn", "error", "log", "event", "dbg"];
+const LOGGING_MACROS: &[&str] = &[
+    "trace", "debug", "info", "warn", "error", "log", "event", "dbg",
+];
 
 /// A constant with more literals than this is data, and most likely generated.
 const MOST_LITERALS: usize = 100;
@@ -31,7 +33,10 @@ pub fn is_table(constant: &Expr) -> bool {
     tokens::walk(constant.to_token_stream(), &mut |tree| {
         literals += usize::from(matches!(tree, TokenTree::Literal(_)));
     });
-    literals > MOST_LITERALS && !syntax::contains(constant, |part| matches!(part, Expr::Closure(_) | Expr::Block(_)))
+    literals > MOST_LITERALS
+        && !syntax::contains(constant, |part| {
+            matches!(part, Expr::Closure(_) | Expr::Block(_))
+        })
 }
 
 /// Whether this is a call to leave alone, with its arguments.
@@ -49,17 +54,29 @@ pub fn is_skipped_call(expr: &Expr, orders: &Orders) -> bool {
 
 fn is_skipped_macro(path: &Path, orders: &Orders) -> bool {
     let name = last_name(path);
-    LOGGING_MACROS.contains(&name.as_str()) || name.starts_with("debug_assert") || is_skipped_path(path, orders)
+    LOGGING_MACROS.contains(&name.as_str())
+        || name.starts_with("debug_assert")
+        || is_skipped_path(path, orders)
 }
 
 fn is_skipped_path(path: &Path, orders: &Orders) -> bool {
-    let names: Vec<String> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    let names: Vec<String> = path
+        .segments
+        .iter()
+        .map(|segment| segment.ident.to_string())
+        .collect();
     let ends_with = |call: &str| {
-        let parts: Vec<String> = call.trim_end_matches('!').split("::").map(String::from).collect();
+        let parts: Vec<String> = call
+            .trim_end_matches('!')
+            .split("::")
+            .map(String::from)
+            .collect();
         names.ends_with(&parts)
     };
     names.len() > 1 && ["log", "tracing"].contains(&names[0].as_str())
-        || names.last().is_some_and(|name| HINTS.contains(&name.as_str()))
+        || names
+            .last()
+            .is_some_and(|name| HINTS.contains(&name.as_str()))
         || orders.skipped_calls.iter().any(|call| ends_with(call))
 }
 
@@ -90,10 +107,13 @@ pub fn decides_only_noise(expr: &Expr, orders: &Orders) -> bool {
     };
     !syntax::contains(&choice.cond, takes_arguments)
         && is_only_noise(&choice.then_branch, orders)
-        && choice.else_branch.as_ref().is_none_or(|(_, other)| match &**other {
-            Expr::Block(other) => is_only_noise(&other.block, orders),
-            other => decides_only_noise(other, orders),
-        })
+        && choice
+            .else_branch
+            .as_ref()
+            .is_none_or(|(_, other)| match &**other {
+                Expr::Block(other) => is_only_noise(&other.block, orders),
+                other => decides_only_noise(other, orders),
+            })
 }
 
 /// The variables that a body mentions only where it declares them and in capacity hints.
@@ -102,12 +122,19 @@ pub fn hint_variables(body: &Block) -> HashSet<String> {
     let mut after_hint = false;
     tokens::walk(body.to_token_stream(), &mut |tree| {
         if let (TokenTree::Group(arguments), true) = (tree, after_hint) {
-            in_hints.extend(syn::parse2::<syn::Ident>(arguments.stream()).map(|name| name.to_string()));
+            in_hints
+                .extend(syn::parse2::<syn::Ident>(arguments.stream()).map(|name| name.to_string()));
         }
-        let name = if let TokenTree::Ident(name) = tree { name.to_string() } else { String::new() };
+        let name = if let TokenTree::Ident(name) = tree {
+            name.to_string()
+        } else {
+            String::new()
+        };
         after_hint = HINTS.contains(&name.as_str());
         *mentions.entry(name).or_default() += 1;
     });
-    let is_only_hint = |name: &&String| mentions[*name] == 1 + in_hints.iter().filter(|other| other == name).count();
+    let is_only_hint = |name: &&String| {
+        mentions[*name] == 1 + in_hints.iter().filter(|other| other == name).count()
+    };
     in_hints.iter().filter(is_only_hint).cloned().collect()
 }

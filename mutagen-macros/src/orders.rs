@@ -47,7 +47,11 @@ impl Orders {
     pub fn from_runner() -> Option<&'static Orders> {
         static ORDERS: OnceLock<Option<Orders>> = OnceLock::new();
         let read = |path| std::fs::read_to_string(path).expect("the runner's orders can be read");
-        ORDERS.get_or_init(|| std::env::var_os(ORDERS_VARIABLE).map(|path| Orders::parse(&read(path)))).as_ref()
+        ORDERS
+            .get_or_init(|| {
+                std::env::var_os(ORDERS_VARIABLE).map(|path| Orders::parse(&read(path)))
+            })
+            .as_ref()
     }
 
     fn rulings_of(&mut self, function: &str) -> &mut Rulings {
@@ -55,7 +59,10 @@ impl Orders {
     }
 
     fn parse(text: &str) -> Orders {
-        let mut orders = Orders { build: Build::Runner, ..Orders::default() };
+        let mut orders = Orders {
+            build: Build::Runner,
+            ..Orders::default()
+        };
         for line in text.lines() {
             match line.split('\t').collect::<Vec<_>>()[..] {
                 ["only", name] => orders.choice.only.push(name.into()),
@@ -64,8 +71,12 @@ impl Orders {
                 ["unsafe"] => orders.mutate_unsafe = true,
                 ["skip", call] => orders.skipped_calls.push(call.into()),
                 ["swap", old, new] => orders.swaps.push((old.into(), new.into())),
-                ["withdrawn", function, id] => _ = orders.rulings_of(function).withdrawn.insert(id.into()),
-                ["unwatched", function, id] => _ = orders.rulings_of(function).unwatched.insert(id.into()),
+                ["withdrawn", function, id] => {
+                    _ = orders.rulings_of(function).withdrawn.insert(id.into())
+                }
+                ["unwatched", function, id] => {
+                    _ = orders.rulings_of(function).unwatched.insert(id.into())
+                }
                 ["alone", function] => orders.rulings_of(function).is_left_alone = true,
                 _ => panic!("the runner gave an unknown order: {line}"),
             }
@@ -101,7 +112,9 @@ pub fn runtime_path() -> TokenStream {
     static NAME: OnceLock<String> = OnceLock::new();
     let name = NAME.get_or_init(|| match Orders::from_runner() {
         Some(_) => "__mutagen".to_owned(),
-        None => std::env::args_os().find_map(|argument| extern_name(argument.to_str()?)).unwrap_or("mutagen".into()),
+        None => std::env::args_os()
+            .find_map(|argument| extern_name(argument.to_str()?))
+            .unwrap_or("mutagen".into()),
     });
     let name = Ident::new_raw(name, Span::mixed_site());
     quote!(::#name::__private)
@@ -109,6 +122,9 @@ pub fn runtime_path() -> TokenStream {
 
 fn extern_name(argument: &str) -> Option<String> {
     let (name, library) = argument.split_once('=')?;
-    let is_runtime = Path::new(library).file_name()?.to_str()?.starts_with("libmutagen-");
+    let is_runtime = Path::new(library)
+        .file_name()?
+        .to_str()?
+        .starts_with("libmutagen-");
     (is_runtime && syn::parse_str::<Ident>(name).is_ok()).then(|| name.to_owned())
 }

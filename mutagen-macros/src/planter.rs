@@ -44,8 +44,21 @@ impl<'e, 'a> Planter<'e, 'a> {
                 .is_some_and(|choice| choice.allow_together(&expansion.orders.choice, operator))
         };
         let operators = operators::ALL.iter().filter(is_allowed).collect();
-        let rulings = expansion.orders.rulings.get(&table.digest).cloned().unwrap_or_default();
-        Planter { expansion, facts, code, table, rulings, operators, guarded: Vec::new() }
+        let rulings = expansion
+            .orders
+            .rulings
+            .get(&table.digest)
+            .cloned()
+            .unwrap_or_default();
+        Planter {
+            expansion,
+            facts,
+            code,
+            table,
+            rulings,
+            operators,
+            guarded: Vec::new(),
+        }
     }
 
     pub fn is_left_alone(&self) -> bool {
@@ -57,9 +70,21 @@ impl<'e, 'a> Planter<'e, 'a> {
     }
 
     /// `parent` stands for the code round the node. A bare `0` or `break` would otherwise be the twin of every other.
-    pub fn find(&mut self, node: Node, role: Role, has_attributes: bool, parent: Digest) -> Vec<Found> {
+    pub fn find(
+        &mut self,
+        node: Node,
+        role: Role,
+        has_attributes: bool,
+        parent: Digest,
+    ) -> Vec<Found> {
         let orders = self.expansion.orders;
-        let site = Site { node, role, has_attributes, function: &self.facts, orders };
+        let site = Site {
+            node,
+            role,
+            has_attributes,
+            function: &self.facts,
+            orders,
+        };
         let mut found = Vec::new();
         for operator in &self.operators {
             for mut mutation in (operator.find)(&site) {
@@ -70,14 +95,19 @@ impl<'e, 'a> Planter<'e, 'a> {
                 if orders.build == Build::Plain && !mutation.edit.target.is_written_in(&self.code) {
                     continue;
                 }
-                let twinship = self.table.identity().text(operator.name).text(&mutation.label);
+                let twinship = self
+                    .table
+                    .identity()
+                    .text(operator.name)
+                    .text(&mutation.label);
                 let twinship = match (&mutation.subject, node) {
                     (Some(subject), _) => twinship.code(subject),
                     (None, Node::Body(block) | Node::Branch(block, _)) => twinship.code(block),
                     (None, Node::Arm(arm, _)) => twinship.code(arm),
-                    (None, Node::Expr(leaf @ (Expr::Lit(_) | Expr::Break(_) | Expr::Continue(_)))) => {
-                        twinship.text(&parent.to_string()).code(leaf)
-                    }
+                    (
+                        None,
+                        Node::Expr(leaf @ (Expr::Lit(_) | Expr::Break(_) | Expr::Continue(_))),
+                    ) => twinship.text(&parent.to_string()).code(leaf),
                     (None, Node::Expr(expr)) => twinship.code(expr),
                 };
                 found.push(Found {
@@ -94,24 +124,34 @@ impl<'e, 'a> Planter<'e, 'a> {
     /// Lists mutants that no guard can hold. Each needs a build of its own, which only the runner can do.
     pub fn list_unguarded(&mut self, found: Vec<Found>) {
         if self.expansion.orders.build == Build::Runner {
-            found.into_iter().for_each(|found| self.list(found, None, None));
+            found
+                .into_iter()
+                .for_each(|found| self.list(found, None, None));
         }
     }
 
     /// Lists mutants whose guards go round `host`, and returns those to compile in.
     pub fn plant(&mut self, mut found: Vec<Found>, host: &impl ToTokens) -> Vec<Planted> {
         let orders = self.expansion.orders;
-        found.retain(|found| orders.build == Build::Runner || found.mutation.tier <= Tier::Primitive);
+        found.retain(|found| {
+            orders.build == Build::Runner || found.mutation.tier <= Tier::Primitive
+        });
         if found.is_empty() {
             return Vec::new();
         }
         let host = host.to_token_stream();
         let extent = Extent::of(&host);
-        let is_watched =
-            orders.build == Build::Runner && !found.iter().any(|found| self.rulings.unwatched.contains(&found.id));
+        let is_watched = orders.build == Build::Runner
+            && !found
+                .iter()
+                .any(|found| self.rulings.unwatched.contains(&found.id));
         let mut planted = Vec::new();
         for found in found {
-            let landmark = self.expansion.landmarks.as_mut().map(|landmarks| landmarks.take_near(&extent));
+            let landmark = self
+                .expansion
+                .landmarks
+                .as_mut()
+                .map(|landmarks| landmarks.take_near(&extent));
             if !self.rulings.withdrawn.contains(&found.id) {
                 let guard = match &found.mutation.guard {
                     Guard::Compare(_) if !is_watched => Guard::Replace,
@@ -130,12 +170,25 @@ impl<'e, 'a> Planter<'e, 'a> {
 
     fn list(
         &mut self,
-        Found { id, operator, twinship, mutation }: Found,
+        Found {
+            id,
+            operator,
+            twinship,
+            mutation,
+        }: Found,
         host: Option<Extent>,
         landmark: Option<Span>,
     ) {
         let conditions = self.expansion.here.conditions.clone();
-        self.table.mutants.push(Listed { id, operator, twinship, mutation, conditions, host, landmark });
+        self.table.mutants.push(Listed {
+            id,
+            operator,
+            twinship,
+            mutation,
+            conditions,
+            host,
+            landmark,
+        });
     }
 
     /// The items that the guards need, if there are any guards.

@@ -76,12 +76,17 @@ impl Role {
 
     pub fn is_compared(self) -> bool {
         use BinOp::{Eq, Ge, Gt, Le, Lt, Ne};
-        matches!(self, Role::Operand(Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_), _))
+        matches!(
+            self,
+            Role::Operand(Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_), _)
+        )
     }
 
     pub fn in_parentheses(self) -> Role {
         match self {
-            Role::Statement(_) | Role::UnitArm | Role::Operand(BinOp::And(_) | BinOp::Or(_), _) => Role::Value,
+            Role::Statement(_) | Role::UnitArm | Role::Operand(BinOp::And(_) | BinOp::Or(_), _) => {
+                Role::Value
+            }
             Role::Operand(BinOp::BitAnd(_) | BinOp::BitOr(_) | BinOp::BitXor(_), _) => Role::Value,
             other => other,
         }
@@ -122,12 +127,17 @@ impl<'a> Site<'a> {
                 .any(|class| class.contains(&new) && class.contains(&symbol.as_str()))
         };
         let regroups = |side: &Expr| matches!(side, Expr::Binary(side) if is_in_class(&side.op));
-        let left = regroups(&binary.left) || matches!(new, "<" | "<<") && syntax::ends_in_cast(&binary.left);
-        let (right, whole) = (regroups(&binary.right), matches!(self.role, Role::Operand(op, _) if is_in_class(&op)));
+        let left = regroups(&binary.left)
+            || matches!(new, "<" | "<<") && syntax::ends_in_cast(&binary.left);
+        let (right, whole) = (
+            regroups(&binary.right),
+            matches!(self.role, Role::Operand(op, _) if is_in_class(&op)),
+        );
         if !(left || right || whole) {
             return edit!(binary.op => new);
         }
-        let [left, right, whole] = [left, right, whole].map(|needed| if needed { ("(", ")") } else { ("", "") });
+        let [left, right, whole] =
+            [left, right, whole].map(|needed| if needed { ("(", ")") } else { ("", "") });
         edit!(binary => whole.0, left.0, &*binary.left, left.1, format!(" {new} "), right.0, &*binary.right, right.1, whole.1)
     }
 
@@ -138,7 +148,9 @@ impl<'a> Site<'a> {
             _ if self.role.is_unit() && self.function.may_fix_a_type(expr) => {
                 Some(edit!(expr => "if false { ", expr, "; }"))
             }
-            Role::Statement(semicolon) if !self.has_attributes => Some(edit!(quote!(#expr #semicolon) =>)),
+            Role::Statement(semicolon) if !self.has_attributes => {
+                Some(edit!(quote!(#expr #semicolon) =>))
+            }
             Role::Statement(_) | Role::UnitArm => Some(edit!(expr => "{}")),
             _ => None,
         }

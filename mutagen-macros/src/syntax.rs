@@ -14,7 +14,10 @@ pub fn peel(expr: &Expr) -> &Expr {
 }
 
 pub fn symbol(op: &impl quote::ToTokens) -> String {
-    op.to_token_stream().into_iter().map(|punct| punct.to_string()).collect()
+    op.to_token_stream()
+        .into_iter()
+        .map(|punct| punct.to_string())
+        .collect()
 }
 
 pub fn is_assigning(op: &BinOp) -> bool {
@@ -36,7 +39,9 @@ pub fn callee(call: &ExprCall) -> Option<&Path> {
 
 /// The name, if this is one and not that of a constant or a variant.
 pub fn variable(expr: &Expr) -> Option<&Ident> {
-    let Expr::Path(name) = peel(expr) else { return None };
+    let Expr::Path(name) = peel(expr) else {
+        return None;
+    };
     name.path.get_ident().filter(|name| is_variable_name(name))
 }
 
@@ -64,7 +69,10 @@ pub fn wrapped_in<'a>(variant: &str, expr: &'a Expr) -> Option<&'a Expr> {
 
 pub fn integer(expr: &Expr) -> Option<u128> {
     match peel(expr) {
-        Expr::Lit(syn::ExprLit { lit: Lit::Int(literal), .. }) => literal.base10_parse().ok(),
+        Expr::Lit(syn::ExprLit {
+            lit: Lit::Int(literal),
+            ..
+        }) => literal.base10_parse().ok(),
         _ => None,
     }
 }
@@ -72,19 +80,23 @@ pub fn integer(expr: &Expr) -> Option<u128> {
 /// Whether a literal is this number, written as an integer or a float.
 pub fn is_number(expr: &Expr, number: u8) -> bool {
     match peel(expr) {
-        Expr::Lit(syn::ExprLit { lit: Lit::Float(literal), .. }) => {
-            literal.base10_parse().ok() == Some(f64::from(number))
-        }
+        Expr::Lit(syn::ExprLit {
+            lit: Lit::Float(literal),
+            ..
+        }) => literal.base10_parse().ok() == Some(f64::from(number)),
         other => integer(other) == Some(number.into()),
     }
 }
 
 /// The name of one of the standard macros whose arguments are ordinary expressions.
 pub fn std_macro(call: &Macro) -> Option<String> {
-    const NAMES: &[&str] =
-        &["vec", "matches", "format", "write", "writeln", "print", "println", "eprint", "eprintln", "try"];
+    const NAMES: &[&str] = &[
+        "vec", "matches", "format", "write", "writeln", "print", "println", "eprint", "eprintln",
+        "try",
+    ];
     let first = &call.path.segments.first()?.ident;
-    let is_std = call.path.segments.len() == 1 || first == "std" || first == "core" || first == "alloc";
+    let is_std =
+        call.path.segments.len() == 1 || first == "std" || first == "core" || first == "alloc";
     let name = last_name(&call.path).replace("r#", "");
     (is_std && NAMES.contains(&name.as_str())).then_some(name)
 }
@@ -97,7 +109,9 @@ pub fn macro_arguments(call: &Macro) -> Option<Punctuated<Expr, Token![,]>> {
 pub fn has_let(condition: &Expr) -> bool {
     match condition {
         Expr::Let(_) => true,
-        Expr::Binary(chain) => matches!(chain.op, BinOp::And(_)) && (has_let(&chain.left) || has_let(&chain.right)),
+        Expr::Binary(chain) => {
+            matches!(chain.op, BinOp::And(_)) && (has_let(&chain.left) || has_let(&chain.right))
+        }
         _ => false,
     }
 }
@@ -123,8 +137,7 @@ pub fn assigns(condition: &Expr) -> bool {
 
 /// Whether evaluating it surely runs none of the user's code. Even `a < b` may.
 pub fn is_pure(expr: &Expr) -> bool {
-    let is_primitive =
-        |side: &Expr| matches!(peel(side), Expr::Lit(side) if !matches!(side.lit, Lit::Str(_) | Lit::ByteStr(_)));
+    let is_primitive = |side: &Expr| matches!(peel(side), Expr::Lit(side) if !matches!(side.lit, Lit::Str(_) | Lit::ByteStr(_)));
     let is_variable = |side: &Expr| matches!(peel(side), Expr::Path(_));
     match peel(expr) {
         Expr::Path(_) | Expr::Lit(_) => true,
@@ -143,7 +156,9 @@ pub fn is_signed_or_cast_literal(expr: &Expr) -> bool {
             Expr::Lit(literal) => matches!(literal.lit, Lit::Int(_) | Lit::Float(_)),
             Expr::Paren(inner) => is_number(&inner.expr),
             Expr::Unary(inner) => is_number(&inner.expr),
-            Expr::Block(inner) => matches!(inner.block.stmts.last(), Some(Stmt::Expr(tail, None)) if is_number(tail)),
+            Expr::Block(inner) => {
+                matches!(inner.block.stmts.last(), Some(Stmt::Expr(tail, None)) if is_number(tail))
+            }
             _ => false,
         }
     }
@@ -156,7 +171,14 @@ pub fn is_signed_or_cast_literal(expr: &Expr) -> bool {
 
 /// Whether rustc may give a borrow of this a `'static` life, which a guard inside it would take away.
 pub fn is_promotable(expr: &Expr) -> bool {
-    const CONSTANT_CALLS: &[&str] = &["size_of", "align_of", "max_value", "min_value", "null", "null_mut"];
+    const CONSTANT_CALLS: &[&str] = &[
+        "size_of",
+        "align_of",
+        "max_value",
+        "min_value",
+        "null",
+        "null_mut",
+    ];
     match expr {
         Expr::Lit(_) | Expr::Const(_) | Expr::Closure(_) | Expr::Group(_) => true,
         Expr::Path(path) => is_capitalised(&path.path) || path.path.segments.len() > 1,
@@ -168,17 +190,27 @@ pub fn is_promotable(expr: &Expr) -> bool {
         | Expr::Field(syn::ExprField { base: expr, .. }) => is_promotable(expr),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_promotable(&unary.expr),
         Expr::Binary(binary) => is_promotable(&binary.left) && is_promotable(&binary.right),
-        Expr::Range(range) => range.start.iter().chain(&range.end).all(|bound| is_promotable(bound)),
+        Expr::Range(range) => range
+            .start
+            .iter()
+            .chain(&range.end)
+            .all(|bound| is_promotable(bound)),
         // A plain name among constants may be a function, as in a table of handlers.
         Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
             elems.iter().all(is_promotable_or_name)
         }
-        Expr::Struct(value) => value.fields.iter().all(|field| is_promotable_or_name(&field.expr)),
+        Expr::Struct(value) => value
+            .fields
+            .iter()
+            .all(|field| is_promotable_or_name(&field.expr)),
         Expr::Call(call) => {
-            callee(call).is_some_and(|path| is_capitalised(path) || CONSTANT_CALLS.contains(&last_name(path).as_str()))
-                && call.args.iter().all(is_promotable_or_name)
+            callee(call).is_some_and(|path| {
+                is_capitalised(path) || CONSTANT_CALLS.contains(&last_name(path).as_str())
+            }) && call.args.iter().all(is_promotable_or_name)
         }
-        Expr::Block(block) => matches!(&block.block.stmts[..], [Stmt::Expr(tail, None)] if is_promotable(tail)),
+        Expr::Block(block) => {
+            matches!(&block.block.stmts[..], [Stmt::Expr(tail, None)] if is_promotable(tail))
+        }
         Expr::Macro(call) => std_macro(&call.mac).is_none(),
         _ => false,
     }

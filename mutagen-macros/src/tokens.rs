@@ -14,7 +14,10 @@ pub struct Point {
 
 impl Point {
     pub fn start_of(span: Span) -> Point {
-        Point { line: span.unwrap().line(), column: span.unwrap().column() }
+        Point {
+            line: span.unwrap().line(),
+            column: span.unwrap().column(),
+        }
     }
 
     pub fn end_of(span: Span) -> Point {
@@ -39,7 +42,10 @@ impl Extent {
     pub fn of(node: &impl ToTokens) -> Extent {
         let mut trees = node.to_token_stream().into_iter();
         let first = trees.next().expect("a node has tokens");
-        Extent { last: trees.last().unwrap_or_else(|| first.clone()), first }
+        Extent {
+            last: trees.last().unwrap_or_else(|| first.clone()),
+            first,
+        }
     }
 
     pub fn first_span(&self) -> Span {
@@ -61,7 +67,8 @@ impl Extent {
     /// Whether the user wrote these tokens in `outer`, and no macro made them or brought them there.
     pub fn is_written_in(&self, outer: &Extent) -> bool {
         // Another attribute may have put a body of its own round the user's.
-        let is_inside = !outer.is_written() || [outer.start(), self.start(), self.end(), outer.end()].is_sorted();
+        let is_inside = !outer.is_written()
+            || [outer.start(), self.start(), self.end(), outer.end()].is_sorted();
         self.is_written() && is_inside && self.start() < self.end()
     }
 
@@ -76,7 +83,10 @@ impl Extent {
                     Delimiter::None => return false,
                 }),
                 // A label's two tokens share one span.
-                other => text == other.to_string() || text.starts_with('\'') && text.contains(&other.to_string()),
+                other => {
+                    text == other.to_string()
+                        || text.starts_with('\'') && text.contains(&other.to_string())
+                }
             }
         })
     }
@@ -99,15 +109,28 @@ impl Landmarks {
     pub fn among(item: TokenStream) -> Self {
         let mut tokens = Vec::new();
         walk(item, &mut |tree| tokens.push(tree.span()));
-        Landmarks { tokens, taken: HashSet::new() }
+        Landmarks {
+            tokens,
+            taken: HashSet::new(),
+        }
     }
 
     /// As near as may be, so that a panic in the mutant names the right line.
     pub fn take_near(&mut self, site: &Extent) -> Span {
         let start = site.start();
-        let (before, after) = self.tokens.split_at(self.tokens.partition_point(|&span| Point::start_of(span) < start));
-        let free = after.iter().chain(before.iter().rev()).find(|&&span| self.taken.insert(Point::start_of(span)));
-        free.copied().unwrap_or(site.first_span()).unwrap().start().into()
+        let (before, after) = self.tokens.split_at(
+            self.tokens
+                .partition_point(|&span| Point::start_of(span) < start),
+        );
+        let free = after
+            .iter()
+            .chain(before.iter().rev())
+            .find(|&&span| self.taken.insert(Point::start_of(span)));
+        free.copied()
+            .unwrap_or(site.first_span())
+            .unwrap()
+            .start()
+            .into()
     }
 }
 
@@ -135,7 +158,9 @@ pub fn respan(tokens: TokenStream, span_for: &impl Fn(&TokenTree) -> Span) -> To
     let moved = |tree: TokenTree| {
         let span = span_for(&tree);
         let mut tree = match tree {
-            TokenTree::Group(group) => Group::new(group.delimiter(), respan(group.stream(), span_for)).into(),
+            TokenTree::Group(group) => {
+                Group::new(group.delimiter(), respan(group.stream(), span_for)).into()
+            }
             other => other,
         };
         tree.set_span(span);
@@ -159,7 +184,10 @@ pub fn spell(tokens: TokenStream) -> String {
         let is_word = matches!(tree, TokenTree::Ident(_) | TokenTree::Literal(_));
         if piece == ">" && text.ends_with(',') {
             text.pop();
-        } else if text.ends_with([',', ';']) || piece == "as" || after_word && (is_word || piece.starts_with('[')) {
+        } else if text.ends_with([',', ';'])
+            || piece == "as"
+            || after_word && (is_word || piece.starts_with('['))
+        {
             text.push(' ');
         }
         text += &piece;
@@ -177,7 +205,9 @@ impl Digest {
 
     pub fn text(self, text: &str) -> Digest {
         let bytes = text.bytes().chain([0xff]);
-        Digest(bytes.fold(self.0, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
+        Digest(bytes.fold(self.0, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+        }))
     }
 
     /// Leaves out what rustfmt adds and removes: commas, semicolons, braces and a pattern's leading bar.
@@ -187,7 +217,9 @@ impl Digest {
                 TokenTree::Punct(punct) if matches!(punct.as_char(), ',' | ';' | '|') => self,
                 TokenTree::Group(group) => match group.delimiter() {
                     Delimiter::Brace | Delimiter::None => self.code(&group.stream()),
-                    Delimiter::Parenthesis | Delimiter::Bracket => self.text("(").code(&group.stream()).text(")"),
+                    Delimiter::Parenthesis | Delimiter::Bracket => {
+                        self.text("(").code(&group.stream()).text(")")
+                    }
                 },
                 other => self.text(&other.to_string()),
             };
@@ -216,7 +248,10 @@ mod tests {
 
     #[test]
     fn a_digest_ignores_what_rustfmt_changes() {
-        assert_eq!(digest(quote!(f(|x| x + 1, y))), digest(quote!(f(|x| { x + 1 }, y,))));
+        assert_eq!(
+            digest(quote!(f(|x| x + 1, y))),
+            digest(quote!(f(|x| { x + 1 }, y,)))
+        );
         assert_ne!(digest(quote!((a + b) * c)), digest(quote!(a + b * c)));
     }
 }

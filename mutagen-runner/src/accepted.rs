@@ -67,42 +67,67 @@ impl Accepted {
 
     /// The entries that hold for none of these mutants.
     pub fn unmatched<'a>(&'a self, mutants: &[Mutant]) -> Vec<&'a Entry> {
-        let present: BTreeSet<_> = mutants.iter().map(|mutant| (&mutant.id, mutant.twins)).collect();
-        self.entries().filter(|entry| !present.contains(&(&entry.id, entry.twins))).collect()
+        let present: BTreeSet<_> = mutants
+            .iter()
+            .map(|mutant| (&mutant.id, mutant.twins))
+            .collect();
+        self.entries()
+            .filter(|entry| !present.contains(&(&entry.id, entry.twins)))
+            .collect()
     }
 
     fn parse(text: &str, path: &Path) -> Result<Accepted> {
-        let (mut accepted, mut comments, mut has_version) = (Accepted::default(), Vec::new(), false);
+        let (mut accepted, mut comments, mut has_version) =
+            (Accepted::default(), Vec::new(), false);
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         for (line, number) in text.split(['\n', '\r']).map(str::trim).zip(1..) {
             let at_line = |cause: String| fault!("{}:{number}: {cause}", path.display());
             if line.starts_with('#') {
                 comments.push(line.to_owned());
                 comments.dedup();
-            } else if ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().any(|marker| line.starts_with(marker)) {
-                return Err(at_line("a merge conflict is unresolved: keep both sides' entries".into()));
+            } else if ["<<<<<<<", "|||||||", "=======", ">>>>>>>"]
+                .iter()
+                .any(|marker| line.starts_with(marker))
+            {
+                return Err(at_line(
+                    "a merge conflict is unresolved: keep both sides' entries".into(),
+                ));
             } else if let Some(version) = line.strip_prefix("version") {
                 check_version(version.trim()).map_err(at_line)?;
                 has_version = true;
                 add_new(&mut accepted.header, mem::take(&mut comments));
             } else if !line.is_empty() {
                 if !has_version {
-                    return Err(at_line(format!("expected `version {VERSION}` before anything but comments")));
+                    return Err(at_line(format!(
+                        "expected `version {VERSION}` before anything but comments"
+                    )));
                 }
                 let entry = Entry::parse(line).map_err(at_line)?;
-                accepted.add(entry, mem::take(&mut comments)).map_err(at_line)?;
+                accepted
+                    .add(entry, mem::take(&mut comments))
+                    .map_err(at_line)?;
             }
         }
-        *(if has_version { &mut accepted.footer } else { &mut accepted.header }) = comments;
+        *(if has_version {
+            &mut accepted.footer
+        } else {
+            &mut accepted.header
+        }) = comments;
         Ok(accepted)
     }
 
     /// A merge may repeat an entry, which is fine as long as both say the same.
     fn add(&mut self, entry: Entry, comments: Vec<String>) -> Result<(), String> {
-        let first = Commented { comments: Vec::new(), entry: entry.clone() };
+        let first = Commented {
+            comments: Vec::new(),
+            entry: entry.clone(),
+        };
         let known = self.entries.entry(entry.id.clone()).or_insert(first);
         if known.entry != entry {
-            return Err(format!("an earlier line has another entry for {}: keep one of the two", entry.id));
+            return Err(format!(
+                "an earlier line has another entry for {}: keep one of the two",
+                entry.id
+            ));
         }
         add_new(&mut known.comments, comments);
         Ok(())
@@ -117,9 +142,9 @@ fn add_new(known: &mut Vec<String>, mut comments: Vec<String>) {
 fn check_version(version: &str) -> Result<(), String> {
     match version.parse() {
         Ok(VERSION) => Ok(()),
-        Ok(newer) if newer > VERSION => {
-            Err(format!("the list has format version {newer}, and this mutagen reads {VERSION}: update mutagen"))
-        }
+        Ok(newer) if newer > VERSION => Err(format!(
+            "the list has format version {newer}, and this mutagen reads {VERSION}: update mutagen"
+        )),
         _ => Err(format!("expected `version {VERSION}`")),
     }
 }
@@ -132,10 +157,16 @@ impl Entry {
             return Err("expected `kind | id | twins | file | function | operator | reason`, or a `#` comment".into());
         };
         let acceptance = match (kind.as_str(), reason.concat().as_str()) {
-            ("harmless", "") => return Err("a harmless entry needs a reason, after one more `|`".into()),
-            ("harmless", reason) => Acceptance::Harmless { reason: reason.to_owned() },
+            ("harmless", "") => {
+                return Err("a harmless entry needs a reason, after one more `|`".into());
+            }
+            ("harmless", reason) => Acceptance::Harmless {
+                reason: reason.to_owned(),
+            },
             ("debt", "") => Acceptance::Debt,
-            ("debt", _) => return Err("debt takes no reason: put it in a `#` comment above the entry".into()),
+            ("debt", _) => {
+                return Err("debt takes no reason: put it in a `#` comment above the entry".into());
+            }
             _ => return Err(format!("the kind is `{kind}`, not `harmless` or `debt`")),
         };
         if id.len() != 12 || !id.bytes().all(|digit| digit.is_ascii_hexdigit()) {
@@ -143,7 +174,9 @@ impl Entry {
         }
         Ok(Entry {
             id: MutantId(id.to_ascii_lowercase()),
-            twins: twins.parse().map_err(|_| format!("the number of twins is `{twins}`, not a whole number"))?,
+            twins: twins
+                .parse()
+                .map_err(|_| format!("the number of twins is `{twins}`, not a whole number"))?,
             file: file.clone(),
             function: function.clone(),
             operator: operator.clone(),
@@ -155,7 +188,10 @@ impl Entry {
 /// Puts the text on one line, with single spaces. A control character would make git take the file for binary.
 fn fold(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// Only the command changes the list.
@@ -184,7 +220,9 @@ mod edit {
         pub fn insert(&mut self, mutant: &Mutant, source: &Source, acceptance: Acceptance) {
             let acceptance = match acceptance {
                 Acceptance::Debt => self.get(mutant).cloned().unwrap_or(Acceptance::Debt),
-                Acceptance::Harmless { reason } => Acceptance::Harmless { reason: fold_or(&reason, "(no reason)") },
+                Acceptance::Harmless { reason } => Acceptance::Harmless {
+                    reason: fold_or(&reason, "(no reason)"),
+                },
             };
             let field = |text: &str| fold(text).replace('|', "¦");
             let entry = Entry {
@@ -195,9 +233,19 @@ mod edit {
                 operator: field(&mutant.operator),
                 acceptance,
             };
-            let change = || format!("# {} => {}", excerpt(source.slice(mutant.location)), excerpt(&mutant.replacement));
-            let comments = self.entries.remove(&mutant.id).map_or_else(|| vec![change()], |old| old.comments);
-            self.entries.insert(mutant.id.clone(), Commented { comments, entry });
+            let change = || {
+                format!(
+                    "# {} => {}",
+                    excerpt(source.slice(mutant.location)),
+                    excerpt(&mutant.replacement)
+                )
+            };
+            let comments = self
+                .entries
+                .remove(&mutant.id)
+                .map_or_else(|| vec![change()], |old| old.comments);
+            self.entries
+                .insert(mutant.id.clone(), Commented { comments, entry });
         }
 
         /// Removes an entry with its comments, and tells whether there was one.
@@ -207,7 +255,9 @@ mod edit {
     }
 
     fn fold_or(text: &str, if_blank: &str) -> String {
-        Some(fold(text)).filter(|text| !text.is_empty()).unwrap_or_else(|| if_blank.to_owned())
+        Some(fold(text))
+            .filter(|text| !text.is_empty())
+            .unwrap_or_else(|| if_blank.to_owned())
     }
 
     fn excerpt(code: &str) -> String {
@@ -221,13 +271,21 @@ mod edit {
     /// Sorted by place, so that branches which work on different code change different lines.
     impl Display for Accepted {
         fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            let header = if self.header.is_empty() { HEADER } else { &self.header.join("\n") };
+            let header = if self.header.is_empty() {
+                HEADER
+            } else {
+                &self.header.join("\n")
+            };
             writeln!(f, "{header}\nversion {VERSION}")?;
             let mut entries: Vec<_> = self.entries.values().collect();
-            entries.sort_by_key(|Commented { entry, .. }| (&entry.file, &entry.function, &entry.operator, &entry.id));
+            entries.sort_by_key(|Commented { entry, .. }| {
+                (&entry.file, &entry.function, &entry.operator, &entry.id)
+            });
             for Commented { comments, entry } in entries {
                 writeln!(f)?;
-                comments.iter().try_for_each(|comment| writeln!(f, "{comment}"))?;
+                comments
+                    .iter()
+                    .try_for_each(|comment| writeln!(f, "{comment}"))?;
                 writeln!(f, "{entry}")?;
             }
             if !self.footer.is_empty() {
@@ -239,7 +297,14 @@ mod edit {
 
     impl Display for Entry {
         fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            let Entry { id, twins, file, function, operator, acceptance } = self;
+            let Entry {
+                id,
+                twins,
+                file,
+                function,
+                operator,
+                acceptance,
+            } = self;
             let mutant = format!("{id} | {twins} | {file} | {function} | {operator}");
             match acceptance {
                 Acceptance::Harmless { reason } => write!(f, "harmless | {mutant} | {reason}"),
@@ -277,7 +342,10 @@ debt     | 00000000000a | 2 | src/b.rs | max | comparison
             file: file.into(),
             function: function.into(),
             operator: "comparison".into(),
-            location: Location { start: Position { line: 1, column: 1 }, end: Position { line: 2, column: 8 } },
+            location: Location {
+                start: Position { line: 1, column: 1 },
+                end: Position { line: 2, column: 8 },
+            },
             replacement: "a <= b".into(),
             twins,
         }
@@ -288,15 +356,30 @@ debt     | 00000000000a | 2 | src/b.rs | max | comparison
     }
 
     fn harmless(reason: &str) -> Acceptance {
-        Acceptance::Harmless { reason: reason.into() }
+        Acceptance::Harmless {
+            reason: reason.into(),
+        }
     }
 
     #[test]
     fn an_entry_holds_only_while_id_and_twins_agree() {
         let list = parse(LIST).unwrap();
-        let mutants = [mutant(0xb, 1, "", ""), mutant(0xa, 3, "", ""), mutant(0xc, 1, "", "")];
-        assert_eq!(mutants.each_ref().map(|it| list.get(it)), [Some(&harmless("equal either way")), None, None]);
-        assert_eq!(list.unmatched(&mutants).iter().map(|entry| &entry.id).collect::<Vec<_>>(), [&mutants[1].id]);
+        let mutants = [
+            mutant(0xb, 1, "", ""),
+            mutant(0xa, 3, "", ""),
+            mutant(0xc, 1, "", ""),
+        ];
+        assert_eq!(
+            mutants.each_ref().map(|it| list.get(it)),
+            [Some(&harmless("equal either way")), None, None]
+        );
+        assert_eq!(
+            list.unmatched(&mutants)
+                .iter()
+                .map(|entry| &entry.id)
+                .collect::<Vec<_>>(),
+            [&mutants[1].id]
+        );
     }
 
     #[test]
@@ -304,7 +387,11 @@ debt     | 00000000000a | 2 | src/b.rs | max | comparison
         let mut list = parse(LIST).unwrap();
         let new = mutant(0xc, 1, "src/a.rs", "clamp");
         list.insert(&new, &source(), Acceptance::Debt);
-        list.insert(&mutant(0xb, 1, "src/a.rs", "min"), &source(), harmless("a tie"));
+        list.insert(
+            &mutant(0xb, 1, "src/a.rs", "min"),
+            &source(),
+            harmless("a tie"),
+        );
         let added = "version 1\n\n# a < b => a <= b\ndebt     | 00000000000c | 1 | src/a.rs | clamp | comparison\n";
         let edited = LIST.replace("equal either way", "a tie");
         assert_eq!(list.to_string(), edited.replace("version 1\n", added));
@@ -336,7 +423,11 @@ debt     | 00000000000a | 2 | src/b.rs | max | comparison
         assert_eq!(loaded.to_string(), list.to_string());
         assert_eq!(loaded.get(&odd), Some(&harmless("a | b # größer =======")));
         assert_eq!(loaded.entries().next().unwrap().file, odd.file);
-        assert!(loaded.to_string().contains(&format!("\n# a < b => {}...\n", "ß ".repeat(25))));
+        assert!(
+            loaded
+                .to_string()
+                .contains(&format!("\n# a < b => {}...\n", "ß ".repeat(25)))
+        );
     }
 
     #[test]
@@ -344,7 +435,9 @@ debt     | 00000000000a | 2 | src/b.rs | max | comparison
         for untidy in [
             format!("\u{feff}{}", LIST.replace('\n', "\r\n")),
             LIST.replace('\n', " \t\n\n  ").replace(" | ", "\t|"),
-            LIST.lines().map(|line| format!("{line}\n{line}\n")).collect(),
+            LIST.lines()
+                .map(|line| format!("{line}\n{line}\n"))
+                .collect(),
             LIST.replace("# The end.", LIST),
             LIST.replace("\n\n", "\n").trim_end().to_owned(),
         ] {
@@ -355,16 +448,36 @@ debt     | 00000000000a | 2 | src/b.rs | max | comparison
     #[test]
     fn a_bad_line_is_refused_with_its_place_and_cause() {
         for (old, new, expected) in [
-            ("version 1", "version 2", "list:2: the list has format version 2"),
+            (
+                "version 1",
+                "version 2",
+                "list:2: the list has format version 2",
+            ),
             ("version 1", "", "list:6: expected `version 1`"),
-            ("# Seen in review.", "<<<<<<< HEAD", "list:5: a merge conflict"),
-            ("# Seen in review.", "Ask Kim.", "list:5: expected `kind | id"),
+            (
+                "# Seen in review.",
+                "<<<<<<< HEAD",
+                "list:5: a merge conflict",
+            ),
+            (
+                "# Seen in review.",
+                "Ask Kim.",
+                "list:5: expected `kind | id",
+            ),
             ("harmless", "fine", "list:6: the kind is `fine`"),
-            (" | equal either way", "", "list:6: a harmless entry needs a reason"),
+            (
+                " | equal either way",
+                "",
+                "list:6: a harmless entry needs a reason",
+            ),
             ("harmless", "debt", "list:6: debt takes no reason"),
             ("00000000000a", "000a", "list:8: the id is `000a`"),
             ("| 2 |", "| two |", "list:8: the number of twins is `two`"),
-            ("00000000000a", "00000000000b", "list:8: an earlier line has another entry for 00000000000b"),
+            (
+                "00000000000a",
+                "00000000000b",
+                "list:8: an earlier line has another entry for 00000000000b",
+            ),
         ] {
             let error = parse(&LIST.replace(old, new)).unwrap_err();
             assert!(error.starts_with(expected), "{error}");

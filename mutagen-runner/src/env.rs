@@ -1,6 +1,8 @@
 //! Every environment variable that the runner sets or reads.
 
-pub use mutagen::__private::{BUDGET_VARIABLE as BUDGET, LOG_VARIABLE as LOG, MUTANT_VARIABLE as MUTANT};
+pub use mutagen::__private::{
+    BUDGET_VARIABLE as BUDGET, LOG_VARIABLE as LOG, MUTANT_VARIABLE as MUTANT,
+};
 
 /// For tests: the number of the job that runs them, from 0.
 pub const JOB: &str = "MUTAGEN_JOB";

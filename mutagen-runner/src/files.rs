@@ -7,7 +7,10 @@ use std::path::Path;
 
 /// Replaces `path` in one step, making its directory if need be. On failure the old file stays whole.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let directory = path
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
     fs::create_dir_all(directory).cannot("create", directory)?;
     // `File::create_new` gives the usual permissions, where tempfile's own are private.
     let draft = tempfile::Builder::new().make_in(directory, |draft| fs::File::create_new(draft));

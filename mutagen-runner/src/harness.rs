@@ -40,14 +40,20 @@ impl Harness {
         if std::env::var_os(env::WARDEN).is_some() {
             warden::serve();
         }
-        if [env::LOG, env::MUTANT].iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty())) {
+        if [env::LOG, env::MUTANT]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
+        {
             return;
         }
         assert!(
-            self.min_score.is_none_or(|score| (0.0..=100.0).contains(&score)),
+            self.min_score
+                .is_none_or(|score| (0.0..=100.0).contains(&score)),
             "mutagen: `min_score` is from 0 to 100"
         );
-        let (report, judges) = self.judge().unwrap_or_else(|error| panic!("mutagen: {error}"));
+        let (report, judges) = self
+            .judge()
+            .unwrap_or_else(|error| panic!("mutagen: {error}"));
         let summary = format!(
             "\nmutagen: judged by the {} of this test binary only, which holds {}\n{}",
             counted(judges, "other test"),
@@ -55,10 +61,17 @@ impl Harness {
             terminal::totals(&report)
         );
         // Not `eprint!`, which libtest would hide when the test passes.
-        _ = anstream::AutoStream::auto(Box::new(std::io::stderr()) as Box<dyn Write>).write_all(summary.as_bytes());
-        let gate = Gate { min_score: self.min_score, allow_pending: true };
+        _ = anstream::AutoStream::auto(Box::new(std::io::stderr()) as Box<dyn Write>)
+            .write_all(summary.as_bytes());
+        let gate = Gate {
+            min_score: self.min_score,
+            allow_pending: true,
+        };
         if let Err((_, reason)) = gate.check(&report) {
-            panic!("mutagen: {reason}\n\n{}", anstream::adapter::strip_str(&terminal::survivors(&report)));
+            panic!(
+                "mutagen: {reason}\n\n{}",
+                anstream::adapter::strip_str(&terminal::survivors(&report))
+            );
         }
     }
 
@@ -75,27 +88,50 @@ impl Harness {
         let lock = File::create(work.join("lock")).and_then(|lock| lock.lock().map(|()| lock));
         let _lock = lock.cannot("lock", &work)?;
         let mut copy = Tree::new(&root, work.join("tests"));
-        copy.update(tree::survey(&root, &[root.join("target"), profile.to_owned()])?)?;
+        copy.update(tree::survey(
+            &root,
+            &[root.join("target"), profile.to_owned()],
+        )?)?;
 
-        let mut launch = Launch { directory: copy.inside(&canonical(Path::new(self.package))?), ..Launch::default() };
+        let mut launch = Launch {
+            directory: copy.inside(&canonical(Path::new(self.package))?),
+            ..Launch::default()
+        };
         launch.add([&program]);
         launch.set("CARGO_MANIFEST_DIR", launch.directory.clone());
         let suites = [Suite {
-            name: self.module.split("::").next().unwrap_or_default().to_owned(),
+            name: self
+                .module
+                .split("::")
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
             launch,
             kind: Kind::Libtest,
         }];
-        let own_name = self.module.split("::").skip(1).chain([TEST_NAME]).collect::<Vec<_>>().join("::");
+        let own_name = self
+            .module
+            .split("::")
+            .skip(1)
+            .chain([TEST_NAME])
+            .collect::<Vec<_>>()
+            .join("::");
         let wardens = Wardens::new(&["--exact", &own_name])?;
-        let arguments = TestArguments { filters: vec!["--skip".into(), TEST_NAME.into()], options: Vec::new() };
-        let options = Options { arguments, ..Options::default() };
+        let arguments = TestArguments {
+            filters: vec!["--skip".into(), TEST_NAME.into()],
+            options: Vec::new(),
+        };
+        let options = Options {
+            arguments,
+            ..Options::default()
+        };
 
         let verdicts = Mutex::new(BTreeMap::new());
         let deliver = |subject: &Subject, verdict| {
-            verdicts
-                .lock()
-                .unwrap()
-                .insert(subject.mutant.id.clone(), Outcome::new(subject.mutant.clone(), verdict, &accepted));
+            verdicts.lock().unwrap().insert(
+                subject.mutant.id.clone(),
+                Outcome::new(subject.mutant.clone(), verdict, &accepted),
+            );
             Ok(())
         };
         let case = Case {
@@ -106,16 +142,34 @@ impl Harness {
             deliver: &deliver,
         };
         let mut run = Run::default();
-        let judges = judge::judge(&Lab::new(&options, &Notices, &copy, &wardens)?, &case, &mut run.seconds)?;
-        Ok((Report::new(sources, verdicts.into_inner().unwrap().into_values().collect(), run), judges))
+        let judges = judge::judge(
+            &Lab::new(&options, &Notices, &copy, &wardens)?,
+            &case,
+            &mut run.seconds,
+        )?;
+        Ok((
+            Report::new(
+                sources,
+                verdicts.into_inner().unwrap().into_values().collect(),
+                run,
+            ),
+            judges,
+        ))
     }
 
     /// rustc ran there, so `file!()` begins there.
     fn workspace_root(&self) -> Result<PathBuf> {
         let package = canonical(Path::new(self.package))?;
-        let holds_file =
-            |root: &&Path| root.join(self.file).canonicalize().is_ok_and(|file| file.starts_with(&package));
-        Ok(package.ancestors().find(holds_file).unwrap_or(&package).to_owned())
+        let holds_file = |root: &&Path| {
+            root.join(self.file)
+                .canonicalize()
+                .is_ok_and(|file| file.starts_with(&package))
+        };
+        Ok(package
+            .ancestors()
+            .find(holds_file)
+            .unwrap_or(&package)
+            .to_owned())
     }
 }
 
@@ -125,15 +179,20 @@ fn canonical(path: &Path) -> Result<PathBuf> {
 
 fn registered(root: &Path) -> Result<(BTreeMap<String, Source>, Vec<Subject>)> {
     let listing = Listing::parse(&mutagen::__private::registry().collect::<String>());
-    let (mut sources, mut subjects, mut edits) = (BTreeMap::new(), Vec::new(), DistinctEdits::default());
+    let (mut sources, mut subjects, mut edits) =
+        (BTreeMap::new(), Vec::new(), DistinctEdits::default());
     for (function, listed) in listing.present() {
         if !sources.contains_key(&function.file) {
             let path = root.join(&function.file);
-            sources.insert(function.file.clone(), Source::new(fs::read_to_string(&path).cannot("read", &path)?));
+            sources.insert(
+                function.file.clone(),
+                Source::new(fs::read_to_string(&path).cannot("read", &path)?),
+            );
         }
         let source = &sources[&function.file];
         subjects.extend(
-            Some(listed.in_source(function, source, |at| at)).filter(|subject| edits.admit(&subject.mutant, source)),
+            Some(listed.in_source(function, source, |at| at))
+                .filter(|subject| edits.admit(&subject.mutant, source)),
         );
     }
     if subjects.is_empty() {

@@ -84,7 +84,9 @@ impl Listing {
     pub fn parse(text: &str) -> Listing {
         let mut listing = Listing::default();
         for line in text.lines() {
-            listing.add(&line.split('\t').collect::<Vec<_>>()).expect("the macro is of the runner's own version");
+            listing
+                .add(&line.split('\t').collect::<Vec<_>>())
+                .expect("the macro is of the runner's own version");
         }
         listing
     }
@@ -97,7 +99,19 @@ impl Listing {
                 extent: location(extent)?,
                 digest: digest.to_owned(),
             }),
-            ["mutant", id, operator, twins, nature, evidence, host, landmark, sides, target, ref pieces @ ..] => {
+            [
+                "mutant",
+                id,
+                operator,
+                twins,
+                nature,
+                evidence,
+                host,
+                landmark,
+                sides,
+                target,
+                ref pieces @ ..,
+            ] => {
                 self.mutants.push(Listed {
                     id: MutantId(id.to_owned()),
                     function: self.functions.len().checked_sub(1)?,
@@ -120,12 +134,19 @@ impl Listing {
                     },
                     host: location(host)?,
                     landmark: position(landmark),
-                    sides: sides.split_once(' ').and_then(|(left, right)| location(left).zip(location(right))),
+                    sides: sides
+                        .split_once(' ')
+                        .and_then(|(left, right)| location(left).zip(location(right))),
                     target: location(target)?,
-                    pieces: pieces.iter().map(|text| piece(text)).collect::<Option<_>>()?,
+                    pieces: pieces
+                        .iter()
+                        .map(|text| piece(text))
+                        .collect::<Option<_>>()?,
                 });
             }
-            ["absent", ref ids @ ..] => self.absent.extend(ids.iter().map(|&id| MutantId(id.to_owned()))),
+            ["absent", ref ids @ ..] => self
+                .absent
+                .extend(ids.iter().map(|&id| MutantId(id.to_owned()))),
             ["unseen", file, line] => self.unseen.push((unescape(file), line.parse().ok()?)),
             _ => return None,
         }
@@ -134,7 +155,10 @@ impl Listing {
 
     /// The mutants that were compiled, or would have been.
     pub fn present(&self) -> impl Iterator<Item = (&Function, &Listed)> {
-        let present = self.mutants.iter().filter(|listed| !self.absent.contains(&listed.id));
+        let present = self
+            .mutants
+            .iter()
+            .filter(|listed| !self.absent.contains(&listed.id));
         present.map(|listed| (&self.functions[listed.function], listed))
     }
 }
@@ -146,13 +170,24 @@ impl Listed {
     }
 
     /// `unshift` takes a position in the text that rustc compiled to its place without the overlay.
-    pub fn in_source(&self, function: &Function, source: &Source, unshift: impl Fn(Position) -> Position) -> Subject {
+    pub fn in_source(
+        &self,
+        function: &Function,
+        source: &Source,
+        unshift: impl Fn(Position) -> Position,
+    ) -> Subject {
         // rustc does not count a byte-order mark.
         let place = |at: Position| {
             let Position { line, column } = unshift(at);
-            Position { line, column: column + u32::from(line == 1 && source.text().starts_with('\u{feff}')) }
+            Position {
+                line,
+                column: column + u32::from(line == 1 && source.text().starts_with('\u{feff}')),
+            }
         };
-        let locate = |compiled: Location| Location { start: place(compiled.start), end: place(compiled.end) };
+        let locate = |compiled: Location| Location {
+            start: place(compiled.start),
+            end: place(compiled.end),
+        };
         let text = |compiled| source.slice(locate(compiled)).to_owned();
         let pieces = self.pieces.iter().map(|piece| match piece {
             Piece::Text(piece) => piece.clone(),
@@ -169,7 +204,12 @@ impl Listed {
             twins: self.twins,
         };
         let sides = self.sides.map(|(left, right)| (text(left), text(right)));
-        Subject { mutant, evidence: self.evidence, site: text(self.host), sides }
+        Subject {
+            mutant,
+            evidence: self.evidence,
+            site: text(self.host),
+            sides,
+        }
     }
 }
 
@@ -181,12 +221,23 @@ fn set_apart(replacement: String, source: &Source, location: Location) -> String
             is_word(left) && is_word(right)
                 || ["/*", "<-", "&&", "||", "<<", "->"].contains(&&*format!("{left}{right}"))
         };
-        if left.zip(right).is_some_and(joins) { " " } else { "" }
+        if left.zip(right).is_some_and(joins) {
+            " "
+        } else {
+            ""
+        }
     };
     let range = source.range(location);
-    let (before, after) = (source.text()[..range.start].chars().next_back(), source.text()[range.end..].chars().next());
-    [gap(before, replacement.chars().next()), &replacement, gap(replacement.chars().next_back().or(before), after)]
-        .concat()
+    let (before, after) = (
+        source.text()[..range.start].chars().next_back(),
+        source.text()[range.end..].chars().next(),
+    );
+    [
+        gap(before, replacement.chars().next()),
+        &replacement,
+        gap(replacement.chars().next_back().or(before), after),
+    ]
+    .concat()
 }
 
 /// Tells whether a mutant's edit is new: neither the program as it is, nor that of an earlier mutant.
@@ -198,21 +249,30 @@ impl DistinctEdits {
         let range = source.range(mutant.location);
         let (old, new) = (&source.text()[range.clone()], mutant.replacement.as_str());
         // Braces and layout round the change are no part of it.
-        let is_wrapping = |character: char| character.is_whitespace() || character == '{' || character == '}';
+        let is_wrapping =
+            |character: char| character.is_whitespace() || character == '{' || character == '}';
         let mut start = range.start + (old.len() - old.trim_start_matches(is_wrapping).len());
-        let [old, new] = [old, new].map(|text| text.trim_matches(is_wrapping).trim_end_matches(';'));
+        let [old, new] =
+            [old, new].map(|text| text.trim_matches(is_wrapping).trim_end_matches(';'));
         // To keep only the end is to delete the start.
-        let (old, new) = old.strip_suffix(new).map_or((old, new), |start| (start.trim_end().trim_end_matches(';'), ""));
+        let (old, new) = old.strip_suffix(new).map_or((old, new), |start| {
+            (start.trim_end().trim_end_matches(';'), "")
+        });
         // To delete any of several equal statements in a row is to delete the first.
 
-        while let Some(before) =
-            source.text()[..start].trim_end().strip_suffix(';').and_then(|text| text.strip_suffix(old))
+        while let Some(before) = source.text()[..start]
+            .trim_end()
+            .strip_suffix(';')
+            .and_then(|text| text.strip_suffix(old))
             && new.is_empty()
             && before.trim_end().ends_with([';', '{', '}'])
         {
             start = before.len();
         }
-        old != new && self.0.insert((mutant.file.clone(), start, old.to_owned(), new.to_owned()))
+        old != new
+            && self
+                .0
+                .insert((mutant.file.clone(), start, old.to_owned(), new.to_owned()))
     }
 }
 
@@ -225,16 +285,25 @@ fn piece(text: &str) -> Option<Piece> {
 
 fn position(text: &str) -> Option<Position> {
     let (line, column) = text.split_once(':')?;
-    Some(Position { line: line.parse().ok()?, column: column.parse().ok()? })
+    Some(Position {
+        line: line.parse().ok()?,
+        column: column.parse().ok()?,
+    })
 }
 
 fn location(text: &str) -> Option<Location> {
     let (start, end) = text.split_once('-')?;
-    Some(Location { start: position(start)?, end: position(end)? })
+    Some(Location {
+        start: position(start)?,
+        end: position(end)?,
+    })
 }
 
 fn unescape(text: &str) -> String {
-    text.replace("%09", "\t").replace("%0A", "\n").replace("%0D", "\r").replace("%25", "%")
+    text.replace("%09", "\t")
+        .replace("%0A", "\n")
+        .replace("%0D", "\r")
+        .replace("%25", "%")
 }
 
 #[cfg(test)]
@@ -242,12 +311,18 @@ mod tests {
     use super::*;
 
     fn mutants(text: &str, edits: &[&str]) -> (Source, Vec<Mutant>) {
-        let lines: String =
-            edits.iter().map(|edit| format!("mutant\tid\top\t1\tsafe\treach\t1:1-1:2\t\t\t{edit}\n")).collect();
-        let (listing, source) =
-            (Listing::parse(&format!("function\tlib.rs\tf\t1:1-1:2\td\n{lines}")), Source::new(text.into()));
-        let mutants =
-            listing.present().map(|(function, listed)| listed.in_source(function, &source, |at| at).mutant).collect();
+        let lines: String = edits
+            .iter()
+            .map(|edit| format!("mutant\tid\top\t1\tsafe\treach\t1:1-1:2\t\t\t{edit}\n"))
+            .collect();
+        let (listing, source) = (
+            Listing::parse(&format!("function\tlib.rs\tf\t1:1-1:2\td\n{lines}")),
+            Source::new(text.into()),
+        );
+        let mutants = listing
+            .present()
+            .map(|(function, listed)| listed.in_source(function, &source, |at| at).mutant)
+            .collect();
         (source, mutants)
     }
 
@@ -258,7 +333,10 @@ mod tests {
 
     #[test]
     fn a_replacement_is_made_of_text_and_of_the_users_own_code() {
-        assert_eq!(edited("\u{feff}f(é, b)", "1:3-1:7\t@1:6-1:7\t=%25%09\t@1:3-1:4"), "\u{feff}f(b%\té)");
+        assert_eq!(
+            edited("\u{feff}f(é, b)", "1:3-1:7\t@1:6-1:7\t=%25%09\t@1:3-1:4"),
+            "\u{feff}f(b%\té)"
+        );
     }
 
     #[test]
@@ -269,10 +347,16 @@ mod tests {
 
     #[test]
     fn an_edit_that_changes_nothing_or_repeats_another_is_dropped() {
-        let (source, mutants) = mutants("{ go(); }", &["1:1-1:10\t={}", "1:3-1:8", "1:3-1:5\t=go", "1:3-1:5\t=stop"]);
+        let (source, mutants) = mutants(
+            "{ go(); }",
+            &["1:1-1:10\t={}", "1:3-1:8", "1:3-1:5\t=go", "1:3-1:5\t=stop"],
+        );
         let mut edits = DistinctEdits::default();
         assert_eq!(
-            mutants.iter().map(|mutant| edits.admit(mutant, &source)).collect::<Vec<_>>(),
+            mutants
+                .iter()
+                .map(|mutant| edits.admit(mutant, &source))
+                .collect::<Vec<_>>(),
             [true, false, false, true]
         );
     }

@@ -33,6 +33,9 @@ pub struct Mutant {
 impl Mutant {
     /// `file:line:column`, which terminals and editors make a link of.
     pub fn place(&self) -> String {
-        format!("{}:{}:{}", self.file, self.location.start.line, self.location.start.column)
+        format!(
+            "{}:{}:{}",
+            self.file, self.location.start.line, self.location.start.column
+        )
     }
 }

@@ -26,7 +26,9 @@ pub struct Source {
 
 impl Source {
     pub fn new(text: String) -> Self {
-        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let line_starts = std::iter::once(0)
+            .chain(text.match_indices('\n').map(|(at, _)| at + 1))
+            .collect();
         Source { text, line_starts }
     }
 
@@ -39,10 +41,15 @@ impl Source {
         let Some(&start) = self.line_starts.get((at.line as usize).saturating_sub(1)) else {
             return self.text.len();
         };
-        let line =
-            &self.text[start..self.line_starts.get(at.line.max(1) as usize).map_or(self.text.len(), |next| next - 1)];
+        let line = &self.text[start
+            ..self
+                .line_starts
+                .get(at.line.max(1) as usize)
+                .map_or(self.text.len(), |next| next - 1)];
         let mut rest = line.chars();
-        (at.column as usize).checked_sub(2).map(|before| rest.nth(before));
+        (at.column as usize)
+            .checked_sub(2)
+            .map(|before| rest.nth(before));
         start + line.len() - rest.as_str().len()
     }
 

@@ -59,11 +59,21 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(status: Status, reason: impl Into<String>) -> Self {
-        Verdict { status, cause: None, reason: Some(reason.into()), next_step: None, tests: Vec::new(), output: None }
+        Verdict {
+            status,
+            cause: None,
+            reason: Some(reason.into()),
+            next_step: None,
+            tests: Vec::new(),
+            output: None,
+        }
     }
 
     pub fn pending(cause: Cause, reason: impl Into<String>) -> Self {
-        Verdict { cause: Some(cause), ..Verdict::new(Status::Pending, reason) }
+        Verdict {
+            cause: Some(cause),
+            ..Verdict::new(Status::Pending, reason)
+        }
     }
 }
 
@@ -76,10 +86,12 @@ pub struct Score {
 
 impl Score {
     pub fn of(statuses: impl IntoIterator<Item = Status>) -> Self {
-        statuses.into_iter().fold(Score::default(), |score, status| Score {
-            detected: score.detected + usize::from(status.is_detected()),
-            undetected: score.undetected + usize::from(status.is_undetected()),
-        })
+        statuses
+            .into_iter()
+            .fold(Score::default(), |score, status| Score {
+                detected: score.detected + usize::from(status.is_detected()),
+                undetected: score.undetected + usize::from(status.is_undetected()),
+            })
     }
 
     /// From 0 to 100, or `None` when nothing was judged.
@@ -106,9 +118,26 @@ mod tests {
     #[test]
     fn the_score_counts_only_judged_mutants_and_is_shown_rounded_down() {
         use Status::*;
-        let score = Score::of([Killed, Timeout, NoCoverage, CompileError, Ignored, RuntimeError, Pending]);
-        assert_eq!((score.percent(), &*score.to_string()), (Some(200.0 / 3.0), "66.6%"));
+        let score = Score::of([
+            Killed,
+            Timeout,
+            NoCoverage,
+            CompileError,
+            Ignored,
+            RuntimeError,
+            Pending,
+        ]);
+        assert_eq!(
+            (score.percent(), &*score.to_string()),
+            (Some(200.0 / 3.0), "66.6%")
+        );
         assert_eq!(Score::of([Survived]).percent(), Some(0.0));
-        assert_eq!((Score::of([Pending]).percent(), &*Score::of([Pending]).to_string()), (None, "none"));
+        assert_eq!(
+            (
+                Score::of([Pending]).percent(),
+                &*Score::of([Pending]).to_string()
+            ),
+            (None, "none")
+        );
     }
 }

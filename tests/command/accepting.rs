@@ -11,7 +11,9 @@ const RUN: &str = "--all --lib --only comparison";
 fn accept_boundary(project: &Project) -> String {
     project.mutagen(RUN).exits(2);
     let id = boundary(project).id;
-    project.mutagen(&format!("accept {} --reason rounded", &id[..6])).exits(0);
+    project
+        .mutagen(&format!("accept {} --reason rounded", &id[..6]))
+        .exits(0);
     id
 }
 
@@ -19,16 +21,29 @@ fn accept_boundary(project: &Project) -> String {
 fn a_harmless_mutant_is_ignored_and_needs_a_reason() {
     let project = shop();
     let id = accept_boundary(&project);
-    assert!(
-        project.read(LIST).contains(&format!("harmless | {id} | 1 | src/lib.rs | ships_free | comparison | rounded"))
-    );
-    project.mutagen(RUN).exits(0).says("1 accepted").says("Score: 100");
+    assert!(project.read(LIST).contains(&format!(
+        "harmless | {id} | 1 | src/lib.rs | ships_free | comparison | rounded"
+    )));
+    project
+        .mutagen(RUN)
+        .exits(0)
+        .says("1 accepted")
+        .says("Score: 100");
     assert_eq!(boundary(&project).status, "Ignored");
 
     let list = project.read(LIST);
-    project.mutagen("accept --existing --reason lost").exits(1).says("ID");
-    project.mutagen(&format!("accept {id}")).exits(1).says("--reason");
-    project.mutagen(&format!("accept {id} absent --reason other")).exits(1).says("absent");
+    project
+        .mutagen("accept --existing --reason lost")
+        .exits(1)
+        .says("ID");
+    project
+        .mutagen(&format!("accept {id}"))
+        .exits(1)
+        .says("--reason");
+    project
+        .mutagen(&format!("accept {id} absent --reason other"))
+        .exits(1)
+        .says("absent");
     assert_eq!(project.read(LIST), list);
 }
 
@@ -37,10 +52,17 @@ fn known_debt_counts_in_the_score_but_only_new_survivors_fail_a_run() {
     let project = shop();
     project.mutagen(RUN).exits(2);
     project.mutagen("accept --existing").exits(0);
-    project.mutagen(RUN).exits(0).says("Score: 75").says("known debt");
+    project
+        .mutagen(RUN)
+        .exits(0)
+        .says("Score: 75")
+        .says("known debt");
     assert_eq!(boundary(&project).status, "Survived");
 
-    project.append("src/lib.rs", "pub fn is_empty(count: u8) -> bool { count == 0 }\n");
+    project.append(
+        "src/lib.rs",
+        "pub fn is_empty(count: u8) -> bool { count == 0 }\n",
+    );
     let ran = project.mutagen(RUN).exits(2).says("is_empty");
     assert!(!ran.stdout.contains("ships_free"), "{}", ran.stdout);
 }
@@ -51,14 +73,22 @@ fn an_entry_whose_code_changed_is_stale_in_a_whole_run_only_and_prune_removes_it
     let id = accept_boundary(&project);
     edit(&project, "src/lib.rs", "total >= 100", "total >= 90");
 
-    for partial in ["--function is_adult", "--all --only arithmetic", "--all --exclude-file src/lib.rs --shard 0/2"] {
+    for partial in [
+        "--function is_adult",
+        "--all --only arithmetic",
+        "--all --exclude-file src/lib.rs --shard 0/2",
+    ] {
         project.mutagen(&format!("--lib {partial}"));
         assert_eq!(project.report()["mutagen"]["stale"], json!([]), "{partial}");
     }
     project.mutagen("accept --prune").exits(0);
     assert!(project.read(LIST).contains(&id));
 
-    project.mutagen("--all --lib").exits(2).says(&id).says("--prune");
+    project
+        .mutagen("--all --lib")
+        .exits(2)
+        .says(&id)
+        .says("--prune");
     assert_eq!(project.report()["mutagen"]["stale"], json!([id]));
     assert_eq!(boundary(&project).status, "Survived");
     project.mutagen("accept --prune").exits(0);
@@ -69,14 +99,27 @@ fn an_entry_whose_code_changed_is_stale_in_a_whole_run_only_and_prune_removes_it
 fn an_entry_never_moves_to_a_new_twin() {
     let project = shop();
     let id = accept_boundary(&project);
-    edit(&project, "src/lib.rs", "total >= 100", "total >= 100 && total >= 100");
+    edit(
+        &project,
+        "src/lib.rs",
+        "total >= 100",
+        "total >= 100 && total >= 100",
+    );
     project.mutagen("--all --lib").exits(2);
-    assert_eq!(statuses(&project.mutants(), "ships_free"), ["Killed", "Survived"]);
+    assert_eq!(
+        statuses(&project.mutants(), "ships_free"),
+        ["Killed", "Survived"]
+    );
     assert!(notices(&project).contains(&id));
 
-    project.mutagen(&format!("accept {id} --reason again")).exits(0);
+    project
+        .mutagen(&format!("accept {id} --reason again"))
+        .exits(0);
     project.mutagen("accept --prune").exits(0);
-    assert!(project.read(LIST).contains(&format!("{id} | 2 |")), "an entry that was renewed is no longer stale");
+    assert!(
+        project.read(LIST).contains(&format!("{id} | 2 |")),
+        "an entry that was renewed is no longer stale"
+    );
 }
 
 #[test]
@@ -95,9 +138,17 @@ fn entries_hold_after_edits_elsewhere_and_cargo_fmt_with_another_width() {
     );
     project.mutagen("--all --lib").exits(2);
     project.mutagen("accept --existing").exits(0);
-    project.write("src/lib.rs", format!("pub struct Added;\n\n{}", project.read("src/lib.rs")));
+    project.write(
+        "src/lib.rs",
+        format!("pub struct Added;\n\n{}", project.read("src/lib.rs")),
+    );
     run(&mut project.cargo_command("fmt -- --config max_width=60")).exits(0);
-    assert!(project.read("src/lib.rs").lines().all(|line| line.len() <= 60));
+    assert!(
+        project
+            .read("src/lib.rs")
+            .lines()
+            .all(|line| line.len() <= 60)
+    );
     project.mutagen("--all --lib").exits(0);
     assert_eq!(project.report()["mutagen"]["stale"], json!([]));
 }

@@ -7,7 +7,11 @@ use std::fs::File;
 fn committed_shop() -> Project {
     let project = shop();
     project.write(".gitignore", "target\n");
-    for arguments in ["init --initial-branch main", "add .", "commit --message first"] {
+    for arguments in [
+        "init --initial-branch main",
+        "add .",
+        "commit --message first",
+    ] {
         git(&project, arguments);
     }
     project
@@ -28,7 +32,10 @@ fn a_diff_from_a_file_or_stdin_narrows_the_choice_to_its_lines() {
     assert_eq!(functions(&mutants), ["ships_free", "with_fee"]);
 
     let diff = File::open(project.root.join("change.diff")).unwrap();
-    run(project.mutagen_command("--lib --in-diff - --function is_adult --function with_fee").stdin(diff)).exits(2);
+    run(project
+        .mutagen_command("--lib --in-diff - --function is_adult --function with_fee")
+        .stdin(diff))
+    .exits(2);
     assert_eq!(functions(&project.mutants()), ["with_fee"]);
 }
 
@@ -38,8 +45,15 @@ fn since_takes_committed_uncommitted_and_untracked_changes_but_not_their_neighbo
     git(&project, "switch --create feature");
     edit(&project, "src/lib.rs", "age >= 18", "age > 17");
     git(&project, "commit --all --message second");
-    edit(&project, "src/lib.rs", "    total >= 100", "    let total = total * 3;\n    total >= 100");
-    project.append("src/lib.rs", "pub mod new;\n").write("src/new.rs", "pub fn added() -> u8 { 2 }\n");
+    edit(
+        &project,
+        "src/lib.rs",
+        "    total >= 100",
+        "    let total = total * 3;\n    total >= 100",
+    );
+    project
+        .append("src/lib.rs", "pub mod new;\n")
+        .write("src/new.rs", "pub fn added() -> u8 { 2 }\n");
 
     let mutants = list(&project, "--lib --since main");
     assert_eq!(functions(&mutants), ["added", "is_adult", "ships_free"]);
@@ -55,10 +69,15 @@ fn a_diff_with_nothing_to_mutate_passes_and_replaces_the_last_report() {
     edit(&project, "src/lib.rs", "ships_free(150)", "ships_free(160)");
     project.append("Cargo.toml", "# A comment.\n");
     save_diff(&project);
-    project.mutagen("--lib --in-diff change.diff --min-score 90").exits(0);
+    project
+        .mutagen("--lib --in-diff change.diff --min-score 90")
+        .exits(0);
     assert!(project.mutants().is_empty());
 
-    project.write("change.diff", "").mutagen("--lib --all --in-diff change.diff").exits(0);
+    project
+        .write("change.diff", "")
+        .mutagen("--lib --all --in-diff change.diff")
+        .exits(0);
 }
 
 #[test]
@@ -67,6 +86,12 @@ fn a_diff_that_does_not_match_the_source_is_refused() {
     edit(&project, "src/lib.rs", "total >= 100", "total >= 90");
     save_diff(&project);
     edit(&project, "src/lib.rs", "total >= 90", "total >= 80");
-    project.mutagen("--in-diff change.diff").exits(1).says("does not match the source at src/lib.rs:8");
-    project.mutagen("--in-diff absent.diff").exits(1).says("absent.diff");
+    project
+        .mutagen("--in-diff change.diff")
+        .exits(1)
+        .says("does not match the source at src/lib.rs:8");
+    project
+        .mutagen("--in-diff absent.diff")
+        .exits(1)
+        .says("absent.diff");
 }

@@ -16,20 +16,35 @@ fn constants() -> Project {
 #[test]
 fn constants_are_pending_and_fail_only_a_minimum_score_that_does_not_allow_them() {
     let project = constants();
-    project.mutagen("--all --lib --only arithmetic").exits(0).says("1 killed, 3 pending --rebuild");
+    project
+        .mutagen("--all --lib --only arithmetic")
+        .exits(0)
+        .says("1 killed, 3 pending --rebuild");
     for name in ["LIMIT", "SPARE", "double"] {
         assert_eq!(statuses(&project.mutants(), name), ["Pending"]);
     }
-    project.mutagen("--all --lib --only arithmetic --min-score 50").exits(2).says("allow-pending");
-    project.append("Cargo.toml", "[package.metadata.mutagen]\nallow-pending = true\n");
-    project.mutagen("--all --lib --only arithmetic --min-score 50").exits(0);
+    project
+        .mutagen("--all --lib --only arithmetic --min-score 50")
+        .exits(2)
+        .says("allow-pending");
+    project.append(
+        "Cargo.toml",
+        "[package.metadata.mutagen]\nallow-pending = true\n",
+    );
+    project
+        .mutagen("--all --lib --only arithmetic --min-score 50")
+        .exits(0);
 }
 
 #[test]
 fn rebuild_judges_constants_and_leaves_the_source_as_it_was() {
     let project = constants();
-    let source = project.append("src/lib.rs", "\npub const OVERFLOWS: u8 = 2 + 4;").read("src/lib.rs");
-    project.mutagen("--all --lib --only arithmetic --rebuild").exits(2);
+    let source = project
+        .append("src/lib.rs", "\npub const OVERFLOWS: u8 = 2 + 4;")
+        .read("src/lib.rs");
+    project
+        .mutagen("--all --lib --only arithmetic --rebuild")
+        .exits(2);
     let mutants = project.mutants();
     assert_eq!(find(&mutants, "LIMIT", "+", "-").status, "Killed");
     assert_eq!(find(&mutants, "double", "*", "/").status, "Killed");
@@ -47,18 +62,38 @@ fn a_proc_macro_is_pending_or_judged_and_never_called_uncovered() {
             (n.to_string().parse::<u8>().unwrap() + 1).to_string().parse().unwrap()
         }",
     );
-    project.write("Cargo.toml", manifest("subject", "[lib]\nproc-macro = true"));
-    project.write("tests/expands.rs", "#[test] fn three() { assert_eq!(subject::successor!(2), 3) }");
-    project.mutagen("--all --tests --only arithmetic").exits(0).says("--rebuild");
+    project.write(
+        "Cargo.toml",
+        manifest("subject", "[lib]\nproc-macro = true"),
+    );
+    project.write(
+        "tests/expands.rs",
+        "#[test] fn three() { assert_eq!(subject::successor!(2), 3) }",
+    );
+    project
+        .mutagen("--all --tests --only arithmetic")
+        .exits(0)
+        .says("--rebuild");
     assert_eq!(statuses(&project.mutants(), "successor"), ["Pending"]);
-    project.mutagen("--all --tests --only arithmetic --rebuild").exits(0);
+    project
+        .mutagen("--all --tests --only arithmetic --rebuild")
+        .exits(0);
     assert_eq!(statuses(&project.mutants(), "successor"), ["Killed"]);
 }
 
 #[test]
 fn a_table_of_data_has_no_mutants() {
     let project = constants();
-    project.append("src/lib.rs", &format!("\npub const FEW: [u8; 100] = {:?};", [7; 100]));
-    project.append("src/lib.rs", &format!("\npub const TABLE: [u8; 101] = {:?};", [7; 101]));
-    assert_eq!(functions(&list(&project, "--all --lib --only integer")), ["FEW", "LIMIT", "SPARE", "double", "next"]);
+    project.append(
+        "src/lib.rs",
+        &format!("\npub const FEW: [u8; 100] = {:?};", [7; 100]),
+    );
+    project.append(
+        "src/lib.rs",
+        &format!("\npub const TABLE: [u8; 101] = {:?};", [7; 101]),
+    );
+    assert_eq!(
+        functions(&list(&project, "--all --lib --only integer")),
+        ["FEW", "LIMIT", "SPARE", "double", "next"]
+    );
 }

@@ -6,8 +6,13 @@ use mutagen_tests::{Project, find};
 #[test]
 fn modules_are_found_through_path_attributes_and_from_unusual_roots() {
     let project = Project::empty();
-    project
-        .write("Cargo.toml", manifest("subject", "[lib]\npath = 'root.rs'\n[[bin]]\nname = 'tool'\npath = 'a b/ü.rs'"));
+    project.write(
+        "Cargo.toml",
+        manifest(
+            "subject",
+            "[lib]\npath = 'root.rs'\n[[bin]]\nname = 'tool'\npath = 'a b/ü.rs'",
+        ),
+    );
     project.write(
         "root.rs",
         r#"#[path = "elsewhere/renamed.rs"] pub mod moved;
@@ -15,7 +20,10 @@ fn modules_are_found_through_path_attributes_and_from_unusual_roots() {
         #[cfg_attr(all(), path = "elsewhere/../chosen.rs")] pub mod conditional;
         pub mod old_style;"#,
     );
-    project.write("elsewhere/renamed.rs", "pub mod sibling;\npub fn moved() -> u8 { 1 }");
+    project.write(
+        "elsewhere/renamed.rs",
+        "pub mod sibling;\npub fn moved() -> u8 { 1 }",
+    );
     project.write("elsewhere/sibling.rs", "pub fn sibling() -> u8 { 1 }");
     project.write("folder/type.rs", "pub fn raw() -> u8 { 1 }");
     project.write("chosen.rs", "pub fn chosen() -> u8 { 1 }");
@@ -58,7 +66,10 @@ fn edition_2015_is_mutated_and_a_function_that_uses_a_later_keyword_is_named() {
         #[test] fn sums() { assert_eq!(sum(3, \"2\"), Ok(5)) }",
     );
     edit(&project, "Cargo.toml", "2024", "2015");
-    project.mutagen("--all --lib").exits(0).says("src/lib.rs:2: `keywords` was left alone");
+    project
+        .mutagen("--all --lib")
+        .exits(0)
+        .says("src/lib.rs:2: `keywords` was left alone");
     assert_eq!(find(&project.mutants(), "sum", "+", "-").status, "Killed");
 }
 
@@ -67,7 +78,10 @@ fn a_strict_no_std_crate_is_mutated() {
     let project = Project::library(
         "#![no_std]\n#![deny(warnings)]\n#![forbid(unsafe_code)]\npub fn sum(a: u8, b: u8) -> u8 { a + b }",
     );
-    project.write("tests/sums.rs", "#[test] fn sums() { assert_eq!(subject::sum(3, 2), 5) }");
+    project.write(
+        "tests/sums.rs",
+        "#[test] fn sums() { assert_eq!(subject::sum(3, 2), 5) }",
+    );
     project.mutagen("--all --tests").exits(0);
     assert_eq!(statuses(&project.mutants(), "sum"), ["Killed"]);
 }
@@ -75,8 +89,13 @@ fn a_strict_no_std_crate_is_mutated() {
 #[test]
 fn a_profile_with_link_time_optimisation_is_mutated() {
     let project = shop();
-    project.append("Cargo.toml", "[profile.linked]\ninherits = 'dev'\nlto = 'thin'\n");
-    project.mutagen("--function is_adult --lib --profile linked").exits(0);
+    project.append(
+        "Cargo.toml",
+        "[profile.linked]\ninherits = 'dev'\nlto = 'thin'\n",
+    );
+    project
+        .mutagen("--function is_adult --lib --profile linked")
+        .exits(0);
     assert_eq!(statuses(&project.mutants(), "is_adult"), ["Killed"]);
 }
 
@@ -90,10 +109,18 @@ fn line_ends_a_byte_order_mark_and_wide_characters_change_no_id_and_no_verdict()
     project.mutagen("--all --lib").exits(2);
     let clean = project.mutants();
 
-    let untidy = project.read("src/lib.rs").replace("pub fn", "/* é\t🦀 */ pub fn").replace('\n', "\r\n");
-    project.write("src/lib.rs", format!("\u{feff}{untidy}")).mutagen("--all --lib").exits(2);
+    let untidy = project
+        .read("src/lib.rs")
+        .replace("pub fn", "/* é\t🦀 */ pub fn")
+        .replace('\n', "\r\n");
+    project
+        .write("src/lib.rs", format!("\u{feff}{untidy}"))
+        .mutagen("--all --lib")
+        .exits(2);
     let mut mutants = project.mutants();
-    mutants.iter_mut().for_each(|mutant| mutant.original = mutant.original.replace("\r\n", "\n"));
+    mutants
+        .iter_mut()
+        .for_each(|mutant| mutant.original = mutant.original.replace("\r\n", "\n"));
     assert_eq!(verdicts(&mutants), verdicts(&clean));
 }
 
@@ -106,7 +133,10 @@ fn files_outside_the_workspace_and_ignored_files_can_still_be_read() {
             assert_eq!(std::fs::read_to_string("../outside.txt").unwrap(), "out");
         }"#,
     );
-    project.write("../outside.txt", "out").write("ignored.txt", "in").write(".gitignore", "ignored.txt");
+    project
+        .write("../outside.txt", "out")
+        .write("ignored.txt", "in")
+        .write(".gitignore", "ignored.txt");
     project.mutagen("--all --lib").exits(0);
     assert_eq!(statuses(&project.mutants(), "length"), ["Killed"]);
 }

@@ -41,10 +41,16 @@ pub mod module {
 fn marks_choose_the_same_functions_and_operators_with_and_without_the_command() {
     let project = package("marks", &[MARKS, REGISTRY_TEST].concat());
     let registry = TestBinary::build(&project, "marks").registry();
-    let plain: Vec<_> = registry.iter().map(|mutant| format!("{} {}", mutant.function, mutant.operator)).collect();
+    let plain: Vec<_> = registry
+        .iter()
+        .map(|mutant| format!("{} {}", mutant.function, mutant.operator))
+        .collect();
     // Only the command can plant `body`, since rustc has to check it.
     let listed = listed(&project, "--except body");
-    let listed: Vec<_> = listed.iter().map(|mutant| format!("{} {}", mutant.function, mutant.operator)).collect();
+    let listed: Vec<_> = listed
+        .iter()
+        .map(|mutant| format!("{} {}", mutant.function, mutant.operator))
+        .collect();
 
     let expected = [
         "<Type as Trait>::required arithmetic",
@@ -68,27 +74,68 @@ fn marks_choose_the_same_functions_and_operators_with_and_without_the_command() 
     ];
     assert_eq!(distinct(&plain), expected);
     assert_eq!(distinct(&listed), expected);
-    let twice_marked = plain.iter().filter(|mutant| mutant.starts_with("module::marked_again"));
+    let twice_marked = plain
+        .iter()
+        .filter(|mutant| mutant.starts_with("module::marked_again"));
     assert_eq!(twice_marked.count(), 2, "`2` to `3` and to `0`, once each");
 }
 
 #[test]
 fn each_wrong_mark_gives_one_error_that_points_at_the_mistake() {
     let mistakes = [
-        ("#[mutate(onyl(logic))] pub fn a() {}", "onyl", "expected `only(..)`, `except(..)` or `skip`"),
-        ("#[mutate(\"logic\")] pub fn b() {}", "\"logic\"", "expected `only(..)`, `except(..)` or `skip`"),
-        ("#[mutate(only(logic, sums))] pub fn c() {}", "sums", "operators: arithmetic, bitwise"),
+        (
+            "#[mutate(onyl(logic))] pub fn a() {}",
+            "onyl",
+            "expected `only(..)`, `except(..)` or `skip`",
+        ),
+        (
+            "#[mutate(\"logic\")] pub fn b() {}",
+            "\"logic\"",
+            "expected `only(..)`, `except(..)` or `skip`",
+        ),
+        (
+            "#[mutate(only(logic, sums))] pub fn c() {}",
+            "sums",
+            "operators: arithmetic, bitwise",
+        ),
         ("#[mutate(only)] pub fn d() {}", "only", "takes a list"),
-        ("#[mutate(except())] pub fn e() {}", "except", "takes a list"),
-        ("#[mutate(only = \"logic\")] pub fn f() {}", "only", "takes a list"),
-        ("#[mutate(only(logic) except(unary))] pub fn g() {}", "except", "expected `,`"),
-        ("#[mutate(only(logic), skip)] pub fn h() {}", "skip", "stands alone"),
-        ("#[mutate] mod m { #[crate::mutate(only(sums))] pub fn i() {} }", "sums", "unknown operator `sums`"),
-        ("#[mutate] pub struct S;", "#[mutate]", "function, method, impl, trait or inline module"),
+        (
+            "#[mutate(except())] pub fn e() {}",
+            "except",
+            "takes a list",
+        ),
+        (
+            "#[mutate(only = \"logic\")] pub fn f() {}",
+            "only",
+            "takes a list",
+        ),
+        (
+            "#[mutate(only(logic) except(unary))] pub fn g() {}",
+            "except",
+            "expected `,`",
+        ),
+        (
+            "#[mutate(only(logic), skip)] pub fn h() {}",
+            "skip",
+            "stands alone",
+        ),
+        (
+            "#[mutate] mod m { #[crate::mutate(only(sums))] pub fn i() {} }",
+            "sums",
+            "unknown operator `sums`",
+        ),
+        (
+            "#[mutate] pub struct S;",
+            "#[mutate]",
+            "function, method, impl, trait or inline module",
+        ),
     ];
     // If a wrong mark dropped its item, this use of it would be a second error.
     let uses = "use mutagen::mutate; pub fn uses() -> (S, [fn(); 9]) { (S, [a, b, c, d, e, f, g, h, m::i]) }";
-    let project = package("mistakes", &(mistakes.map(|(line, ..)| line).join("\n") + "\n" + uses));
+    let project = package(
+        "mistakes",
+        &(mistakes.map(|(line, ..)| line).join("\n") + "\n" + uses),
+    );
 
     let errors = Build::of(&project, "test --lib --no-run").diagnostics();
     assert_eq!(errors.len(), mistakes.len(), "{errors:#?}");
@@ -134,7 +181,10 @@ fn marks_made_by_macro_rules_or_under_another_name_keep_hygiene_and_grouping() {
         distinct(registry.iter().map(|mutant| &mutant.function)),
         ["outer::marked_twice", "passed_in", "scaled"]
     );
-    for mutant in registry.iter().filter(|mutant| mutant.operator == "arithmetic") {
+    for mutant in registry
+        .iter()
+        .filter(|mutant| mutant.operator == "arithmetic")
+    {
         tests.run_with(&mutant.id, "values").exits(101);
     }
 }
@@ -172,15 +222,28 @@ fn values() {
 fn other_attribute_macros_run_before_or_after_and_their_own_code_is_not_mutated() {
     let project = package("beside_others", &[BESIDE_OTHERS, REGISTRY_TEST].concat());
     project.append("Cargo.toml", "doubling = { path = \"doubling\" }\n");
-    project.write("doubling/Cargo.toml", manifest("doubling", "2024") + "[lib]\nproc-macro = true\n");
+    project.write(
+        "doubling/Cargo.toml",
+        manifest("doubling", "2024") + "[lib]\nproc-macro = true\n",
+    );
     project.write("doubling/src/lib.rs", DOUBLING_MACRO);
     let tests = TestBinary::build(&project, "beside_others");
     tests.run("values").exits(0).says("1 passed");
 
     project.mutagen("--lib --except body").exits(0);
     let (judged, registry) = (project.mutants(), tests.registry());
-    assert_eq!(distinct(registry.iter().map(|mutant| &mutant.id)), distinct(judged.iter().map(|mutant| &mutant.id)));
-    for (function, values) in [("before", "[6, 14, 14]"), ("after", "[14, 6, 14]"), ("around::inside", "[14, 14, 6]")] {
-        tests.run_with(&find(&judged, function, "+", "-").id, "values").exits(101).says(values);
+    assert_eq!(
+        distinct(registry.iter().map(|mutant| &mutant.id)),
+        distinct(judged.iter().map(|mutant| &mutant.id))
+    );
+    for (function, values) in [
+        ("before", "[6, 14, 14]"),
+        ("after", "[14, 6, 14]"),
+        ("around::inside", "[14, 14, 6]"),
+    ] {
+        tests
+            .run_with(&find(&judged, function, "+", "-").id, "values")
+            .exits(101)
+            .says(values);
     }
 }

@@ -25,8 +25,16 @@ pub fn is_strict() -> bool {
 
 fn with_harness(name: &str, source: &str) -> Project {
     let project = package(name, source);
-    project.write("Cargo.toml", project.read("Cargo.toml").replace("[dependencies]", "[dev-dependencies]"));
-    let runner = format!("mutagen-runner = {{ {}, default-features = false }}\n", path_to("mutagen-runner"));
+    project.write(
+        "Cargo.toml",
+        project
+            .read("Cargo.toml")
+            .replace("[dependencies]", "[dev-dependencies]"),
+    );
+    let runner = format!(
+        "mutagen-runner = {{ {}, default-features = false }}\n",
+        path_to("mutagen-runner")
+    );
     project.append("Cargo.toml", &runner);
     project
 }
@@ -38,7 +46,10 @@ fn cargo_test(project: &Project, arguments: &str) -> Ran {
 #[test]
 fn the_harness_fails_with_a_survivors_diff_until_a_test_of_its_own_binary_kills_it() {
     let project = with_harness("harness_diff", SOURCE);
-    project.write("tests/outside.rs", "#[test] fn boundary() { assert!(!harness_diff::is_adult(17)); }");
+    project.write(
+        "tests/outside.rs",
+        "#[test] fn boundary() { assert!(!harness_diff::is_adult(17)); }",
+    );
     cargo_test(&project, "--lib everything")
         .exits(101)
         .says("Survived src/lib.rs:4:9 in is_adult")
@@ -46,27 +57,52 @@ fn the_harness_fails_with_a_survivors_diff_until_a_test_of_its_own_binary_kills_
         .says("5 mutants: 4 killed, 1 survived")
         .says("judged by the 2 other tests of this test binary only");
 
-    project.append("src/lib.rs", "#[test] fn boundary() { assert!(!is_adult(17)); }");
-    cargo_test(&project, "--lib").exits(0).says("6 passed").says("5 mutants: 5 killed").says("the 3 other tests");
+    project.append(
+        "src/lib.rs",
+        "#[test] fn boundary() { assert!(!is_adult(17)); }",
+    );
+    cargo_test(&project, "--lib")
+        .exits(0)
+        .says("6 passed")
+        .says("5 mutants: 5 killed")
+        .says("the 3 other tests");
 }
 
 #[test]
 fn the_harness_passes_at_its_minimum_score_and_fails_below_it() {
     let project = with_harness("harness_score", SOURCE);
-    cargo_test(&project, "--lib -- --exact eighty::mutagen_harness").exits(0).says("1 passed").says("Score: 80");
-    cargo_test(&project, "--lib more_than_eighty").exits(101).says("below the minimum of 80.5%").says("age >= 17");
+    cargo_test(&project, "--lib -- --exact eighty::mutagen_harness")
+        .exits(0)
+        .says("1 passed")
+        .says("Score: 80");
+    cargo_test(&project, "--lib more_than_eighty")
+        .exits(101)
+        .says("below the minimum of 80.5%")
+        .says("age >= 17");
 }
 
 #[test]
 fn the_harness_fails_when_nothing_is_marked() {
-    let project = with_harness("harness_empty", "#[cfg(test)] mutagen_runner::harness!(min_score = 0);");
-    cargo_test(&project, "--lib").exits(101).says("this test binary has no mutants").says("mutagen::mutate");
+    let project = with_harness(
+        "harness_empty",
+        "#[cfg(test)] mutagen_runner::harness!(min_score = 0);",
+    );
+    cargo_test(&project, "--lib")
+        .exits(101)
+        .says("this test binary has no mutants")
+        .says("mutagen::mutate");
 }
 
 #[test]
 fn the_harness_judges_nothing_when_a_test_fails_unmutated() {
-    let project = with_harness("harness_failing", &SOURCE.replace("!is_adult(5)", "is_adult(5)"));
-    let ran = cargo_test(&project, "--lib everything").exits(101).says("children").says("is_adult(5)");
+    let project = with_harness(
+        "harness_failing",
+        &SOURCE.replace("!is_adult(5)", "is_adult(5)"),
+    );
+    let ran = cargo_test(&project, "--lib everything")
+        .exits(101)
+        .says("children")
+        .says("is_adult(5)");
     assert!(!ran.stderr.contains("Score"), "{}", ran.stderr);
 }
 
@@ -79,6 +115,9 @@ fn the_harness_stands_aside_under_an_active_mutant_and_under_the_command() {
     let survivor = find(&mutants, "is_adult", ">", ">=");
     assert_eq!(survivor.status, "Survived");
 
-    let ran = TestBinary::build(&project, "harness_aside").run_with(&survivor.id, "").exits(0).says("5 passed");
+    let ran = TestBinary::build(&project, "harness_aside")
+        .run_with(&survivor.id, "")
+        .exits(0)
+        .says("5 passed");
     assert_eq!(ran.stderr, "");
 }

@@ -24,12 +24,18 @@ pub fn manifest(name: &str, edition: &str) -> String {
 }
 
 pub fn core_dependency() -> String {
-    format!("[dependencies]\nmutagen-core = {{ {} }}\n", path_to("mutagen-core"))
+    format!(
+        "[dependencies]\nmutagen-core = {{ {} }}\n",
+        path_to("mutagen-core")
+    )
 }
 
 /// With this repository's versions of everything, so that all projects share one build of them.
 pub fn locked(project: Project) -> Project {
-    project.write("Cargo.lock", std::fs::read(repository().join("Cargo.lock")).unwrap());
+    project.write(
+        "Cargo.lock",
+        std::fs::read(repository().join("Cargo.lock")).unwrap(),
+    );
     project
 }
 
@@ -42,7 +48,9 @@ pub fn package(name: &str, source: &str) -> Project {
 
 /// What `cargo mutagen list` reports.
 pub fn listed(project: &Project, arguments: &str) -> Vec<Mutant> {
-    project.mutagen(&format!("list --output listed {arguments}")).exits(0);
+    project
+        .mutagen(&format!("list --output listed {arguments}"))
+        .exits(0);
     mutants_of(&serde_json::from_str(&project.read("listed/report.json")).unwrap())
 }
 
@@ -63,24 +71,46 @@ pub struct Diagnostic {
 impl Build {
     pub fn of(project: &Project, arguments: &str) -> Build {
         let (command, flags) = arguments.split_once(' ').unwrap();
-        let ran = run(&mut project.cargo_command(&format!("{command} --message-format json {flags}")));
-        Build { messages: ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect(), ran }
+        let ran =
+            run(&mut project.cargo_command(&format!("{command} --message-format json {flags}")));
+        Build {
+            messages: ran
+                .stdout
+                .lines()
+                .map(|line| serde_json::from_str(line).unwrap())
+                .collect(),
+            ran,
+        }
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         let read = |message: &Value| {
-            let span = message["spans"].as_array()?.iter().find(|span| span["is_primary"] == true)?;
+            let span = message["spans"]
+                .as_array()?
+                .iter()
+                .find(|span| span["is_primary"] == true)?;
             let line = &span["text"][0];
-            let [start, end] = ["highlight_start", "highlight_end"].map(|key| line[key].as_u64().unwrap_or(1) as usize);
+            let [start, end] = ["highlight_start", "highlight_end"]
+                .map(|key| line[key].as_u64().unwrap_or(1) as usize);
             Some(Diagnostic {
                 file: text(&span["file_name"]),
                 line: span["line_start"].as_u64()?,
-                points_at: line["text"].as_str().unwrap_or("").chars().take(end - 1).skip(start - 1).collect(),
+                points_at: line["text"]
+                    .as_str()
+                    .unwrap_or("")
+                    .chars()
+                    .take(end - 1)
+                    .skip(start - 1)
+                    .collect(),
                 message: text(&message["message"]),
             })
         };
-        let mut diagnostics: Vec<_> = self.messages.iter().filter_map(|line| read(&line["message"])).collect();
+        let mut diagnostics: Vec<_> = self
+            .messages
+            .iter()
+            .filter_map(|line| read(&line["message"]))
+            .collect();
         diagnostics.sort();
         diagnostics
     }
@@ -89,9 +119,13 @@ impl Build {
     #[track_caller]
     pub fn executable(&self, target: &str) -> PathBuf {
         assert_eq!(self.diagnostics(), [], "{}", self.ran.stderr);
-        let mut artifacts = self.messages.iter().filter(|message| message["target"]["name"] == target);
+        let mut artifacts = self
+            .messages
+            .iter()
+            .filter(|message| message["target"]["name"] == target);
         let path = artifacts.find_map(|artifact| artifact["executable"].as_str());
-        path.unwrap_or_else(|| panic!("`{target}` was not built:\n{}", self.ran.stderr)).into()
+        path.unwrap_or_else(|| panic!("`{target}` was not built:\n{}", self.ran.stderr))
+            .into()
     }
 }
 
@@ -112,13 +146,19 @@ pub struct Registered {
 impl<'a> TestBinary<'a> {
     #[track_caller]
     pub fn build(project: &'a Project, name: &str) -> Self {
-        TestBinary { project, path: Build::of(project, "test --lib --no-run").executable(name) }
+        TestBinary {
+            project,
+            path: Build::of(project, "test --lib --no-run").executable(name),
+        }
     }
 
     /// An empty id activates nothing.
     pub fn run_with(&self, id: &str, arguments: &str) -> Ran {
         let mut command = self.project.command(&self.path);
-        run(command.args(arguments.split_whitespace()).env("MUTAGEN_MUTANT", id).env("RUST_BACKTRACE", "0"))
+        run(command
+            .args(arguments.split_whitespace())
+            .env("MUTAGEN_MUTANT", id)
+            .env("RUST_BACKTRACE", "0"))
     }
 
     pub fn run(&self, arguments: &str) -> Ran {
@@ -132,7 +172,11 @@ impl<'a> TestBinary<'a> {
             match line.split('\t').collect::<Vec<_>>()[..] {
                 ["function", _, path, ..] => function = path,
                 ["mutant", id, operator, ..] => {
-                    mutants.push(Registered { id: id.into(), function: function.into(), operator: operator.into() });
+                    mutants.push(Registered {
+                        id: id.into(),
+                        function: function.into(),
+                        operator: operator.into(),
+                    });
                 }
                 _ => {}
             }
@@ -143,5 +187,10 @@ impl<'a> TestBinary<'a> {
 
 /// Sorted, and each once.
 pub fn distinct<'a>(words: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
-    words.into_iter().map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect()
+    words
+        .into_iter()
+        .map(String::as_str)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }

@@ -12,7 +12,12 @@ pub fn repository() -> &'static Path {
 
 /// The repository's build directory for the profile that the tests were built with.
 fn profile_directory() -> PathBuf {
-    std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned()
+    std::env::current_exe()
+        .unwrap()
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .to_owned()
 }
 
 /// Where the command keeps the runtime that all tests share.
@@ -31,13 +36,19 @@ impl Project {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path().canonicalize().unwrap().join("project");
         fs::create_dir(&root).unwrap();
-        Project { _scratch: scratch, root }
+        Project {
+            _scratch: scratch,
+            root,
+        }
     }
 
     /// The package `subject`, with this `src/lib.rs`.
     pub fn library(source: &str) -> Project {
         let project = Project::empty();
-        project.write("Cargo.toml", "[package]\nname = \"subject\"\nversion = \"0.0.0\"\nedition = \"2024\"\n");
+        project.write(
+            "Cargo.toml",
+            "[package]\nname = \"subject\"\nversion = \"0.0.0\"\nedition = \"2024\"\n",
+        );
         project.write("src/lib.rs", source);
         project
     }
@@ -45,9 +56,16 @@ impl Project {
     /// A copy of a directory of the repository, such as `tests/fixtures/verdicts`.
     pub fn copy_of(directory: &str) -> Project {
         let (project, from) = (Project::empty(), repository().join(directory));
-        for entry in WalkDir::new(&from).into_iter().filter_entry(|entry| entry.file_name() != "target").flatten() {
+        for entry in WalkDir::new(&from)
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != "target")
+            .flatten()
+        {
             if entry.file_type().is_file() {
-                project.write(entry.path().strip_prefix(&from).unwrap(), fs::read(entry.path()).unwrap());
+                project.write(
+                    entry.path().strip_prefix(&from).unwrap(),
+                    fs::read(entry.path()).unwrap(),
+                );
             }
         }
         project
@@ -71,10 +89,18 @@ impl Project {
     /// A program to run in the project, without what the outer `cargo test` or CI has set.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", "CARGO_TERM_COLOR", "GITHUB_ACTIONS", "RUSTFLAGS"] {
+        for name in [
+            "CARGO_TARGET_DIR",
+            "CARGO_BUILD_BUILD_DIR",
+            "CARGO_TERM_COLOR",
+            "GITHUB_ACTIONS",
+            "RUSTFLAGS",
+        ] {
             command.env_remove(name);
         }
-        command.env("MUTAGEN_CACHE_DIR", cache()).current_dir(&self.root);
+        command
+            .env("MUTAGEN_CACHE_DIR", cache())
+            .current_dir(&self.root);
         command
     }
 
@@ -93,7 +119,12 @@ impl Project {
     pub fn cargo_command(&self, arguments: &str) -> Command {
         let mut command = self.command(env!("CARGO"));
         command.args(arguments.split_whitespace());
-        command.env("CARGO_BUILD_BUILD_DIR", profile_directory().join("projects")).env("CARGO_PROFILE_DEV_DEBUG", "0");
+        command
+            .env(
+                "CARGO_BUILD_BUILD_DIR",
+                profile_directory().join("projects"),
+            )
+            .env("CARGO_PROFILE_DEV_DEBUG", "0");
         command
     }
 
@@ -114,8 +145,13 @@ pub struct Ran {
 
 pub fn run(command: &mut Command) -> Ran {
     let output = command.output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Ran { code: output.status.code(), stdout, stderr }
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ran {
+        code: output.status.code(),
+        stdout,
+        stderr,
+    }
 }
 
 impl Ran {
@@ -160,11 +196,22 @@ pub fn mutants_of(report: &Value) -> Vec<Mutant> {
     for (file, entry) in report["files"].as_object().unwrap() {
         let source = entry["source"].as_str().unwrap();
         let offset = |at: &Value| {
-            let line: usize = source.split_inclusive('\n').take(number(&at["line"]) - 1).map(str::len).sum();
-            line + source[line..].chars().take(number(&at["column"]) - 1).map(char::len_utf8).sum::<usize>()
+            let line: usize = source
+                .split_inclusive('\n')
+                .take(number(&at["line"]) - 1)
+                .map(str::len)
+                .sum();
+            line + source[line..]
+                .chars()
+                .take(number(&at["column"]) - 1)
+                .map(char::len_utf8)
+                .sum::<usize>()
         };
         for mutant in entry["mutants"].as_array().unwrap() {
-            let (start, end) = (offset(&mutant["location"]["start"]), offset(&mutant["location"]["end"]));
+            let (start, end) = (
+                offset(&mutant["location"]["start"]),
+                offset(&mutant["location"]["end"]),
+            );
             let replacement = text(&mutant["replacement"]);
             mutants.push(Mutant {
                 id: text(&mutant["id"]),
@@ -186,8 +233,16 @@ pub fn mutants_of(report: &Value) -> Vec<Mutant> {
 #[track_caller]
 pub fn find<'a>(mutants: &'a [Mutant], function: &str, old: &str, new: &str) -> &'a Mutant {
     let in_function = || mutants.iter().filter(|mutant| mutant.function == function);
-    let found: Vec<_> = in_function().filter(|mutant| mutant.original == old && mutant.replacement == new).collect();
-    let edits: Vec<_> = in_function().map(|mutant| (&mutant.original, &mutant.replacement)).collect();
-    assert_eq!(found.len(), 1, "`{old}` to `{new}` in `{function}`, among {edits:?}");
+    let found: Vec<_> = in_function()
+        .filter(|mutant| mutant.original == old && mutant.replacement == new)
+        .collect();
+    let edits: Vec<_> = in_function()
+        .map(|mutant| (&mutant.original, &mutant.replacement))
+        .collect();
+    assert_eq!(
+        found.len(),
+        1,
+        "`{old}` to `{new}` in `{function}`, among {edits:?}"
+    );
     found[0]
 }

@@ -42,7 +42,10 @@ fn a_test_that_needs_more_memory_than_the_cap_runs_without_it() {
         }
         #[test] fn large() { std::hint::black_box(Vec::<u8>::with_capacity(1 << 29)); unchecked(5); }",
     );
-    project.append("Cargo.toml", "[package.metadata.mutagen]\nmemory-cap = \"256M\"\n");
+    project.append(
+        "Cargo.toml",
+        "[package.metadata.mutagen]\nmemory-cap = \"256M\"\n",
+    );
     judge(&project, "--lib").exits(2);
     assert_marks(&project);
     assert_notice(&project, &["large", "memory-cap"]);
@@ -107,7 +110,12 @@ fn mutants_that_wreck_the_working_directory_sway_no_other_verdict_and_spare_the_
     let before = files(&project);
     judge(&project, "--lib").exits(2);
     assert_marks(&project);
-    assert_eq!(notices(&project).iter().find(|notice| notice.contains("stock_is_intact")), None);
+    assert_eq!(
+        notices(&project)
+            .iter()
+            .find(|notice| notice.contains("stock_is_intact")),
+        None
+    );
     let mut after = files(&project);
     after.remove("Cargo.lock");
     assert!(after == before, "the checkout has changed");
@@ -158,13 +166,19 @@ fn only_a_test_that_needs_to_write_outside_the_copy_is_let_out() {
     let project = Project::library(TRESPASSERS);
     let is_confined = judge_trespassers(&project);
     assert_eq!(trespasses(&project), [!is_confined, !is_confined, true]);
-    assert_eq!(has_notice(&project, &["keeps_a_log", "unconfined", "writable"]), is_confined);
+    assert_eq!(
+        has_notice(&project, &["keeps_a_log", "unconfined", "writable"]),
+        is_confined
+    );
 }
 
 #[test]
 fn a_writable_path_keeps_that_test_confined() {
     let project = Project::library(TRESPASSERS);
-    project.append("Cargo.toml", "[package.metadata.mutagen]\nwritable = [\"../outside/logs\"]\n");
+    project.append(
+        "Cargo.toml",
+        "[package.metadata.mutagen]\nwritable = [\"../outside/logs\"]\n",
+    );
     let is_confined = judge_trespassers(&project);
     assert_eq!(trespasses(&project), [!is_confined; 3]);
     assert!(!has_notice(&project, &["keeps_a_log"]));

@@ -78,8 +78,13 @@ fn greedy_project(take: &str) -> Project {
 
 #[test]
 fn jobs_that_clash_over_a_port_kill_nothing_and_the_setting_is_named() {
-    let free_address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let project = greedy_project(&format!("std::net::TcpListener::bind(\"{free_address}\").ok()"));
+    let free_address = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    let project = greedy_project(&format!(
+        "std::net::TcpListener::bind(\"{free_address}\").ok()"
+    ));
     judge(&project, "--lib").exits(2);
     assert_marks(&project);
     assert_notice(&project, &["greedy", "serial"]);
@@ -141,7 +146,8 @@ fn each_job_has_a_number_and_an_empty_temporary_directory_of_its_own() {
     assert_marks(&project);
     assert_eq!(written(&project, "clashes"), "");
     let seen = written(&project, "jobs");
-    let (jobs, directories): (BTreeSet<_>, BTreeSet<_>) = seen.lines().flat_map(|line| line.split_once(' ')).unzip();
+    let (jobs, directories): (BTreeSet<_>, BTreeSet<_>) =
+        seen.lines().flat_map(|line| line.split_once(' ')).unzip();
     assert_eq!((jobs, directories.len()), (["0", "1"].into(), 2));
 }
 
@@ -205,7 +211,9 @@ fn mutants_that_are_slower_but_right_survive_unless_the_step_budget_is_lowered()
     assert_marks(&project);
 
     judge(&project, "--lib --timeout 60 --step-budget 1000").exits(2);
-    assert!(field(&project, &id_in(&project, "last_below"), "/statusReason").contains("step budget"));
+    assert!(
+        field(&project, &id_in(&project, "last_below"), "/statusReason").contains("step budget")
+    );
 }
 
 #[test]
@@ -272,6 +280,11 @@ fn a_line_that_a_test_reached_only_by_chance_is_not_covered() {
 
 #[test]
 fn a_test_that_always_fails_ends_the_run_with_its_name_and_output() {
-    let project = tested_by(r#"#[test] fn good() { exercise(); } #[test] fn broken() { panic!("out of order"); }"#);
-    judge(&project, "--lib").exits(4).says("broken").says("out of order");
+    let project = tested_by(
+        r#"#[test] fn good() { exercise(); } #[test] fn broken() { panic!("out of order"); }"#,
+    );
+    judge(&project, "--lib")
+        .exits(4)
+        .says("broken")
+        .says("out of order");
 }

@@ -51,13 +51,25 @@ impl Background {
     fn start(project: &Project, log: &str) -> Background {
         let log = fs::File::create(outside(project).join(log)).unwrap();
         let mut command = judge_command(project, ARGUMENTS);
-        Background(command.process_group(0).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap())
+        Background(
+            command
+                .process_group(0)
+                .stdout(log.try_clone().unwrap())
+                .stderr(log)
+                .spawn()
+                .unwrap(),
+        )
     }
 
     fn held_at_the_gate(project: &Project) -> Background {
         let mut runner = Background::start(project, "log");
         wait_until("a mutant is at the gate", || {
-            assert_eq!(runner.0.try_wait().unwrap(), None, "{}", written(project, "log"));
+            assert_eq!(
+                runner.0.try_wait().unwrap(),
+                None,
+                "{}",
+                written(project, "log")
+            );
             is_at_the_gate(project)
         });
         runner
@@ -82,7 +94,11 @@ impl Drop for Background {
 }
 
 fn statuses(project: &Project) -> Vec<String> {
-    project.mutants().into_iter().map(|mutant| mutant.status).collect()
+    project
+        .mutants()
+        .into_iter()
+        .map(|mutant| mutant.status)
+        .collect()
 }
 
 /// Lets a new run finish, and says whether it tried the first mutant again.
@@ -139,7 +155,9 @@ fn a_run_starts_afresh_if_a_file_has_changed_since() {
 #[test]
 fn damaged_state_is_not_believed() {
     let project = killed_midway();
-    let state = fs::read_dir(project.root.join("target/mutagen/work")).unwrap().map(|entry| entry.unwrap().path());
+    let state = fs::read_dir(project.root.join("target/mutagen/work"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     for file in state.filter(|path| path.is_file()) {
         fs::write(file, b"{\"id\": \xff\0\n[").unwrap();
     }
@@ -148,19 +166,29 @@ fn damaged_state_is_not_believed() {
 
 #[test]
 fn a_damaged_runtime_is_built_again() {
-    let project = Project::library("pub fn next(n: i32) -> i32 { n + 1 } #[test] fn two() { assert_eq!(next(1), 2) }");
+    let project = Project::library(
+        "pub fn next(n: i32) -> i32 { n + 1 } #[test] fn two() { assert_eq!(next(1), 2) }",
+    );
     judge(&project, "--lib").exits(0);
 
     // A copy of the cache, since other tests are using it, in which every library is cut short.
     let (whole, damaged) = (mutagen_tests::cache(), outside(&project));
-    let files = walkdir::WalkDir::new(&whole).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    let files = walkdir::WalkDir::new(&whole)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
     for file in files.map(|entry| entry.into_path()) {
-        let index = fs::read_to_string(&file).ok().filter(|_| file.ends_with("index.json")).unwrap_or_default();
+        let index = fs::read_to_string(&file)
+            .ok()
+            .filter(|_| file.ends_with("index.json"))
+            .unwrap_or_default();
         let index = index.replace(whole.to_str().unwrap(), damaged.to_str().unwrap());
         project.write(damaged.join(file.strip_prefix(&whole).unwrap()), index);
     }
     let ran = run(judge_command(&project, "--lib").env("MUTAGEN_CACHE_DIR", damaged));
-    ran.exits(0).says("Building mutagen's runtime").says("1 killed");
+    ran.exits(0)
+        .says("Building mutagen's runtime")
+        .says("1 killed");
 }
 
 #[test]
@@ -170,7 +198,9 @@ fn the_time_limit_ends_a_run_as_an_interruption_does() {
     let mut seconds = 1;
     wait_until("a mutant is at the gate", || {
         seconds *= 2;
-        judge(&project, &format!("{ARGUMENTS} --max-time {seconds}")).exits(1).says("stopped");
+        judge(&project, &format!("{ARGUMENTS} --max-time {seconds}"))
+            .exits(1)
+            .says("stopped");
         is_at_the_gate(&project)
     });
     assert_no_process_is_left(&project);
@@ -183,7 +213,9 @@ fn a_second_run_in_one_workspace_waits_for_the_first() {
     let project = gated_project();
     let first = Background::held_at_the_gate(&project);
     let second = Background::start(&project, "second");
-    wait_until("the second run waits", || written(&project, "second").contains("Waiting for another run"));
+    wait_until("the second run waits", || {
+        written(&project, "second").contains("Waiting for another run")
+    });
     open_gate(&project);
     assert_eq!([first, second].map(Background::exit_code), [Some(2); 2]);
     assert_marks(&project);

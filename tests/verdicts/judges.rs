@@ -61,7 +61,10 @@ pub fn checked_apart(n: i32) -> i32 {
 
 fn judge_doctests(edition: &str) {
     let project = Project::library(DOCTESTS);
-    project.write("Cargo.toml", project.read("Cargo.toml").replace("2024", edition));
+    project.write(
+        "Cargo.toml",
+        project.read("Cargo.toml").replace("2024", edition),
+    );
     judge(&project, "").exits(2);
     assert_marks(&project);
 }
@@ -86,7 +89,10 @@ fn a_target_with_its_own_main_and_a_binary_started_with_no_environment_judge() {
             n + 1 //~ + => - : Survived
         }",
     );
-    project.append("Cargo.toml", "[lib]\ntest = false\ndoctest = false\n[[test]]\nname = \"plain\"\nharness = false\n");
+    project.append(
+        "Cargo.toml",
+        "[lib]\ntest = false\ndoctest = false\n[[test]]\nname = \"plain\"\nharness = false\n",
+    );
     project.write(
         "src/main.rs",
         r#"fn main() {
@@ -109,7 +115,11 @@ fn a_target_with_its_own_main_and_a_binary_started_with_no_environment_judge() {
 }
 
 fn statuses(project: &Project) -> Vec<String> {
-    project.mutants().into_iter().map(|mutant| format!("{} {}", mutant.function, mutant.status)).collect()
+    project
+        .mutants()
+        .into_iter()
+        .map(|mutant| format!("{} {}", mutant.function, mutant.status))
+        .collect()
 }
 
 #[test]
@@ -124,8 +134,16 @@ fn arguments_after_two_dashes_choose_the_tests_and_ignored_ones_judge_only_when_
         ("", 2, ["quick Killed", "slow NoCoverage"]),
         ("--include-ignored", 0, ["quick Killed", "slow Killed"]),
         ("--ignored", 2, ["quick NoCoverage", "slow Killed"]),
-        ("--include-ignored --skip quick", 2, ["quick NoCoverage", "slow Killed"]),
-        ("--include-ignored --nocapture quick", 2, ["quick Killed", "slow NoCoverage"]),
+        (
+            "--include-ignored --skip quick",
+            2,
+            ["quick NoCoverage", "slow Killed"],
+        ),
+        (
+            "--include-ignored --nocapture quick",
+            2,
+            ["quick Killed", "slow NoCoverage"],
+        ),
     ] {
         judge(&project, &format!("--lib -- {arguments}")).exits(code);
         assert_eq!(statuses(&project), expected, "with `{arguments}`");
@@ -134,15 +152,20 @@ fn arguments_after_two_dashes_choose_the_tests_and_ignored_ones_judge_only_when_
 
 #[test]
 fn other_packages_judge_when_asked_and_are_not_mutated() {
-    let project = Project::library("pub fn one(n: i32) -> i32 { n + 1 }\npub fn two(n: i32) -> i32 { n + 1 }\n");
+    let project = Project::library(
+        "pub fn one(n: i32) -> i32 { n + 1 }\npub fn two(n: i32) -> i32 { n + 1 }\n",
+    );
     project.append("Cargo.toml", "[workspace]\nmembers = [\"one\", \"two\"]\n");
     for name in ["one", "two"] {
-        let manifest =
-            format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n[dependencies]\nsubject.path = \"..\"\n");
+        let manifest = format!(
+            "[package]\nname = \"{name}\"\nedition = \"2024\"\n[dependencies]\nsubject.path = \"..\"\n"
+        );
         let source = format!(
             "pub fn own(n: i32) -> i32 {{ n + 1 }}\n#[test] fn t() {{ assert_eq!(subject::{name}(5), own(5)); }}"
         );
-        project.write(format!("{name}/Cargo.toml"), manifest).write(format!("{name}/src/lib.rs"), source);
+        project
+            .write(format!("{name}/Cargo.toml"), manifest)
+            .write(format!("{name}/src/lib.rs"), source);
     }
     for (arguments, code, expected) in [
         ("", 2, ["one NoCoverage", "two NoCoverage"]),
@@ -195,8 +218,15 @@ fn tests_get_the_variables_of_cargo_and_run_under_the_configured_runner() {
         ".cargo/config.toml",
         "[env]\nFROM_CONFIGURATION = \"yes\"\n[target.'cfg(unix)']\nrunner = [\"tools/run.sh\", \"word\"]\n",
     );
-    project.write("tools/run.sh", "#!/bin/sh\nexport RUNNER_WAS_GIVEN=$1\nshift\nexec \"$@\"\n");
-    fs::set_permissions(project.root.join("tools/run.sh"), fs::Permissions::from_mode(0o755)).unwrap();
+    project.write(
+        "tools/run.sh",
+        "#!/bin/sh\nexport RUNNER_WAS_GIVEN=$1\nshift\nexec \"$@\"\n",
+    );
+    fs::set_permissions(
+        project.root.join("tools/run.sh"),
+        fs::Permissions::from_mode(0o755),
+    )
+    .unwrap();
     judge(&project, "").exits(2);
     assert_marks(&project);
 }
@@ -216,19 +246,30 @@ pub fn unreached(n: i32) -> i32 {
 #[test]
 fn a_script_that_runs_the_built_program_judges_only_the_mutants_that_it_reaches() {
     let project = library_with_notes(FOR_A_COMMAND);
-    project.write("src/main.rs", r#"fn main() { subject::unchecked(5); println!("{}", subject::checked(5)); }"#);
-    project
-        .write("check.sh", "echo \"$MUTAGEN_MUTANT\" >> \"$OUTSIDE/trials\"\ntest \"$(./target/debug/subject)\" = 6\n");
+    project.write(
+        "src/main.rs",
+        r#"fn main() { subject::unchecked(5); println!("{}", subject::checked(5)); }"#,
+    );
+    project.write(
+        "check.sh",
+        "echo \"$MUTAGEN_MUTANT\" >> \"$OUTSIDE/trials\"\ntest \"$(./target/debug/subject)\" = 6\n",
+    );
     run(judge_command(&project, "--test-command").arg("sh check.sh")).exits(2);
     assert_marks(&project);
     let was_tried = |function| written(&project, "trials").contains(&id_in(&project, function));
-    assert_eq!(["checked", "unchecked", "unreached"].map(was_tried), [true, true, false]);
+    assert_eq!(
+        ["checked", "unchecked", "unreached"].map(was_tried),
+        [true, true, false]
+    );
 }
 
 #[test]
 fn cargo_itself_can_be_the_test_command() {
     let project = Project::library(FOR_A_COMMAND);
-    project.append("src/lib.rs", "#[test] fn both() { unchecked(5); assert_eq!(checked(5), 6); }");
+    project.append(
+        "src/lib.rs",
+        "#[test] fn both() { unchecked(5); assert_eq!(checked(5), 6); }",
+    );
     run(judge_command(&project, "--test-command").arg("cargo test")).exits(2);
     assert_marks(&project);
 }

@@ -25,9 +25,10 @@ pub fn written(project: &Project, name: &str) -> String {
 /// A library whose tests may write to the folder beside it, through the functions of `notes`.
 pub fn library_with_notes(source: &str) -> Project {
     let project = Project::library(source);
-    project
-        .append("src/lib.rs", NOTES)
-        .append("Cargo.toml", "[package.metadata.mutagen]\nwritable = [\"../outside\"]\n");
+    project.append("src/lib.rs", NOTES).append(
+        "Cargo.toml",
+        "[package.metadata.mutagen]\nwritable = [\"../outside\"]\n",
+    );
     project
 }
 
@@ -69,12 +70,17 @@ pub fn traced_command(project: &Project, arguments: &str) -> Command {
     // A runner that is killed cannot remove its temporary directory.
     let temporary = project.root.with_file_name("tmp");
     fs::create_dir_all(&temporary).unwrap();
-    command.env("OUTSIDE", outside(project)).env("TMPDIR", temporary);
+    command
+        .env("OUTSIDE", outside(project))
+        .env("TMPDIR", temporary);
     command
 }
 
 pub fn judge_command(project: &Project, arguments: &str) -> Command {
-    traced_command(project, &format!("--all --only arithmetic --jobs 2 {arguments}"))
+    traced_command(
+        project,
+        &format!("--all --only arithmetic --jobs 2 {arguments}"),
+    )
 }
 
 pub fn judge(project: &Project, arguments: &str) -> Ran {
@@ -83,25 +89,49 @@ pub fn judge(project: &Project, arguments: &str) -> Ran {
 
 /// The content of the project's own files, by path.
 pub fn files(project: &Project) -> BTreeMap<String, Vec<u8>> {
-    let entries = WalkDir::new(&project.root).into_iter().filter_entry(|entry| entry.file_name() != "target");
-    let paths = entries.map(Result::unwrap).filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path());
+    let entries = WalkDir::new(&project.root)
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "target");
+    let paths = entries
+        .map(Result::unwrap)
+        .filter(|entry| !entry.file_type().is_dir())
+        .map(|entry| entry.into_path());
     paths
-        .map(|path| (path.strip_prefix(&project.root).unwrap().display().to_string(), fs::read(path).unwrap()))
+        .map(|path| {
+            (
+                path.strip_prefix(&project.root)
+                    .unwrap()
+                    .display()
+                    .to_string(),
+                fs::read(path).unwrap(),
+            )
+        })
         .collect()
 }
 
 /// A field of the report's entry for the mutant with this id, such as `/mutagen/cause`.
 pub fn field(project: &Project, id: &str, pointer: &str) -> String {
     let report = project.report();
-    let mut mutants =
-        report["files"].as_object().unwrap().values().flat_map(|file| file["mutants"].as_array().unwrap());
+    let mut mutants = report["files"]
+        .as_object()
+        .unwrap()
+        .values()
+        .flat_map(|file| file["mutants"].as_array().unwrap());
     let mutant = mutants.find(|mutant| mutant["id"] == id).unwrap();
-    mutant.pointer(pointer).and_then(|value| value.as_str()).unwrap_or_default().to_owned()
+    mutant
+        .pointer(pointer)
+        .and_then(|value| value.as_str())
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// The id of a function's only mutant.
 pub fn id_in(project: &Project, function: &str) -> String {
-    let ids: Vec<_> = project.mutants().into_iter().filter(|mutant| mutant.function == function).collect();
+    let ids: Vec<_> = project
+        .mutants()
+        .into_iter()
+        .filter(|mutant| mutant.function == function)
+        .collect();
     assert_eq!(ids.len(), 1, "the mutants of {function}");
     ids[0].id.clone()
 }
@@ -112,21 +142,35 @@ pub fn notices(project: &Project) -> Vec<String> {
 
 /// Whether one notice has all these parts.
 pub fn has_notice(project: &Project, parts: &[&str]) -> bool {
-    notices(project).iter().any(|notice| parts.iter().all(|part| notice.contains(part)))
+    notices(project)
+        .iter()
+        .any(|notice| parts.iter().all(|part| notice.contains(part)))
 }
 
 #[track_caller]
 pub fn assert_notice(project: &Project, parts: &[&str]) {
-    assert!(has_notice(project, parts), "no notice has {parts:?}: {:#?}", notices(project));
+    assert!(
+        has_notice(project, parts),
+        "no notice has {parts:?}: {:#?}",
+        notices(project)
+    );
 }
 
 /// The command lines of the live processes that descend from a run in this project.
 pub fn processes(project: &Project) -> Vec<String> {
     let variable = format!("OUTSIDE={}", outside(project).display());
     let text = |path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
-    let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-    let ours = all.filter(|process| text(process.join("environ")).split('\0').any(|entry| entry == variable));
-    ours.map(|process| text(process.join("cmdline")).replace('\0', " ")).collect()
+    let all = fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .map(|entry| entry.path());
+    let ours = all.filter(|process| {
+        text(process.join("environ"))
+            .split('\0')
+            .any(|entry| entry == variable)
+    });
+    ours.map(|process| text(process.join("cmdline")).replace('\0', " "))
+        .collect()
 }
 
 #[track_caller]
@@ -139,7 +183,10 @@ pub fn assert_no_process_is_left(project: &Project) {
 pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
     let started = Instant::now();
     while !is_done() {
-        assert!(started.elapsed() < Duration::from_secs(600), "gave up waiting until {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(600),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -1,7 +1,11 @@
 /// The price of shipping, in cents. It is free for a large order.
 #[cfg_attr(test, mutagen::mutate)]
 pub fn shipping(total: u32, parcels: u32) -> u32 {
-    if total >= 5000 { 0 } else { 300 + 150 * parcels }
+    if total >= 5000 {
+        0
+    } else {
+        300 + 150 * parcels
+    }
 }
 
 #[cfg(test)]

@@ -11,8 +11,8 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let (Some(Expr::Call(syn::ExprCall { args, .. })) | Some(Expr::MethodCall(syn::ExprMethodCall { args, .. }))) =
-        site.expr()
+    let (Some(Expr::Call(syn::ExprCall { args, .. }))
+    | Some(Expr::MethodCall(syn::ExprMethodCall { args, .. }))) = site.expr()
     else {
         return vec![];
     };
@@ -22,5 +22,10 @@ fn find(site: &Site) -> Vec<Mutation> {
         let edit = edit!(quote!(#first #comma #second) => second, ", ", first);
         (!has_closure).then(|| Mutation::checked(edit).labelled(position.to_string()))
     };
-    args.iter().zip(args.iter().skip(1)).zip(commas).enumerate().filter_map(swapped).collect()
+    args.iter()
+        .zip(args.iter().skip(1))
+        .zip(commas)
+        .enumerate()
+        .filter_map(swapped)
+        .collect()
 }

@@ -13,7 +13,9 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(Expr::Binary(binary)) = site.expr() else { return vec![] };
+    let Some(Expr::Binary(binary)) = site.expr() else {
+        return vec![];
+    };
     let new = match syntax::symbol(&binary.op).trim_end_matches('=') {
         "+" | "-" if syntax::is_number(&binary.right, 0) => return vec![],
         "*" | "/" if syntax::is_number(&binary.right, 1) => return vec![],
@@ -24,22 +26,46 @@ fn find(site: &Site) -> Vec<Mutation> {
         "/" => "*",
         _ => return vec![],
     };
-    vec![swap(binary, new, edit!(binary.op => new, if syntax::is_assigning(&binary.op) { "=" } else { "" }))]
+    vec![swap(
+        binary,
+        new,
+        edit!(binary.op => new, if syntax::is_assigning(&binary.op) { "=" } else { "" }),
+    )]
 }
 
 /// The mutant that gives a binary operator's operands to `new` instead.
 pub fn swap(binary: &ExprBinary, new: &'static str, edit: Edit) -> Mutation {
     // Binding the right side takes away the type that the operator expected of it, and evaluates it first.
-    let may_be_coerced = matches!(peel(&binary.right), Expr::If(_) | Expr::Match(_) | Expr::Block(_))
-        && syntax::contains(&binary.right, |part| matches!(part, Expr::Reference(_)) || is_text(part));
+    let may_be_coerced = matches!(
+        peel(&binary.right),
+        Expr::If(_) | Expr::Match(_) | Expr::Block(_)
+    ) && syntax::contains(&binary.right, |part| {
+        matches!(part, Expr::Reference(_)) || is_text(part)
+    });
     let may_be_moved_early = || {
-        syntax::contains(&binary.left, |part| matches!(part, Expr::Call(_) | Expr::MethodCall(_) | Expr::Reference(_)))
-            && !names_in(&binary.left).is_disjoint(&names_in(&binary.right))
+        syntax::contains(&binary.left, |part| {
+            matches!(
+                part,
+                Expr::Call(_) | Expr::MethodCall(_) | Expr::Reference(_)
+            )
+        }) && !names_in(&binary.left).is_disjoint(&names_in(&binary.right))
     };
-    let tier = |is_risky: bool| if is_risky { Tier::Checked } else { Tier::Primitive };
+    let tier = |is_risky: bool| {
+        if is_risky {
+            Tier::Checked
+        } else {
+            Tier::Primitive
+        }
+    };
     let mutation = match syntax::is_assigning(&binary.op) {
-        true => Mutation::new(edit, Guard::Assign(new), tier(may_be_coerced || may_be_moved_early())),
-        false => Mutation::new(edit, Guard::Operator(new), tier(may_be_coerced)).giving(Evidence::Proof),
+        true => Mutation::new(
+            edit,
+            Guard::Assign(new),
+            tier(may_be_coerced || may_be_moved_early()),
+        ),
+        false => {
+            Mutation::new(edit, Guard::Operator(new), tier(may_be_coerced)).giving(Evidence::Proof)
+        }
     };
     mutation.labelled(new)
 }
@@ -51,7 +77,9 @@ fn is_text(operand: &Expr) -> bool {
         Expr::MethodCall(call) => call.method == "to_string" || call.method == "as_str",
         Expr::Macro(call) => syntax::std_macro(&call.mac).is_some_and(|name| name == "format"),
         Expr::Reference(reference) => is_text(&reference.expr),
-        Expr::Binary(sum) => matches!(sum.op, syn::BinOp::Add(_)) && (is_text(&sum.left) || is_text(&sum.right)),
+        Expr::Binary(sum) => {
+            matches!(sum.op, syn::BinOp::Add(_)) && (is_text(&sum.left) || is_text(&sum.right))
+        }
         _ => false,
     }
 }

@@ -10,7 +10,9 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(Expr::Binary(binary)) = site.expr() else { return vec![] };
+    let Some(Expr::Binary(binary)) = site.expr() else {
+        return vec![];
+    };
     let new = match syntax::symbol(&binary.op).trim_end_matches('=') {
         "<<" | ">>" | "^" if syntax::is_number(&binary.right, 0) => return vec![],
         "&" | "^" => "|",

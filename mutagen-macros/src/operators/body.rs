@@ -15,17 +15,30 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let (Node::Body(body), Some(signature)) = (site.node, &site.function.signature) else { return vec![] };
+    let (Node::Body(body), Some(signature)) = (site.node, &site.function.signature) else {
+        return vec![];
+    };
     let statements = &body.stmts[..];
     if statements.is_empty() || noise::is_only_noise(body, site.orders) || is_trivial(statements) {
         return vec![];
     }
-    let values = site.function.output().map_or(vec![String::new()], values_of);
+    let values = site
+        .function
+        .output()
+        .map_or(vec![String::new()], values_of);
     let replaced = |value: String| {
-        let edit = if value.is_empty() { edit!(body => "{}") } else { edit!(body => format!("{{ {value} }}")) };
+        let edit = if value.is_empty() {
+            edit!(body => "{}")
+        } else {
+            edit!(body => format!("{{ {value} }}"))
+        };
         Mutation::new(edit, Guard::Return(value), Tier::Checked)
     };
-    values.into_iter().filter(|value| signature.ident != "default" || value != DEFAULT).map(replaced).collect()
+    values
+        .into_iter()
+        .filter(|value| signature.ident != "default" || value != DEFAULT)
+        .map(replaced)
+        .collect()
 }
 
 pub const DEFAULT: &str = "Default::default()";
@@ -36,7 +49,8 @@ fn is_trivial(statements: &[syn::Stmt]) -> bool {
         [syn::Stmt::Expr(Expr::Lit(_), None)] => true,
         [syn::Stmt::Expr(Expr::Call(call), None)] => {
             call.args.is_empty()
-                && syntax::callee(call).is_some_and(|path| ["new", "default"].contains(&&*last_name(path)))
+                && syntax::callee(call)
+                    .is_some_and(|path| ["new", "default"].contains(&&*last_name(path)))
         }
         _ => false,
     }
@@ -58,10 +72,14 @@ pub fn values_of(output: &Type) -> Vec<String> {
             Kind::Integer => texts(&["0", "1"]),
             Kind::Float => texts(&["0.0", "1.0"]),
             Kind::Option => texts(&["None"]),
-            Kind::Result(value) => {
-                value.map_or(texts(&["()"]), values_of).iter().map(|value| format!("Ok({value})")).collect()
+            Kind::Result(value) => value
+                .map_or(texts(&["()"]), values_of)
+                .iter()
+                .map(|value| format!("Ok({value})"))
+                .collect(),
+            Kind::Other if name.path.is_ident("String") => {
+                texts(&["String::new()", "String::from(\"xyzzy\")"])
             }
-            Kind::Other if name.path.is_ident("String") => texts(&["String::new()", "String::from(\"xyzzy\")"]),
             Kind::Other if name.path.segments[0].ident == "Vec" => texts(&["Vec::new()"]),
             Kind::Other => texts(&[DEFAULT]),
         },

@@ -10,6 +10,10 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(Lit::Bool(literal)) = site.literal() else { return vec![] };
-    vec![Mutation::literal(edit!(literal => (!literal.value).to_string()))]
+    let Some(Lit::Bool(literal)) = site.literal() else {
+        return vec![];
+    };
+    vec![Mutation::literal(
+        edit!(literal => (!literal.value).to_string()),
+    )]
 }

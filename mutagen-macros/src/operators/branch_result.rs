@@ -12,19 +12,33 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let (Some(result), Role::Result, Some(output)) = (site.expr(), site.role, site.function.output()) else {
+    let (Some(result), Role::Result, Some(output)) =
+        (site.expr(), site.role, site.function.output())
+    else {
         return vec![];
     };
     // Operators, literals and constructors have mutants of their own, and so has a body that is one expression.
     let is_computed = match result {
         Expr::Call(call) => syntax::callee(call).is_some_and(|path| !syntax::is_capitalised(path)),
         Expr::Path(name) => !syntax::is_capitalised(&name.path),
-        _ => matches!(result, Expr::MethodCall(_) | Expr::Field(_) | Expr::Index(_)),
+        _ => matches!(
+            result,
+            Expr::MethodCall(_) | Expr::Field(_) | Expr::Index(_)
+        ),
     };
     if !is_computed || site.function.is_one_expression || site.function.may_fix_a_type(result) {
         return vec![];
     }
-    let values = values_of(output).into_iter().filter(|value| !value.contains(DEFAULT));
-    let wanted = if matches!(Kind::of(output), Kind::Bool) { 2 } else { 1 };
-    values.take(wanted).map(|value| Mutation::checked(edit!(result => value))).collect()
+    let values = values_of(output)
+        .into_iter()
+        .filter(|value| !value.contains(DEFAULT));
+    let wanted = if matches!(Kind::of(output), Kind::Bool) {
+        2
+    } else {
+        1
+    };
+    values
+        .take(wanted)
+        .map(|value| Mutation::checked(edit!(result => value)))
+        .collect()
 }

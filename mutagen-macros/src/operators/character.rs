@@ -11,7 +11,9 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(literal) = site.literal() else { return vec![] };
+    let Some(literal) = site.literal() else {
+        return vec![];
+    };
     let new = match literal {
         Lit::Char(old) => Literal::character(another(old.value().try_into().unwrap_or(0)).into()),
         Lit::Byte(old) => Literal::byte_character(another(old.value())),

@@ -11,14 +11,21 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(Expr::Binary(binary)) = site.expr() else { return vec![] };
-    let negation =
-        |new: &str| Mutation::new(edit!(binary.op => new), Guard::Negate, Tier::Safe).giving(Evidence::Proof);
+    let Some(Expr::Binary(binary)) = site.expr() else {
+        return vec![];
+    };
+    let negation = |new: &str| {
+        Mutation::new(edit!(binary.op => new), Guard::Negate, Tier::Safe).giving(Evidence::Proof)
+    };
     let ordering = |new| Mutation {
         sides: Some((Extent::of(&binary.left), Extent::of(&binary.right))),
-        ..Mutation::new(site.operator_edit(binary, new), Guard::Compare(new), Tier::Safe)
-            .giving(Evidence::Proof)
-            .labelled(new)
+        ..Mutation::new(
+            site.operator_edit(binary, new),
+            Guard::Compare(new),
+            Tier::Safe,
+        )
+        .giving(Evidence::Proof)
+        .labelled(new)
     };
     let (boundary, opposite) = match syntax::symbol(&binary.op).as_str() {
         "==" => return vec![negation("!=")],

@@ -20,12 +20,22 @@ fn find(site: &Site) -> Vec<Mutation> {
         Expr::Macro(call) => call.mac.path.is_ident("cfg"),
         _ => matches!(condition, Expr::Lit(_)),
     };
-    let Some(condition) = site.expr().filter(|expr| !values.is_empty() && !syntax::has_let(expr) && !is_fixed(expr))
+    let Some(condition) = site
+        .expr()
+        .filter(|expr| !values.is_empty() && !syntax::has_let(expr) && !is_fixed(expr))
     else {
         return vec![];
     };
-    let tier = if syntax::assigns(condition) { Tier::Flow } else { Tier::Safe };
-    let evidence = if syntax::is_pure(condition) { Evidence::Proof } else { Evidence::Values };
+    let tier = if syntax::assigns(condition) {
+        Tier::Flow
+    } else {
+        Tier::Safe
+    };
+    let evidence = if syntax::is_pure(condition) {
+        Evidence::Proof
+    } else {
+        Evidence::Values
+    };
     let forced = |&value: &bool| {
         let edit = match site.function.may_fix_a_type(condition) {
             true => {
@@ -33,7 +43,9 @@ fn find(site: &Site) -> Vec<Mutation> {
             }
             false => edit!(condition => value.to_string()),
         };
-        Mutation::new(edit, Guard::Force(value), tier).giving(evidence).labelled(value.to_string())
+        Mutation::new(edit, Guard::Force(value), tier)
+            .giving(evidence)
+            .labelled(value.to_string())
     };
     values.iter().map(forced).collect()
 }

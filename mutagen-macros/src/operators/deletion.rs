@@ -11,7 +11,9 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(statement) = site.expr().filter(|_| site.role.is_unit()) else { return vec![] };
+    let Some(statement) = site.expr().filter(|_| site.role.is_unit()) else {
+        return vec![];
+    };
     let is_first_value = |target: &Expr| match target {
         Expr::Path(path) => site.function.uninitialised.contains(&last_name(&path.path)),
         _ => matches!(target, Expr::Infer(_)),
@@ -23,7 +25,10 @@ fn find(site: &Site) -> Vec<Mutation> {
         _ if is_call(statement) => Tier::Checked,
         _ => return vec![],
     };
-    site.deletion().map(|edit| Mutation::new(edit, Guard::Skip, tier).labelled("")).into_iter().collect()
+    site.deletion()
+        .map(|edit| Mutation::new(edit, Guard::Skip, tier).labelled(""))
+        .into_iter()
+        .collect()
 }
 
 fn is_call(statement: &Expr) -> bool {
@@ -32,7 +37,9 @@ fn is_call(statement: &Expr) -> bool {
         Expr::Call(call) => syntax::callee(call).is_none_or(|path| last_name(path) != "drop"),
         Expr::MethodCall(_) => true,
         Expr::Macro(call) => syntax::std_macro(&call.mac).is_some(),
-        Expr::Try(syn::ExprTry { expr, .. }) | Expr::Await(syn::ExprAwait { base: expr, .. }) => is_call(expr),
+        Expr::Try(syn::ExprTry { expr, .. }) | Expr::Await(syn::ExprAwait { base: expr, .. }) => {
+            is_call(expr)
+        }
         _ => false,
     }
 }

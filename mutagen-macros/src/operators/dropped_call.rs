@@ -27,7 +27,10 @@ fn find(site: &Site) -> Vec<Mutation> {
             }
             if !is_lazy(call) {
                 adaptors(&call.receiver, &mut dropped);
-                call.args.iter().filter(|_| name == "extend").for_each(|items| adaptors(items, &mut dropped));
+                call.args
+                    .iter()
+                    .filter(|_| name == "extend")
+                    .for_each(|items| adaptors(items, &mut dropped));
             }
             if let Expr::MethodCall(inner) = peel(&call.receiver) {
                 dropped.extend(is_trim(inner).then_some(inner));
@@ -38,7 +41,14 @@ fn find(site: &Site) -> Vec<Mutation> {
         _ => {}
     }
     let without = |call: &ExprMethodCall| {
-        let ExprMethodCall { dot_token, method, turbofish, paren_token, args, .. } = call;
+        let ExprMethodCall {
+            dot_token,
+            method,
+            turbofish,
+            paren_token,
+            args,
+            ..
+        } = call;
         let mut tail = quote!(#dot_token #method #turbofish);
         paren_token.surround(&mut tail, |inside| args.to_tokens(inside));
         Mutation::checked(edit!(tail =>)).about(call)
@@ -60,9 +70,13 @@ pub fn is_lazy(call: &ExprMethodCall) -> bool {
 
 /// Gathers each `rev` and `filter` in a chain of lazy calls.
 fn adaptors<'a>(chain: &'a Expr, found: &mut Vec<&'a ExprMethodCall>) {
-    let Expr::MethodCall(call) = peel(chain) else { return };
+    let Expr::MethodCall(call) = peel(chain) else {
+        return;
+    };
     if is_lazy(call) {
         found.extend((call.method == "rev" || call.method == "filter").then_some(call));
-        std::iter::once(&*call.receiver).chain(&call.args).for_each(|inner| adaptors(inner, found));
+        std::iter::once(&*call.receiver)
+            .chain(&call.args)
+            .for_each(|inner| adaptors(inner, found));
     }
 }

@@ -14,10 +14,17 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Node::Branch(block, alternatives) = site.node else { return vec![] };
+    let Node::Branch(block, alternatives) = site.node else {
+        return vec![];
+    };
     // One statement under a plain `if` already has two mutants that do the same: its deletion, and `if false`.
-    let least = if alternatives == Alternatives::OnlyCondition { 2 } else { 1 };
-    if !site.role.is_unit() || block.stmts.len() < least || noise::is_only_noise(block, site.orders) {
+    let least = if alternatives == Alternatives::OnlyCondition {
+        2
+    } else {
+        1
+    };
+    if !site.role.is_unit() || block.stmts.len() < least || noise::is_only_noise(block, site.orders)
+    {
         return vec![];
     }
     let edit = match site.function.may_fix_a_type(block) {

@@ -10,9 +10,19 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(Lit::Float(literal)) = site.literal() else { return vec![] };
-    let Ok(value) = literal.base10_parse::<f64>() else { return vec![] };
+    let Some(Lit::Float(literal)) = site.literal() else {
+        return vec![];
+    };
+    let Ok(value) = literal.base10_parse::<f64>() else {
+        return vec![];
+    };
     // Past this, an `f32` cannot hold one more.
-    let new = if value < f64::from(1 << 23) { value + 1.0 } else { 0.0 };
-    vec![Mutation::literal(edit!(literal => format!("{new:?}{}", literal.suffix())))]
+    let new = if value < f64::from(1 << 23) {
+        value + 1.0
+    } else {
+        0.0
+    };
+    vec![Mutation::literal(
+        edit!(literal => format!("{new:?}{}", literal.suffix())),
+    )]
 }

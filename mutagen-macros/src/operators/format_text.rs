@@ -11,14 +11,23 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(Expr::Macro(call)) = site.expr() else { return vec![] };
+    let Some(Expr::Macro(call)) = site.expr() else {
+        return vec![];
+    };
     let position = match syntax::std_macro(&call.mac).as_deref() {
         Some("write" | "writeln") => 1,
         Some("format" | "print" | "println" | "eprint" | "eprintln") => 0,
         _ => return vec![],
     };
-    let argument = syntax::macro_arguments(&call.mac).and_then(|arguments| arguments.into_iter().nth(position));
-    let Some(Expr::Lit(syn::ExprLit { lit: Lit::Str(literal), .. })) = argument else { return vec![] };
+    let argument = syntax::macro_arguments(&call.mac)
+        .and_then(|arguments| arguments.into_iter().nth(position));
+    let Some(Expr::Lit(syn::ExprLit {
+        lit: Lit::Str(literal),
+        ..
+    })) = argument
+    else {
+        return vec![];
+    };
     let format = literal.value();
     let without = |text: Range<usize>| {
         let shorter = [&format[..text.start], &format[text.end..]].concat();
@@ -38,9 +47,13 @@ fn texts(format: &str) -> Vec<Range<usize>> {
         texts.push(start..open);
         // A fill character may be a brace, as in `{:}<5}`.
         let is_end = |&(offset, _): &(usize, &str)| {
-            !(format[..open + offset].ends_with(':') && format[open + offset + 1..].starts_with(['<', '^', '>']))
+            !(format[..open + offset].ends_with(':')
+                && format[open + offset + 1..].starts_with(['<', '^', '>']))
         };
-        at = format[open..].match_indices('}').find(is_end).map_or(format.len(), |(offset, _)| open + offset + 1);
+        at = format[open..]
+            .match_indices('}')
+            .find(is_end)
+            .map_or(format.len(), |(offset, _)| open + offset + 1);
         start = at;
     }
     texts.push(start..format.len());
@@ -53,7 +66,10 @@ mod tests {
     #[test]
     fn escaped_braces_are_text_and_placeholders_are_not() {
         let format = "{{é{name:>5}{}}} and {:}<3}";
-        let texts: Vec<_> = super::texts(format).into_iter().map(|text| &format[text]).collect();
+        let texts: Vec<_> = super::texts(format)
+            .into_iter()
+            .map(|text| &format[text])
+            .collect();
         assert_eq!(texts, ["{{é", "}} and "]);
     }
 }

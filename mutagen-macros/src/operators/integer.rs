@@ -11,19 +11,34 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(Lit::Int(literal)) = site.literal() else { return vec![] };
-    let Ok(value) = literal.base10_parse::<u128>() else { return vec![] };
+    let Some(Lit::Int(literal)) = site.literal() else {
+        return vec![];
+    };
+    let Ok(value) = literal.base10_parse::<u128>() else {
+        return vec![];
+    };
     let (op, is_right) = match site.role {
         Role::Operand(op, side) => (syntax::symbol(&op), side == Side::Right),
         _ => Default::default(),
     };
     // The boundary mutant of `x < 10` already is `x < 11`, so this one goes the other way.
-    let goes_down = if is_right { op == "<" || op == ">=" } else { op == ">" || op == "<=" };
-    let neighbour = if value > 0 && (goes_down || is_at_a_limit(value)) { value - 1 } else { value + 1 };
+    let goes_down = if is_right {
+        op == "<" || op == ">="
+    } else {
+        op == ">" || op == "<="
+    };
+    let neighbour = if value > 0 && (goes_down || is_at_a_limit(value)) {
+        value - 1
+    } else {
+        value + 1
+    };
     let may_be_zero = !(is_right && op.starts_with(['/', '%']));
     let mut values = vec![neighbour];
     values.extend((value != 0 && neighbour != 0 && may_be_zero).then_some(0));
-    values.into_iter().map(|new| Mutation::literal(edit!(literal => spell(new, literal)))).collect()
+    values
+        .into_iter()
+        .map(|new| Mutation::literal(edit!(literal => spell(new, literal))))
+        .collect()
 }
 
 /// Whether one more may not fit the type, which the macro cannot know.

@@ -10,12 +10,18 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(expr @ Expr::Binary(binary)) = site.expr() else { return vec![] };
+    let Some(expr @ Expr::Binary(binary)) = site.expr() else {
+        return vec![];
+    };
     let new = match binary.op {
         syn::BinOp::And(_) if !syntax::has_let(expr) => "||",
         syn::BinOp::Or(_) => "&&",
         _ => return vec![],
     };
-    let tier = if syntax::assigns(expr) { Tier::Flow } else { Tier::Safe };
+    let tier = if syntax::assigns(expr) {
+        Tier::Flow
+    } else {
+        Tier::Safe
+    };
     vec![Mutation::new(site.operator_edit(binary, new), Guard::Logic, tier).labelled(new)]
 }

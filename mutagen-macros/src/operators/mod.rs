@@ -94,10 +94,12 @@ impl Operator {
 
 /// Every name that `only` and `except` take.
 pub fn describe_names() -> String {
-    let families = ALL.chunk_by(|one, next| one.family == next.family).map(|family| {
-        let names: Vec<_> = family.iter().map(|operator| operator.name).collect();
-        format!("\n  {}: {}", family[0].family, names.join(", "))
-    });
+    let families = ALL
+        .chunk_by(|one, next| one.family == next.family)
+        .map(|family| {
+            let names: Vec<_> = family.iter().map(|operator| operator.name).collect();
+            format!("\n  {}: {}", family[0].family, names.join(", "))
+        });
     format!("a family or an operator{}", families.collect::<String>())
 }
 

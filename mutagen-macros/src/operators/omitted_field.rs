@@ -11,7 +11,14 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(Expr::Struct(syn::ExprStruct { fields, rest: Some(_), .. })) = site.expr() else { return vec![] };
+    let Some(Expr::Struct(syn::ExprStruct {
+        fields,
+        rest: Some(_),
+        ..
+    })) = site.expr()
+    else {
+        return vec![];
+    };
     let omitted = |with_comma: syn::punctuated::Pair<&syn::FieldValue, _>| {
         let field = *with_comma.value();
         // A field with attributes may be compiled out.

@@ -14,18 +14,39 @@ pub const OPERATOR: Operator = Operator {
 
 fn find(site: &Site) -> Vec<Mutation> {
     // No statement may come before an inner attribute.
-    let (Node::Body(body), false) = (site.node, site.function.has_inner_attributes) else { return vec![] };
+    let (Node::Body(body), false) = (site.node, site.function.has_inner_attributes) else {
+        return vec![];
+    };
     // An edit's target is tokens, and a lone brace is none, so an empty group stands at its place.
-    let (opening_brace, used) = (quote_spanned!(body.brace_token.span.open()=> {}), names_in(body));
+    let (opening_brace, used) = (
+        quote_spanned!(body.brace_token.span.open()=> {}),
+        names_in(body),
+    );
     let perturbed = |parameter: &syn::PatType| {
-        let syn::Pat::Ident(pattern) = &*parameter.pat else { return None };
-        let name = Some(pattern.ident.to_string()).filter(|name| used.contains(name) && pattern.by_ref.is_none())?;
+        let syn::Pat::Ident(pattern) = &*parameter.pat else {
+            return None;
+        };
+        let name = Some(pattern.ident.to_string())
+            .filter(|name| used.contains(name) && pattern.by_ref.is_none())?;
         let (before, after) = Kind::of(&parameter.ty).perturbation()?;
-        let (value, mutable) =
-            (format!("{before}{name}{after}"), if pattern.mutability.is_some() { "mut " } else { "" });
+        let (value, mutable) = (
+            format!("{before}{name}{after}"),
+            if pattern.mutability.is_some() {
+                "mut "
+            } else {
+                ""
+            },
+        );
         let edit = edit!(opening_brace => format!("{{ let {mutable}{name} = {value};"));
-        let guard = Guard::Rebind { name: pattern.clone(), value };
-        Some(Mutation::new(edit, guard, Tier::Checked).giving(Evidence::Differs).about(parameter))
+        let guard = Guard::Rebind {
+            name: pattern.clone(),
+            value,
+        };
+        Some(
+            Mutation::new(edit, guard, Tier::Checked)
+                .giving(Evidence::Differs)
+                .about(parameter),
+        )
     };
     site.function.parameters().filter_map(perturbed).collect()
 }

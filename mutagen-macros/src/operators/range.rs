@@ -14,7 +14,10 @@ pub const OPERATOR: Operator = Operator {
 fn find(site: &Site) -> Vec<Mutation> {
     match site.expr() {
         Some(Expr::Range(range)) => moved_bounds(range),
-        Some(user) => used_range(user).and_then(other_limits).into_iter().collect(),
+        Some(user) => used_range(user)
+            .and_then(other_limits)
+            .into_iter()
+            .collect(),
         None => vec![],
     }
 }
@@ -25,7 +28,9 @@ fn used_range(user: &Expr) -> Option<&ExprRange> {
         match peel(expr) {
             Expr::Range(range) => Some(range),
             Expr::Index(index) => range(&index.index),
-            Expr::MethodCall(call) if is_lazy(call) => range(&call.receiver).filter(|_| !is_slice(&call.receiver)),
+            Expr::MethodCall(call) if is_lazy(call) => {
+                range(&call.receiver).filter(|_| !is_slice(&call.receiver))
+            }
             _ => None,
         }
     }
@@ -35,10 +40,14 @@ fn used_range(user: &Expr) -> Option<&ExprRange> {
     match user {
         Expr::ForLoop(repeat) => range(&repeat.expr),
         Expr::Reference(reference) if is_slice(&reference.expr) => range(&reference.expr),
-        Expr::MethodCall(call) if is_slice(&call.receiver) || !is_lazy(call) && range(&call.receiver).is_some() => {
+        Expr::MethodCall(call)
+            if is_slice(&call.receiver) || !is_lazy(call) && range(&call.receiver).is_some() =>
+        {
             range(&call.receiver)
         }
-        Expr::MethodCall(call) if call.method == "get" || call.method == "get_mut" || call.method == "drain" => {
+        Expr::MethodCall(call)
+            if call.method == "get" || call.method == "get_mut" || call.method == "drain" =>
+        {
             range(call.args.first()?)
         }
         _ => None,
@@ -46,24 +55,47 @@ fn used_range(user: &Expr) -> Option<&ExprRange> {
 }
 
 fn other_limits(range: &ExprRange) -> Option<Mutation> {
-    let new = if matches!(range.limits, RangeLimits::HalfOpen(_)) { "..=" } else { ".." };
-    range.end.as_ref().map(|_| Mutation::checked(edit!(range.limits => new)).about(range))
+    let new = if matches!(range.limits, RangeLimits::HalfOpen(_)) {
+        "..="
+    } else {
+        ".."
+    };
+    range
+        .end
+        .as_ref()
+        .map(|_| Mutation::checked(edit!(range.limits => new)).about(range))
 }
 
 /// The end moves the way that changing the limits does not. A literal in a bound has mutants of its own.
 fn moved_bounds(range: &ExprRange) -> Vec<Mutation> {
-    let end_step = if matches!(range.limits, RangeLimits::HalfOpen(_)) { " - 1" } else { " + 1" };
+    let end_step = if matches!(range.limits, RangeLimits::HalfOpen(_)) {
+        " - 1"
+    } else {
+        " + 1"
+    };
     let moved = |(bound, step, label): (&Option<Box<Expr>>, &str, &str)| {
         let bound = bound.as_deref()?;
         let edit = match peel(bound) {
-            Expr::Lit(_) | Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), .. }) => return None,
+            Expr::Lit(_)
+            | Expr::Unary(syn::ExprUnary {
+                op: syn::UnOp::Neg(_),
+                ..
+            }) => return None,
             Expr::Binary(sum) if matches!(*sum.right, Expr::Lit(_)) => return None,
-            Expr::Binary(sum) if !syntax::symbol(&sum.op).starts_with(['+', '-', '*', '/', '%']) => {
+            Expr::Binary(sum)
+                if !syntax::symbol(&sum.op).starts_with(['+', '-', '*', '/', '%']) =>
+            {
                 edit!(bound => "(", bound, ")", step)
             }
             _ => edit!(bound => bound, step),
         };
         Some(Mutation::checked(edit).labelled(label))
     };
-    [(&range.start, " + 1", "start"), (&range.end, end_step, "end")].into_iter().filter_map(moved).collect()
+    [
+        (&range.start, " + 1", "start"),
+        (&range.end, end_step, "end"),
+    ]
+    .into_iter()
+    .filter_map(moved)
+    .collect()
 }

@@ -10,21 +10,33 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let (Some(Lit::Str(literal)), Role::Regex) = (site.literal(), site.role) else { return vec![] };
-    let mutant = |pattern: String| Mutation::literal(edit!(literal => super::string::respell(&pattern, literal)));
+    let (Some(Lit::Str(literal)), Role::Regex) = (site.literal(), site.role) else {
+        return vec![];
+    };
+    let mutant = |pattern: String| {
+        Mutation::literal(edit!(literal => super::string::respell(&pattern, literal)))
+    };
     variants(&literal.value()).into_iter().map(mutant).collect()
 }
 
 fn variants(pattern: &str) -> Vec<String> {
     // With `x` a pattern has comments, and without `u` a negated class is no longer valid text.
-    let flags = pattern.split("(?").skip(1).filter_map(|rest| rest.split([')', ':']).next());
-    if flags.filter(|flags| flags.chars().all(|flag| "imsRUux-".contains(flag))).any(|flags| flags.contains(['x', 'u']))
+    let flags = pattern
+        .split("(?")
+        .skip(1)
+        .filter_map(|rest| rest.split([')', ':']).next());
+    if flags
+        .filter(|flags| flags.chars().all(|flag| "imsRUux-".contains(flag)))
+        .any(|flags| flags.contains(['x', 'u']))
     {
         return vec![];
     }
     let (mut variants, mut rest, mut can_repeat) = (Vec::new(), pattern, false);
     while !rest.is_empty() {
-        let (before, (token, after)) = (&pattern[..pattern.len() - rest.len()], rest.split_at(token_length(rest)));
+        let (before, (token, after)) = (
+            &pattern[..pattern.len() - rest.len()],
+            rest.split_at(token_length(rest)),
+        );
         let is_quantifier = token.starts_with(['*', '+', '?', '{']);
         let is_repeated = after.starts_with(['*', '+', '?', '{']);
         let new = match token {
@@ -35,10 +47,12 @@ fn variants(pattern: &str) -> Vec<String> {
             r"\d" | r"\s" | r"\w" => Some(token.to_uppercase()),
             r"\D" | r"\S" | r"\W" => Some(token.to_lowercase()),
             _ if token.starts_with('{') => one_more(token),
-            _ if token.starts_with("[^") => {
-                (!token.starts_with("[^^") && !token.starts_with("[^:")).then(|| token.replacen('^', "", 1))
-            }
-            _ => token.strip_prefix('[').map(|members| format!("[^{members}")),
+            _ if token.starts_with("[^") => (!token.starts_with("[^^")
+                && !token.starts_with("[^:"))
+            .then(|| token.replacen('^', "", 1)),
+            _ => token
+                .strip_prefix('[')
+                .map(|members| format!("[^{members}")),
         };
         variants.extend(new.map(|new| [before, &new, after].concat()));
         (rest, can_repeat) = (after, !is_quantifier && !token.starts_with(['(', '|']));
@@ -61,7 +75,11 @@ fn token_length(pattern: &str) -> usize {
                 .find(|opening| pattern.starts_with(**opening))
                 .map_or(1, |opening| opening.len());
             while let Some(next) = pattern[length..].chars().next().filter(|&next| next != ']') {
-                length += if matches!(next, '[' | '\\') { token_length(&pattern[length..]) } else { next.len_utf8() };
+                length += if matches!(next, '[' | '\\') {
+                    token_length(&pattern[length..])
+                } else {
+                    next.len_utf8()
+                };
             }
             pattern.len().min(length + 1)
         }
@@ -72,9 +90,15 @@ fn token_length(pattern: &str) -> usize {
 /// `{3}` becomes `{4}`, and `{1,3}` becomes `{1,4}`.
 fn one_more(repetition: &str) -> Option<String> {
     let end = repetition.rfind(|digit: char| digit.is_ascii_digit())? + 1;
-    let start = repetition[..end].trim_end_matches(|digit: char| digit.is_ascii_digit()).len();
+    let start = repetition[..end]
+        .trim_end_matches(|digit: char| digit.is_ascii_digit())
+        .len();
     let count = repetition[start..end].parse::<u32>().ok()?.checked_add(1)?;
-    Some(format!("{}{count}{}", &repetition[..start], &repetition[end..]))
+    Some(format!(
+        "{}{count}{}",
+        &repetition[..start],
+        &repetition[end..]
+    ))
 }
 
 #[cfg(test)]
@@ -85,7 +109,14 @@ mod tests {
     fn anchors_quantifiers_and_classes_each_change_alone() {
         assert_eq!(
             variants(r"^\d+[a-z]{2}$"),
-            [r"\d+[a-z]{2}$", r"^\D+[a-z]{2}$", r"^\d*[a-z]{2}$", r"^\d+[^a-z]{2}$", r"^\d+[a-z]{3}$", r"^\d+[a-z]{2}"]
+            [
+                r"\d+[a-z]{2}$",
+                r"^\D+[a-z]{2}$",
+                r"^\d*[a-z]{2}$",
+                r"^\d+[^a-z]{2}$",
+                r"^\d+[a-z]{3}$",
+                r"^\d+[a-z]{2}"
+            ]
         );
     }
 
@@ -93,7 +124,10 @@ mod tests {
     fn escapes_flags_lazy_marks_and_class_members_are_not_operators() {
         assert_eq!(
             variants(r"(?i)\+\p{L}(?:a*?)[]+[:alpha:]]"),
-            [r"(?i)\+\p{L}(?:a+?)[]+[:alpha:]]", r"(?i)\+\p{L}(?:a*?)[^]+[:alpha:]]"]
+            [
+                r"(?i)\+\p{L}(?:a+?)[]+[:alpha:]]",
+                r"(?i)\+\p{L}(?:a*?)[^]+[:alpha:]]"
+            ]
         );
         assert!(variants(r"(?-u)\d").is_empty());
     }

@@ -11,16 +11,26 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let (Some(result), Role::Result) = (site.expr(), site.role) else { return vec![] };
-    let Some((before, after)) = site.function.output().and_then(|output| Kind::of(output).perturbation()) else {
+    let (Some(result), Role::Result) = (site.expr(), site.role) else {
+        return vec![];
+    };
+    let Some((before, after)) = site
+        .function
+        .output()
+        .and_then(|output| Kind::of(output).perturbation())
+    else {
         return vec![];
     };
     let edit = match result {
         Expr::Path(_) | Expr::Field(_) | Expr::Index(_) | Expr::Call(_) | Expr::MethodCall(_) => {
             edit!(result => before, result, after)
         }
-        Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_) => edit!(result => before, "(", result, ")", after),
+        Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_) => {
+            edit!(result => before, "(", result, ")", after)
+        }
         _ => return vec![],
     };
-    vec![Mutation::checked(edit).giving(Evidence::Differs).labelled("")]
+    vec![Mutation::checked(edit)
+        .giving(Evidence::Differs)
+        .labelled("")]
 }

@@ -11,8 +11,13 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let (Some(result), Role::Result) = (site.expr(), site.role) else { return vec![] };
-    let is_opaque = site.function.output().is_some_and(|output| names_in(output).contains("impl"));
+    let (Some(result), Role::Result) = (site.expr(), site.role) else {
+        return vec![];
+    };
+    let is_opaque = site
+        .function
+        .output()
+        .is_some_and(|output| names_in(output).contains("impl"));
     let value = syntax::wrapped_in("Ok", result).unwrap_or(result);
     match syntax::wrapped_in("Some", value) {
         Some(_) if !is_opaque && !site.function.may_fix_a_type(value) => {

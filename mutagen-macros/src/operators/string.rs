@@ -11,12 +11,16 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(literal) = site.literal().filter(|_| !matches!(site.role, Role::Regex)) else { return vec![] };
+    let Some(literal) = site.literal().filter(|_| !matches!(site.role, Role::Regex)) else {
+        return vec![];
+    };
     let new = match literal {
         Lit::Str(old) => Literal::string(if old.value().is_empty() { "xyzzy" } else { "" }),
         // Its length is part of its type.
         Lit::ByteStr(old) => match old.value().split_first() {
-            Some((&first, rest)) => Literal::byte_string(&[&[super::character::another(first)], rest].concat()),
+            Some((&first, rest)) => {
+                Literal::byte_string(&[&[super::character::another(first)], rest].concat())
+            }
             None => return vec![],
         },
         _ => return vec![],
@@ -27,8 +31,13 @@ fn find(site: &Site) -> Vec<Mutation> {
 /// A string literal with this value, raw if the original is.
 pub fn respell(value: &str, original: &syn::LitStr) -> String {
     let original = original.token().to_string();
-    match original.strip_prefix('r').and_then(|rest| rest.split('"').next()) {
-        Some(hashes) if !value.contains(&format!("\"{hashes}")) => format!("r{hashes}\"{value}\"{hashes}"),
+    match original
+        .strip_prefix('r')
+        .and_then(|rest| rest.split('"').next())
+    {
+        Some(hashes) if !value.contains(&format!("\"{hashes}")) => {
+            format!("r{hashes}\"{value}\"{hashes}")
+        }
         _ => Literal::string(value).to_string(),
     }
 }

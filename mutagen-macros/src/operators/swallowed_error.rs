@@ -11,7 +11,9 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let (Some(expr), Some(output)) = (site.expr(), site.function.output()) else { return vec![] };
+    let (Some(expr), Some(output)) = (site.expr(), site.function.output()) else {
+        return vec![];
+    };
     match (expr, site.role, Kind::of(output)) {
         // This is `fmt::Result`. Writing to a string cannot fail, so no test would tell.
         (_, _, Kind::Result(None)) => vec![],
@@ -20,7 +22,9 @@ fn find(site: &Site) -> Vec<Mutation> {
         }
         (_, Role::Result, Kind::Result(_)) if syntax::wrapped_in("Err", expr).is_some() => {
             let success = super::body::values_of(output).into_iter().take(1);
-            success.map(|value| Mutation::checked(edit!(expr => value)).giving(Evidence::Differs)).collect()
+            success
+                .map(|value| Mutation::checked(edit!(expr => value)).giving(Evidence::Differs))
+                .collect()
         }
         _ => vec![],
     }

@@ -40,12 +40,22 @@ const OPPOSITES: &[(&str, &str)] = &[
 fn find(site: &Site) -> Vec<Mutation> {
     let name = match site.expr() {
         Some(Expr::MethodCall(call)) => Some(&call.method),
-        Some(Expr::Call(call)) => syntax::callee(call).and_then(|path| path.segments.last()).map(|last| &last.ident),
+        Some(Expr::Call(call)) => syntax::callee(call)
+            .and_then(|path| path.segments.last())
+            .map(|last| &last.ident),
         _ => None,
     };
-    let Some((name, old)) = name.map(|name| (name, name.to_string())) else { return vec![] };
-    let both_ways = OPPOSITES.iter().flat_map(|&(one, other)| [(one, other), (other, one)]);
-    let users = site.orders.swaps.iter().map(|(old, new)| (old.as_str(), new.as_str()));
+    let Some((name, old)) = name.map(|name| (name, name.to_string())) else {
+        return vec![];
+    };
+    let both_ways = OPPOSITES
+        .iter()
+        .flat_map(|&(one, other)| [(one, other), (other, one)]);
+    let users = site
+        .orders
+        .swaps
+        .iter()
+        .map(|(old, new)| (old.as_str(), new.as_str()));
     both_ways
         .chain(users)
         .filter(|&(from, _)| from == old)

@@ -10,10 +10,13 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(expr @ Expr::Unary(unary)) = site.expr() else { return vec![] };
+    let Some(expr @ Expr::Unary(unary)) = site.expr() else {
+        return vec![];
+    };
     let is_negation = matches!(unary.op, syn::UnOp::Neg(_));
     // `-0` is `0`, and `-128i8` has no positive twin.
-    let is_edge = syntax::integer(&unary.expr).is_some_and(|value| value == 0 || super::integer::is_at_a_limit(value));
+    let is_edge = syntax::integer(&unary.expr)
+        .is_some_and(|value| value == 0 || super::integer::is_at_a_limit(value));
     if matches!(unary.op, syn::UnOp::Deref(_)) || is_negation && is_edge {
         return vec![];
     }

@@ -11,11 +11,18 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Some(Expr::Try(attempt)) = site.expr() else { return vec![] };
-    let is_formatting = site.function.output().is_some_and(|output| matches!(Kind::of(output), Kind::Result(None)));
+    let Some(Expr::Try(attempt)) = site.expr() else {
+        return vec![];
+    };
+    let is_formatting = site
+        .function
+        .output()
+        .is_some_and(|output| matches!(Kind::of(output), Kind::Result(None)));
     // A statement's error is swallowed instead, and a receiver may borrow from a temporary that a guard would drop.
     if is_formatting || site.role.is_unit() || matches!(site.role, Role::Receiver) {
         return vec![];
     }
-    vec![Mutation::checked(edit!(attempt.question_token => ".unwrap()"))]
+    vec![Mutation::checked(
+        edit!(attempt.question_token => ".unwrap()"),
+    )]
 }

@@ -14,25 +14,36 @@ pub const OPERATOR: Operator = Operator {
 fn find(site: &Site) -> Vec<Mutation> {
     // A variable may be a place, so the guard goes round the expression that uses it.
     let used: Vec<&Expr> = match site.expr() {
-        Some(Expr::Binary(binary)) if !syntax::has_let(&binary.left) && !syntax::has_let(&binary.right) => {
+        Some(Expr::Binary(binary))
+            if !syntax::has_let(&binary.left) && !syntax::has_let(&binary.right) =>
+        {
             vec![&binary.left, &binary.right]
         }
         Some(Expr::Call(call)) => call.args.iter().collect(),
-        Some(Expr::MethodCall(call)) => std::iter::once(&*call.receiver).chain(&call.args).collect(),
+        Some(Expr::MethodCall(call)) => {
+            std::iter::once(&*call.receiver).chain(&call.args).collect()
+        }
         Some(Expr::Assign(assignment)) => vec![&assignment.right],
         Some(Expr::Cast(cast)) => vec![&cast.expr],
         Some(Expr::Reference(reference)) => vec![&reference.expr],
         Some(Expr::Tuple(tuple)) => tuple.elems.iter().collect(),
-        Some(variable @ Expr::Path(_)) if matches!(site.role, Role::Result | Role::Condition) => vec![variable],
+        Some(variable @ Expr::Path(_)) if matches!(site.role, Role::Result | Role::Condition) => {
+            vec![variable]
+        }
         _ => vec![],
     };
     let replaced = |(position, variable): (usize, &Expr)| {
-        let Expr::Path(path) = peel(variable) else { return None };
+        let Expr::Path(path) = peel(variable) else {
+            return None;
+        };
         let name = path.path.get_ident()?;
-        let is_earlier = |(other, _): &&(Ident, String)| Point::start_of(other.span()) < Point::start_of(name.span());
+        let is_earlier = |(other, _): &&(Ident, String)| {
+            Point::start_of(other.span()) < Point::start_of(name.span())
+        };
         let mut declared = site.function.typed.iter().rev().filter(is_earlier);
         let (_, written) = declared.clone().find(|(other, _)| other == name)?;
-        let (other, _) = declared.find(|(other, other_type)| other != name && other_type == written)?;
+        let (other, _) =
+            declared.find(|(other, other_type)| other != name && other_type == written)?;
         Some(
             Mutation::new(edit!(name => other.to_string()), Guard::Replace, Tier::Flow)
                 .labelled(format!("{position} {other}")),

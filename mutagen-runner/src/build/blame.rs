@@ -51,10 +51,21 @@ pub type Spot = (String, Location);
 pub fn orders(rulings: &Rulings) -> String {
     let mut lines = String::new();
     for (digest, ruled) in rulings {
-        lines.extend(ruled.left_alone.iter().map(|_| format!("alone\t{digest}\n")));
+        lines.extend(
+            ruled
+                .left_alone
+                .iter()
+                .map(|_| format!("alone\t{digest}\n")),
+        );
         for (id, ruling) in &ruled.mutants {
-            lines +=
-                &format!("{}\t{digest}\t{id}\n", if *ruling == Ruling::Unwatched { "unwatched" } else { "withdrawn" });
+            lines += &format!(
+                "{}\t{digest}\t{id}\n",
+                if *ruling == Ruling::Unwatched {
+                    "unwatched"
+                } else {
+                    "withdrawn"
+                }
+            );
         }
     }
     lines
@@ -70,27 +81,49 @@ pub struct Inquest<'a> {
 
 impl<'a> Inquest<'a> {
     pub fn new(listing: &'a Listing, rulings: Rulings) -> Self {
-        let landmarks =
-            listing.present().filter_map(|(function, listed)| Some(((&*function.file, listed.landmark?), listed)));
-        Inquest { listing, rulings, by_landmark: landmarks.collect(), guesses: HashMap::new() }
+        let landmarks = listing
+            .present()
+            .filter_map(|(function, listed)| Some(((&*function.file, listed.landmark?), listed)));
+        Inquest {
+            listing,
+            rulings,
+            by_landmark: landmarks.collect(),
+            guesses: HashMap::new(),
+        }
     }
 
     /// False if nothing is left to try.
     pub fn rule(&mut self, failures: &[Failure]) -> bool {
         let before = self.rulings.clone();
-        let named: Vec<_> = failures.iter().map(|failure| self.named_by(failure)).collect();
+        let named: Vec<_> = failures
+            .iter()
+            .map(|failure| self.named_by(failure))
+            .collect();
         let mut handled = HashSet::new();
-        for (failure, listed) in failures.iter().zip(&named).filter_map(|(failure, named)| Some((failure, (*named)?))) {
+        for (failure, listed) in failures
+            .iter()
+            .zip(&named)
+            .filter_map(|(failure, named)| Some((failure, (*named)?)))
+        {
             let ruling = match listed.nature {
-                Nature::Comparison if ruling_of(&before, self.listing, listed).is_none() => Ruling::Unwatched,
+                Nature::Comparison if ruling_of(&before, self.listing, listed).is_none() => {
+                    Ruling::Unwatched
+                }
                 _ => verdict_on(listed, failure),
             };
             self.record(listed, ruling);
             handled.insert(listed.function);
         }
         // An error with no culprit may only follow from one that has, and one guess may end several.
-        for (failure, _) in failures.iter().zip(&named).filter(|(_, named)| named.is_none()) {
-            if let Some(function) = self.function_of(failure).filter(|function| !handled.contains(function)) {
+        for (failure, _) in failures
+            .iter()
+            .zip(&named)
+            .filter(|(_, named)| named.is_none())
+        {
+            if let Some(function) = self
+                .function_of(failure)
+                .filter(|function| !handled.contains(function))
+            {
                 self.guess(function, failure, &before);
             }
         }
@@ -103,28 +136,43 @@ impl<'a> Inquest<'a> {
 
     fn record(&mut self, listed: &Listed, ruling: Ruling) {
         let digest = &self.listing.functions[listed.function].digest;
-        self.rulings.entry(digest.clone()).or_default().mutants.insert(listed.id.clone(), ruling);
+        self.rulings
+            .entry(digest.clone())
+            .or_default()
+            .mutants
+            .insert(listed.id.clone(), ruling);
     }
 
     fn named_by(&self, failure: &Failure) -> Option<&'a Listed> {
         let at = |(file, spot): &Spot| {
-            self.by_landmark.get(&(&**file, spot.start)).filter(|_| spot.start == spot.end).copied()
+            self.by_landmark
+                .get(&(&**file, spot.start))
+                .filter(|_| spot.start == spot.end)
+                .copied()
         };
-        let mut named = failure.spots.iter().map(|spot| at(spot).filter(|listed| self.is_live(listed)));
+        let mut named = failure
+            .spots
+            .iter()
+            .map(|spot| at(spot).filter(|listed| self.is_live(listed)));
         // Errors also point at guards that merely stand in their way.
         named.next()?.or_else(|| {
-            named.flatten().filter(|listed| listed.nature != Nature::Safe).min_by_key(|listed| match listed.nature {
-                Nature::Flow => 0,
-                Nature::Checked => 1,
-                _ => 2,
-            })
+            named
+                .flatten()
+                .filter(|listed| listed.nature != Nature::Safe)
+                .min_by_key(|listed| match listed.nature {
+                    Nature::Flow => 0,
+                    Nature::Checked => 1,
+                    _ => 2,
+                })
         })
     }
 
     /// The innermost function that an error points into.
     fn function_of(&self, failure: &Failure) -> Option<usize> {
         failure.spots.iter().find_map(|(file, spot)| {
-            let holds = |(_, function): &(usize, &Function)| function.file == *file && contains(function.extent, *spot);
+            let holds = |(_, function): &(usize, &Function)| {
+                function.file == *file && contains(function.extent, *spot)
+            };
             self.listing
                 .functions
                 .iter()
@@ -136,7 +184,10 @@ impl<'a> Inquest<'a> {
     }
 
     fn guess(&mut self, function: usize, failure: &Failure, before: &Rulings) {
-        let (listing, key) = (self.listing, (failure.code.clone(), failure.spots.first().cloned()));
+        let (listing, key) = (
+            self.listing,
+            (failure.code.clone(), failure.spots.first().cloned()),
+        );
         let Function { digest, .. } = &listing.functions[function];
         let is_suspect = |listed: &&Listed| {
             listing.functions[listed.function].digest == *digest
@@ -153,32 +204,49 @@ impl<'a> Inquest<'a> {
 
         let mut earlier = self.guesses.remove(&key).unwrap_or_default();
         // The error has outlived them, so it is not known that their edits fail to compile.
-        earlier.iter().for_each(|listed| self.record(listed, Ruling::Unguardable(failure.message.clone())));
+        earlier
+            .iter()
+            .for_each(|listed| self.record(listed, Ruling::Unguardable(failure.message.clone())));
         match suspects.first() {
-            None => self.rulings.entry(digest.clone()).or_default().left_alone = Some(failure.message.clone()),
+            None => {
+                self.rulings.entry(digest.clone()).or_default().left_alone =
+                    Some(failure.message.clone())
+            }
             Some(&(_, listed)) if earlier.len() < GUESSES => {
                 self.record(listed, verdict_on(listed, failure));
                 earlier.push(listed);
             }
-            Some(_) => suspects
-                .iter()
-                .for_each(|(_, listed)| self.record(listed, Ruling::Unguardable(failure.message.clone()))),
+            Some(_) => suspects.iter().for_each(|(_, listed)| {
+                self.record(listed, Ruling::Unguardable(failure.message.clone()))
+            }),
         }
         self.guesses.insert(key, earlier);
     }
 }
 
 fn ruling_of<'r>(rulings: &'r Rulings, listing: &Listing, listed: &Listed) -> Option<&'r Ruling> {
-    rulings.get(&listing.functions[listed.function].digest)?.mutants.get(&listed.id)
+    rulings
+        .get(&listing.functions[listed.function].digest)?
+        .mutants
+        .get(&listed.id)
 }
 
 fn is_live(rulings: &Rulings, listing: &Listing, listed: &Listed) -> bool {
-    matches!(ruling_of(rulings, listing, listed), None | Some(Ruling::Unwatched))
+    matches!(
+        ruling_of(rulings, listing, listed),
+        None | Some(Ruling::Unwatched)
+    )
 }
 
 fn verdict_on(listed: &Listed, failure: &Failure) -> Ruling {
-    let is_guards_fault = LIFETIME_ERRORS.contains(&&*failure.code) || failure.message.contains("no two closures");
-    let message = failure.message.lines().next().unwrap_or_default().to_owned();
+    let is_guards_fault =
+        LIFETIME_ERRORS.contains(&&*failure.code) || failure.message.contains("no two closures");
+    let message = failure
+        .message
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .to_owned();
     match listed.nature {
         Nature::Checked | Nature::Flow if !is_guards_fault => Ruling::Rejected(message),
         _ => Ruling::Unguardable(message),
@@ -193,10 +261,17 @@ fn contains(outer: Location, inner: Location) -> bool {
 fn likelihood(listed: &Listed, failure: &Failure) -> Option<(u8, u32, u32)> {
     let (host, spots) = (listed.host, || failure.spots.iter().map(|(_, spot)| *spot));
     let main = spots().next()?;
-    let gap = |one: Position, other: Position| (one.line.abs_diff(other.line), one.column.abs_diff(other.column));
+    let gap = |one: Position, other: Position| {
+        (
+            one.line.abs_diff(other.line),
+            one.column.abs_diff(other.column),
+        )
+    };
     // A move is an error once the jump or the assignment after it has gone.
-    let is_about_moves =
-        matches!(&*failure.code, "E0381" | "E0382" | "E0384" | "E0499" | "E0502" | "E0503" | "E0505" | "E0506");
+    let is_about_moves = matches!(
+        &*failure.code,
+        "E0381" | "E0382" | "E0384" | "E0499" | "E0502" | "E0503" | "E0505" | "E0506"
+    );
     let cause = spots().nth(1).unwrap_or(main);
     let (rank, (lines, columns)) = match listed.nature {
         Nature::Flow if is_about_moves && host.end >= cause.end => (0, gap(host.end, cause.end)),
@@ -208,7 +283,9 @@ fn likelihood(listed: &Listed, failure: &Failure) -> Option<(u8, u32, u32)> {
         }
         Nature::Flow => (4, gap(host.start, main.start)),
         Nature::Checked if !listed.is_on_entry() => (5, gap(host.start, main.start)),
-        _ if spots().any(|spot| contains(spot, host) || contains(host, spot)) => (6, gap(host.start, main.start)),
+        _ if spots().any(|spot| contains(spot, host) || contains(host, spot)) => {
+            (6, gap(host.start, main.start))
+        }
         _ => return None,
     };
     Some((rank, lines, columns))
@@ -221,17 +298,32 @@ mod tests {
     /// One function with a mutant of each nature, on the line of its number, with its landmark at column 5.
     fn listing() -> Listing {
         let mutant = |(line, nature)| {
-            format!("mutant\t{line}\top\t1\t{nature}\treach\t{line}:5-{line}:9\t{line}:5\t\t{line}:5-{line}:9\n")
+            format!(
+                "mutant\t{line}\top\t1\t{nature}\treach\t{line}:5-{line}:9\t{line}:5\t\t{line}:5-{line}:9\n"
+            )
         };
-        let mutants: String = (2..).zip(["safe", "comparison", "checked", "flow", "flow"]).map(mutant).collect();
+        let mutants: String = (2..)
+            .zip(["safe", "comparison", "checked", "flow", "flow"])
+            .map(mutant)
+            .collect();
         Listing::parse(&format!("function\tlib.rs\tf\t1:1-9:2\tdigest\n{mutants}"))
     }
 
     fn error(code: &str, spots: &[(u32, u32, u32)]) -> [Failure; 1] {
         let spot = |&(line, from, to)| {
-            ("lib.rs".into(), Location { start: Position { line, column: from }, end: Position { line, column: to } })
+            (
+                "lib.rs".into(),
+                Location {
+                    start: Position { line, column: from },
+                    end: Position { line, column: to },
+                },
+            )
         };
-        [Failure { code: code.into(), message: "no".into(), spots: spots.iter().map(spot).collect() }]
+        [Failure {
+            code: code.into(),
+            message: "no".into(),
+            spots: spots.iter().map(spot).collect(),
+        }]
     }
 
     fn rulings(inquest: &Inquest) -> Vec<String> {
@@ -246,10 +338,20 @@ mod tests {
     fn an_error_at_a_landmark_is_the_edits_fault_only_if_the_edit_may_not_compile() {
         let listing = listing();
         let mut inquest = Inquest::new(&listing, Rulings::new());
-        assert!(inquest.rule(
-            &[error("E0308", &[(2, 5, 5)]), error("E0369", &[(4, 5, 5)]), error("E0716", &[(5, 5, 5)])].concat()
-        ));
-        assert_eq!(rulings(&inquest), ["2 Unguardable", "4 Rejected", "5 Unguardable"]);
+        assert!(
+            inquest.rule(
+                &[
+                    error("E0308", &[(2, 5, 5)]),
+                    error("E0369", &[(4, 5, 5)]),
+                    error("E0716", &[(5, 5, 5)])
+                ]
+                .concat()
+            )
+        );
+        assert_eq!(
+            rulings(&inquest),
+            ["2 Unguardable", "4 Rejected", "5 Unguardable"]
+        );
     }
 
     #[test]

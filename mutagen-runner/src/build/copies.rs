@@ -23,8 +23,15 @@ pub struct WorkDirectory {
 }
 
 impl WorkDirectory {
-    pub fn take(workspace: &Workspace, wardens: &Wardens, progress: &dyn Progress) -> Result<WorkDirectory> {
-        let (target, path) = (&workspace.metadata.target_directory, workspace.home().join("work"));
+    pub fn take(
+        workspace: &Workspace,
+        wardens: &Wardens,
+        progress: &dyn Progress,
+    ) -> Result<WorkDirectory> {
+        let (target, path) = (
+            &workspace.metadata.target_directory,
+            workspace.home().join("work"),
+        );
         let is_new = !target.exists();
         fs::create_dir_all(&path).cannot("create", &path)?;
         if is_new {
@@ -37,33 +44,58 @@ impl WorkDirectory {
                 Err(TryLockError::WouldBlock) if turn == 0 => {
                     progress.stage("Waiting for another run in this workspace", None)
                 }
-                Err(TryLockError::WouldBlock) => {
-                    wardens.check_running().map(|()| std::thread::sleep(Duration::from_millis(50)))?
-                }
+                Err(TryLockError::WouldBlock) => wardens
+                    .check_running()
+                    .map(|()| std::thread::sleep(Duration::from_millis(50)))?,
                 Err(error) => return Err(error).cannot("lock", &path),
             }
         }
-        Ok(WorkDirectory { path: path.canonicalize().cannot("find", &path)?, _lock: lock })
+        Ok(WorkDirectory {
+            path: path.canonicalize().cannot("find", &path)?,
+            _lock: lock,
+        })
     }
 }
 
 /// What the workspace holds, apart from what builds and runs put there.
 pub fn survey(workspace: &Workspace, reports: &[PathBuf]) -> Result<Manifest> {
-    let built = [Some(&workspace.metadata.target_directory), workspace.metadata.build_directory.as_ref()];
-    let excluded =
-        built.into_iter().flatten().map(|path| path.as_std_path()).chain(reports.iter().map(PathBuf::as_path));
-    tree::survey(&workspace.root, &excluded.filter_map(|path| path.canonicalize().ok()).collect::<Vec<_>>())
+    let built = [
+        Some(&workspace.metadata.target_directory),
+        workspace.metadata.build_directory.as_ref(),
+    ];
+    let excluded = built
+        .into_iter()
+        .flatten()
+        .map(|path| path.as_std_path())
+        .chain(reports.iter().map(PathBuf::as_path));
+    tree::survey(
+        &workspace.root,
+        &excluded
+            .filter_map(|path| path.canonicalize().ok())
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Any Rust file may get an overlay later, which cargo would not notice in place of a link, since it remembers where a
 /// link led. Other files are links, which rustc only reads.
-pub fn for_building(workspace: &Path, mut manifest: Manifest, texts: &BTreeMap<String, String>) -> Manifest {
-    for (path, entry) in manifest.iter_mut().filter(|(_, entry)| matches!(entry, Entry::File(_))) {
+pub fn for_building(
+    workspace: &Path,
+    mut manifest: Manifest,
+    texts: &BTreeMap<String, String>,
+) -> Manifest {
+    for (path, entry) in manifest
+        .iter_mut()
+        .filter(|(_, entry)| matches!(entry, Entry::File(_)))
+    {
         let original = workspace.join(path);
         let text = is_rust(path).then(|| fs::read(&original).ok()).flatten();
         *entry = text.map_or(Entry::Link(original), Entry::Text);
     }
-    manifest.extend(texts.iter().map(|(file, text)| (file.into(), Entry::Text(text.clone().into_bytes()))));
+    manifest.extend(
+        texts
+            .iter()
+            .map(|(file, text)| (file.into(), Entry::Text(text.clone().into_bytes()))),
+    );
     manifest
 }
 

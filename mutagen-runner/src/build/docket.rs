@@ -21,13 +21,19 @@ impl Docket {
         let mut by_id = HashMap::<MutantId, usize>::new();
         for (package, target, unit) in &built.units {
             let listing = Listing::parse(&unit.listing);
-            if selection.owners.values().any(|owner| owner == package) && select::is_product(target) {
-                let unseen = listing.unseen.iter().filter(|&mark| !selection.marks.contains(mark));
+            if selection.owners.values().any(|owner| owner == package) && select::is_product(target)
+            {
+                let unseen = listing
+                    .unseen
+                    .iter()
+                    .filter(|&mark| !selection.marks.contains(mark));
                 docket.notices.extend(unseen.map(|(file, line)| {
                     format!("{file}:{line}: cannot see this mark, which is in a macro or an included file")
                 }));
                 let unread = unit.files.iter().filter(|file| {
-                    !unit.is_libtest && !selection.outlined.contains(*file) && !selection.whole_files.is_empty()
+                    !unit.is_libtest
+                        && !selection.outlined.contains(*file)
+                        && !selection.whole_files.is_empty()
                 });
                 docket.notices.extend(unread.map(|file| format!("{file} is compiled, but is not mutated: it is opted out, included, or a module that a macro declares")));
             }
@@ -38,7 +44,9 @@ impl Docket {
                 ));
             }
             for (function, listed) in listing.present() {
-                let Some(overlay) = selection.overlays.get(&function.file) else { continue };
+                let Some(overlay) = selection.overlays.get(&function.file) else {
+                    continue;
+                };
                 let ruled = unit.rulings.get(&function.digest);
                 let left_alone = ruled.and_then(|ruled| ruled.left_alone.as_ref());
                 if let Some(error) = left_alone.filter(|_| unit.left_alone.is_none()) {
@@ -49,37 +57,57 @@ impl Docket {
                     ));
                 }
                 let needs_build = |why: &str| {
-                    Some(Verdict::pending(Cause::NeedsRebuild, format!("{why}, so only `--rebuild` can judge it.")))
+                    Some(Verdict::pending(
+                        Cause::NeedsRebuild,
+                        format!("{why}, so only `--rebuild` can judge it."),
+                    ))
                 };
                 let verdict = match ruled.and_then(|ruled| ruled.mutants.get(&listed.id)) {
                     _ if left_alone.or(unit.left_alone.as_ref()).is_some() => {
                         needs_build("Its function could not be rewritten")
                     }
-                    Some(Ruling::Rejected(error)) => Some(Verdict::new(Status::CompileError, error)),
-                    Some(Ruling::Unguardable(error)) => needs_build(&format!("No guard can hold it ({error})")),
-                    _ if listed.nature == Nature::Constant => needs_build("It is part of a constant"),
+                    Some(Ruling::Rejected(error)) => {
+                        Some(Verdict::new(Status::CompileError, error))
+                    }
+                    Some(Ruling::Unguardable(error)) => {
+                        needs_build(&format!("No guard can hold it ({error})"))
+                    }
+                    _ if listed.nature == Nature::Constant => {
+                        needs_build("It is part of a constant")
+                    }
                     _ => None,
                 };
                 // A crate is compiled with its tests and without. The edit must compile in both, and so must the guard.
-                match by_id.get(&listed.id).map(|&index| &mut docket.entries[index].1) {
-                    Some(Some(Verdict { status: Status::CompileError, .. })) => {}
+                match by_id
+                    .get(&listed.id)
+                    .map(|&index| &mut docket.entries[index].1)
+                {
+                    Some(Some(Verdict {
+                        status: Status::CompileError,
+                        ..
+                    })) => {}
                     Some(earlier) => *earlier = verdict.or(earlier.take()),
                     None => {
                         by_id.insert(listed.id.clone(), docket.entries.len());
-                        docket
-                            .entries
-                            .push((listed.in_source(function, &overlay.source, |at| overlay.unshift(at)), verdict));
+                        docket.entries.push((
+                            listed.in_source(function, &overlay.source, |at| overlay.unshift(at)),
+                            verdict,
+                        ));
                     }
                 }
             }
         }
         // Of two that make the same edit, the inner one stays.
-        docket.entries.sort_by_key(|(subject, _)| std::cmp::Reverse(subject.mutant.location.start));
-        let mut edits = DistinctEdits::default();
         docket
             .entries
-            .retain(|(Subject { mutant, .. }, _)| edits.admit(mutant, &selection.overlays[&mutant.file].source));
-        docket.entries.sort_by_cached_key(|(subject, _)| (subject.mutant.file.clone(), subject.mutant.location.start));
+            .sort_by_key(|(subject, _)| std::cmp::Reverse(subject.mutant.location.start));
+        let mut edits = DistinctEdits::default();
+        docket.entries.retain(|(Subject { mutant, .. }, _)| {
+            edits.admit(mutant, &selection.overlays[&mutant.file].source)
+        });
+        docket.entries.sort_by_cached_key(|(subject, _)| {
+            (subject.mutant.file.clone(), subject.mutant.location.start)
+        });
         docket
     }
 }

@@ -93,36 +93,83 @@ impl Job<'_> {
     fn shareable_directory(&self, product: &str) -> Option<PathBuf> {
         let is_unhashed = |target: &Target| target.is_dylib() || target.is_cdylib();
         let has_unhashed = !cfg!(target_os = "linux")
-            || self.workspace.members().iter().flat_map(|package| &package.targets).any(is_unhashed);
+            || self
+                .workspace
+                .members()
+                .iter()
+                .flat_map(|package| &package.targets)
+                .any(is_unhashed);
         let users = self.workspace.metadata.build_directory.as_ref()?;
-        let has_own = self.work.join("target").join(product).join(".fingerprint").exists();
-        (users.join(product).exists() && !has_own && !has_unhashed && self.test_command.is_none()).then(|| users.into())
+        let has_own = self
+            .work
+            .join("target")
+            .join(product)
+            .join(".fingerprint")
+            .exists();
+        (users.join(product).exists() && !has_own && !has_unhashed && self.test_command.is_none())
+            .then(|| users.into())
     }
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(job: Job<'a>, test_root: &Path, mut warden: Warden, progress: &dyn Progress) -> Result<Self> {
+    pub fn new(
+        job: Job<'a>,
+        test_root: &Path,
+        mut warden: Warden,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let unreadable = |cause| fault!("cannot read cargo's configuration: {cause}");
         let config = cargo_config2::Config::load().map_err(unreadable)?;
         let toolchain = Toolchain::find(config.build.rustc.clone().unwrap_or("rustc".into()))?;
-        let target = config.build_target_for_cli(&job.flags.target).map_err(unreadable)?.into_iter().next();
+        let target = config
+            .build_target_for_cli(&job.flags.target)
+            .map_err(unreadable)?
+            .into_iter()
+            .next();
         let triple = target.clone().unwrap_or(toolchain.host().to_owned());
-        let runner =
-            config.runner(&*triple).map_err(unreadable)?.map(|runner| [vec![runner.path.into()], runner.args].concat());
+        let runner = config
+            .runner(&*triple)
+            .map_err(unreadable)?
+            .map(|runner| [vec![runner.path.into()], runner.args].concat());
 
-        let mut runtimes =
-            BTreeMap::from([(String::new(), Runtime::get(&toolchain, toolchain.host(), &mut warden, progress)?)]);
+        let mut runtimes = BTreeMap::from([(
+            String::new(),
+            Runtime::get(&toolchain, toolchain.host(), &mut warden, progress)?,
+        )]);
         if triple != toolchain.host() {
-            runtimes.insert(triple.clone(), Runtime::get(&toolchain, &triple, &mut warden, progress)?);
+            runtimes.insert(
+                triple.clone(),
+                Runtime::get(&toolchain, &triple, &mut warden, progress)?,
+            );
         }
         let root = &job.workspace.root;
         let member = |package: &Package| {
-            let own = package.dependencies.iter().filter(|dependency| dependency.name == "mutagen-core");
-            let names = own.map(|dependency| dependency.rename.as_deref().unwrap_or("mutagen").replace('-', "_"));
-            Some((workspace::directory(package).strip_prefix(root).ok()?.to_owned(), names.collect()))
+            let own = package
+                .dependencies
+                .iter()
+                .filter(|dependency| dependency.name == "mutagen-core");
+            let names = own.map(|dependency| {
+                dependency
+                    .rename
+                    .as_deref()
+                    .unwrap_or("mutagen")
+                    .replace('-', "_")
+            });
+            Some((
+                workspace::directory(package)
+                    .strip_prefix(root)
+                    .ok()?
+                    .to_owned(),
+                names.collect(),
+            ))
         };
-        let (copy, memory) = (Tree::new(root, job.work.join("build")), job.work.join("withdrawals"));
-        let interface = job.interface.map(|interface| digest((interface, &runtimes)));
+        let (copy, memory) = (
+            Tree::new(root, job.work.join("build")),
+            job.work.join("withdrawals"),
+        );
+        let interface = job
+            .interface
+            .map(|interface| digest((interface, &runtimes)));
         if !interface.is_some_and(|interface| memory.join(format!("{interface:016x}")).exists()) {
             tree::remove(&memory).cannot("remove", &memory)?;
         }
@@ -140,7 +187,17 @@ impl<'a> Builder<'a> {
         let product = target.unwrap_or(job.flags.profile_directory().to_owned());
         let rustdoc = config.build.rustdoc.clone().unwrap_or("rustdoc".into());
         let shared = job.shareable_directory(&product);
-        Ok(Builder { job, shared, warden, copy, plan, triple, runner: runner.unwrap_or_default(), rustdoc, product })
+        Ok(Builder {
+            job,
+            shared,
+            warden,
+            copy,
+            plan,
+            triple,
+            runner: runner.unwrap_or_default(),
+            rustdoc,
+            product,
+        })
     }
 
     /// Where finished programs go. The user's own stay as they are.
@@ -155,17 +212,41 @@ impl<'a> Builder<'a> {
 
     /// Lets tests find `target/debug/NAME` in their copy.
     pub fn link_products(&self, manifest: &mut Manifest) {
-        manifest
-            .insert(Path::new("target").join(&self.product), Entry::Link(self.target_directory().join(&self.product)));
+        manifest.insert(
+            Path::new("target").join(&self.product),
+            Entry::Link(self.target_directory().join(&self.product)),
+        );
     }
 
     /// What makes any cargo, ours or a test's, build the mutated code.
     fn wrap(&self, launch: &mut Launch) -> Result<()> {
         let program = std::env::current_exe().cannot("find", "this program")?;
-        let version = fs::metadata(&program).and_then(|program| program.modified()).ok();
-        let Plan { build_root, test_root, runtimes, overlaid, style, orders, memory, .. } = &self.plan;
-        let in_place_of_links: Vec<_> = overlaid.iter().filter(|file| !copies::is_rust(file)).collect();
-        let stamp = digest((build_root, test_root, runtimes, in_place_of_links, style, version, memory.is_some()));
+        let version = fs::metadata(&program)
+            .and_then(|program| program.modified())
+            .ok();
+        let Plan {
+            build_root,
+            test_root,
+            runtimes,
+            overlaid,
+            style,
+            orders,
+            memory,
+            ..
+        } = &self.plan;
+        let in_place_of_links: Vec<_> = overlaid
+            .iter()
+            .filter(|file| !copies::is_rust(file))
+            .collect();
+        let stamp = digest((
+            build_root,
+            test_root,
+            runtimes,
+            in_place_of_links,
+            style,
+            version,
+            memory.is_some(),
+        ));
         launch.set(STAMP, stamp.to_string());
         launch.set(ORDERS_STAMP, digest(orders).to_string());
         launch.set(PLAN, self.job.work.join("plan.json"));
@@ -186,10 +267,17 @@ impl<'a> Builder<'a> {
         style: Style,
         clock: Option<Duration>,
     ) -> Result<Result<Built, Failure>> {
-        self.copy.update(copies::for_building(&self.plan.workspace, manifest.clone(), texts))?;
+        self.copy.update(copies::for_building(
+            &self.plan.workspace,
+            manifest.clone(),
+            texts,
+        ))?;
         (self.plan.overlaid, self.plan.style) = (texts.keys().cloned().collect(), style);
         let plan = self.job.work.join("plan.json");
-        write_if_changed(&plan, serde_json::to_vec(&self.plan).cannot("write", &plan)?)?;
+        write_if_changed(
+            &plan,
+            serde_json::to_vec(&self.plan).cannot("write", &plan)?,
+        )?;
 
         let mut built = Built::default();
         let mut commands = vec![[vec!["test".to_owned()], self.job.flags.targets()].concat()];
@@ -198,7 +286,8 @@ impl<'a> Builder<'a> {
         }
         for command in commands {
             // It holds the environment, so it is private and short-lived.
-            let messages = tempfile::NamedTempFile::new().cannot("write to", std::env::temp_dir())?;
+            let messages =
+                tempfile::NamedTempFile::new().cannot("write to", std::env::temp_dir())?;
             let request = Request {
                 launch: self.cargo(command)?,
                 clock,
@@ -206,12 +295,16 @@ impl<'a> Builder<'a> {
                 ..Request::default()
             };
             let reply = self.warden.run(request)?;
-            let errors = built.read(&String::from_utf8_lossy(&fs::read(&messages).cannot("read", &messages)?));
+            let errors = built.read(&String::from_utf8_lossy(
+                &fs::read(&messages).cannot("read", &messages)?,
+            ));
             let said = || without_progress(&reply.output);
             match (&reply.end, errors) {
                 (End::Success, _) => {}
                 (End::Clock(_), _) => return Ok(Err(Failure::TakesTooLong)),
-                (_, Some(errors)) if !(errors.clone() + &reply.output).contains("No space left on device") => {
+                (_, Some(errors))
+                    if !(errors.clone() + &reply.output).contains("No space left on device") =>
+                {
                     return Ok(Err(Failure::DoesNotCompile(errors + &said())));
                 }
                 (_, errors) => return Err(fault!("{}{}", errors.unwrap_or_default(), said())),
@@ -222,20 +315,39 @@ impl<'a> Builder<'a> {
     }
 
     fn cargo(&self, command: Vec<String>) -> Result<Launch> {
-        let mut launch =
-            Launch { directory: std::env::current_dir().cannot("find", "the working directory")?, ..Launch::default() };
+        let mut launch = Launch {
+            directory: std::env::current_dir().cannot("find", "the working directory")?,
+            ..Launch::default()
+        };
         launch.add([cargo_program()]);
         launch.add(command.into_iter().chain(self.job.flags.common()));
-        launch.add(self.job.packages.iter().map(|package| format!("--package={}", package.id)));
+        launch.add(
+            self.job
+                .packages
+                .iter()
+                .map(|package| format!("--package={}", package.id)),
+        );
         launch.add(["--message-format=json", "--color=never", "--manifest-path"]);
         let manifest = self.job.flags.manifest_path.clone();
-        launch.add([manifest.unwrap_or(self.job.workspace.metadata.workspace_root.join("Cargo.toml").into())]);
+        launch.add([manifest.unwrap_or(
+            self.job
+                .workspace
+                .metadata
+                .workspace_root
+                .join("Cargo.toml")
+                .into(),
+        )]);
         self.wrap(&mut launch)?;
         launch.set("CARGO_TARGET_DIR", self.target_directory());
         launch.set("CARGO_BUILD_BUILD_DIR", self.build_directory());
-        [crate::env::MUTANT, crate::env::LOG].iter().for_each(|name| launch.unset(name));
+        [crate::env::MUTANT, crate::env::LOG]
+            .iter()
+            .for_each(|name| launch.unset(name));
 
-        let program = std::env::current_exe().cannot("find", "this program")?.to_string_lossy().into_owned();
+        let program = std::env::current_exe()
+            .cannot("find", "this program")?
+            .to_string_lossy()
+            .into_owned();
         launch.set("RUSTDOC", &program);
         // The variable overrides any configured runner, but cargo splits it at spaces.
         if program.contains(' ') {
@@ -245,19 +357,27 @@ impl<'a> Builder<'a> {
                 serde_json::json!([program, RUNNER_ARGUMENT])
             )]);
         } else {
-            launch.set(&self.runner_variable(), format!("{program} {RUNNER_ARGUMENT}"));
+            launch.set(
+                &self.runner_variable(),
+                format!("{program} {RUNNER_ARGUMENT}"),
+            );
         }
         Ok(launch)
     }
 
     fn runner_variable(&self) -> String {
-        format!("CARGO_TARGET_{}_RUNNER", self.triple.to_uppercase().replace(['-', '.'], "_"))
+        format!(
+            "CARGO_TARGET_{}_RUNNER",
+            self.triple.to_uppercase().replace(['-', '.'], "_")
+        )
     }
 }
 
 /// Cargo's own error. `--quiet` would leave out the progress too, but cargo passes that flag on to the tests.
 fn without_progress(output: &str) -> String {
-    let from_error = output.strip_prefix("error: ").or_else(|| Some(output.split_once("\nerror: ")?.1));
+    let from_error = output
+        .strip_prefix("error: ")
+        .or_else(|| Some(output.split_once("\nerror: ")?.1));
     from_error.unwrap_or(output).trim().to_owned()
 }
 

@@ -52,18 +52,31 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn find(rustc: PathBuf) -> Result<Toolchain> {
-        Ok(Toolchain { version: ask(&rustc, "-vV")?, rustc })
+        Ok(Toolchain {
+            version: ask(&rustc, "-vV")?,
+            rustc,
+        })
     }
 
     pub fn host(&self) -> &str {
-        self.version.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default()
+        self.version
+            .lines()
+            .find_map(|line| line.strip_prefix("host: "))
+            .unwrap_or_default()
     }
 }
 
 fn ask(rustc: &Path, question: &str) -> Result<String> {
-    let output = Command::new(rustc).arg(question).output().cannot("run", rustc)?;
+    let output = Command::new(rustc)
+        .arg(question)
+        .output()
+        .cannot("run", rustc)?;
     let answer = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
-    if output.status.success() { Ok(answer(&output.stdout)) } else { Err(answer(&output.stderr)).cannot("run", rustc) }
+    if output.status.success() {
+        Ok(answer(&output.stdout))
+    } else {
+        Err(answer(&output.stderr)).cannot("run", rustc)
+    }
 }
 
 /// Its libraries, each with a digest of its content.
@@ -71,29 +84,51 @@ fn ask(rustc: &Path, question: &str) -> Result<String> {
 pub struct Runtime(pub Vec<(PathBuf, u64)>);
 
 impl Runtime {
-    pub fn get(toolchain: &Toolchain, target: &str, warden: &mut Warden, progress: &dyn Progress) -> Result<Runtime> {
-        let usual = || dirs::cache_dir().unwrap_or_else(std::env::temp_dir).join("mutagen");
+    pub fn get(
+        toolchain: &Toolchain,
+        target: &str,
+        warden: &mut Warden,
+        progress: &dyn Progress,
+    ) -> Result<Runtime> {
+        let usual = || {
+            dirs::cache_dir()
+                .unwrap_or_else(std::env::temp_dir)
+                .join("mutagen")
+        };
         let cache = std::env::var_os(env::build::CACHE).map_or_else(usual, PathBuf::from);
         let key = digest((&toolchain.version, target, SOURCES, MANIFESTS, RUSTFLAGS));
-        let directory = std::path::absolute(cache.join(format!("runtime-{key:016x}"))).cannot("find", &cache)?;
+        let directory = std::path::absolute(cache.join(format!("runtime-{key:016x}")))
+            .cannot("find", &cache)?;
         let index = directory.join("index.json");
-        let cached = || serde_json::from_slice(&fs::read(&index).ok()?).ok().filter(Runtime::is_whole);
+        let cached = || {
+            serde_json::from_slice(&fs::read(&index).ok()?)
+                .ok()
+                .filter(Runtime::is_whole)
+        };
         if let Some(runtime) = cached() {
             return Ok(runtime);
         }
         progress.stage("Building mutagen's runtime, once for this toolchain", None);
-        let lock = fs::create_dir_all(&directory).and_then(|()| File::create(directory.join("lock")));
-        let _lock = lock.and_then(|lock| lock.lock().map(|()| lock)).cannot("write to", &directory)?;
+        let lock =
+            fs::create_dir_all(&directory).and_then(|()| File::create(directory.join("lock")));
+        let _lock = lock
+            .and_then(|lock| lock.lock().map(|()| lock))
+            .cannot("write to", &directory)?;
         if let Some(runtime) = cached() {
             return Ok(runtime);
         }
         let runtime = build(toolchain, target, &directory, warden)?;
-        write_atomically(&index, serde_json::to_vec(&runtime).cannot("write", &index)?)?;
+        write_atomically(
+            &index,
+            serde_json::to_vec(&runtime).cannot("write", &index)?,
+        )?;
         Ok(runtime)
     }
 
     fn is_whole(&self) -> bool {
-        self.0.iter().all(|(path, expected)| fs::read(path).is_ok_and(|bytes| digest(bytes) == *expected))
+        self.0
+            .iter()
+            .all(|(path, expected)| fs::read(path).is_ok_and(|bytes| digest(bytes) == *expected))
     }
 
     /// Puts the libraries where cargo tells rustc to look for the dependencies of dependencies, and gives the path of
@@ -103,16 +138,23 @@ impl Runtime {
         for (library, _) in &self.0 {
             let name = library.file_name().unwrap_or_default();
             let (installed, stamp) = (directory.join(name), |path: &Path| {
-                fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok()
+                fs::metadata(path)
+                    .and_then(|file| Ok((file.len(), file.modified()?)))
+                    .ok()
             });
             if stamp(&installed) != stamp(library) {
                 let copy = |draft: &Path| {
-                    fs::copy(library, draft)
-                        .and_then(|_| File::open(draft)?.set_modified(fs::metadata(library)?.modified()?))
+                    fs::copy(library, draft).and_then(|_| {
+                        File::open(draft)?.set_modified(fs::metadata(library)?.modified()?)
+                    })
                 };
-                let draft = tempfile::Builder::new()
-                    .make_in(directory, |draft| fs::hard_link(library, draft).or_else(|_| copy(draft)));
-                draft.cannot("write", &installed)?.persist(&installed).cannot("write", &installed)?;
+                let draft = tempfile::Builder::new().make_in(directory, |draft| {
+                    fs::hard_link(library, draft).or_else(|_| copy(draft))
+                });
+                draft
+                    .cannot("write", &installed)?
+                    .persist(&installed)
+                    .cannot("write", &installed)?;
             }
             if name.to_string_lossy().starts_with("libmutagen-") {
                 main = installed;
@@ -122,12 +164,23 @@ impl Runtime {
     }
 }
 
-fn build(toolchain: &Toolchain, target: &str, directory: &Path, warden: &mut Warden) -> Result<Runtime> {
+fn build(
+    toolchain: &Toolchain,
+    target: &str,
+    directory: &Path,
+    warden: &mut Warden,
+) -> Result<Runtime> {
     // Away from the project and the cache, either of which may be below a cargo configuration.
     let scratch = tempfile::tempdir().cannot("write to", std::env::temp_dir())?;
-    SOURCES.iter().chain(MANIFESTS).try_for_each(|(name, text)| write_atomically(&scratch.path().join(name), text))?;
+    SOURCES
+        .iter()
+        .chain(MANIFESTS)
+        .try_for_each(|(name, text)| write_atomically(&scratch.path().join(name), text))?;
 
-    let mut launch = Launch { directory: scratch.path().to_owned(), ..Launch::default() };
+    let mut launch = Launch {
+        directory: scratch.path().to_owned(),
+        ..Launch::default()
+    };
     launch.add([super::cargo_program()]);
     launch.add([
         "build",
@@ -137,8 +190,11 @@ fn build(toolchain: &Toolchain, target: &str, directory: &Path, warden: &mut War
         "--target",
         target,
     ]);
-    let is_users =
-        |name: &str| ["CARGO_PROFILE_", "CARGO_BUILD_", "CARGO_ENCODED_"].iter().any(|prefix| name.starts_with(prefix));
+    let is_users = |name: &str| {
+        ["CARGO_PROFILE_", "CARGO_BUILD_", "CARGO_ENCODED_"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+    };
     std::env::vars_os()
         .filter_map(|(name, _)| name.into_string().ok())
         .filter(|name| is_users(name))
@@ -147,7 +203,14 @@ fn build(toolchain: &Toolchain, target: &str, directory: &Path, warden: &mut War
     let exact = Path::new(&ask(&toolchain.rustc, "--print=sysroot")?)
         .join("bin")
         .join(format!("rustc{}", std::env::consts::EXE_SUFFIX));
-    launch.set("RUSTC", if exact.exists() { &exact } else { &toolchain.rustc });
+    launch.set(
+        "RUSTC",
+        if exact.exists() {
+            &exact
+        } else {
+            &toolchain.rustc
+        },
+    );
     launch.set("RUSTFLAGS", RUSTFLAGS);
     launch.set("RUSTC_WORKSPACE_WRAPPER", "");
     ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"]
@@ -158,18 +221,34 @@ fn build(toolchain: &Toolchain, target: &str, directory: &Path, warden: &mut War
     let mut attempt = |network: &[&str]| {
         let mut launch = launch.clone();
         launch.add(network);
-        warden.run(Request { launch, stdout: Some(messages.clone()), ..Request::default() })
+        warden.run(Request {
+            launch,
+            stdout: Some(messages.clone()),
+            ..Request::default()
+        })
     };
     // Installing the command downloaded these crates already.
-    let reply =
-        attempt(&["--offline"]).and_then(|reply| if reply.end == End::Success { Ok(reply) } else { attempt(&[]) })?;
+    let reply = attempt(&["--offline"]).and_then(|reply| {
+        if reply.end == End::Success {
+            Ok(reply)
+        } else {
+            attempt(&[])
+        }
+    })?;
     if reply.end != End::Success {
-        return Err(fault!("cannot build mutagen's runtime:\n{}", reply.output.trim_end()));
+        return Err(fault!(
+            "cannot build mutagen's runtime:\n{}",
+            reply.output.trim_end()
+        ));
     }
 
     let mut libraries = Vec::new();
-    for message in Message::parse_stream(&fs::read(&messages).cannot("read", &messages)?[..]).flatten() {
-        let Message::CompilerArtifact(artifact) = message else { continue };
+    for message in
+        Message::parse_stream(&fs::read(&messages).cannot("read", &messages)?[..]).flatten()
+    {
+        let Message::CompilerArtifact(artifact) = message else {
+            continue;
+        };
         // The library with the hash in its name stands beside the metadata, where there is any.
         let hashed = artifact
             .filenames
@@ -177,9 +256,13 @@ fn build(toolchain: &Toolchain, target: &str, directory: &Path, warden: &mut War
             .find(|file| file.extension() == Some("rmeta"))
             .map(|file| file.with_extension("rlib"));
         let built = hashed.unwrap_or_else(|| artifact.filenames[0].clone());
-        if artifact.target.is_proc_macro() || built.starts_with(scratch.path().join("target").join(target)) {
-            let (kept, bytes) =
-                (directory.join(built.file_name().unwrap_or_default()), fs::read(&built).cannot("read", &built)?);
+        if artifact.target.is_proc_macro()
+            || built.starts_with(scratch.path().join("target").join(target))
+        {
+            let (kept, bytes) = (
+                directory.join(built.file_name().unwrap_or_default()),
+                fs::read(&built).cannot("read", &built)?,
+            );
             tree::remove(&kept).cannot("remove", &kept)?;
             write_atomically(&kept, &bytes)?;
             libraries.push((kept, digest(bytes)));

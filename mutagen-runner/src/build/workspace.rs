@@ -24,7 +24,10 @@ impl Workspace {
             other => fault!("cannot run cargo: {other}"),
         })?;
         Ok(Workspace {
-            root: metadata.workspace_root.canonicalize().cannot("find", &metadata.workspace_root)?,
+            root: metadata
+                .workspace_root
+                .canonicalize()
+                .cannot("find", &metadata.workspace_root)?,
             metadata,
         })
     }
@@ -36,9 +39,16 @@ impl Workspace {
 
     /// Its path below the root of its repository, with a final `/`, or nothing.
     pub fn prefix(&self) -> String {
-        let repository = self.root.ancestors().find(|directory| directory.join(".git").exists());
+        let repository = self
+            .root
+            .ancestors()
+            .find(|directory| directory.join(".git").exists());
         let below = repository.and_then(|repository| self.root.strip_prefix(repository).ok());
-        below.into_iter().flatten().map(|part| format!("{}/", part.display())).collect()
+        below
+            .into_iter()
+            .flatten()
+            .map(|part| format!("{}/", part.display()))
+            .collect()
     }
 
     pub fn members(&self) -> &[Package] {
@@ -49,9 +59,11 @@ impl Workspace {
     pub fn chosen(&self, flags: &CargoArgs) -> Result<Vec<&Package>> {
         let excluded = self.named(&flags.exclude)?;
         Ok(match &flags.package[..] {
-            _ if flags.workspace => {
-                self.members().iter().filter(|package| !excluded.iter().any(|other| other.id == package.id)).collect()
-            }
+            _ if flags.workspace => self
+                .members()
+                .iter()
+                .filter(|package| !excluded.iter().any(|other| other.id == package.id))
+                .collect(),
             [] => self.metadata.workspace_default_packages(),
             specs => self.named(specs)?,
         })
@@ -60,26 +72,45 @@ impl Workspace {
     pub fn named(&self, specs: &[String]) -> Result<Vec<&Package>> {
         let is_named = |package: &Package, spec: &str| {
             let glob = globset::Glob::new(spec.split('@').next().unwrap_or(spec));
-            package.id.repr == spec || glob.is_ok_and(|glob| glob.compile_matcher().is_match(&*package.name))
+            package.id.repr == spec
+                || glob.is_ok_and(|glob| glob.compile_matcher().is_match(&*package.name))
         };
-        if let Some(unknown) = specs.iter().find(|spec| !self.members().iter().any(|package| is_named(package, spec))) {
-            let hint = suggestion(unknown, self.members().iter().map(|package| package.name.as_str()));
+        if let Some(unknown) = specs
+            .iter()
+            .find(|spec| !self.members().iter().any(|package| is_named(package, spec)))
+        {
+            let hint = suggestion(
+                unknown,
+                self.members().iter().map(|package| package.name.as_str()),
+            );
             return Err(fault!("the workspace has no package `{unknown}`{hint}"));
         }
-        Ok(self.members().iter().filter(|package| specs.iter().any(|spec| is_named(package, spec))).collect())
+        Ok(self
+            .members()
+            .iter()
+            .filter(|package| specs.iter().any(|spec| is_named(package, spec)))
+            .collect())
     }
 
     /// These packages, and every member that may depend on one of them.
-    pub fn with_dependents<'a>(&'a self, mut found: BTreeSet<&'a PackageId>) -> BTreeSet<&'a PackageId> {
+    pub fn with_dependents<'a>(
+        &'a self,
+        mut found: BTreeSet<&'a PackageId>,
+    ) -> BTreeSet<&'a PackageId> {
         let may_use = |package: &Package, found: &BTreeSet<&PackageId>| {
-            package.dependencies.iter().any(|dependency| match self.member(&dependency.name) {
-                Some(member) => found.contains(&member.id),
-                // A crate from outside may lead back in.
-                None => dependency.path.is_some(),
-            })
+            package
+                .dependencies
+                .iter()
+                .any(|dependency| match self.member(&dependency.name) {
+                    Some(member) => found.contains(&member.id),
+                    // A crate from outside may lead back in.
+                    None => dependency.path.is_some(),
+                })
         };
-        while let Some(package) =
-            self.members().iter().find(|package| !found.contains(&package.id) && may_use(package, &found))
+        while let Some(package) = self
+            .members()
+            .iter()
+            .find(|package| !found.contains(&package.id) && may_use(package, &found))
         {
             found.insert(&package.id);
         }
@@ -89,14 +120,25 @@ impl Workspace {
     /// The members whose code can run during a build: procedural macros, and what those and build scripts use.
     pub fn running_at_build_time(&self) -> BTreeSet<&PackageId> {
         let used = |package: &Package, kind| {
-            let dependencies =
-                package.dependencies.iter().filter(|dependency| dependency.kind == kind && dependency.path.is_some());
-            dependencies.filter_map(|dependency| self.member(&dependency.name)).collect::<Vec<_>>()
+            let dependencies = package
+                .dependencies
+                .iter()
+                .filter(|dependency| dependency.kind == kind && dependency.path.is_some());
+            dependencies
+                .filter_map(|dependency| self.member(&dependency.name))
+                .collect::<Vec<_>>()
         };
-        let macros =
-            self.members().iter().filter(|package| package.targets.iter().any(|target| target.is_proc_macro()));
-        let mut waiting: Vec<_> =
-            macros.chain(self.members().iter().flat_map(|package| used(package, DependencyKind::Build))).collect();
+        let macros = self
+            .members()
+            .iter()
+            .filter(|package| package.targets.iter().any(|target| target.is_proc_macro()));
+        let mut waiting: Vec<_> = macros
+            .chain(
+                self.members()
+                    .iter()
+                    .flat_map(|package| used(package, DependencyKind::Build)),
+            )
+            .collect();
         let mut found = BTreeSet::new();
         while let Some(package) = waiting.pop() {
             if found.insert(&package.id) {

@@ -18,7 +18,11 @@ Cargo's package, feature, profile and target flags work as for `cargo test`.
 /// Mutation testing: shows the bugs that your tests would not notice.
 #[derive(Parser)]
 #[command(name = "cargo-mutagen", bin_name = "cargo mutagen", version, after_help = EXAMPLES)]
-#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true, args_override_self = true)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    disable_help_subcommand = true,
+    args_override_self = true
+)]
 #[command(override_usage = "cargo mutagen [COMMAND] [OPTIONS] [-- TEST_ARGS]")]
 pub struct Cli {
     #[command(subcommand)]
@@ -26,7 +30,13 @@ pub struct Cli {
     #[command(flatten)]
     pub run: RunArgs,
     /// When to colour the output
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", hide = true)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value = "auto",
+        hide = true
+    )]
     pub color: ColorChoice,
 }
 
@@ -188,7 +198,12 @@ pub struct RunArgs {
 
     #[command(flatten)]
     pub cargo: CargoArgs,
-    #[arg(last = true, value_name = "TEST_ARGS", hide = true, help = "Arguments for the tests")]
+    #[arg(
+        last = true,
+        value_name = "TEST_ARGS",
+        hide = true,
+        help = "Arguments for the tests"
+    )]
     pub test_arguments: Vec<String>,
 }
 
@@ -248,29 +263,60 @@ pub struct CargoArgs {
 
 pub fn percentage(text: &str) -> Result<f64, String> {
     let number = text.trim().trim_end_matches('%').parse().ok();
-    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("expected a number from 0 to 100".into())
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or("expected a number from 0 to 100".into())
 }
 
 /// Seconds, unless it has a unit.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    let seconds = scaled(text, &[("", 1.0), ("s", 1.0), ("ms", 0.001), ("m", 60.0), ("min", 60.0), ("h", 3600.0)]);
+    let seconds = scaled(
+        text,
+        &[
+            ("", 1.0),
+            ("s", 1.0),
+            ("ms", 0.001),
+            ("m", 60.0),
+            ("min", 60.0),
+            ("h", 3600.0),
+        ],
+    );
     let within_reason = seconds.filter(|seconds| (0.001..1e8).contains(seconds));
-    within_reason.map(Duration::from_secs_f64).ok_or("expected a time such as 30, 500ms, 10m or 2h".into())
+    within_reason
+        .map(Duration::from_secs_f64)
+        .ok_or("expected a time such as 30, 500ms, 10m or 2h".into())
 }
 
 /// Mebibytes, unless it has a unit.
 pub fn size(text: &str) -> Result<u64, String> {
     let units = [("", 1.0), ("k", 1.0 / 1024.0), ("m", 1.0), ("g", 1024.0)];
-    let mebibytes = scaled(text.trim().to_lowercase().trim_end_matches("ib").trim_end_matches('b'), &units);
-    mebibytes.map(|mebibytes| (mebibytes * 1048576.0) as u64).ok_or("expected a size such as 512M or 2G".into())
+    let mebibytes = scaled(
+        text.trim()
+            .to_lowercase()
+            .trim_end_matches("ib")
+            .trim_end_matches('b'),
+        &units,
+    );
+    mebibytes
+        .map(|mebibytes| (mebibytes * 1048576.0) as u64)
+        .ok_or("expected a size such as 512M or 2G".into())
 }
 
 fn scaled(text: &str, units: &[(&str, f64)]) -> Option<f64> {
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let (_, scale) = units.iter().find(|(name, _)| *name == unit.trim())?;
-    number.trim().parse::<f64>().ok().filter(|number| *number >= 0.0).map(|number| number * scale)
+    number
+        .trim()
+        .parse::<f64>()
+        .ok()
+        .filter(|number| *number >= 0.0)
+        .map(|number| number * scale)
 }
 
 fn words(text: &str) -> Result<String, String> {
-    if text.trim().is_empty() { Err("it is empty".into()) } else { Ok(text.to_owned()) }
+    if text.trim().is_empty() {
+        Err("it is empty".into())
+    } else {
+        Ok(text.to_owned())
+    }
 }

@@ -16,7 +16,11 @@ pub struct Operators {
 
 impl Operators {
     pub fn check(&self) -> Result<()> {
-        let valid = || OPERATORS.iter().flat_map(|&(name, family, ..)| [name, family]);
+        let valid = || {
+            OPERATORS
+                .iter()
+                .flat_map(|&(name, family, ..)| [name, family])
+        };
         match [&self.only, &self.except, &self.also]
             .into_iter()
             .flatten()
@@ -32,17 +36,31 @@ impl Operators {
 
     /// Whether an operator is planted in unmarked code.
     pub fn include(&self, operator: &str) -> bool {
-        OPERATORS.iter().filter(|(name, ..)| *name == operator).all(|&(name, family, by_default, ..)| {
-            let is_in = |list: &[String]| list.iter().any(|listed| listed == name || listed == family);
-            !is_in(&self.except)
-                && if self.only.is_empty() { by_default || is_in(&self.also) } else { is_in(&self.only) }
-        })
+        OPERATORS.iter().filter(|(name, ..)| *name == operator).all(
+            |&(name, family, by_default, ..)| {
+                let is_in =
+                    |list: &[String]| list.iter().any(|listed| listed == name || listed == family);
+                !is_in(&self.except)
+                    && if self.only.is_empty() {
+                        by_default || is_in(&self.also)
+                    } else {
+                        is_in(&self.only)
+                    }
+            },
+        )
     }
 
     /// Lines for the macro's orders.
     pub fn orders(&self) -> String {
-        let lists = [("only", &self.only), ("except", &self.except), ("also", &self.also)];
-        lists.iter().flat_map(|(word, names)| names.iter().map(move |name| format!("{word}\t{name}\n"))).collect()
+        let lists = [
+            ("only", &self.only),
+            ("except", &self.except),
+            ("also", &self.also),
+        ];
+        lists
+            .iter()
+            .flat_map(|(word, names)| names.iter().map(move |name| format!("{word}\t{name}\n")))
+            .collect()
     }
 }
 
@@ -52,7 +70,11 @@ pub fn describe() -> String {
         text += &format!(
             "{BOLD}{}{BOLD:#}{}\n",
             family[0].1,
-            if family[0].2 { "" } else { " (only with --also or --only)" }
+            if family[0].2 {
+                ""
+            } else {
+                " (only with --also or --only)"
+            }
         );
         for (name, _, _, about, before, after) in family {
             let after = if after.is_empty() { "(nothing)" } else { after };

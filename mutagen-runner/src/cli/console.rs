@@ -37,7 +37,10 @@ pub struct Console {
 
 impl Console {
     pub fn new() -> Console {
-        Console { stage: Mutex::new((ProgressBar::hidden(), Instant::now())), notices: Mutex::default() }
+        Console {
+            stage: Mutex::new((ProgressBar::hidden(), Instant::now())),
+            notices: Mutex::default(),
+        }
     }
 
     pub fn finish(&self) {
@@ -54,7 +57,10 @@ impl Progress for Console {
         self.finish();
         say(&format!("{BOLD}{}{BOLD:#}", printable(name)));
         let (bar, template) = match steps {
-            Some(steps) => (ProgressBar::new(steps as u64), "{bar:40} {pos}/{len}, {eta} left"),
+            Some(steps) => (
+                ProgressBar::new(steps as u64),
+                "{bar:40} {pos}/{len}, {eta} left",
+            ),
             None => (ProgressBar::new_spinner(), "{spinner} {elapsed}"),
         };
         let bar = bar
@@ -83,7 +89,11 @@ impl Progress for Console {
     fn notice(&self, text: String) {
         let mut notices = self.notices.lock().unwrap();
         if !notices.contains(&text) {
-            self.stage.lock().unwrap().0.suspend(|| say(&format!("{YELLOW}note{YELLOW:#}: {}", printable(&text))));
+            self.stage
+                .lock()
+                .unwrap()
+                .0
+                .suspend(|| say(&format!("{YELLOW}note{YELLOW:#}: {}", printable(&text))));
             notices.push(text);
         }
     }

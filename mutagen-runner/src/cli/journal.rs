@@ -25,14 +25,31 @@ impl Journal {
         let old = String::from_utf8_lossy(&old);
         let kept: Vec<&str> = old
             .lines()
-            .filter(|line| line.split_once(' ').is_some_and(|(_, entry)| seal(fingerprint, entry) == *line))
+            .filter(|line| {
+                line.split_once(' ')
+                    .is_some_and(|(_, entry)| seal(fingerprint, entry) == *line)
+            })
             .collect();
-        write_atomically(&path, kept.iter().flat_map(|line| [line, "\n"]).collect::<String>())?;
-        let mut verdicts: HashMap<MutantId, Verdict> =
-            kept.iter().filter_map(|line| serde_json::from_str(line.split_once(' ')?.1).ok()).collect();
+        write_atomically(
+            &path,
+            kept.iter()
+                .flat_map(|line| [line, "\n"])
+                .collect::<String>(),
+        )?;
+        let mut verdicts: HashMap<MutantId, Verdict> = kept
+            .iter()
+            .filter_map(|line| serde_json::from_str(line.split_once(' ')?.1).ok())
+            .collect();
         verdicts.retain(|_, verdict| verdict.status != Status::RuntimeError);
-        let file = File::options().append(true).open(&path).cannot("write", &path)?;
-        Ok(Journal { path, fingerprint, state: Mutex::new((file, verdicts)) })
+        let file = File::options()
+            .append(true)
+            .open(&path)
+            .cannot("write", &path)?;
+        Ok(Journal {
+            path,
+            fingerprint,
+            state: Mutex::new((file, verdicts)),
+        })
     }
 
     pub fn get(&self, id: &MutantId) -> Option<Verdict> {
@@ -43,7 +60,8 @@ impl Journal {
         let entry = serde_json::to_string(&(id, &verdict)).cannot("write", &self.path)?;
         let (file, verdicts) = &mut *self.state.lock().unwrap();
         verdicts.insert(id.clone(), verdict);
-        file.write_all((seal(self.fingerprint, &entry) + "\n").as_bytes()).cannot("write", &self.path)
+        file.write_all((seal(self.fingerprint, &entry) + "\n").as_bytes())
+            .cannot("write", &self.path)
     }
 
     /// A finished run's verdicts are never reused, since tests may depend on more than the workspace.
@@ -53,7 +71,10 @@ impl Journal {
 }
 
 fn seal(fingerprint: u64, entry: &str) -> String {
-    format!("{:016x} {entry}", crate::build::digest((fingerprint, entry)))
+    format!(
+        "{:016x} {entry}",
+        crate::build::digest((fingerprint, entry))
+    )
 }
 
 /// Only ever a hint about order, so a damaged file is an empty one.
@@ -70,7 +91,11 @@ impl Killers {
     }
 
     pub fn note(&mut self, id: &MutantId, verdict: &Verdict) {
-        if let Some(test) = verdict.tests.first().filter(|_| verdict.status.is_detected()) {
+        if let Some(test) = verdict
+            .tests
+            .first()
+            .filter(|_| verdict.status.is_detected())
+        {
             self.0.insert(id.clone(), test.clone());
         } else if verdict.status.is_undetected() {
             self.0.remove(id);

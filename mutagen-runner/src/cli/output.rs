@@ -29,15 +29,23 @@ pub fn write(report: &Report, directory: &Path, prefix: &str) -> Result<()> {
 }
 
 pub fn conclude(report: &Report, directory: &Path, gate: Gate, prefix: &str) -> Result<Exit> {
-    console::print(&format!("\n{}{}", terminal::survivors(report), terminal::totals(report)));
+    console::print(&format!(
+        "\n{}{}",
+        terminal::survivors(report),
+        terminal::totals(report)
+    ));
     write(report, directory, prefix)?;
     let here = std::env::current_dir().unwrap_or_default();
-    console::say(&format!("Reports are in {}", directory.strip_prefix(here).unwrap_or(directory).display()));
+    console::say(&format!(
+        "Reports are in {}",
+        directory.strip_prefix(here).unwrap_or(directory).display()
+    ));
     if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
         console::print_raw(github::annotations(report, prefix).as_bytes());
         if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
             let file = File::options().create(true).append(true).open(&path);
-            file.and_then(|mut file| file.write_all(github::summary(report).as_bytes())).cannot("write", &path)?;
+            file.and_then(|mut file| file.write_all(github::summary(report).as_bytes()))
+                .cannot("write", &path)?;
         }
     }
     Ok(gate.check(report).map_or_else(

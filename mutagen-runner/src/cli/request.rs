@@ -27,39 +27,69 @@ pub struct Request<'a> {
 }
 
 fn workspace_settings(workspace: &Workspace) -> Result<Settings> {
-    Settings::default().with(&workspace.metadata.workspace_metadata, &workspace.root.join("Cargo.toml"))
+    Settings::default().with(
+        &workspace.metadata.workspace_metadata,
+        &workspace.root.join("Cargo.toml"),
+    )
 }
 
 impl<'a> Request<'a> {
     pub fn new(args: &'a RunArgs, workspace: &'a Workspace) -> Result<Self> {
         let shared = workspace_settings(workspace)?;
-        let here = std::env::current_dir().and_then(std::fs::canonicalize).cannot("find", "the working directory")?;
+        let here = std::env::current_dir()
+            .and_then(std::fs::canonicalize)
+            .cannot("find", "the working directory")?;
         let (mut settings, mut wishes) = (shared.clone(), Vec::new());
         let packages = workspace.chosen(&args.cargo)?;
         for &package in &packages {
-            let (manifest, directory) = (package.manifest_path.as_std_path(), workspace::directory(package));
+            let (manifest, directory) = (
+                package.manifest_path.as_std_path(),
+                workspace::directory(package),
+            );
             settings = settings.with(&package.metadata, manifest)?;
             let own = shared.clone().with(&package.metadata, manifest)?;
             let globs = |texts: &[String]| -> Result<Vec<_>> {
-                texts.iter().map(|text| FileGlob::new(text, &workspace.root, &[&directory, &here])).collect()
+                texts
+                    .iter()
+                    .map(|text| FileGlob::new(text, &workspace.root, &[&directory, &here]))
+                    .collect()
             };
             let choices = |all: bool,
                            functions: &[String],
                            modules: &[String],
                            files: &[String]|
              -> Result<Vec<Choice>> {
-                let named =
-                    functions.iter().cloned().map(Choice::Function).chain(modules.iter().cloned().map(Choice::Module));
-                Ok(named.chain(globs(files)?.into_iter().map(Choice::File)).chain(all.then_some(Choice::All)).collect())
+                let named = functions
+                    .iter()
+                    .cloned()
+                    .map(Choice::Function)
+                    .chain(modules.iter().cloned().map(Choice::Module));
+                Ok(named
+                    .chain(globs(files)?.into_iter().map(Choice::File))
+                    .chain(all.then_some(Choice::All))
+                    .collect())
             };
-            let set_in =
-                |settings: &Settings| choices(settings.all, &settings.functions, &settings.modules, &settings.files);
+            let set_in = |settings: &Settings| {
+                choices(
+                    settings.all,
+                    &settings.functions,
+                    &settings.modules,
+                    &settings.files,
+                )
+            };
             let flagged = choices(args.all, &args.function, &args.module, &args.file)?;
             let (chosen, demanded) = if flagged.is_empty() {
                 // The workspace's settings may be about a package that is left out.
                 let package_only = Settings::default().with(&package.metadata, manifest)?;
-                let binding = if packages.len() < workspace.members().len() { &package_only } else { &own };
-                ([vec![Choice::Marked], set_in(&own)?].concat(), set_in(binding)?)
+                let binding = if packages.len() < workspace.members().len() {
+                    &package_only
+                } else {
+                    &own
+                };
+                (
+                    [vec![Choice::Marked], set_in(&own)?].concat(),
+                    set_in(binding)?,
+                )
             } else {
                 (flagged.clone(), flagged)
             };
@@ -70,14 +100,38 @@ impl<'a> Request<'a> {
                 excluded: globs(&[&args.exclude_file[..], &own.exclude_files].concat())?,
             });
         }
-        let names = |lists: &[&[String]]| lists.concat().iter().map(|name| name.trim().replace('-', "_")).collect();
+        let names = |lists: &[&[String]]| {
+            lists
+                .concat()
+                .iter()
+                .map(|name| name.trim().replace('-', "_"))
+                .collect()
+        };
         let operators = Operators {
-            only: names(&[if args.only.is_empty() { &settings.only } else { &args.only }]),
-            except: names(&[&args.except, if args.only.is_empty() { &settings.except } else { &[] }]),
+            only: names(&[if args.only.is_empty() {
+                &settings.only
+            } else {
+                &args.only
+            }]),
+            except: names(&[
+                &args.except,
+                if args.only.is_empty() {
+                    &settings.except
+                } else {
+                    &[]
+                },
+            ]),
             also: names(&[&args.also, &settings.also]),
         };
         operators.check()?;
-        Ok(Request { args, workspace, settings, wishes, changes: changes(args, &workspace.root)?, operators })
+        Ok(Request {
+            args,
+            workspace,
+            settings,
+            wishes,
+            changes: changes(args, &workspace.root)?,
+            operators,
+        })
     }
 
     pub fn output(&self) -> PathBuf {
@@ -85,37 +139,75 @@ impl<'a> Request<'a> {
     }
 
     pub fn test_command(&self) -> Option<&str> {
-        self.args.test_command.as_deref().or(self.settings.test_command.as_deref())
+        self.args
+            .test_command
+            .as_deref()
+            .or(self.settings.test_command.as_deref())
     }
 
     /// Whether the flags name only a part of the code that is usually judged.
     pub fn is_narrowed(&self) -> bool {
-        let RunArgs { function, module, file, .. } = self.args;
-        self.changes.is_some() || [function, module, file].iter().any(|names| !names.is_empty())
+        let RunArgs {
+            function,
+            module,
+            file,
+            ..
+        } = self.args;
+        self.changes.is_some()
+            || [function, module, file]
+                .iter()
+                .any(|names| !names.is_empty())
     }
 
     pub fn style(&self) -> Style {
-        let is_all = |wish: &Wish| wish.choices.iter().any(|choice| matches!(choice, Choice::All));
-        if self.changes.is_none() && self.wishes.iter().any(is_all) { Style::Bulk } else { Style::Quick }
+        let is_all = |wish: &Wish| {
+            wish.choices
+                .iter()
+                .any(|choice| matches!(choice, Choice::All))
+        };
+        if self.changes.is_none() && self.wishes.iter().any(is_all) {
+            Style::Bulk
+        } else {
+            Style::Quick
+        }
     }
 
     pub fn gate(&self) -> Gate {
-        Gate { min_score: self.args.min_score.or(self.settings.min_score), allow_pending: self.settings.allow_pending }
+        Gate {
+            min_score: self.args.min_score.or(self.settings.min_score),
+            allow_pending: self.settings.allow_pending,
+        }
     }
 
     /// For the macro.
     pub fn orders(&self) -> String {
         let mut orders = self.operators.orders();
-        orders.extend((self.args.mutate_unsafe || self.settings.mutate_unsafe).then_some("unsafe\n"));
-        orders.extend(self.settings.skip_calls.iter().map(|call| format!("skip\t{call}\n")));
-        orders.extend(self.settings.swaps.iter().map(|(old, new)| format!("swap\t{old}\t{new}\n")));
+        orders
+            .extend((self.args.mutate_unsafe || self.settings.mutate_unsafe).then_some("unsafe\n"));
+        orders.extend(
+            self.settings
+                .skip_calls
+                .iter()
+                .map(|call| format!("skip\t{call}\n")),
+        );
+        orders.extend(
+            self.settings
+                .swaps
+                .iter()
+                .map(|(old, new)| format!("swap\t{old}\t{new}\n")),
+        );
         orders
     }
 
     /// The packages whose tests judge, less those that cannot reach the chosen code.
     pub fn judging_packages(&self, selection: &Selection) -> Result<Vec<&'a Package>> {
-        let (flags, everyone) = (&self.args.cargo, self.args.test_workspace || self.settings.test_workspace);
-        let named = self.workspace.named(&[&self.args.test_package[..], &self.settings.test_packages].concat())?;
+        let (flags, everyone) = (
+            &self.args.cargo,
+            self.args.test_workspace || self.settings.test_workspace,
+        );
+        let named = self
+            .workspace
+            .named(&[&self.args.test_package[..], &self.settings.test_packages].concat())?;
         let is_asked = |package: &Package| {
             everyone
                 || named
@@ -125,22 +217,32 @@ impl<'a> Request<'a> {
                     .any(|asked| asked.id == package.id)
         };
         // Cargo would refuse a feature or a target that only a package left out has.
-        let must_keep_all =
-            !flags.features.is_empty() || !flags.named_targets().is_empty() || self.test_command().is_some();
-        let affected = self.workspace.with_dependents(selection.owners.values().collect());
+        let must_keep_all = !flags.features.is_empty()
+            || !flags.named_targets().is_empty()
+            || self.test_command().is_some();
+        let affected = self
+            .workspace
+            .with_dependents(selection.owners.values().collect());
         Ok(self
             .workspace
             .members()
             .iter()
-            .filter(|package| is_asked(package) && (must_keep_all || affected.contains(&package.id)))
+            .filter(|package| {
+                is_asked(package) && (must_keep_all || affected.contains(&package.id))
+            })
             .collect())
     }
 
     /// `built` is where a test command's own cargo writes.
     pub fn options(&self, built: PathBuf) -> Options {
         let (args, settings, usual) = (self.args, &self.settings, Options::default());
-        let unless_zero = |limit: Option<u64>, usual: Option<u64>| limit.or(usual).filter(|&limit| limit > 0);
-        let writable = settings.writable.iter().cloned().chain(self.test_command().map(|_| built));
+        let unless_zero =
+            |limit: Option<u64>, usual: Option<u64>| limit.or(usual).filter(|&limit| limit > 0);
+        let writable = settings
+            .writable
+            .iter()
+            .cloned()
+            .chain(self.test_command().map(|_| built));
         Options {
             jobs: args.jobs.map_or(usual.jobs, usize::from),
             timeout: args.timeout.or(settings.timeout).unwrap_or(usual.timeout),
@@ -156,12 +258,23 @@ impl<'a> Request<'a> {
 
 fn changes(args: &RunArgs, root: &Path) -> Result<Option<Changes>> {
     let Some(path) = &args.in_diff else {
-        return args.since.as_ref().map(|reference| Changes::since(reference, root)).transpose();
+        return args
+            .since
+            .as_ref()
+            .map(|reference| Changes::since(reference, root))
+            .transpose();
     };
     let mut diff = Vec::new();
     if path.as_os_str() == "-" {
-        std::io::stdin().read_to_end(&mut diff).cannot("read", "standard input")?;
+        std::io::stdin()
+            .read_to_end(&mut diff)
+            .cannot("read", "standard input")?;
         return Changes::from_diff(&diff, "standard input", root).map(Some);
     }
-    Changes::from_diff(&std::fs::read(path).cannot("read", path)?, &path.to_string_lossy(), root).map(Some)
+    Changes::from_diff(
+        &std::fs::read(path).cannot("read", path)?,
+        &path.to_string_lossy(),
+        root,
+    )
+    .map(Some)
 }

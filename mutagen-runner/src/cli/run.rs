@@ -30,7 +30,8 @@ pub enum Goal {
 pub fn wardens(limit: Option<Duration>) -> Result<Arc<Wardens>> {
     let wardens = Wardens::new(&[])?;
     let (on_signal, on_time) = (wardens.clone(), wardens.clone());
-    ctrlc::set_handler(move || on_signal.stop()).map_err(|cause| fault!("cannot handle signals: {cause}"))?;
+    ctrlc::set_handler(move || on_signal.stop())
+        .map_err(|cause| fault!("cannot handle signals: {cause}"))?;
     if let Some(limit) = limit {
         std::thread::spawn(move || {
             std::thread::sleep(limit);
@@ -53,28 +54,49 @@ pub fn run(args: &RunArgs, arguments: Vec<String>, goal: Goal) -> Result<Exit> {
     }
     let accepted = Accepted::load(&workspace.root)?;
     let selection = select::select(&workspace.root, &request.wishes, request.changes.as_ref())?;
-    selection.notices.iter().for_each(|notice| console.notice(notice.clone()));
+    selection
+        .notices
+        .iter()
+        .for_each(|notice| console.notice(notice.clone()));
 
-    let mut findings = Findings { entries: Vec::new(), run: Run { arguments, shard: args.shard, ..Run::default() } };
+    let mut findings = Findings {
+        entries: Vec::new(),
+        run: Run {
+            arguments,
+            shard: args.shard,
+            ..Run::default()
+        },
+    };
     let work = WorkDirectory::take(&workspace, &wardens, &console)?;
     output::check_writable(&request.output())?;
     let ending = match selection.overlays.is_empty() {
         true => Ok(()),
-        false => Session::new(&request, &selection, &work, &wardens, &console).and_then(|mut session| {
-            let ending = findings.gather(&mut session, &request, &selection, &accepted, &console, goal);
-            findings.run.seconds = session.seconds;
-            ending
-        }),
+        false => {
+            Session::new(&request, &selection, &work, &wardens, &console).and_then(|mut session| {
+                let ending = findings.gather(
+                    &mut session,
+                    &request,
+                    &selection,
+                    &accepted,
+                    &console,
+                    goal,
+                );
+                findings.run.seconds = session.seconds;
+                ending
+            })
+        }
     };
     console.finish();
     match &ending {
-        Ok(()) if findings.entries.is_empty() && request.changes.is_none() && args.shard.is_none() => {
+        Ok(())
+            if findings.entries.is_empty() && request.changes.is_none() && args.shard.is_none() =>
+        {
             return Err(fault!("the chosen code has no mutants"));
         }
         Ok(()) => {}
-        Err(Error::Stopped) => {
-            console.notice("the run was stopped early. The same command resumes it, if nothing has changed".into())
-        }
+        Err(Error::Stopped) => console.notice(
+            "the run was stopped early. The same command resumes it, if nothing has changed".into(),
+        ),
         Err(Error::Fault(_)) if !findings.entries.is_empty() => {
             console.notice("the run was cut short by a fault".into())
         }
@@ -84,16 +106,32 @@ pub fn run(args: &RunArgs, arguments: Vec<String>, goal: Goal) -> Result<Exit> {
     let not_run = || Verdict::pending(Cause::NotRun, "It was not run.");
     let outcome = |(subject, verdict): (Subject, Option<Verdict>)| match verdict {
         Some(verdict) => Outcome::new(subject.mutant, verdict, &accepted),
-        None => Outcome { mutant: subject.mutant, verdict: not_run(), debt: false },
+        None => Outcome {
+            mutant: subject.mutant,
+            verdict: not_run(),
+            debt: false,
+        },
     };
-    let sources = selection.overlays.into_iter().map(|(file, overlay)| (file, overlay.source)).collect();
+    let sources = selection
+        .overlays
+        .into_iter()
+        .map(|(file, overlay)| (file, overlay.source))
+        .collect();
     let report = Report::new(
         sources,
         findings.entries.into_iter().map(outcome).collect(),
-        Run { notices: console.notices(), ..findings.run },
+        Run {
+            notices: console.notices(),
+            ..findings.run
+        },
     );
     let exit = match goal {
-        Goal::Judge => output::conclude(&report, &request.output(), request.gate(), &workspace.prefix()),
+        Goal::Judge => output::conclude(
+            &report,
+            &request.output(),
+            request.gate(),
+            &workspace.prefix(),
+        ),
         Goal::List => {
             console::print(&list(&report));
             args.output
@@ -123,14 +161,19 @@ impl Findings {
     ) -> Result<()> {
         self.entries = session.build(request.style())?.entries;
         let is_changed = |Mutant { file, location, .. }: &Mutant| {
-            request
-                .changes
-                .as_ref()
-                .is_none_or(|changes| changes.touches(file, location.start.line..=location.end.line))
+            request.changes.as_ref().is_none_or(|changes| {
+                changes.touches(file, location.start.line..=location.end.line)
+            })
         };
-        self.entries.retain(|(subject, _)| is_changed(&subject.mutant));
-        let mutants: Vec<Mutant> = self.entries.iter().map(|(subject, _)| subject.mutant.clone()).collect();
-        let ids: std::collections::BTreeSet<&MutantId> = mutants.iter().map(|mutant| &mutant.id).collect();
+        self.entries
+            .retain(|(subject, _)| is_changed(&subject.mutant));
+        let mutants: Vec<Mutant> = self
+            .entries
+            .iter()
+            .map(|(subject, _)| subject.mutant.clone())
+            .collect();
+        let ids: std::collections::BTreeSet<&MutantId> =
+            mutants.iter().map(|mutant| &mutant.id).collect();
         self.run.digest = format!("{:016x}", crate::build::digest((selection.text, ids)));
         for entry in stale::entries(accepted, &mutants, request, selection) {
             let (name, id, file) = (&entry.function, &entry.id, accepted::FILE_NAME);
@@ -139,16 +182,33 @@ impl Findings {
             ));
             self.run.stale.push(id.clone());
         }
-        self.entries.retain(|(subject, _)| request.args.shard.is_none_or(|shard| shard.holds(&subject.mutant.id)));
+        self.entries.retain(|(subject, _)| {
+            request
+                .args
+                .shard
+                .is_none_or(|shard| shard.holds(&subject.mutant.id))
+        });
         if goal == Goal::List {
             return Ok(());
         }
 
-        let (journal, mut killers) =
-            (Journal::open(session.work(), session.fingerprint())?, Killers::load(session.work()));
-        let resumed = self.entries.iter().filter(|(subject, _)| journal.get(&subject.mutant.id).is_some()).count();
+        let (journal, mut killers) = (
+            Journal::open(session.work(), session.fingerprint())?,
+            Killers::load(session.work()),
+        );
+        let resumed = self
+            .entries
+            .iter()
+            .filter(|(subject, _)| journal.get(&subject.mutant.id).is_some())
+            .count();
         if resumed > 0 {
-            console.stage(&format!("Resuming with {} from the last run", counted(resumed, "verdict")), None);
+            console.stage(
+                &format!(
+                    "Resuming with {} from the last run",
+                    counted(resumed, "verdict")
+                ),
+                None,
+            );
         }
         let mut ending = session.judge(&self.entries, &journal, &killers);
         if request.args.rebuild {
@@ -156,16 +216,29 @@ impl Findings {
         }
         for (subject, verdict) in &mut self.entries {
             *verdict = journal.get(&subject.mutant.id).or(verdict.take());
-            verdict.iter().for_each(|verdict| killers.note(&subject.mutant.id, verdict));
+            verdict
+                .iter()
+                .for_each(|verdict| killers.note(&subject.mutant.id, verdict));
         }
-        ending.and_then(|()| killers.save(session.work())).and_then(|()| journal.close())
+        ending
+            .and_then(|()| killers.save(session.work()))
+            .and_then(|()| journal.close())
     }
 }
 
 fn list(report: &Report) -> String {
-    let line = |Outcome { mutant, verdict, .. }: &Outcome| {
-        let (old, new) = (brief(report.source_of(mutant).slice(mutant.location)), brief(&mutant.replacement));
-        let change = if new.is_empty() { format!("`{old}` deleted") } else { format!("`{old}` => `{new}`") };
+    let line = |Outcome {
+                    mutant, verdict, ..
+                }: &Outcome| {
+        let (old, new) = (
+            brief(report.source_of(mutant).slice(mutant.location)),
+            brief(&mutant.replacement),
+        );
+        let change = if new.is_empty() {
+            format!("`{old}` deleted")
+        } else {
+            format!("`{old}` => `{new}`")
+        };
         let remark = match (verdict.status, verdict.cause) {
             (Status::CompileError, _) => " (unviable)",
             (_, Some(Cause::NeedsRebuild)) => " (needs --rebuild)",

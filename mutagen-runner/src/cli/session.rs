@@ -49,14 +49,26 @@ impl<'a> Session<'a> {
         wardens: &'a Arc<Wardens>,
         console: &'a Console,
     ) -> Result<Self> {
-        let Request { workspace, args, .. } = request;
+        let Request {
+            workspace, args, ..
+        } = request;
         let manifest = copies::survey(workspace, &super::output::files(&request.output()))?;
         let copy = Tree::new(&workspace.root, work.path.join("tests"));
         // Sources that were not outlined count whole.
-        let chosen: Vec<_> = request.wishes.iter().map(|wish| workspace::directory(wish.package)).collect();
-        let members: Vec<_> = workspace.members().iter().map(workspace::directory).collect();
+        let chosen: Vec<_> = request
+            .wishes
+            .iter()
+            .map(|wish| workspace::directory(wish.package))
+            .collect();
+        let members: Vec<_> = workspace
+            .members()
+            .iter()
+            .map(workspace::directory)
+            .collect();
         let is_chosen = |path: &Path| {
-            let owners = members.iter().filter(|member| workspace.root.join(path).starts_with(member));
+            let owners = members
+                .iter()
+                .filter(|member| workspace.root.join(path).starts_with(member));
             owners.max().is_some_and(|owner| chosen.contains(owner))
         };
         let has_others = chosen.len() < workspace.members().len();
@@ -73,8 +85,11 @@ impl<'a> Session<'a> {
             interface: (!args.exhaustive).then(|| build::digest((selection.interface, others))),
         };
         let builder = Builder::new(job, &copy.root, wardens.start(None)?, console)?;
-        let (options, built, seconds) =
-            (request.options(builder.target_directory()), Built::default(), Seconds::default());
+        let (options, built, seconds) = (
+            request.options(builder.target_directory()),
+            Built::default(),
+            Seconds::default(),
+        );
         Ok(Session {
             request,
             selection,
@@ -101,24 +116,50 @@ impl<'a> Session<'a> {
         self.console.stage("Building with mutants", None);
         let started = Instant::now();
         self.update_copy()?;
-        let texts = self.selection.overlays.iter().map(|(file, overlay)| (file.clone(), overlay.text())).collect();
+        let texts = self
+            .selection
+            .overlays
+            .iter()
+            .map(|(file, overlay)| (file.clone(), overlay.text()))
+            .collect();
         self.built = self.builder.build(&self.manifest, &texts, style, None)??;
         // The build may have written a lock file.
-        self.manifest = copies::survey(self.request.workspace, &super::output::files(&self.request.output()))?;
+        self.manifest = copies::survey(
+            self.request.workspace,
+            &super::output::files(&self.request.output()),
+        )?;
         self.update_copy()?;
         self.seconds.build += started.elapsed().as_secs_f64();
         let docket = Docket::of(&self.built, self.selection);
-        docket.notices.iter().for_each(|notice| self.console.notice(notice.clone()));
+        docket
+            .notices
+            .iter()
+            .for_each(|notice| self.console.notice(notice.clone()));
         Ok(docket)
     }
 
     /// A digest of all that a verdict is known to depend on.
     pub fn fingerprint(&self) -> u64 {
         let is_volatile = |name: &str| ["_", "OLDPWD", "SHLVL", "COLUMNS", "LINES"].contains(&name);
-        let variables: BTreeMap<_, _> =
-            std::env::vars_os().filter(|(name, _)| !is_volatile(&name.to_string_lossy())).collect();
-        let (args, options) = (self.request.args, format!("{:?}", Options { jobs: 0, ..self.options.clone() }));
-        let tests = (self.request.test_command(), args.cargo.targets(), &args.test_arguments, args.rebuild);
+        let variables: BTreeMap<_, _> = std::env::vars_os()
+            .filter(|(name, _)| !is_volatile(&name.to_string_lossy()))
+            .collect();
+        let (args, options) = (
+            self.request.args,
+            format!(
+                "{:?}",
+                Options {
+                    jobs: 0,
+                    ..self.options.clone()
+                }
+            ),
+        );
+        let tests = (
+            self.request.test_command(),
+            args.cargo.targets(),
+            &args.test_arguments,
+            args.rebuild,
+        );
         build::digest((
             self.built.stamp,
             stamp(&self.manifest, |_| true),
@@ -131,7 +172,9 @@ impl<'a> Session<'a> {
 
     pub fn suites(&mut self) -> Result<Vec<Suite>> {
         let started = Instant::now();
-        let mut suites = self.builder.suites(&self.built, &self.request.args.test_arguments)?;
+        let mut suites = self
+            .builder
+            .suites(&self.built, &self.request.args.test_arguments)?;
         suites.extend(self.builder.doctests(
             &self.built,
             &self.options.arguments,
@@ -154,19 +197,34 @@ impl<'a> Session<'a> {
         killers: &Killers,
     ) -> Result<()> {
         let open = || {
-            entries.iter().filter(|(subject, settled)| settled.is_none() && journal.get(&subject.mutant.id).is_none())
+            entries.iter().filter(|(subject, settled)| {
+                settled.is_none() && journal.get(&subject.mutant.id).is_none()
+            })
         };
-        let subjects = || open().map(|(subject, _)| subject.clone()).collect::<Vec<_>>();
+        let subjects = || {
+            open()
+                .map(|(subject, _)| subject.clone())
+                .collect::<Vec<_>>()
+        };
 
         let first = subjects();
-        let known: Option<HashSet<&str>> =
-            first.iter().map(|subject| killers.0.get(&subject.mutant.id).map(String::as_str)).collect();
-        let is_small =
-            self.request.is_narrowed() && (1..=SMALL_SELECTION).contains(&first.len()) && !self.options.exhaustive;
+        let known: Option<HashSet<&str>> = first
+            .iter()
+            .map(|subject| killers.0.get(&subject.mutant.id).map(String::as_str))
+            .collect();
+        let is_small = self.request.is_narrowed()
+            && (1..=SMALL_SELECTION).contains(&first.len())
+            && !self.options.exhaustive;
         if let Some(known) = known.filter(|_| is_small) {
-            let suites = self.builder.suites(&self.built, &self.request.args.test_arguments)?;
+            let suites = self
+                .builder
+                .suites(&self.built, &self.request.args.test_arguments)?;
             let deliver = |subject: &Subject, verdict: Verdict| {
-                if verdict.status.is_detected() { journal.add(&subject.mutant.id, verdict) } else { Ok(()) }
+                if verdict.status.is_detected() {
+                    journal.add(&subject.mutant.id, verdict)
+                } else {
+                    Ok(())
+                }
             };
             self.run(&Case {
                 subjects: &first,
@@ -182,17 +240,27 @@ impl<'a> Session<'a> {
             }
         }
 
-        let (subjects, at_build_time) = (subjects(), self.request.workspace.running_at_build_time());
+        let (subjects, at_build_time) =
+            (subjects(), self.request.workspace.running_at_build_time());
         let owners = &self.selection.owners;
         let deliver = |Subject { mutant, .. }: &Subject, verdict: Verdict| {
-            let may_run_in_rustc = verdict.status.is_undetected() && at_build_time.contains(&owners[&mutant.file]);
+            let may_run_in_rustc =
+                verdict.status.is_undetected() && at_build_time.contains(&owners[&mutant.file]);
             let pending = || {
-                Verdict::pending(Cause::NeedsRebuild, "It can run during the build, so only `--rebuild` can judge it.")
+                Verdict::pending(
+                    Cause::NeedsRebuild,
+                    "It can run during the build, so only `--rebuild` can judge it.",
+                )
             };
-            journal.add(&mutant.id, if may_run_in_rustc { pending() } else { verdict })
+            journal.add(
+                &mutant.id,
+                if may_run_in_rustc { pending() } else { verdict },
+            )
         };
         // With every mutant settled by the build, the tests must still pass.
-        if !subjects.is_empty() || entries.iter().all(|(_, settled)| settled.is_some()) && !entries.is_empty() {
+        if !subjects.is_empty()
+            || entries.iter().all(|(_, settled)| settled.is_some()) && !entries.is_empty()
+        {
             let suites = self.suites()?;
             self.run(&Case {
                 subjects: &subjects,
@@ -213,46 +281,69 @@ impl<'a> Session<'a> {
     }
 
     /// Judges the mutants that no guard can, each as a plain edit with a build of its own.
-    pub fn rebuild(&mut self, entries: &[(Subject, Option<Verdict>)], journal: &Journal) -> Result<()> {
+    pub fn rebuild(
+        &mut self,
+        entries: &[(Subject, Option<Verdict>)],
+        journal: &Journal,
+    ) -> Result<()> {
         let needs_build = |(subject, settled): &&(Subject, Option<Verdict>)| {
             journal
                 .get(&subject.mutant.id)
                 .or(settled.clone())
                 .is_some_and(|verdict| verdict.cause == Some(Cause::NeedsRebuild))
         };
-        let mutants: Vec<_> = entries.iter().filter(needs_build).map(|(subject, _)| &subject.mutant).collect();
+        let mutants: Vec<_> = entries
+            .iter()
+            .filter(needs_build)
+            .map(|(subject, _)| &subject.mutant)
+            .collect();
         if mutants.is_empty() {
             return Ok(());
         }
         self.console.stage("Building with no mutant", None);
         let started = Instant::now();
-        self.built = self.builder.build(&self.manifest, &BTreeMap::new(), Style::Verbatim, None)??;
+        self.built =
+            self.builder
+                .build(&self.manifest, &BTreeMap::new(), Style::Verbatim, None)??;
         let clock = 3 * self.options.timeout + 5 * started.elapsed();
         let suites = self.suites()?;
         let control = Control::run(&self.lab()?, &suites)?;
 
         for (done, mutant) in mutants.iter().enumerate() {
             self.console.stage(
-                &format!("Rebuilding for {} of {}: {}", done + 1, counted(mutants.len(), "mutant"), mutant.place()),
+                &format!(
+                    "Rebuilding for {} of {}: {}",
+                    done + 1,
+                    counted(mutants.len(), "mutant"),
+                    mutant.place()
+                ),
                 None,
             );
-            let edited = self.selection.overlays[&mutant.file].source.edited(mutant.location, &mutant.replacement);
+            let edited = self.selection.overlays[&mutant.file]
+                .source
+                .edited(mutant.location, &mutant.replacement);
             let verdict = match self.builder.build(
                 &self.manifest,
                 &[(mutant.file.clone(), edited)].into(),
                 Style::Verbatim,
                 Some(clock),
             )? {
-                Err(Failure::TakesTooLong) => Verdict::new(Status::Timeout, "Its build did not end."),
-                Err(Failure::DoesNotCompile(errors)) => {
-                    Verdict::new(Status::CompileError, errors.lines().next().unwrap_or_default())
+                Err(Failure::TakesTooLong) => {
+                    Verdict::new(Status::Timeout, "Its build did not end.")
                 }
+                Err(Failure::DoesNotCompile(errors)) => Verdict::new(
+                    Status::CompileError,
+                    errors.lines().next().unwrap_or_default(),
+                ),
                 Ok(built) => {
                     self.built = built;
                     match self.suites() {
                         Err(Error::BrokenProject(failure)) => Verdict {
                             output: Some(failure),
-                            ..Verdict::new(Status::Killed, "Built with this edit, a doctest failed.")
+                            ..Verdict::new(
+                                Status::Killed,
+                                "Built with this edit, a doctest failed.",
+                            )
                         },
                         suites => control.judge(&self.lab()?, &suites?)?,
                     }

@@ -40,13 +40,21 @@ const NAMES: &str = "all functions modules files exclude-files only except also 
 impl Settings {
     /// Adds a manifest's `metadata` table. Its lists extend those so far, and its other values replace them.
     pub fn with(mut self, metadata: &Value, manifest: &Path) -> Result<Settings> {
-        let error = |problem: String| fault!("in the mutagen settings of {}: {problem}", manifest.display());
+        let error = |problem: String| {
+            fault!(
+                "in the mutagen settings of {}: {problem}",
+                manifest.display()
+            )
+        };
         let table = match &metadata["mutagen"] {
             Value::Null => return Ok(self),
-            table => table.as_object().ok_or_else(|| error("expected a table".into()))?,
+            table => table
+                .as_object()
+                .ok_or_else(|| error("expected a table".into()))?,
         };
         for (name, value) in table {
-            self.set(name, value, manifest).map_err(|problem| error(format!("`{name}`: {problem}")))?;
+            self.set(name, value, manifest)
+                .map_err(|problem| error(format!("`{name}`: {problem}")))?;
         }
         Ok(self)
     }
@@ -56,7 +64,8 @@ impl Settings {
         let text = || value.as_str().map_or(value.to_string(), String::from);
         let list = || match value {
             Value::String(one) => Ok(vec![one.clone()]),
-            _ => serde_json::from_value::<Vec<String>>(value.clone()).map_err(|_| "expected a list of strings"),
+            _ => serde_json::from_value::<Vec<String>>(value.clone())
+                .map_err(|_| "expected a list of strings"),
         };
         match name {
             "all" => self.all = flag()?,
@@ -70,27 +79,46 @@ impl Settings {
             "unsafe" => self.mutate_unsafe = flag()?,
             "skip-calls" => {
                 let calls = list()?;
-                calls.iter().try_for_each(|call| call.trim_end_matches('!').split("::").try_for_each(check_name))?;
+                calls.iter().try_for_each(|call| {
+                    call.trim_end_matches('!')
+                        .split("::")
+                        .try_for_each(check_name)
+                })?;
                 self.skip_calls.extend(calls);
             }
             "swaps" => {
                 let swaps: BTreeMap<String, String> = serde_json::from_value(value.clone())
                     .map_err(|_| "expected a table such as { pay = \"refund\" }")?;
-                swaps.iter().try_for_each(|(old, new)| check_name(old).and(check_name(new)))?;
+                swaps
+                    .iter()
+                    .try_for_each(|(old, new)| check_name(old).and(check_name(new)))?;
                 self.swaps.extend(swaps);
             }
             "test-packages" => self.test_packages.extend(list()?),
             "test-workspace" => self.test_workspace = flag()?,
-            "test-command" => self.test_command = Some(value.as_str().ok_or("expected a string")?.to_owned()),
+            "test-command" => {
+                self.test_command = Some(value.as_str().ok_or("expected a string")?.to_owned())
+            }
             "serial" => self.serial.extend(list()?),
-            "writable" => self.writable.extend(list()?.iter().map(|path| manifest.with_file_name("").join(path))),
+            "writable" => self.writable.extend(
+                list()?
+                    .iter()
+                    .map(|path| manifest.with_file_name("").join(path)),
+            ),
             "confine" => self.confine = Some(flag()?),
             "timeout" => self.timeout = Some(args::duration(&text())?),
-            "step-budget" => self.step_budget = Some(value.as_u64().ok_or("expected a whole number")?),
+            "step-budget" => {
+                self.step_budget = Some(value.as_u64().ok_or("expected a whole number")?)
+            }
             "memory-cap" => self.memory_cap = Some(args::size(&text())?),
             "min-score" => self.min_score = Some(args::percentage(&text())?),
             "allow-pending" => self.allow_pending = flag()?,
-            _ => return Err(format!("there is no such setting{}", suggestion(name, NAMES.split(' ')))),
+            _ => {
+                return Err(format!(
+                    "there is no such setting{}",
+                    suggestion(name, NAMES.split(' '))
+                ));
+            }
         }
         Ok(())
     }
@@ -104,8 +132,13 @@ fn check_name(name: &str) -> Result<(), String> {
 
 /// ". Did you mean `NAME`?", with the nearest of the valid names.
 pub fn suggestion<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
-    let likeness =
-        |name: &&str| strsim::jaro_winkler(wrong, name) + strsim::normalized_damerau_levenshtein(wrong, name);
-    let nearest = valid.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
-    nearest.map(|name| format!(". Did you mean `{name}`?")).unwrap_or_default()
+    let likeness = |name: &&str| {
+        strsim::jaro_winkler(wrong, name) + strsim::normalized_damerau_levenshtein(wrong, name)
+    };
+    let nearest = valid
+        .into_iter()
+        .max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
+    nearest
+        .map(|name| format!(". Did you mean `{name}`?"))
+        .unwrap_or_default()
 }

@@ -13,23 +13,42 @@ pub fn entries<'a>(
     request: &Request,
     selection: &Selection,
 ) -> Vec<&'a accepted::Entry> {
-    let RunArgs { shard, only, except, exclude_file, .. } = request.args;
-    if request.is_narrowed() || shard.is_some() || [only, except, exclude_file].iter().any(|names| !names.is_empty()) {
+    let RunArgs {
+        shard,
+        only,
+        except,
+        exclude_file,
+        ..
+    } = request.args;
+    if request.is_narrowed()
+        || shard.is_some()
+        || [only, except, exclude_file]
+            .iter()
+            .any(|names| !names.is_empty())
+    {
         return Vec::new();
     }
     let was_mutated = |entry: &accepted::Entry| {
-        mutants.iter().any(|mutant| mutant.file == entry.file && mutant.function == entry.function)
+        mutants
+            .iter()
+            .any(|mutant| mutant.file == entry.file && mutant.function == entry.function)
     };
     // A function that is still written may only be unmarked, or compiled out.
-    let is_gone = |entry: &accepted::Entry| match std::fs::read_to_string(request.workspace.root.join(&entry.file)) {
+    let is_gone = |entry: &accepted::Entry| match std::fs::read_to_string(
+        request.workspace.root.join(&entry.file),
+    ) {
         Ok(text) if selection.outlined.contains(&entry.file) => {
             let written: Vec<&str> = words(&text).collect();
-            !words(&entry.function).filter(|part| !["", "as"].contains(part)).all(|part| written.contains(&part))
+            !words(&entry.function)
+                .filter(|part| !["", "as"].contains(part))
+                .all(|part| written.contains(&part))
         }
         other => other.is_err(),
     };
     let mut unmatched = accepted.unmatched(mutants);
-    unmatched.retain(|entry| was_mutated(entry) && request.operators.include(&entry.operator) || is_gone(entry));
+    unmatched.retain(|entry| {
+        was_mutated(entry) && request.operators.include(&entry.operator) || is_gone(entry)
+    });
     unmatched
 }
 

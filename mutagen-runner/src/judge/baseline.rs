@@ -44,14 +44,24 @@ pub fn record<'a>(
     let (mut tests, mut families) = (Vec::new(), Vec::new());
     for suite in suites {
         let first = tests.len() as u32;
-        tests.extend(list(&mut benches[0], suite)?.into_iter().filter(|test| admit(&test.name)));
-        families.push(Family { suite, numbers: first..tests.len() as u32, failure: OnceLock::new() });
+        tests.extend(
+            list(&mut benches[0], suite)?
+                .into_iter()
+                .filter(|test| admit(&test.name)),
+        );
+        families.push(Family {
+            suite,
+            numbers: first..tests.len() as u32,
+            failure: OnceLock::new(),
+        });
     }
 
     progress.stage("Running the tests with no mutant", Some(tests.len()));
     let tally = Mutex::new(Tally::new(subjects));
-    let members: Vec<_> =
-        families.iter().flat_map(|family| family.numbers.clone().map(move |number| (family, number))).collect();
+    let members: Vec<_> = families
+        .iter()
+        .flat_map(|family| family.numbers.clone().map(move |number| (family, number)))
+        .collect();
     lab::share(benches, &members, |bench, &(family, number)| {
         if family.failure.get().is_none() {
             let test = &tests[number as usize];
@@ -67,15 +77,29 @@ pub fn record<'a>(
     })?;
 
     let mut tally = tally.into_inner().unwrap();
-    for Family { suite, numbers, failure } in families {
+    for Family {
+        suite,
+        numbers,
+        failure,
+    } in families
+    {
         let members = &tests[numbers.start as usize..numbers.end as usize];
         let starting = plan::starting_time(members.iter().map(|test| test.habits().time).collect());
-        members.iter().for_each(|test| test.learn(|habits| habits.starting = starting));
-        let Some((name, output)) = failure.into_inner() else { continue };
+        members
+            .iter()
+            .for_each(|test| test.learn(|habits| habits.starting = starting));
+        let Some((name, output)) = failure.into_inner() else {
+            continue;
+        };
         let whole = Test::new(suite, None);
-        let together = (numbers.len() > 1).then(|| clean_run(&mut benches[0], &whole, None)).transpose()?;
+        let together = (numbers.len() > 1)
+            .then(|| clean_run(&mut benches[0], &whole, None))
+            .transpose()?;
         let Some(run) = together.filter(Run::passed) else {
-            return Err(Error::BrokenProject(format!("the test {name} fails with no mutant:\n{}", output.trim_end())));
+            return Err(Error::BrokenProject(format!(
+                "the test {name} fails with no mutant:\n{}",
+                output.trim_end()
+            )));
         };
         progress.notice(format!(
             "{name} passes only in one process with other tests, so those of {} judge as one",
@@ -89,10 +113,17 @@ pub fn record<'a>(
 }
 
 /// Whether any of these tests reaches the mutant in another clean run.
-pub fn reach_again<'a>(bench: &mut Bench, tests: impl Iterator<Item = &'a Test<'a>>, id: &MutantId) -> Result<bool> {
+pub fn reach_again<'a>(
+    bench: &mut Bench,
+    tests: impl Iterator<Item = &'a Test<'a>>,
+    id: &MutantId,
+) -> Result<bool> {
     for test in tests {
         let tests = [test];
-        let run = bench.run(Order { mode: Mode::Record, ..steadiness::control(bench, &tests) })?;
+        let run = bench.run(Order {
+            mode: Mode::Record,
+            ..steadiness::control(bench, &tests)
+        })?;
         if !run.passed() || run.record.sightings.contains_key(&id.0) {
             return Ok(true);
         }
@@ -102,7 +133,11 @@ pub fn reach_again<'a>(bench: &mut Bench, tests: impl Iterator<Item = &'a Test<'
 
 fn list<'a>(bench: &mut Bench, suite: &'a Suite) -> Result<Vec<Test<'a>>> {
     Ok(match suite.kind {
-        Kind::Libtest => bench.list(&suite.launch)?.iter().map(|name| Test::new(suite, Some(name))).collect(),
+        Kind::Libtest => bench
+            .list(&suite.launch)?
+            .iter()
+            .map(|name| Test::new(suite, Some(name)))
+            .collect(),
         Kind::Whole | Kind::MustFail => vec![Test::new(suite, None)],
     })
 }
@@ -116,8 +151,16 @@ struct Tally<'s> {
 
 impl<'s> Tally<'s> {
     fn new(subjects: &'s [Subject]) -> Self {
-        let subject_by_id = subjects.iter().map(|subject| &*subject.mutant.id.0).zip(0..).collect();
-        Tally { subject_by_id, judges: Vec::new(), coverage: subjects.iter().map(|_| Coverage::default()).collect() }
+        let subject_by_id = subjects
+            .iter()
+            .map(|subject| &*subject.mutant.id.0)
+            .zip(0..)
+            .collect();
+        Tally {
+            subject_by_id,
+            judges: Vec::new(),
+            coverage: subjects.iter().map(|_| Coverage::default()).collect(),
+        }
     }
 
     fn add(&mut self, test: u32, record: Record) {
@@ -131,21 +174,34 @@ impl<'s> Tally<'s> {
 
     fn keep(&mut self, is_kept: impl Fn(u32) -> bool) {
         self.judges.retain(|&test| is_kept(test));
-        self.coverage.iter_mut().for_each(|coverage| coverage.tests.retain(|&(test, _)| is_kept(test)));
+        self.coverage
+            .iter_mut()
+            .for_each(|coverage| coverage.tests.retain(|&(test, _)| is_kept(test)));
     }
 
     /// In an order that does not depend on which job was quicker.
     fn into_baseline(mut self, tests: Vec<Test>) -> Baseline {
         self.judges.sort_unstable();
-        self.coverage.iter_mut().for_each(|coverage| coverage.tests.sort_unstable());
-        Baseline { tests, judges: self.judges, coverage: self.coverage }
+        self.coverage
+            .iter_mut()
+            .for_each(|coverage| coverage.tests.sort_unstable());
+        Baseline {
+            tests,
+            judges: self.judges,
+            coverage: self.coverage,
+        }
     }
 }
 
 /// Records a test, and learns what it needs and what it takes. It may be idle for as long as `clock`.
 fn clean_run(bench: &mut Bench, test: &Test, clock: Option<Duration>) -> Result<Run> {
     let is_whole_suite = test.filter.is_none() && test.suite.kind == Kind::Libtest;
-    let is_serial = bench.lab.options.serial.iter().any(|part| is_whole_suite || test.name.contains(part));
+    let is_serial = bench
+        .lab
+        .options
+        .serial
+        .iter()
+        .any(|part| is_whole_suite || test.name.contains(part));
     test.learn(|habits| habits.arrangement.is_alone = is_serial);
 
     let tests = [test];
@@ -153,7 +209,10 @@ fn clean_run(bench: &mut Bench, test: &Test, clock: Option<Duration>) -> Result<
     let mut run = bench.run(Order { clock, ..order })?;
     if let Ending::Clock(used) = run.ending {
         if steadiness::was_idle(used, run.time) {
-            return Ok(Run { output: format!("{}\n(it was idle for {:.0?})", run.output, run.time), ..run });
+            return Ok(Run {
+                output: format!("{}\n(it was idle for {:.0?})", run.output, run.time),
+                ..run
+            });
         }
         run = bench.run(order)?;
     }
@@ -178,19 +237,34 @@ fn rescue(bench: &mut Bench, test: &Test, failure: &Run) -> Result<Option<Run>> 
     // The pass, and whether it came only after another failure.
     let mut pass_with = |arrangement| -> Result<_> {
         for chance in 0..chances {
-            let run = bench.run(Order { arrangement, ..Order::new(&tests, Mode::Record) }.alone())?;
+            let run = bench.run(
+                Order {
+                    arrangement,
+                    ..Order::new(&tests, Mode::Record)
+                }
+                .alone(),
+            )?;
             if run.passed() {
                 return Ok(Some((arrangement, run, chance > 0)));
             }
         }
         Ok(None)
     };
-    let unconfined = Arrangement { is_unconfined: lab.options.writable.is_some(), ..strictest };
-    let uncapped = Arrangement { is_uncapped: lab.options.memory_cap.is_some(), ..strictest };
+    let unconfined = Arrangement {
+        is_unconfined: lab.options.writable.is_some(),
+        ..strictest
+    };
+    let uncapped = Arrangement {
+        is_uncapped: lab.options.memory_cap.is_some(),
+        ..strictest
+    };
     let (arrangement, run, failed_alone) = match pass_with(strictest)? {
         Some(pass) => pass,
         // The loosest comes next, so that a test that is simply broken is soon given up.
-        None => match pass_with(Arrangement { is_uncapped: uncapped.is_uncapped, ..unconfined })? {
+        None => match pass_with(Arrangement {
+            is_uncapped: uncapped.is_uncapped,
+            ..unconfined
+        })? {
             Some(loosest) => [unconfined, uncapped]
                 .into_iter()
                 .find_map(|between| pass_with(between).transpose())
@@ -208,7 +282,9 @@ fn rescue(bench: &mut Bench, test: &Test, failure: &Run) -> Result<Option<Run>> 
         );
     }
     if arrangement.is_uncapped {
-        notice("needs more memory than the cap, so it runs without one. Raise `memory-cap` to cap it");
+        notice(
+            "needs more memory than the cap, so it runs without one. Raise `memory-cap` to cap it",
+        );
     }
     if failed_alone || arrangement == strictest {
         steadiness::explain_failure(bench, test, failed_alone || strictest.is_alone)?;

@@ -71,9 +71,20 @@ impl<'a> Lab<'a> {
         tree: &'a Tree,
         wardens: &'a Arc<Wardens>,
     ) -> Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("mutagen-").tempdir().cannot("write to", std::env::temp_dir())?;
+        let scratch = tempfile::Builder::new()
+            .prefix("mutagen-")
+            .tempdir()
+            .cannot("write to", std::env::temp_dir())?;
         tree.watch();
-        Ok(Lab { options, progress, tree, wardens, floor: RwLock::default(), scratch, unconfined_notice: Once::new() })
+        Ok(Lab {
+            options,
+            progress,
+            tree,
+            wardens,
+            floor: RwLock::default(),
+            scratch,
+            unconfined_notice: Once::new(),
+        })
     }
 
     pub fn benches(&self) -> Result<Vec<Bench<'_>>> {
@@ -88,7 +99,15 @@ impl<'a> Lab<'a> {
                 .truncate(true)
                 .open(&log_path)
                 .cannot("create", &log_path)?;
-            Ok(Bench { lab: self, job, directory, log_path, log, confined: None, unconfined: None })
+            Ok(Bench {
+                lab: self,
+                job,
+                directory,
+                log_path,
+                log,
+                confined: None,
+                unconfined: None,
+            })
         };
         (0..self.options.jobs).map(bench).collect()
     }
@@ -102,9 +121,14 @@ pub fn share<'l, T: Sync>(
 ) -> Result<()> {
     let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
     let results = on_each(benches, |bench| {
-        let mut taken =
-            std::iter::from_fn(|| items.get(next.fetch_add(1, SeqCst)).filter(|_| !has_failed.load(SeqCst)));
-        taken.try_for_each(|item| work(bench, item)).inspect_err(|_| has_failed.store(true, SeqCst))
+        let mut taken = std::iter::from_fn(|| {
+            items
+                .get(next.fetch_add(1, SeqCst))
+                .filter(|_| !has_failed.load(SeqCst))
+        });
+        taken
+            .try_for_each(|item| work(bench, item))
+            .inspect_err(|_| has_failed.store(true, SeqCst))
     });
     results.map(drop)
 }
@@ -115,8 +139,16 @@ pub fn on_each<'l, T: Send>(
     work: impl Fn(&mut Bench<'l>) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     std::thread::scope(|scope| {
-        let jobs: Vec<_> = benches.iter_mut().map(|bench| scope.spawn(|| work(bench))).collect();
-        jobs.into_iter().map(|job| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        let jobs: Vec<_> = benches
+            .iter_mut()
+            .map(|bench| scope.spawn(|| work(bench)))
+            .collect();
+        jobs.into_iter()
+            .map(|job| {
+                job.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
     })
 }
 
@@ -168,7 +200,13 @@ impl<'a> Order<'a> {
     }
 
     pub fn alone(self) -> Self {
-        Order { arrangement: Arrangement { is_alone: true, ..self.arrangement }, ..self }
+        Order {
+            arrangement: Arrangement {
+                is_alone: true,
+                ..self.arrangement
+            },
+            ..self
+        }
     }
 }
 
@@ -214,7 +252,10 @@ impl Bench<'_> {
         let _alone = floor.write().unwrap();
         tree.restore()?;
         let run = self.run_once(order)?;
-        Ok(Run { wrote: tree.restore()?, ..run })
+        Ok(Run {
+            wrote: tree.restore()?,
+            ..run
+        })
     }
 
     fn run_once(&mut self, order: Order) -> Result<Run> {
@@ -222,13 +263,25 @@ impl Bench<'_> {
         let mut launch = suite.launch.clone();
         let arguments = &self.lab.options.arguments;
         if order.tests[0].filter.is_some() {
-            launch.add(arguments.options.iter().map(String::as_str).chain(["--test-threads=1", "--exact"]));
+            launch.add(
+                arguments
+                    .options
+                    .iter()
+                    .map(String::as_str)
+                    .chain(["--test-threads=1", "--exact"]),
+            );
             launch.add(order.tests.iter().flat_map(|test| &test.filter));
         } else if suite.kind == Kind::Libtest {
             launch.add(arguments.all());
         }
         launch.set(env::LOG, &self.log_path);
-        launch.set(env::BUDGET, order.budget.map(|steps| steps.to_string()).unwrap_or_default());
+        launch.set(
+            env::BUDGET,
+            order
+                .budget
+                .map(|steps| steps.to_string())
+                .unwrap_or_default(),
+        );
         match order.mode {
             Mode::Record => launch.unset(env::MUTANT),
             Mode::Control => launch.set(env::MUTANT, mutagen::__private::NO_MUTANT),
@@ -236,9 +289,15 @@ impl Bench<'_> {
         }
         let request = Request {
             launch,
-            memory: self.lab.options.memory_cap.filter(|_| !order.arrangement.is_uncapped),
+            memory: self
+                .lab
+                .options
+                .memory_cap
+                .filter(|_| !order.arrangement.is_uncapped),
             clock: order.clock,
-            stall: order.patience.map(|patience| (self.log_path.clone(), patience)),
+            stall: order
+                .patience
+                .map(|patience| (self.log_path.clone(), patience)),
             stop_at: order.stops_early.then(|| suite::FAILURE.to_owned()),
             stdout: None,
         };
@@ -253,52 +312,102 @@ impl Bench<'_> {
             (End::Crash(signal), _) => Ending::Crashed(signal),
             _ => Ending::Failed,
         };
-        Ok(Run { ending, output, time, record, wrote: false })
+        Ok(Run {
+            ending,
+            output,
+            time,
+            record,
+            wrote: false,
+        })
     }
 
     /// The tests of a libtest binary that the user's filters choose.
     pub fn list(&mut self, suite: &Launch) -> Result<Vec<String>> {
         let (mut launch, path) = (suite.clone(), self.directory.join("list"));
-        launch.add(self.lab.options.arguments.all().map(String::as_str).chain(["--list", "--format", "terse"]));
+        launch.add(
+            self.lab
+                .options
+                .arguments
+                .all()
+                .map(String::as_str)
+                .chain(["--list", "--format", "terse"]),
+        );
         launch.unset(env::MUTANT);
-        let request = Request { launch, stdout: Some(path.clone()), ..Request::default() };
-        let reply = self.supervise(request, Arrangement { is_unconfined: true, ..Arrangement::default() })?;
+        let request = Request {
+            launch,
+            stdout: Some(path.clone()),
+            ..Request::default()
+        };
+        let reply = self.supervise(
+            request,
+            Arrangement {
+                is_unconfined: true,
+                ..Arrangement::default()
+            },
+        )?;
         if reply.end != End::Success {
-            return Err(reply.output.trim()).cannot("list the tests of", &suite.words[suite.words.len() - 1]);
+            return Err(reply.output.trim())
+                .cannot("list the tests of", &suite.words[suite.words.len() - 1]);
         }
         let listed = fs::read(&path).cannot("read", &path)?;
-        Ok(suite::listed_tests(&String::from_utf8_lossy(&listed)).map(String::from).collect())
+        Ok(suite::listed_tests(&String::from_utf8_lossy(&listed))
+            .map(String::from)
+            .collect())
     }
 
     fn supervise(&mut self, mut request: Request, arrangement: Arrangement) -> Result<Reply> {
         let temporary = self.directory.join("tmp");
         if fs::read_dir(&temporary).map_or(true, |mut left| left.next().is_some()) {
-            tree::remove(&temporary).and_then(|()| fs::create_dir(&temporary)).cannot("empty", &temporary)?;
+            tree::remove(&temporary)
+                .and_then(|()| fs::create_dir(&temporary))
+                .cannot("empty", &temporary)?;
         }
         for name in ["TMPDIR", "TMP", "TEMP"] {
             request.launch.set(name, &temporary);
         }
         request.launch.set(env::JOB, self.job.to_string());
         // A backtrace takes longer than most tests.
-        request.launch.variables.insert(0, ("RUST_BACKTRACE".into(), None));
+        request
+            .launch
+            .variables
+            .insert(0, ("RUST_BACKTRACE".into(), None));
         if std::env::var_os("RUST_MIN_STACK").is_none() {
-            request.launch.variables.insert(0, ("RUST_MIN_STACK".into(), Some(TEST_STACK.into())));
+            request
+                .launch
+                .variables
+                .insert(0, ("RUST_MIN_STACK".into(), Some(TEST_STACK.into())));
         }
         self.warden(arrangement)?.run(request)
     }
 
     fn warden(&mut self, arrangement: Arrangement) -> Result<&mut Warden> {
         let lab = self.lab;
-        let extra = lab.options.writable.as_ref().filter(|_| !arrangement.is_unconfined);
-        let slot = if extra.is_some() { &mut self.confined } else { &mut self.unconfined };
+        let extra = lab
+            .options
+            .writable
+            .as_ref()
+            .filter(|_| !arrangement.is_unconfined);
+        let slot = if extra.is_some() {
+            &mut self.confined
+        } else {
+            &mut self.unconfined
+        };
         if let Some(warden) = slot {
             return Ok(warden);
         }
-        let writable = extra.map(|extra| [&[lab.tree.top().to_owned(), self.directory.clone()], &extra[..]].concat());
+        let writable = extra.map(|extra| {
+            [
+                &[lab.tree.top().to_owned(), self.directory.clone()],
+                &extra[..],
+            ]
+            .concat()
+        });
         let warden = lab.wardens.start(writable.as_deref())?;
         if writable.is_some() && !warden.is_confining {
-            let notice = "this system has no Landlock, so a mutant can write wherever the tests can";
-            lab.unconfined_notice.call_once(|| lab.progress.notice(notice.to_owned()));
+            let notice =
+                "this system has no Landlock, so a mutant can write wherever the tests can";
+            lab.unconfined_notice
+                .call_once(|| lab.progress.notice(notice.to_owned()));
         }
         Ok(slot.insert(warden))
     }
@@ -306,9 +415,18 @@ impl Bench<'_> {
     /// Reads on from where the last run's events ended. Emptying the file each time would be slower.
     fn take_record(&mut self) -> Result<Record> {
         let mut events = Vec::new();
-        self.log.read_to_end(&mut events).cannot("read", &self.log_path)?;
-        if self.log.stream_position().is_ok_and(|length| length > 1 << 20) {
-            self.log.set_len(0).and_then(|()| self.log.rewind()).cannot("empty", &self.log_path)?;
+        self.log
+            .read_to_end(&mut events)
+            .cannot("read", &self.log_path)?;
+        if self
+            .log
+            .stream_position()
+            .is_ok_and(|length| length > 1 << 20)
+        {
+            self.log
+                .set_len(0)
+                .and_then(|()| self.log.rewind())
+                .cannot("empty", &self.log_path)?;
         }
         Ok(Record::parse(&String::from_utf8_lossy(&events)))
     }

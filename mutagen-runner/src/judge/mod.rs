@@ -57,16 +57,27 @@ pub fn judge(lab: &Lab, case: &Case, seconds: &mut Seconds) -> Result<usize> {
         kills: Mutex::default(),
         killers: Mutex::default(),
     };
-    let needed: BTreeSet<u32> =
-        (0..subjects.len()).flat_map(|index| court.candidates(index)).map(|(test, _)| test).collect();
-    steadiness::rehearse(&mut benches, needed.into_iter().map(|number| court.test(number)).collect())?;
+    let needed: BTreeSet<u32> = (0..subjects.len())
+        .flat_map(|index| court.candidates(index))
+        .map(|(test, _)| test)
+        .collect();
+    steadiness::rehearse(
+        &mut benches,
+        needed
+            .into_iter()
+            .map(|number| court.test(number))
+            .collect(),
+    )?;
     seconds.clean_run += started.elapsed().as_secs_f64();
 
     let started = Instant::now();
     let before = seconds.trials;
     let mut waiting: Vec<usize> = (0..subjects.len()).collect();
     while !waiting.is_empty() {
-        lab.progress.stage(&format!("Judging {}", counted(waiting.len(), "mutant")), Some(waiting.len()));
+        lab.progress.stage(
+            &format!("Judging {}", counted(waiting.len(), "mutant")),
+            Some(waiting.len()),
+        );
         let judged = lab::share(&mut benches, &waiting, |bench, &index| {
             deliver(&subjects[index], court.verdict(bench, index)?)?;
             lab.progress.step();
@@ -99,19 +110,32 @@ impl<'a> Court<'a> {
 
     fn candidates(&self, index: usize) -> Vec<(u32, Infection)> {
         match self.exhaustive {
-            true => self.baseline.judges.iter().map(|&test| (test, Infection::Unknown)).collect(),
-            false => plan::candidates(&self.baseline.coverage[index], self.subjects[index].evidence).collect(),
+            true => self
+                .baseline
+                .judges
+                .iter()
+                .map(|&test| (test, Infection::Unknown))
+                .collect(),
+            false => plan::candidates(
+                &self.baseline.coverage[index],
+                self.subjects[index].evidence,
+            )
+            .collect(),
         }
     }
 
     fn best_first(&self, index: usize) -> Vec<&'a Test<'a>> {
         let mutant = &self.subjects[index].mutant;
-        let (mut candidates, last_killer) = (self.candidates(index), self.last_killers.get(&mutant.id));
+        let (mut candidates, last_killer) =
+            (self.candidates(index), self.last_killers.get(&mutant.id));
         let kills = self.kills.lock().unwrap();
         let nearby = kills.get(&(&*mutant.file, &*mutant.function));
         candidates.sort_by_cached_key(|&(number, infection)| {
             let test = self.test(number);
-            let kills_nearby = nearby.and_then(|kills| kills.get(&*test.name)).copied().unwrap_or_default();
+            let kills_nearby = nearby
+                .and_then(|kills| kills.get(&*test.name))
+                .copied()
+                .unwrap_or_default();
             Prospect {
                 killed_it_last_time: last_killer == Some(&test.name),
                 infection,
@@ -120,43 +144,72 @@ impl<'a> Court<'a> {
             }
             .rank()
         });
-        candidates.into_iter().map(|(number, _)| self.test(number)).collect()
+        candidates
+            .into_iter()
+            .map(|(number, _)| self.test(number))
+            .collect()
     }
 
     fn verdict(&self, bench: &mut Bench, index: usize) -> Result<Verdict> {
         let (subject, coverage) = (&self.subjects[index], &self.baseline.coverage[index]);
         let is_steady = |test: &Test| test.habits().trust != Trust::Flaky;
         let tests = self.best_first(index);
-        let (mut finding, mut is_reached_by_chance) = (trial::run(bench, &subject.mutant.id, &tests)?, false);
+        let (mut finding, mut is_reached_by_chance) =
+            (trial::run(bench, &subject.mutant.id, &tests)?, false);
         for _ in 1..TRIES_TO_FIRE {
-            if matches!(finding, Finding::NeverFired) && !coverage.tests.is_empty() && !tests.is_empty() {
+            if matches!(finding, Finding::NeverFired)
+                && !coverage.tests.is_empty()
+                && !tests.is_empty()
+            {
                 let reaching = coverage.tests.iter().map(|&(number, _)| self.test(number));
-                is_reached_by_chance =
-                    is_reached_by_chance || !baseline::reach_again(bench, reaching, &subject.mutant.id)?;
+                is_reached_by_chance = is_reached_by_chance
+                    || !baseline::reach_again(bench, reaching, &subject.mutant.id)?;
                 finding = trial::run(bench, &subject.mutant.id, &tests)?;
             }
         }
-        let reaching = coverage.tests.iter().filter(|(number, _)| is_steady(self.test(*number)));
-        let reaching: Vec<_> = reaching.map(|&(number, infection)| (&*self.test(number).name, infection)).collect();
+        let reaching = coverage
+            .tests
+            .iter()
+            .filter(|(number, _)| is_steady(self.test(*number)));
+        let reaching: Vec<_> = reaching
+            .map(|&(number, infection)| (&*self.test(number).name, infection))
+            .collect();
         Ok(match finding {
             Finding::Detected(test, verdict) => {
                 let place = (&*subject.mutant.file, &*subject.mutant.function);
-                *self.kills.lock().unwrap().entry(place).or_default().entry(&test.name).or_default() += 1;
-                self.killers.lock().unwrap().push((index, test, test.habits().trust));
+                *self
+                    .kills
+                    .lock()
+                    .unwrap()
+                    .entry(place)
+                    .or_default()
+                    .entry(&test.name)
+                    .or_default() += 1;
+                self.killers
+                    .lock()
+                    .unwrap()
+                    .push((index, test, test.habits().trust));
                 verdict
             }
             Finding::NeverFired if coverage.tests.is_empty() && coverage.is_inapplicable => {
-                Verdict::new(Status::CompileError, "Its operands are not primitives. `cargo mutagen` can judge it.")
+                Verdict::new(
+                    Status::CompileError,
+                    "Its operands are not primitives. `cargo mutagen` can judge it.",
+                )
             }
             Finding::NeverFired if coverage.tests.is_empty() => cause::unreached(),
             Finding::NeverFired if reaching.is_empty() => {
                 let flaky = &self.test(coverage.tests[0].0).name;
-                Verdict::new(Status::RuntimeError, format!("Only flaky tests reach it, such as {flaky}."))
+                Verdict::new(
+                    Status::RuntimeError,
+                    format!("Only flaky tests reach it, such as {flaky}."),
+                )
             }
             Finding::NeverFired if is_reached_by_chance => cause::reached_by_chance(reaching[0].0),
-            Finding::NeverFired if tests.iter().any(|test| is_steady(test)) => {
-                Verdict::new(Status::RuntimeError, "Tests reached it in the clean run, but not while it was active.")
-            }
+            Finding::NeverFired if tests.iter().any(|test| is_steady(test)) => Verdict::new(
+                Status::RuntimeError,
+                "Tests reached it in the clean run, but not while it was active.",
+            ),
             Finding::Passed | Finding::NeverFired => cause::survivor(subject, coverage, &reaching),
         })
     }
@@ -164,7 +217,9 @@ impl<'a> Court<'a> {
     /// The subjects detected by a test that has since failed with no mutant.
     fn take_doubtful_kills(&self) -> Vec<usize> {
         let mut killers = self.killers.lock().unwrap();
-        let doubtful = killers.extract_if(.., |(_, test, then)| test.habits().trust != *then || *then == Trust::Flaky);
+        let doubtful = killers.extract_if(.., |(_, test, then)| {
+            test.habits().trust != *then || *then == Trust::Flaky
+        });
         doubtful.map(|(index, ..)| index).collect()
     }
 }

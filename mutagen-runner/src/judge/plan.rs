@@ -18,7 +18,10 @@ const TIME_FACTOR: u32 = 5;
 const STEP_FACTOR: u64 = 20;
 
 /// The tests that could detect the mutant.
-pub fn candidates(coverage: &Coverage, evidence: Evidence) -> impl Iterator<Item = (u32, Infection)> {
+pub fn candidates(
+    coverage: &Coverage,
+    evidence: Evidence,
+) -> impl Iterator<Item = (u32, Infection)> {
     coverage
         .tests
         .iter()
@@ -38,24 +41,35 @@ pub struct Prospect {
 impl Prospect {
     /// The lowest goes first.
     pub fn rank(&self) -> impl Ord + use<> {
-        (!self.killed_it_last_time, self.infection == Infection::Same, self.time / (1 + 4 * self.kills_nearby))
+        (
+            !self.killed_it_last_time,
+            self.infection == Infection::Same,
+            self.time / (1 + 4 * self.kills_nearby),
+        )
     }
 }
 
 /// What each test of a binary spent on starting it, going by their times. A test in a batch does not pay that.
 pub fn starting_time(mut times: Vec<Duration>) -> Duration {
     times.sort_unstable();
-    times.get(times.len() / 3).map_or(Duration::ZERO, |&typical| typical.min(STARTING))
+    times
+        .get(times.len() / 3)
+        .map_or(Duration::ZERO, |&typical| typical.min(STARTING))
 }
 
 /// The best test alone, and then ever more time for each process.
 pub fn growing() -> impl Iterator<Item = Duration> {
-    let later = std::iter::successors(Some(Duration::from_millis(5)), |time| time.checked_mul(3).or(Some(*time)));
+    let later = std::iter::successors(Some(Duration::from_millis(5)), |time| {
+        time.checked_mul(3).or(Some(*time))
+    });
     std::iter::once(Duration::ZERO).chain(later)
 }
 
 /// Shares the tests out among processes, which keep the order of their first tests. Each takes one of `allowances`.
-pub fn batches<'t>(tests: &[&'t Test<'t>], mut allowances: impl Iterator<Item = Duration>) -> Vec<Vec<&'t Test<'t>>> {
+pub fn batches<'t>(
+    tests: &[&'t Test<'t>],
+    mut allowances: impl Iterator<Item = Duration>,
+) -> Vec<Vec<&'t Test<'t>>> {
     let mut batches: Vec<(Vec<&Test>, Duration)> = Vec::new();
     let mut open = HashMap::<_, usize>::new();
     for &test in tests {
@@ -67,7 +81,10 @@ pub fn batches<'t>(tests: &[&'t Test<'t>], mut allowances: impl Iterator<Item = 
             }
             _ => {
                 open.extend(group.map(|group| (group, batches.len())));
-                batches.push((vec![test], allowances.next().unwrap_or_default().saturating_sub(cost)));
+                batches.push((
+                    vec![test],
+                    allowances.next().unwrap_or_default().saturating_sub(cost),
+                ));
             }
         }
     }
@@ -84,13 +101,26 @@ pub fn clock(tests: &[&Test], options: &Options) -> Duration {
 
 /// How long the tests may go without a step before the others get their turn.
 pub fn patience(tests: &[&Test]) -> Duration {
-    Duration::from_millis(100) + TIME_FACTOR * tests.iter().map(|test| test.habits().time).max().unwrap_or_default()
+    Duration::from_millis(100)
+        + TIME_FACTOR
+            * tests
+                .iter()
+                .map(|test| test.habits().time)
+                .max()
+                .unwrap_or_default()
 }
 
 /// For each thread, and so for each test.
 pub fn budget(tests: &[&Test], options: &Options) -> Option<u64> {
-    let most = tests.iter().map(|test| test.habits().steps).max().unwrap_or_default();
-    options.step_budget.filter(|_| !options.exhaustive).map(|floor| floor.saturating_add(STEP_FACTOR * most))
+    let most = tests
+        .iter()
+        .map(|test| test.habits().steps)
+        .max()
+        .unwrap_or_default();
+    options
+        .step_budget
+        .filter(|_| !options.exhaustive)
+        .map(|floor| floor.saturating_add(STEP_FACTOR * most))
 }
 
 #[cfg(test)]
@@ -99,18 +129,27 @@ mod tests {
     use super::*;
 
     fn suite() -> Suite {
-        Suite { name: "src/lib.rs".into(), launch: Default::default(), kind: Kind::Libtest }
+        Suite {
+            name: "src/lib.rs".into(),
+            launch: Default::default(),
+            kind: Kind::Libtest,
+        }
     }
 
     fn taking<'a>(suite: &'a Suite, name: &str, milliseconds: u64) -> Test<'a> {
         let test = Test::new(suite, Some(name));
-        test.learn(|habits| (habits.time, habits.steps) = (Duration::from_millis(milliseconds), 10 * milliseconds));
+        test.learn(|habits| {
+            (habits.time, habits.steps) = (Duration::from_millis(milliseconds), 10 * milliseconds)
+        });
         test
     }
 
     fn names(tests: &[Test]) -> Vec<String> {
         let batches = batches(&tests.iter().collect::<Vec<_>>(), growing());
-        batches.iter().map(|batch| batch.iter().flat_map(|test| test.filter.clone()).collect()).collect()
+        batches
+            .iter()
+            .map(|batch| batch.iter().flat_map(|test| test.filter.clone()).collect())
+            .collect()
     }
 
     #[test]
@@ -123,7 +162,9 @@ mod tests {
 
     #[test]
     fn starting_takes_what_the_quicker_tests_take_up_to_a_limit() {
-        let starting = |times: &[u64]| starting_time(times.iter().copied().map(Duration::from_millis).collect());
+        let starting = |times: &[u64]| {
+            starting_time(times.iter().copied().map(Duration::from_millis).collect())
+        };
         assert_eq!(starting(&[900, 3, 2, 1, 40, 4]), Duration::from_millis(3));
         assert_eq!(starting(&[900, 800]), STARTING);
         assert_eq!(starting(&[]), Duration::ZERO);
@@ -132,8 +173,15 @@ mod tests {
     #[test]
     fn only_tests_of_one_suite_and_arrangement_share_a_process() {
         let (one, other) = (suite(), suite());
-        let tests = [(&one, "a"), (&one, "b"), (&other, "c"), (&one, "d"), (&one, "e"), (&one, "f")]
-            .map(|(suite, name)| taking(suite, name, 1));
+        let tests = [
+            (&one, "a"),
+            (&one, "b"),
+            (&other, "c"),
+            (&one, "d"),
+            (&one, "e"),
+            (&one, "f"),
+        ]
+        .map(|(suite, name)| taking(suite, name, 1));
         tests[3].learn(|habits| habits.arrangement.is_alone = true);
         tests[4].learn(|habits| habits.needs_own_process = true);
         assert_eq!(names(&tests), ["a", "bf", "c", "d", "e"]);
@@ -141,15 +189,27 @@ mod tests {
 
     #[test]
     fn only_proof_spares_the_tests_in_which_the_value_is_the_same() {
-        let coverage = Coverage { tests: vec![(0, Infection::Same), (1, Infection::Unknown)], ..Coverage::default() };
-        assert_eq!(candidates(&coverage, Evidence::Proof).collect::<Vec<_>>(), [(1, Infection::Unknown)]);
+        let coverage = Coverage {
+            tests: vec![(0, Infection::Same), (1, Infection::Unknown)],
+            ..Coverage::default()
+        };
+        assert_eq!(
+            candidates(&coverage, Evidence::Proof).collect::<Vec<_>>(),
+            [(1, Infection::Unknown)]
+        );
         assert_eq!(candidates(&coverage, Evidence::Values).count(), 2);
     }
 
     #[test]
     fn the_last_killer_goes_first_then_killers_nearby_then_quick_tests() {
         let prospect = |killed_it_last_time, infection, kills_nearby, time| {
-            Prospect { killed_it_last_time, infection, kills_nearby, time: Duration::from_millis(time) }.rank()
+            Prospect {
+                killed_it_last_time,
+                infection,
+                kills_nearby,
+                time: Duration::from_millis(time),
+            }
+            .rank()
         };
         let best_first = [
             prospect(true, Infection::Unknown, 0, 900),
@@ -163,26 +223,53 @@ mod tests {
 
     #[test]
     fn limits_are_a_floor_and_a_multiple_of_the_clean_run() {
-        let (suite, options) =
-            (suite(), Options { timeout: Duration::from_secs(1), step_budget: Some(7), ..Options::default() });
+        let (suite, options) = (
+            suite(),
+            Options {
+                timeout: Duration::from_secs(1),
+                step_budget: Some(7),
+                ..Options::default()
+            },
+        );
         let tests = [&taking(&suite, "a", 10), &taking(&suite, "b", 30)];
         assert_eq!(clock(&tests, &options), Duration::from_millis(1200));
         assert_eq!(patience(&tests), Duration::from_millis(250));
         assert_eq!(budget(&tests, &options), Some(6007));
-        assert_eq!(budget(&tests, &Options { exhaustive: true, ..options }), None);
+        assert_eq!(
+            budget(
+                &tests,
+                &Options {
+                    exhaustive: true,
+                    ..options
+                }
+            ),
+            None
+        );
     }
 
     #[test]
     fn the_largest_step_budget_does_not_wrap_round() {
-        let options = Options { step_budget: Some(u64::MAX), ..Options::default() };
-        assert_eq!(budget(&[&taking(&suite(), "a", 1)], &options), Some(u64::MAX));
+        let options = Options {
+            step_budget: Some(u64::MAX),
+            ..Options::default()
+        };
+        assert_eq!(
+            budget(&[&taking(&suite(), "a", 1)], &options),
+            Some(u64::MAX)
+        );
     }
 
     #[test]
     fn a_batch_has_a_largest_size() {
         let suite = suite();
         let test = taking(&suite, "a", 0);
-        let batches = batches(&[&test; LARGEST_BATCH + 1], std::iter::repeat(Duration::MAX));
-        assert_eq!(batches.iter().map(Vec::len).collect::<Vec<_>>(), [LARGEST_BATCH, 1]);
+        let batches = batches(
+            &[&test; LARGEST_BATCH + 1],
+            std::iter::repeat(Duration::MAX),
+        );
+        assert_eq!(
+            batches.iter().map(Vec::len).collect::<Vec<_>>(),
+            [LARGEST_BATCH, 1]
+        );
     }
 }

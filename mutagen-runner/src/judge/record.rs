@@ -37,8 +37,12 @@ impl Record {
                 Event::Steps => record.steps += STEPS_PER_EVENT,
                 Event::Reached(id) => record.of(id).reached += 1,
                 Event::Inapplicable(id) => record.of(id).is_inapplicable = true,
-                Event::Infected { id, old, new } => record.of(id).example = Some((old.into(), new.into())),
-                Event::Near { id, left, right } => record.of(id).near.push((left.into(), right.into())),
+                Event::Infected { id, old, new } => {
+                    record.of(id).example = Some((old.into(), new.into()))
+                }
+                Event::Near { id, left, right } => {
+                    record.of(id).near.push((left.into(), right.into()))
+                }
                 Event::Same { id, times } => {
                     let sighting = record.of(id);
                     sighting.same += 1;
@@ -83,7 +87,12 @@ impl Coverage {
         let infection = match sighting.example {
             _ if sighting.reached == 0 => return,
             Some(example) => {
-                self.example = self.example.take().into_iter().chain([(test, example)]).min();
+                self.example = self
+                    .example
+                    .take()
+                    .into_iter()
+                    .chain([(test, example)])
+                    .min();
                 Infection::Differs
             }
             None if sighting.same < sighting.reached => Infection::Unknown,
@@ -93,7 +102,12 @@ impl Coverage {
         self.times_same += sighting.times;
         for pair in sighting.near {
             let nearest = &mut self.nearest[usize::from(gap(&pair) < 0.0)];
-            let order = |one: &Pair, other: &Pair| gap(one).abs().total_cmp(&gap(other).abs()).then(one.cmp(other));
+            let order = |one: &Pair, other: &Pair| {
+                gap(one)
+                    .abs()
+                    .total_cmp(&gap(other).abs())
+                    .then(one.cmp(other))
+            };
             *nearest = nearest.take().into_iter().chain([pair]).min_by(order);
         }
     }
@@ -102,7 +116,11 @@ impl Coverage {
 /// The left value less the right one, which are numbers or characters.
 fn gap((left, right): &Pair) -> f64 {
     let number = |text: &str| {
-        text.parse().unwrap_or_else(|_| text.chars().nth(1).map_or(0.0, |quoted| u32::from(quoted).into()))
+        text.parse().unwrap_or_else(|_| {
+            text.chars()
+                .nth(1)
+                .map_or(0.0, |quoted| u32::from(quoted).into())
+        })
     };
     number(left) - number(right)
 }
@@ -128,7 +146,14 @@ mod tests {
             "inapplicable\tm",
             "reached\tm\ninfected\tm\t3\t4",
         ]);
-        assert_eq!(coverage.tests[..3], [(0, Infection::Same), (1, Infection::Unknown), (2, Infection::Differs)]);
+        assert_eq!(
+            coverage.tests[..3],
+            [
+                (0, Infection::Same),
+                (1, Infection::Unknown),
+                (2, Infection::Differs)
+            ]
+        );
         assert_eq!(coverage.tests[3..], [(4, Infection::Differs)]);
         assert_eq!(coverage.example, Some((2, ("1".into(), "2".into()))));
         assert_eq!((coverage.times_same, coverage.is_inapplicable), (4, true));
@@ -138,7 +163,9 @@ mod tests {
     fn the_nearest_operands_are_kept_from_each_side() {
         let nearest = |lefts: [&str; 4], right: &str| {
             let tests = lefts.map(|left| format!("reached\tm\nnear\tm\t{left}\t{right}"));
-            coverage(&tests.each_ref().map(String::as_str)).nearest.map(|pair| pair.unwrap().0)
+            coverage(&tests.each_ref().map(String::as_str))
+                .nearest
+                .map(|pair| pair.unwrap().0)
         };
         assert_eq!(nearest(["900", "150", "20", "3"], "100"), ["150", "20"]);
         assert_eq!(nearest(["0.5", "2", "-7", "-0.5"], "0"), ["0.5", "-0.5"]);
@@ -148,6 +175,9 @@ mod tests {
     #[test]
     fn steps_add_up() {
         let record = Record::parse("steps\nfired\nsteps\nrunaway\n");
-        assert_eq!((record.steps, record.fired, record.ran_away), (2 * STEPS_PER_EVENT, true, true));
+        assert_eq!(
+            (record.steps, record.fired, record.ran_away),
+            (2 * STEPS_PER_EVENT, true, true)
+        );
     }
 }

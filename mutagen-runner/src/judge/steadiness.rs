@@ -20,14 +20,24 @@ pub fn rehearse(benches: &mut [Bench], mut tests: Vec<&Test>) -> Result<()> {
     let mut batches = plan::batches(&tests, std::iter::repeat(REHEARSAL / 5));
     while let Some(batch) = batches.pop() {
         let order = control(&benches[0], &batch);
-        let failures = lab::on_each(benches, |bench| first_failure(bench, order, REHEARSAL, 1..=8))?;
-        let Some(failure) = failures.into_iter().flatten().next() else { continue };
+        let failures = lab::on_each(benches, |bench| {
+            first_failure(bench, order, REHEARSAL, 1..=8)
+        })?;
+        let Some(failure) = failures.into_iter().flatten().next() else {
+            continue;
+        };
         match (&batch[..], find_suspect(&batch, &failure)) {
             ([test], _) => explain_failure(&mut benches[0], test, order.arrangement.is_alone)?,
             (_, None) => batches.extend(batch.iter().map(|&test| vec![test])),
             (_, Some(suspect)) => {
                 blame_in_batch(&mut benches[0], &batch, suspect)?;
-                batches.push(batch.iter().copied().filter(|&test| !std::ptr::eq(test, suspect)).collect());
+                batches.push(
+                    batch
+                        .iter()
+                        .copied()
+                        .filter(|&test| !std::ptr::eq(test, suspect))
+                        .collect(),
+                );
             }
         }
     }
@@ -36,12 +46,18 @@ pub fn rehearse(benches: &mut [Bench], mut tests: Vec<&Test>) -> Result<()> {
 
 pub fn find_suspect<'t>(batch: &[&'t Test<'t>], run: &Run) -> Option<&'t Test<'t>> {
     let name = suite::suspect(&run.output)?;
-    batch.iter().copied().find(|test| test.filter.as_deref() == Some(name))
+    batch
+        .iter()
+        .copied()
+        .find(|test| test.filter.as_deref() == Some(name))
 }
 
 /// The tests with no mutant, under the clock of a trial.
 pub fn control<'a>(bench: &Bench, tests: &'a [&'a Test<'a>]) -> Order<'a> {
-    Order { clock: Some(2 * plan::clock(tests, bench.lab.options)), ..Order::new(tests, Mode::Control) }
+    Order {
+        clock: Some(2 * plan::clock(tests, bench.lab.options)),
+        ..Order::new(tests, Mode::Control)
+    }
 }
 
 /// Repeats a run while there is time, within these bounds.
@@ -61,7 +77,10 @@ fn first_failure(
             return Ok(Some(run));
         }
         spent += run.time;
-        order.tests.iter().for_each(|test| test.learn(|habits| habits.clean_passes += 1));
+        order
+            .tests
+            .iter()
+            .for_each(|test| test.learn(|habits| habits.clean_passes += 1));
     }
     Ok(None)
 }
@@ -81,7 +100,10 @@ fn blame_in_batch(bench: &mut Bench, batch: &[&Test], suspect: &Test) -> Result<
         return explain_failure(bench, suspect, true);
     }
     suspect.learn(|habits| habits.needs_own_process = true);
-    let notice = format!("{} fails in one process with other tests, so it gets a process of its own", suspect.name);
+    let notice = format!(
+        "{} fails in one process with other tests, so it gets a process of its own",
+        suspect.name
+    );
     bench.lab.progress.notice(notice);
     Ok(())
 }
@@ -94,7 +116,11 @@ fn always_passes_alone(bench: &mut Bench, test: &Test) -> Result<bool> {
 /// the test must be alone.
 pub fn explain_failure(bench: &mut Bench, test: &Test, was_alone: bool) -> Result<()> {
     let is_clash = !was_alone && bench.lab.options.jobs > 1 && always_passes_alone(bench, test)?;
-    let found = if is_clash { Trust::Doubted } else { Trust::Flaky };
+    let found = if is_clash {
+        Trust::Doubted
+    } else {
+        Trust::Flaky
+    };
     let is_news = test.learn(|habits| {
         habits.arrangement.is_alone = true;
         let is_worse = found > habits.trust;
@@ -106,7 +132,9 @@ pub fn explain_failure(bench: &mut Bench, test: &Test, was_alone: bool) -> Resul
     if is_news {
         let (name, filter) = (&test.name, test.filter.as_ref().unwrap_or(&test.name));
         bench.lab.progress.notice(match found {
-            Trust::Flaky => format!("{name} is flaky: it sometimes fails with no mutant, so it judges nothing"),
+            Trust::Flaky => {
+                format!("{name} is flaky: it sometimes fails with no mutant, so it judges nothing")
+            }
             _ => format!(
                 "{name} clashes with other jobs, perhaps over a file or a port, so it runs alone. \
                  Set `serial = [{filter:?}]`, or have it use MUTAGEN_JOB"

@@ -36,8 +36,19 @@ impl TestArguments {
         let mut arguments = arguments.iter().cloned();
         while let Some(argument) = arguments.next() {
             let name = argument.split('=').next().unwrap_or_default().to_owned();
-            let takes_value = ["--skip", "--test-threads", "--format", "--color", "--logfile", "--shuffle-seed", "-Z"];
-            let value = takes_value.contains(&argument.as_str()).then(|| arguments.next()).flatten();
+            let takes_value = [
+                "--skip",
+                "--test-threads",
+                "--format",
+                "--color",
+                "--logfile",
+                "--shuffle-seed",
+                "-Z",
+            ];
+            let value = takes_value
+                .contains(&argument.as_str())
+                .then(|| arguments.next())
+                .flatten();
             let kind = match name.as_str() {
                 // The runner reads the output, and so decides its form.
                 "--format" | "--color" | "--logfile" | "-q" | "--quiet" => continue,
@@ -60,13 +71,21 @@ pub const FAILURE: &str = " ... FAILED\n";
 
 /// The names in the output of `--list --format terse`.
 pub fn listed_tests(output: &str) -> impl Iterator<Item = &str> {
-    output.lines().filter_map(|line| line.strip_suffix(": test").or_else(|| line.strip_suffix(": benchmark")))
+    output.lines().filter_map(|line| {
+        line.strip_suffix(": test")
+            .or_else(|| line.strip_suffix(": benchmark"))
+    })
 }
 
 /// The test that failed, or else the one that was running last, in the output of tests run on one thread.
 pub fn suspect(output: &str) -> Option<&str> {
-    let until_failure = output.split_once(FAILURE).map_or(output, |(before, _)| before);
-    until_failure.lines().rev().find_map(|line| line.strip_prefix("test ")?.split(' ').next())
+    let until_failure = output
+        .split_once(FAILURE)
+        .map_or(output, |(before, _)| before);
+    until_failure
+        .lines()
+        .rev()
+        .find_map(|line| line.strip_prefix("test ")?.split(' ').next())
 }
 
 pub fn was_ignored(output: &str) -> bool {
@@ -79,36 +98,67 @@ mod tests {
 
     #[test]
     fn the_suspect_is_the_first_failure_or_the_test_still_running() {
-        assert_eq!(suspect("test a ... ok\ntest b - should panic ... FAILED\ntest c ... "), Some("b"));
-        assert_eq!(suspect("running 2 tests\ntest a ... ok\ntest m::b ... "), Some("m::b"));
+        assert_eq!(
+            suspect("test a ... ok\ntest b - should panic ... FAILED\ntest c ... "),
+            Some("b")
+        );
+        assert_eq!(
+            suspect("running 2 tests\ntest a ... ok\ntest m::b ... "),
+            Some("m::b")
+        );
         assert_eq!(suspect("running 2 tests\n"), None);
     }
 
     #[test]
     fn filters_are_kept_apart_from_options() {
-        let arguments = ["parse", "--skip", "slow", "--test-threads", "1", "--include-ignored", "--format=terse"];
+        let arguments = [
+            "parse",
+            "--skip",
+            "slow",
+            "--test-threads",
+            "1",
+            "--include-ignored",
+            "--format=terse",
+        ];
         let sorted = TestArguments::sort(&arguments.map(String::from));
-        assert_eq!(sorted.filters, ["parse", "--skip", "slow", "--test-threads", "1"]);
+        assert_eq!(
+            sorted.filters,
+            ["parse", "--skip", "slow", "--test-threads", "1"]
+        );
         assert_eq!(sorted.options, ["--include-ignored"]);
     }
 
     #[test]
     fn a_value_stays_with_its_flag_and_the_form_of_the_output_is_dropped() {
-        let sort = |words: &str| TestArguments::sort(&words.split(' ').map(String::from).collect::<Vec<_>>());
-        let sorted = sort("--format terse --color never --logfile log -Z unstable-options --shuffle-seed 7 name");
-        assert_eq!(sorted.options, ["-Z", "unstable-options", "--shuffle-seed", "7"]);
+        let sort = |words: &str| {
+            TestArguments::sort(&words.split(' ').map(String::from).collect::<Vec<_>>())
+        };
+        let sorted = sort(
+            "--format terse --color never --logfile log -Z unstable-options --shuffle-seed 7 name",
+        );
+        assert_eq!(
+            sorted.options,
+            ["-Z", "unstable-options", "--shuffle-seed", "7"]
+        );
         assert_eq!(sorted.filters, ["name"]);
         assert_eq!(sort("--skip -odd").filters, ["--skip", "-odd"]);
     }
 
     #[test]
     fn tests_and_benchmarks_are_listed() {
-        assert_eq!(listed_tests("a: test\nnoise\nm::b: benchmark\n").collect::<Vec<_>>(), ["a", "m::b"]);
+        assert_eq!(
+            listed_tests("a: test\nnoise\nm::b: benchmark\n").collect::<Vec<_>>(),
+            ["a", "m::b"]
+        );
     }
 
     #[test]
     fn an_ignored_test_is_told_from_one_that_passed() {
-        assert!(was_ignored("test result: ok. 0 passed; 0 failed; 1 ignored; 0 measured"));
-        assert!(!was_ignored("test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured"));
+        assert!(was_ignored(
+            "test result: ok. 0 passed; 0 failed; 1 ignored; 0 measured"
+        ));
+        assert!(!was_ignored(
+            "test result: ok. 1 passed; 0 failed; 0 ignored; 0 measured"
+        ));
     }
 }

@@ -55,8 +55,15 @@ pub enum Trust {
 
 impl<'a> Test<'a> {
     pub fn new(suite: &'a Suite, filter: Option<&str>) -> Self {
-        let name = filter.map_or(suite.name.clone(), |filter| format!("{filter} ({})", suite.name));
-        Test { name, suite, filter: filter.map(String::from), habits: Mutex::default() }
+        let name = filter.map_or(suite.name.clone(), |filter| {
+            format!("{filter} ({})", suite.name)
+        });
+        Test {
+            name,
+            suite,
+            filter: filter.map(String::from),
+            habits: Mutex::default(),
+        }
     }
 
     pub fn habits(&self) -> Habits {
@@ -69,7 +76,12 @@ impl<'a> Test<'a> {
 
     /// Tests with the same group can run in one process.
     pub fn group(&self) -> Option<(*const Suite, Arrangement)> {
-        let Habits { arrangement, needs_own_process, trust, .. } = self.habits();
+        let Habits {
+            arrangement,
+            needs_own_process,
+            trust,
+            ..
+        } = self.habits();
         let can_share = self.filter.is_some() && !needs_own_process && trust == Trust::Steady;
         can_share.then_some((std::ptr::from_ref(self.suite), arrangement))
     }
@@ -81,8 +93,11 @@ mod tests {
 
     #[test]
     fn a_name_says_which_suite_the_test_is_in() {
-        let suite =
-            Suite { name: "src/lib.rs".into(), launch: Default::default(), kind: super::super::suite::Kind::Libtest };
+        let suite = Suite {
+            name: "src/lib.rs".into(),
+            launch: Default::default(),
+            kind: super::super::suite::Kind::Libtest,
+        };
         assert_eq!(
             [Some("adds"), None].map(|filter| Test::new(&suite, filter).name),
             ["adds (src/lib.rs)", "src/lib.rs"]
@@ -92,6 +107,14 @@ mod tests {
     #[test]
     fn its_own_time_leaves_out_starting_the_binary() {
         let [time, starting] = [5, 2].map(Duration::from_millis);
-        assert_eq!(Habits { time, starting, ..Habits::default() }.own_time(), Duration::from_millis(3));
+        assert_eq!(
+            Habits {
+                time,
+                starting,
+                ..Habits::default()
+            }
+            .own_time(),
+            Duration::from_millis(3)
+        );
     }
 }

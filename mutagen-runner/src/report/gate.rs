@@ -18,11 +18,17 @@ impl Gate {
     pub fn check(self, report: &Report) -> Result<(), (Exit, String)> {
         let unjudged = report.count(Status::RuntimeError) + report.count_cause(Cause::NotRun);
         if unjudged > 0 {
-            return Err((Exit::Fault, format!("{} could not be judged", counted(unjudged, "mutant"))));
+            return Err((
+                Exit::Fault,
+                format!("{} could not be judged", counted(unjudged, "mutant")),
+            ));
         }
         let (score, unbuilt) = (report.score(), report.count_cause(Cause::NeedsRebuild));
-        let new =
-            report.outcomes.iter().filter(|outcome| outcome.verdict.status.is_undetected() && !outcome.debt).count();
+        let new = report
+            .outcomes
+            .iter()
+            .filter(|outcome| outcome.verdict.status.is_undetected() && !outcome.debt)
+            .count();
         let failure = match self.min_score {
             None if new > 0 => format!("{} went undetected", counted(new, "mutant")),
             Some(minimum) if score.percent().is_some_and(|percent| percent < minimum) => {
@@ -45,7 +51,10 @@ mod tests {
     use Status::*;
 
     fn minimum(score: f64) -> Gate {
-        Gate { min_score: Some(score), allow_pending: false }
+        Gate {
+            min_score: Some(score),
+            allow_pending: false,
+        }
     }
 
     fn fails(exit: Exit, reason: &str) -> Result<(), (Exit, String)> {
@@ -55,7 +64,10 @@ mod tests {
     #[test]
     fn any_undetected_mutant_fails_a_plain_run_unless_it_is_known_debt() {
         let mut report = with_statuses(&[Survived, Killed, CompileError, Ignored]);
-        assert_eq!(Gate::default().check(&report), fails(Exit::Undetected, "1 mutant went undetected"));
+        assert_eq!(
+            Gate::default().check(&report),
+            fails(Exit::Undetected, "1 mutant went undetected")
+        );
         report.outcomes[0].debt = true;
         assert_eq!(Gate::default().check(&report), Ok(()));
     }
@@ -65,15 +77,27 @@ mod tests {
         let report = with_statuses(&[Killed, Timeout, Killed, NoCoverage]);
         assert_eq!(minimum(75.0).check(&report), Ok(()));
         let reason = "the score, 75.0%, is below the minimum of 75.1%";
-        assert_eq!(minimum(75.1).check(&report), fails(Exit::Undetected, reason));
-        assert_eq!(minimum(100.0).check(&with_statuses(&[CompileError])), Ok(()));
+        assert_eq!(
+            minimum(75.1).check(&report),
+            fails(Exit::Undetected, reason)
+        );
+        assert_eq!(
+            minimum(100.0).check(&with_statuses(&[CompileError])),
+            Ok(())
+        );
     }
 
     #[test]
     fn an_unjudged_mutant_is_a_fault_whatever_the_score() {
         let check = |statuses| minimum(0.0).check(&with_statuses(statuses));
-        assert_eq!(check(&[Killed, RuntimeError]), fails(Exit::Fault, "1 mutant could not be judged"));
-        assert_eq!(check(&[Pending, RuntimeError]), fails(Exit::Fault, "2 mutants could not be judged"));
+        assert_eq!(
+            check(&[Killed, RuntimeError]),
+            fails(Exit::Fault, "1 mutant could not be judged")
+        );
+        assert_eq!(
+            check(&[Pending, RuntimeError]),
+            fails(Exit::Fault, "2 mutants could not be judged")
+        );
     }
 
     #[test]
@@ -81,8 +105,18 @@ mod tests {
         let mut report = with_statuses(&[Pending, Killed]);
         report.outcomes[0].verdict.cause = Some(Cause::NeedsRebuild);
         let reason = "the score leaves out 1 pending mutant: judge them with --rebuild, or set `allow-pending = true`";
-        assert_eq!(minimum(50.0).check(&report), fails(Exit::Undetected, reason));
-        assert_eq!(Gate { allow_pending: true, ..minimum(50.0) }.check(&report), Ok(()));
+        assert_eq!(
+            minimum(50.0).check(&report),
+            fails(Exit::Undetected, reason)
+        );
+        assert_eq!(
+            Gate {
+                allow_pending: true,
+                ..minimum(50.0)
+            }
+            .check(&report),
+            Ok(())
+        );
         assert_eq!(Gate::default().check(&report), Ok(()));
     }
 }

@@ -11,7 +11,12 @@ const LIST_BYTES: usize = 200_000;
 /// `workspace_prefix` is the workspace's path below the root of the repository: `""` or `"sub/dir/"`.
 pub fn annotations(report: &Report, workspace_prefix: &str) -> String {
     let annotation = |outcome: &Outcome| {
-        let Mutant { id, file, location: Location { start, end }, .. } = &outcome.mutant;
+        let Mutant {
+            id,
+            file,
+            location: Location { start, end },
+            ..
+        } = &outcome.mutant;
         let file = command_property(&format!("{workspace_prefix}{file}"));
         // GitHub takes columns only within one line.
         let extent = if start.line == end.line {
@@ -21,34 +26,62 @@ pub fn annotations(report: &Report, workspace_prefix: &str) -> String {
         };
         let title = command_property(&format!("Undetected mutant {id}"));
         let message = command_data(&message(report, outcome));
-        format!("::warning file={file},line={},{extent},title={title}::{message}\n", start.line)
+        format!(
+            "::warning file={file},line={},{extent},title={title}::{message}\n",
+            start.line
+        )
     };
     new_undetected(report).into_iter().map(annotation).collect()
 }
 
 /// Markdown for the file that `GITHUB_STEP_SUMMARY` names.
 pub fn summary(report: &Report) -> String {
-    let notices = report.run.notices.iter().map(|notice| format!("- {}\n", prose(notice)));
-    let mutants = new_undetected(report).into_iter().map(|outcome| mutant_row(report, outcome));
+    let notices = report
+        .run
+        .notices
+        .iter()
+        .map(|notice| format!("- {}\n", prose(notice)));
+    let mutants = new_undetected(report)
+        .into_iter()
+        .map(|outcome| mutant_row(report, outcome));
     [
         headline(report),
         list("### Notices\n\n", notices, "notice"),
-        list("### Undetected mutants\n\n| Place | Change | Why | Id |\n|---|---|---|---|\n", mutants, "mutant"),
-        list("### Files\n\n| File | Score | Detected | Undetected |\n|---|--:|--:|--:|\n", file_rows(report), "file"),
+        list(
+            "### Undetected mutants\n\n| Place | Change | Why | Id |\n|---|---|---|---|\n",
+            mutants,
+            "mutant",
+        ),
+        list(
+            "### Files\n\n| File | Score | Detected | Undetected |\n|---|--:|--:|--:|\n",
+            file_rows(report),
+            "file",
+        ),
     ]
     .concat()
 }
 
 /// An undetected mutant in plain text, a line each: the change, why it went undetected, and what to do.
-pub(super) fn message(report: &Report, Outcome { mutant, verdict, .. }: &Outcome) -> String {
-    let change = match (brief(report.source_of(mutant).slice(mutant.location)), brief(&mutant.replacement)) {
+pub(super) fn message(
+    report: &Report,
+    Outcome {
+        mutant, verdict, ..
+    }: &Outcome,
+) -> String {
+    let change = match (
+        brief(report.source_of(mutant).slice(mutant.location)),
+        brief(&mutant.replacement),
+    ) {
         (original, replacement) if replacement.is_empty() => format!("Deleting `{original}`"),
         (original, replacement) if original.is_empty() => format!("Inserting `{replacement}`"),
         (original, replacement) => format!("Replacing `{original}` with `{replacement}`"),
     };
     let mut lines = vec![format!("{change} in `{}` fails no test.", mutant.function)];
     lines.extend(verdict.reason.iter().chain(&verdict.next_step).cloned());
-    lines.push(format!("To try it again: `cargo mutagen replay {}`", mutant.id));
+    lines.push(format!(
+        "To try it again: `cargo mutagen replay {}`",
+        mutant.id
+    ));
     lines.join("\n")
 }
 
@@ -68,26 +101,61 @@ fn headline(report: &Report) -> String {
         (report.count(Status::NoCoverage), "not reached"),
         (report.count(Status::CompileError), "did not compile"),
         (report.count(Status::Ignored), "accepted as harmless"),
-        (report.count(Status::RuntimeError), "**could not be judged**"),
+        (
+            report.count(Status::RuntimeError),
+            "**could not be judged**",
+        ),
         (report.count(Status::Pending), "**not run**"),
     ];
-    let counts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|(n, what)| format!("{n} {what}")).collect();
-    let mut text = format!("## Mutation score: {}\n\n{}", report.score(), counted(report.outcomes.len(), "mutant"));
+    let counts: Vec<_> = counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(n, what)| format!("{n} {what}"))
+        .collect();
+    let mut text = format!(
+        "## Mutation score: {}\n\n{}",
+        report.score(),
+        counted(report.outcomes.len(), "mutant")
+    );
     if let Some(shard) = report.run.shard {
         text += &format!(" in shard {}/{}", shard.index, shard.count);
     }
     if !counts.is_empty() {
         text += &format!(": {}", counts.join(", "));
     }
-    match report.outcomes.iter().filter(|outcome| outcome.debt).count() {
+    match report
+        .outcomes
+        .iter()
+        .filter(|outcome| outcome.debt)
+        .count()
+    {
         0 => text + ".\n\n",
-        debt => format!("{text}. Known debt, not listed here: {}.\n\n", counted(debt, "undetected mutant")),
+        debt => format!(
+            "{text}. Known debt, not listed here: {}.\n\n",
+            counted(debt, "undetected mutant")
+        ),
     }
 }
 
-fn mutant_row(report: &Report, Outcome { mutant, verdict, .. }: &Outcome) -> String {
-    let side = |text: &str| if text.trim().is_empty() { "*nothing*".into() } else { code(&brief(text)) };
-    let why: Vec<_> = verdict.reason.iter().chain(&verdict.next_step).map(|text| prose(text)).collect();
+fn mutant_row(
+    report: &Report,
+    Outcome {
+        mutant, verdict, ..
+    }: &Outcome,
+) -> String {
+    let side = |text: &str| {
+        if text.trim().is_empty() {
+            "*nothing*".into()
+        } else {
+            code(&brief(text))
+        }
+    };
+    let why: Vec<_> = verdict
+        .reason
+        .iter()
+        .chain(&verdict.next_step)
+        .map(|text| prose(text))
+        .collect();
     format!(
         "| {}<br>{} | {} → {} | {} | {} |\n",
         code(&mutant.place()),
@@ -101,14 +169,26 @@ fn mutant_row(report: &Report, Outcome { mutant, verdict, .. }: &Outcome) -> Str
 
 /// The files with the most undetected mutants first.
 fn file_rows(report: &Report) -> impl ExactSizeIterator<Item = String> {
-    let files = report.outcomes.chunk_by(|a, b| a.mutant.file == b.mutant.file);
+    let files = report
+        .outcomes
+        .chunk_by(|a, b| a.mutant.file == b.mutant.file);
     let mut scores: Vec<_> = files
-        .map(|outcomes| (&outcomes[0].mutant.file, Score::of(outcomes.iter().map(|outcome| outcome.verdict.status))))
+        .map(|outcomes| {
+            (
+                &outcomes[0].mutant.file,
+                Score::of(outcomes.iter().map(|outcome| outcome.verdict.status)),
+            )
+        })
         .collect();
     scores.sort_by_key(|(_, score)| std::cmp::Reverse(score.undetected));
-    scores
-        .into_iter()
-        .map(|(file, score)| format!("| {} | {score} | {} | {} |\n", code(file), score.detected, score.undetected))
+    scores.into_iter().map(|(file, score)| {
+        format!(
+            "| {} | {score} | {} | {} |\n",
+            code(file),
+            score.detected,
+            score.undetected
+        )
+    })
 }
 
 /// As many rows as fit in [`LIST_BYTES`], and a count of the rest. With no rows there is no heading either.
@@ -120,7 +200,10 @@ fn list(heading: &str, rows: impl ExactSizeIterator<Item = String>, noun: &str) 
     let mut text = heading.to_owned();
     for (shown, row) in rows.enumerate() {
         if text.len() + row.len() > LIST_BYTES {
-            return format!("{text}\nLeft out for length: {}. See `report.html`.\n\n", counted(total - shown, noun));
+            return format!(
+                "{text}\nLeft out for length: {}. See `report.html`.\n\n",
+                counted(total - shown, noun)
+            );
         }
         text += &row;
     }
@@ -133,7 +216,16 @@ fn prose(text: &str) -> String {
     if text.matches('`').count() % 2 == 1 {
         return escaped(text);
     }
-    text.split('`').enumerate().map(|(at, part)| if at % 2 == 1 { code(part) } else { escaped(part) }).collect()
+    text.split('`')
+        .enumerate()
+        .map(|(at, part)| {
+            if at % 2 == 1 {
+                code(part)
+            } else {
+                escaped(part)
+            }
+        })
+        .collect()
 }
 
 /// A tag rather than backticks, between which nothing can be escaped.
@@ -148,13 +240,19 @@ fn escaped(text: &str) -> String {
         if character.is_ascii_punctuation() {
             markdown.push('\\');
         }
-        markdown.push(if character.is_control() { ' ' } else { character });
+        markdown.push(if character.is_control() {
+            ' '
+        } else {
+            character
+        });
     }
     markdown
 }
 
 fn command_data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    text.replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A")
 }
 
 fn command_property(text: &str) -> String {
@@ -182,14 +280,23 @@ mod tests {
         let mut report = sample::with_statuses(&[NoCoverage, Killed, Survived, Survived, Ignored]);
         report.outcomes[2].debt = true;
         let text = annotations(&report, "");
-        let ids: Vec<_> = text.lines().map(|line| line.rsplit(' ').next().unwrap()).collect();
+        let ids: Vec<_> = text
+            .lines()
+            .map(|line| line.rsplit(' ').next().unwrap())
+            .collect();
         assert_eq!(ids, ["000000000003`", "000000000000`"]);
     }
 
     #[test]
     fn an_annotation_over_several_lines_is_one_escaped_command_with_no_columns() {
-        let text = annotations(&sample::survivor("a,b:c\n.rs", "a\r\n  % b;", "a\r\n  % b;", ""), "");
-        assert!(text.starts_with("::warning file=a%2Cb%3Ac%0A.rs,line=1,endLine=2,title="), "{text}");
+        let text = annotations(
+            &sample::survivor("a,b:c\n.rs", "a\r\n  % b;", "a\r\n  % b;", ""),
+            "",
+        );
+        assert!(
+            text.starts_with("::warning file=a%2Cb%3Ac%0A.rs,line=1,endLine=2,title="),
+            "{text}"
+        );
         assert!(text.contains("::Deleting `a %25 b;` in"), "{text}");
         assert_eq!(text.lines().count(), 1);
     }
@@ -213,8 +320,14 @@ mod tests {
         let mut report = sample::survivor(sample::FILE, "a || b", "||", "<img>");
         report.run.notices = vec!["`*x*` is\n# [flaky](y)".into(), "a lone ` stays".into()];
         let text = summary(&report);
-        assert!(text.contains(r"| <code>\|\|</code> → <code>\<img\></code> |"), "{text}");
-        assert!(text.contains(r"- <code>\*x\*</code> is \# \[flaky\]\(y\)"), "{text}");
+        assert!(
+            text.contains(r"| <code>\|\|</code> → <code>\<img\></code> |"),
+            "{text}"
+        );
+        assert!(
+            text.contains(r"- <code>\*x\*</code> is \# \[flaky\]\(y\)"),
+            "{text}"
+        );
         assert!(text.contains(r"- a lone \` stays"), "{text}");
     }
 
@@ -225,6 +338,9 @@ mod tests {
         let text = summary(&report);
         assert!(text.len() < 1 << 20);
         let shown = text.matches(" → ").count();
-        assert!(shown > 0 && text.contains(&format!("Left out for length: {} mutants.", 10_000 - shown)));
+        assert!(
+            shown > 0
+                && text.contains(&format!("Left out for length: {} mutants.", 10_000 - shown))
+        );
     }
 }

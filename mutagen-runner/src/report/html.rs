@@ -32,7 +32,9 @@ pub fn render(report: &Report) -> String {
         data => Value::from_safe_string(data),
     };
     // The name's extension turns escaping on.
-    Environment::new().render_named_str(FILE_NAME, TEMPLATE, values).expect("the template is valid")
+    Environment::new()
+        .render_named_str(FILE_NAME, TEMPLATE, values)
+        .expect("the template is valid")
 }
 
 #[cfg(test)]
@@ -55,22 +57,43 @@ mod tests {
     fn markup_from_the_project_stays_text() {
         let page = render(&with_markup_everywhere());
         assert!(!page.contains("<img") && !page.contains("<!--"));
-        assert_eq!(page.matches("</script").count(), TEMPLATE.matches("</script").count());
+        assert_eq!(
+            page.matches("</script").count(),
+            TEMPLATE.matches("</script").count()
+        );
     }
 
     #[test]
     fn the_page_holds_the_whole_json_report() {
         let report = with_markup_everywhere();
         let page = render(&report);
-        let data = page.split_once(r#"type="application/json">"#).unwrap().1.split_once("</script>").unwrap().0;
+        let data = page
+            .split_once(r#"type="application/json">"#)
+            .unwrap()
+            .1
+            .split_once("</script>")
+            .unwrap()
+            .0;
         let parse = |text| serde_json::from_str::<serde_json::Value>(text).unwrap();
         assert_eq!(parse(data), parse(&json::render(&report)));
     }
 
     #[test]
     fn the_heading_gives_the_score_and_what_it_leaves_out() {
-        let page = render(&sample::with_statuses(&[Killed, Killed, Survived, RuntimeError, Pending, Pending]));
-        for words in ["<title>66.6% ", "2 of 3 judged mutants", "1 could not be judged", "2 not run"] {
+        let page = render(&sample::with_statuses(&[
+            Killed,
+            Killed,
+            Survived,
+            RuntimeError,
+            Pending,
+            Pending,
+        ]));
+        for words in [
+            "<title>66.6% ",
+            "2 of 3 judged mutants",
+            "1 could not be judged",
+            "2 not run",
+        ] {
             assert!(page.contains(words), "{words}");
         }
     }

@@ -31,12 +31,16 @@ pub fn read(path: &Path) -> Result<Report> {
 fn parse(text: &str) -> Result<Report, String> {
     // The format is read alone first, since nothing else in a newer report need have the shape that we know.
     match serde_json::from_str(text) {
-        Ok(Preview { mutagen: Version { format: FORMAT } }) => {
-            serde_json::from_str::<Document>(text).map_err(damaged)?.into_report()
-        }
-        Ok(Preview { mutagen: Version { format } }) if format > FORMAT => {
-            Err(format!("it has format {format}, and this version reads format {FORMAT}: upgrade cargo-mutagen"))
-        }
+        Ok(Preview {
+            mutagen: Version { format: FORMAT },
+        }) => serde_json::from_str::<Document>(text)
+            .map_err(damaged)?
+            .into_report(),
+        Ok(Preview {
+            mutagen: Version { format },
+        }) if format > FORMAT => Err(format!(
+            "it has format {format}, and this version reads format {FORMAT}: upgrade cargo-mutagen"
+        )),
         Err(cause) if !cause.is_data() => Err(damaged(cause)),
         _ => Err("it is not a report that mutagen wrote".into()),
     }
@@ -153,28 +157,54 @@ impl TryFrom<String> for TestId {
     type Error = String;
 
     fn try_from(id: String) -> Result<Self, String> {
-        id.parse().map(TestId).map_err(|_| format!("invalid test id {id:?}"))
+        id.parse()
+            .map(TestId)
+            .map_err(|_| format!("invalid test id {id:?}"))
     }
 }
 
 impl<'a> Document<'a> {
     fn of(report: &'a Report) -> Self {
         let mut names = BTreeSet::new();
-        names.extend(report.outcomes.iter().flat_map(|outcome| &outcome.verdict.tests).map(String::as_str));
+        names.extend(
+            report
+                .outcomes
+                .iter()
+                .flat_map(|outcome| &outcome.verdict.tests)
+                .map(String::as_str),
+        );
         let ids: HashMap<&str, TestId> = names.iter().copied().zip((0..).map(TestId)).collect();
-        let tests = names.into_iter().map(|name| Test { id: ids[name], name: name.into() }).collect();
+        let tests = names
+            .into_iter()
+            .map(|name| Test {
+                id: ids[name],
+                name: name.into(),
+            })
+            .collect();
 
         let mut files = BTreeMap::new();
         for (path, source) in &report.sources {
-            files.insert(path.into(), File { language: "rust".into(), source: source.text().into(), mutants: vec![] });
+            files.insert(
+                path.into(),
+                File {
+                    language: "rust".into(),
+                    source: source.text().into(),
+                    mutants: vec![],
+                },
+            );
         }
         for outcome in &report.outcomes {
-            let file = files.get_mut(outcome.mutant.file.as_str()).expect("a report holds the source of its mutants");
+            let file = files
+                .get_mut(outcome.mutant.file.as_str())
+                .expect("a report holds the source of its mutants");
             file.mutants.push(Entry::of(outcome, &ids));
         }
         Document {
             preamble: Preamble::default(),
-            mutagen: RunDetails { format: FORMAT, run: Cow::Borrowed(&report.run) },
+            mutagen: RunDetails {
+                format: FORMAT,
+                run: Cow::Borrowed(&report.run),
+            },
             files,
             // Test binaries do not say which file a test is in, so all share one group with no name.
             test_files: [(String::new(), TestFile { tests })].into(),
@@ -184,21 +214,41 @@ impl<'a> Document<'a> {
     fn into_report(self) -> Result<Report, String> {
         let tests = self.test_files.values().flat_map(|file| &file.tests);
         let names: HashMap<TestId, &str> = tests.map(|test| (test.id, &*test.name)).collect();
-        let mut report = Report { run: self.mutagen.run.into_owned(), ..Report::default() };
+        let mut report = Report {
+            run: self.mutagen.run.into_owned(),
+            ..Report::default()
+        };
         for (path, file) in self.files {
             for entry in file.mutants {
                 report.outcomes.push(entry.into_outcome(&path, &names)?);
             }
-            report.sources.insert(path.into(), Source::new(file.source.into()));
+            report
+                .sources
+                .insert(path.into(), Source::new(file.source.into()));
         }
         Ok(report)
     }
 }
 
 impl<'a> Entry<'a> {
-    fn of(Outcome { mutant, verdict, debt }: &'a Outcome, ids: &HashMap<&str, TestId>) -> Self {
-        let tests = verdict.tests.iter().map(|name| ids[name.as_str()]).collect();
-        let (killed_by, covered_by) = if verdict.status.is_detected() { (tests, vec![]) } else { (vec![], tests) };
+    fn of(
+        Outcome {
+            mutant,
+            verdict,
+            debt,
+        }: &'a Outcome,
+        ids: &HashMap<&str, TestId>,
+    ) -> Self {
+        let tests = verdict
+            .tests
+            .iter()
+            .map(|name| ids[name.as_str()])
+            .collect();
+        let (killed_by, covered_by) = if verdict.status.is_detected() {
+            (tests, vec![])
+        } else {
+            (vec![], tests)
+        };
         Entry {
             id: Cow::Borrowed(&mutant.id),
             mutator_name: Cow::from(&mutant.operator),
@@ -222,10 +272,18 @@ impl<'a> Entry<'a> {
     fn into_outcome(self, file: &str, names: &HashMap<TestId, &str>) -> Result<Outcome, String> {
         let name = |test: &TestId| match names.get(test) {
             Some(&name) => Ok(name.to_owned()),
-            None => Err(damaged(format!("mutant {} names test {}, which `testFiles` lacks", self.id, test.0))),
+            None => Err(damaged(format!(
+                "mutant {} names test {}, which `testFiles` lacks",
+                self.id, test.0
+            ))),
         };
         let verdict = Verdict {
-            tests: self.killed_by.iter().chain(&self.covered_by).map(name).collect::<Result<_, _>>()?,
+            tests: self
+                .killed_by
+                .iter()
+                .chain(&self.covered_by)
+                .map(name)
+                .collect::<Result<_, _>>()?,
             status: self.status,
             cause: self.mutagen.cause,
             reason: self.status_reason.map(String::from),
@@ -241,7 +299,11 @@ impl<'a> Entry<'a> {
             replacement: self.replacement.into(),
             twins: self.mutagen.twins,
         };
-        Ok(Outcome { mutant, verdict, debt: self.mutagen.debt })
+        Ok(Outcome {
+            mutant,
+            verdict,
+            debt: self.mutagen.debt,
+        })
     }
 }
 
@@ -265,7 +327,16 @@ mod tests {
 
     #[test]
     fn every_field_survives_a_round_trip() {
-        let statuses = [Killed, Timeout, Survived, NoCoverage, CompileError, Ignored, RuntimeError, Pending];
+        let statuses = [
+            Killed,
+            Timeout,
+            Survived,
+            NoCoverage,
+            CompileError,
+            Ignored,
+            RuntimeError,
+            Pending,
+        ];
         let mut report = sample::with_statuses(&statuses);
         let other = sample::survivor("src/é.rs", "\u{feff}// 🦀\r\na\r\n+ b", "a\r\n+", "");
         report.sources.extend(other.sources);
@@ -278,7 +349,11 @@ mod tests {
             stale: vec![MutantId("0123456789ab".into())],
             shard: Some(Shard { index: 1, count: 3 }),
             digest: "f00d".into(),
-            seconds: Seconds { build: 1.5, clean_run: 0.1, trials: 12.0 },
+            seconds: Seconds {
+                build: 1.5,
+                clean_run: 0.1,
+                trials: 12.0,
+            },
         };
         assert_eq!(read_saved(&render(&report)), Ok(report));
     }
@@ -286,7 +361,10 @@ mod tests {
     #[test]
     fn a_survivor_has_the_documented_fields() {
         let document = rendered(&sample::with_statuses(&[Survived]));
-        assert_eq!((&document["schemaVersion"], &document["mutagen"]["format"]), (&json!("2"), &json!(1)));
+        assert_eq!(
+            (&document["schemaVersion"], &document["mutagen"]["format"]),
+            (&json!("2"), &json!(1))
+        );
         let expected = json!({
             "id": "000000000000",
             "mutatorName": "comparison",
@@ -309,8 +387,14 @@ mod tests {
     #[test]
     fn a_killer_is_named_through_the_table_of_tests() {
         let document = rendered(&sample::with_statuses(&[Killed]));
-        assert_eq!(document["files"][sample::FILE]["mutants"][0]["killedBy"], json!(["0"]));
-        assert_eq!(document["testFiles"][""]["tests"], json!([{ "id": "0", "name": "large_orders" }]));
+        assert_eq!(
+            document["files"][sample::FILE]["mutants"][0]["killedBy"],
+            json!(["0"])
+        );
+        assert_eq!(
+            document["testFiles"][""]["tests"],
+            json!([{ "id": "0", "name": "large_orders" }])
+        );
     }
 
     #[test]
@@ -322,24 +406,40 @@ mod tests {
 
     #[test]
     fn a_missing_file_is_named() {
-        let error = read(Path::new("nowhere/report.json")).unwrap_err().to_string();
-        assert!(error.starts_with("cannot read nowhere/report.json: "), "{error}");
+        let error = read(Path::new("nowhere/report.json"))
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.starts_with("cannot read nowhere/report.json: "),
+            "{error}"
+        );
     }
 
     #[test]
     fn a_cut_or_altered_file_is_called_damaged() {
         let text = render(&sample::with_statuses(&[Killed]));
         let unknown_test = text.replace(r#""killedBy":["0"]"#, r#""killedBy":["7"]"#);
-        for text in ["", &text[..text.len() / 2], &text.replace("Killed", "Slain"), &unknown_test] {
+        for text in [
+            "",
+            &text[..text.len() / 2],
+            &text.replace("Killed", "Slain"),
+            &unknown_test,
+        ] {
             let error = read_saved(text).unwrap_err();
-            assert!(error.starts_with("cannot read PATH: it is damaged: "), "{error}");
+            assert!(
+                error.starts_with("cannot read PATH: it is damaged: "),
+                "{error}"
+            );
         }
     }
 
     #[test]
     fn json_from_another_tool_is_refused() {
         for text in [r#"{"schemaVersion":"2","files":{}}"#, "[]", "7"] {
-            assert_eq!(read_saved(text).unwrap_err(), "cannot read PATH: it is not a report that mutagen wrote");
+            assert_eq!(
+                read_saved(text).unwrap_err(),
+                "cannot read PATH: it is not a report that mutagen wrote"
+            );
         }
     }
 

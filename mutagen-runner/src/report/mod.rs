@@ -80,21 +80,39 @@ impl Outcome {
     pub fn new(mutant: Mutant, verdict: Verdict, accepted: &Accepted) -> Outcome {
         let is_open = verdict.status.is_undetected() || verdict.status == Status::Pending;
         match accepted.get(&mutant).filter(|_| is_open) {
-            Some(Acceptance::Harmless { reason }) => {
-                Outcome { mutant, verdict: Verdict::new(Status::Ignored, reason), debt: false }
-            }
-            debt => Outcome { debt: debt.is_some() && verdict.status.is_undetected(), mutant, verdict },
+            Some(Acceptance::Harmless { reason }) => Outcome {
+                mutant,
+                verdict: Verdict::new(Status::Ignored, reason),
+                debt: false,
+            },
+            debt => Outcome {
+                debt: debt.is_some() && verdict.status.is_undetected(),
+                mutant,
+                verdict,
+            },
         }
     }
 }
 
 impl Report {
-    pub fn new(mut sources: BTreeMap<String, Source>, mut outcomes: Vec<Outcome>, run: Run) -> Report {
+    pub fn new(
+        mut sources: BTreeMap<String, Source>,
+        mut outcomes: Vec<Outcome>,
+        run: Run,
+    ) -> Report {
         outcomes.sort_by(|Outcome { mutant: a, .. }, Outcome { mutant: b, .. }| {
             (&a.file, a.location, &a.id).cmp(&(&b.file, b.location, &b.id))
         });
-        sources.retain(|file, _| outcomes.binary_search_by(|outcome| outcome.mutant.file.cmp(file)).is_ok());
-        Report { sources, outcomes, run }
+        sources.retain(|file, _| {
+            outcomes
+                .binary_search_by(|outcome| outcome.mutant.file.cmp(file))
+                .is_ok()
+        });
+        Report {
+            sources,
+            outcomes,
+            run,
+        }
     }
 
     pub fn score(&self) -> Score {
@@ -102,11 +120,17 @@ impl Report {
     }
 
     pub fn count(&self, status: Status) -> usize {
-        self.outcomes.iter().filter(|outcome| outcome.verdict.status == status).count()
+        self.outcomes
+            .iter()
+            .filter(|outcome| outcome.verdict.status == status)
+            .count()
     }
 
     pub fn count_cause(&self, cause: Cause) -> usize {
-        self.outcomes.iter().filter(|outcome| outcome.verdict.cause == Some(cause)).count()
+        self.outcomes
+            .iter()
+            .filter(|outcome| outcome.verdict.cause == Some(cause))
+            .count()
     }
 
     pub fn source_of(&self, mutant: &Mutant) -> &Source {
@@ -123,7 +147,9 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn brief(code: &str) -> String {
     const LONGEST: usize = 60;
     let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
-    line.char_indices().nth(LONGEST).map_or(line.clone(), |(at, _)| format!("{}…", &line[..at]))
+    line.char_indices()
+        .nth(LONGEST)
+        .map_or(line.clone(), |(at, _)| format!("{}…", &line[..at]))
 }
 
 #[cfg(all(test, feature = "cli"))]
@@ -134,22 +160,40 @@ mod tests {
     /// The status and the debt of a mutant that the list has in this way.
     fn listed(status: Status, acceptance: Option<Acceptance>) -> (Status, bool) {
         let (mut report, mut accepted) = (sample::with_statuses(&[status]), Accepted::default());
-        let Outcome { mutant, verdict, .. } = report.outcomes.remove(0);
-        acceptance.into_iter().for_each(|acceptance| accepted.insert(&mutant, report.source_of(&mutant), acceptance));
+        let Outcome {
+            mutant, verdict, ..
+        } = report.outcomes.remove(0);
+        acceptance
+            .into_iter()
+            .for_each(|acceptance| accepted.insert(&mutant, report.source_of(&mutant), acceptance));
         let outcome = Outcome::new(mutant, verdict, &accepted);
         (outcome.verdict.status, outcome.debt)
     }
 
     #[test]
     fn only_an_undetected_or_pending_mutant_is_ignored_as_harmless() {
-        let harmless = |status| listed(status, Some(Acceptance::Harmless { reason: "any size works".into() }));
-        assert_eq!([Survived, NoCoverage, Pending].map(harmless), [(Ignored, false); 3]);
-        assert_eq!([Killed, RuntimeError].map(harmless), [(Killed, false), (RuntimeError, false)]);
+        let harmless = |status| {
+            listed(
+                status,
+                Some(Acceptance::Harmless {
+                    reason: "any size works".into(),
+                }),
+            )
+        };
+        assert_eq!(
+            [Survived, NoCoverage, Pending].map(harmless),
+            [(Ignored, false); 3]
+        );
+        assert_eq!(
+            [Killed, RuntimeError].map(harmless),
+            [(Killed, false), (RuntimeError, false)]
+        );
     }
 
     #[test]
     fn only_an_undetected_mutant_on_the_list_is_debt() {
-        let debts = [Survived, Pending, Killed].map(|status| listed(status, Some(Acceptance::Debt)));
+        let debts =
+            [Survived, Pending, Killed].map(|status| listed(status, Some(Acceptance::Debt)));
         assert_eq!(debts, [(Survived, true), (Pending, false), (Killed, false)]);
         assert_eq!(listed(Survived, None), (Survived, false));
     }
@@ -157,7 +201,11 @@ mod tests {
     #[test]
     fn a_report_is_sorted_and_has_only_the_files_with_mutants() {
         let sorted = sample::with_statuses(&[Killed, Survived, Timeout]);
-        let Report { mut sources, mut outcomes, run } = sorted.clone();
+        let Report {
+            mut sources,
+            mut outcomes,
+            run,
+        } = sorted.clone();
         sources.insert("src/other.rs".into(), Source::new(String::new()));
         outcomes.reverse();
         assert_eq!(Report::new(sources, outcomes, run), sorted);

@@ -8,16 +8,25 @@ use similar::TextDiff;
 ///
 /// The patch applies from any directory of the repository that contains the file. From others git skips it silently.
 pub fn render(mutant: &Mutant, source: &Source, workspace_prefix: &str) -> String {
-    let [old_name, new_name] = ["a", "b"].map(|side| quote(&format!("{side}/{workspace_prefix}{}", mutant.file)));
+    let [old_name, new_name] =
+        ["a", "b"].map(|side| quote(&format!("{side}/{workspace_prefix}{}", mutant.file)));
     let mut patch = format!("diff --git {old_name} {new_name}\n--- {old_name}\n+++ {new_name}\n");
 
     // similar would end a line at a lone carriage return, which git does not. So lines are split and written here.
     let edited = source.edited(mutant.location, &mutant.replacement);
-    let [old, new] = [source.text(), &edited].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    for hunk in TextDiff::from_slices(&old, &new).unified_diff().iter_hunks() {
+    let [old, new] =
+        [source.text(), &edited].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    for hunk in TextDiff::from_slices(&old, &new)
+        .unified_diff()
+        .iter_hunks()
+    {
         patch += &format!("{}\n", hunk.header());
         for change in hunk.iter_changes() {
-            let ending = if change.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            let ending = if change.value().ends_with('\n') {
+                ""
+            } else {
+                "\n\\ No newline at end of file\n"
+            };
             patch += &format!("{}{}{ending}", change.tag(), change.value());
         }
     }
@@ -30,7 +39,13 @@ fn quote(name: &str) -> String {
     if !name.contains(|c| c == ' ' || is_special(c)) {
         return name.to_owned();
     }
-    let escape = |c| if is_special(c) { format!("\\{:03o}", u32::from(c)) } else { c.to_string() };
+    let escape = |c| {
+        if is_special(c) {
+            format!("\\{:03o}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
     format!("\"{}\"", name.chars().map(escape).collect::<String>())
 }
 
@@ -46,7 +61,10 @@ mod tests {
     fn assert_applies(text: &str, replacement: &str, prefix: &str, file: &str, directory: &str) {
         let position = |offset: usize| {
             let lines: Vec<_> = text[..offset].split('\n').collect();
-            Position { line: lines.len() as u32, column: lines[lines.len() - 1].chars().count() as u32 + 1 }
+            Position {
+                line: lines.len() as u32,
+                column: lines[lines.len() - 1].chars().count() as u32 + 1,
+            }
         };
         let (start, end) = (text.find('1').unwrap(), text.find('2').unwrap() + 1);
         let mutant = Mutant {
@@ -54,22 +72,42 @@ mod tests {
             file: file.into(),
             function: "f".into(),
             operator: "arithmetic".into(),
-            location: Location { start: position(start), end: position(end) },
+            location: Location {
+                start: position(start),
+                end: position(end),
+            },
             replacement: replacement.into(),
             twins: 1,
         };
         let root = tempfile::tempdir().unwrap();
-        let (path, patch) = (root.path().join(prefix).join(file), root.path().join("mutant.patch"));
+        let (path, patch) = (
+            root.path().join(prefix).join(file),
+            root.path().join("mutant.patch"),
+        );
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
         fs::write(&patch, render(&mutant, &Source::new(text.into()), prefix)).unwrap();
-        for (arguments, directory) in [(["init", "-q"], ""), (["apply", patch.to_str().unwrap()], directory)] {
+        for (arguments, directory) in [
+            (["init", "-q"], ""),
+            (["apply", patch.to_str().unwrap()], directory),
+        ] {
             let mut git = Command::new("git");
             git.args(arguments).current_dir(root.path().join(directory));
-            let output = git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).output().unwrap();
-            assert!(output.status.success(), "{text:?} in {file}: {}", String::from_utf8_lossy(&output.stderr));
+            let output = git
+                .env_clear()
+                .env("PATH", std::env::var_os("PATH").unwrap())
+                .output()
+                .unwrap();
+            assert!(
+                output.status.success(),
+                "{text:?} in {file}: {}",
+                String::from_utf8_lossy(&output.stderr)
+            );
         }
-        assert_eq!(fs::read_to_string(path).unwrap(), [&text[..start], replacement, &text[end..]].concat());
+        assert_eq!(
+            fs::read_to_string(path).unwrap(),
+            [&text[..start], replacement, &text[end..]].concat()
+        );
     }
 
     #[test]

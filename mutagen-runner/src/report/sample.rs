@@ -13,8 +13,15 @@ pub fn with_statuses(statuses: &[Status]) -> Report {
     let mut report = survivor(FILE, TEXT, ">=", ">");
     let model = report.outcomes.remove(0);
     for (number, &status) in statuses.iter().enumerate() {
-        let mutant = Mutant { id: id(number), ..model.mutant.clone() };
-        report.outcomes.push(Outcome { mutant, verdict: verdict(status), debt: false });
+        let mutant = Mutant {
+            id: id(number),
+            ..model.mutant.clone()
+        };
+        report.outcomes.push(Outcome {
+            mutant,
+            verdict: verdict(status),
+            debt: false,
+        });
     }
     report
 }
@@ -27,13 +34,20 @@ pub fn survivor(file: &str, text: &str, original: &str, replacement: &str) -> Re
         file: file.into(),
         function: "free_shipping".into(),
         operator: "comparison".into(),
-        location: Location { start: end_of(&text[..start]), end: end_of(&text[..start + original.len()]) },
+        location: Location {
+            start: end_of(&text[..start]),
+            end: end_of(&text[..start + original.len()]),
+        },
         replacement: replacement.into(),
         twins: 1,
     };
     Report {
         sources: [(file.into(), Source::new(text.into()))].into(),
-        outcomes: vec![Outcome { mutant, verdict: verdict(Status::Survived), debt: false }],
+        outcomes: vec![Outcome {
+            mutant,
+            verdict: verdict(Status::Survived),
+            debt: false,
+        }],
         ..Report::default()
     }
 }
@@ -44,7 +58,10 @@ fn id(number: usize) -> MutantId {
 
 fn end_of(text: &str) -> Position {
     let last_line = text.rsplit('\n').next().unwrap_or_default();
-    Position { line: text.split('\n').count() as u32, column: last_line.chars().count() as u32 + 1 }
+    Position {
+        line: text.split('\n').count() as u32,
+        column: last_line.chars().count() as u32 + 1,
+    }
 }
 
 fn verdict(status: Status) -> Verdict {
@@ -60,10 +77,14 @@ fn verdict(status: Status) -> Verdict {
             tests: vec!["small_orders".into(), "large_orders".into()],
             ..Verdict::new(status, "`total` was never 100.")
         },
-        Status::NoCoverage => Verdict { cause: Some(Cause::Unreached), ..Verdict::new(status, "No test runs it.") },
+        Status::NoCoverage => Verdict {
+            cause: Some(Cause::Unreached),
+            ..Verdict::new(status, "No test runs it.")
+        },
         Status::Pending => Verdict::pending(Cause::NotRun, "The run ended first."),
-        Status::CompileError | Status::Ignored | Status::RuntimeError => {
-            Verdict { reason: None, ..Verdict::new(status, "") }
-        }
+        Status::CompileError | Status::Ignored | Status::RuntimeError => Verdict {
+            reason: None,
+            ..Verdict::new(status, "")
+        },
     }
 }

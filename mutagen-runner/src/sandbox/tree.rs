@@ -36,7 +36,11 @@ pub struct Stat {
 impl Entry {
     /// `None` for a socket, a pipe or a device.
     fn at(path: &Path, found: &Metadata) -> Option<Entry> {
-        let stat = || Stat { length: found.len(), modified: found.modified().ok(), permissions: found.permissions() };
+        let stat = || Stat {
+            length: found.len(),
+            modified: found.modified().ok(),
+            permissions: found.permissions(),
+        };
         match found.file_type() {
             kind if kind.is_dir() => Some(Entry::Directory),
             kind if kind.is_symlink() => fs::read_link(path).ok().map(Entry::Link),
@@ -49,30 +53,42 @@ impl Entry {
 /// `include_str!` and tests read ignored files too.
 pub fn survey(root: &Path, excluded: &[PathBuf]) -> Result<Manifest> {
     let is_wanted = |entry: &walkdir::DirEntry| {
-        let is_build_directory = entry.file_name() == "target" && entry.path().join("CACHEDIR.TAG").exists();
+        let is_build_directory =
+            entry.file_name() == "target" && entry.path().join("CACHEDIR.TAG").exists();
         !(is_build_directory
-            || VERSION_CONTROL.iter().any(|name| entry.file_name() == *name)
+            || VERSION_CONTROL
+                .iter()
+                .any(|name| entry.file_name() == *name)
             || excluded.iter().any(|path| path == entry.path()))
     };
     let mut manifest = Manifest::new();
-    for entry in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted) {
+    for entry in WalkDir::new(root)
+        .min_depth(1)
+        .into_iter()
+        .filter_entry(is_wanted)
+    {
         match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-            Ok((found, path)) => {
-                manifest.extend(Entry::at(&path, &found).map(|entry| (below(root, &path).to_owned(), entry)))
-            }
+            Ok((found, path)) => manifest.extend(
+                Entry::at(&path, &found).map(|entry| (below(root, &path).to_owned(), entry)),
+            ),
             Err(error) if error.io_error().is_some_and(is_out_of_reach) => {}
             Err(error) => return Err(error).cannot("read", root),
         }
     }
     for directory in Path::new(TARGET_TMP).ancestors().take(2) {
-        manifest.entry(directory.to_owned()).or_insert(Entry::Directory);
+        manifest
+            .entry(directory.to_owned())
+            .or_insert(Entry::Directory);
     }
     Ok(manifest)
 }
 
 /// A file that is gone, or that the user may not read, is out of a test's reach too.
 fn is_out_of_reach(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied)
+    matches!(
+        error.kind(),
+        ErrorKind::NotFound | ErrorKind::PermissionDenied
+    )
 }
 
 fn below<'a>(root: &Path, path: &'a Path) -> &'a Path {
@@ -97,9 +113,19 @@ struct Damage {
 
 impl Tree {
     pub fn new(original: &Path, top: PathBuf) -> Tree {
-        let root =
-            top.join(original.components().filter(|part| matches!(part, Component::Normal(_))).collect::<PathBuf>());
-        Tree { original: original.to_owned(), top, root, manifest: Manifest::new(), damage: Mutex::default() }
+        let root = top.join(
+            original
+                .components()
+                .filter(|part| matches!(part, Component::Normal(_)))
+                .collect::<PathBuf>(),
+        );
+        Tree {
+            original: original.to_owned(),
+            top,
+            root,
+            manifest: Manifest::new(),
+            damage: Mutex::default(),
+        }
     }
 
     pub fn top(&self) -> &Path {
@@ -109,7 +135,9 @@ impl Tree {
     /// The path in the copy that stands for a path in the workspace.
     pub fn inside(&self, path: &Path) -> PathBuf {
         path.strip_prefix(&self.original)
-            .map_or(path.to_owned(), |rest| self.root.components().chain(rest.components()).collect())
+            .map_or(path.to_owned(), |rest| {
+                self.root.components().chain(rest.components()).collect()
+            })
     }
 
     /// Makes the copy hold exactly this, writing only what differs.
@@ -132,7 +160,11 @@ impl Tree {
         for stray in strays {
             remove(&stray).cannot("remove", &stray)?;
         }
-        for (path, entry) in self.manifest.iter().filter(|(path, _)| !intact.contains(path.as_path())) {
+        for (path, entry) in self
+            .manifest
+            .iter()
+            .filter(|(path, _)| !intact.contains(path.as_path()))
+        {
             let (from, to) = (self.original.join(path), self.root.join(path));
             match entry {
                 Entry::Directory => fs::create_dir(&to).cannot("create", &to)?,
@@ -140,10 +172,18 @@ impl Tree {
                 Entry::Text(text) => crate::files::write_if_changed(&to, text)?,
                 Entry::File(stat) => {
                     before_copying(&from, stat)?;
-                    let copied = fs::copy(&from, &to)
-                        .and_then(|_| File::open(&to)?.set_modified(stat.modified.unwrap_or(SystemTime::UNIX_EPOCH)));
+                    let copied = fs::copy(&from, &to).and_then(|_| {
+                        File::open(&to)?
+                            .set_modified(stat.modified.unwrap_or(SystemTime::UNIX_EPOCH))
+                    });
                     copied
-                        .or_else(|error| if File::open(&from).is_err() { Ok(()) } else { Err(error) })
+                        .or_else(|error| {
+                            if File::open(&from).is_err() {
+                                Ok(())
+                            } else {
+                                Err(error)
+                            }
+                        })
                         .cannot("write", &to)?;
                 }
             }
@@ -156,15 +196,26 @@ impl Tree {
         let (mut intact, mut strays) = (HashSet::new(), Vec::new());
         let mut walk = WalkDir::new(&self.root).min_depth(1).into_iter();
         while let Some(entry) = walk.next() {
-            let Ok(entry) = entry.map_err(|error| strays.extend(error.path().map(Path::to_owned))) else { continue };
-            let found = entry.metadata().ok().and_then(|found| Entry::at(entry.path(), &found));
+            let Ok(entry) = entry.map_err(|error| strays.extend(error.path().map(Path::to_owned)))
+            else {
+                continue;
+            };
+            let found = entry
+                .metadata()
+                .ok()
+                .and_then(|found| Entry::at(entry.path(), &found));
             let path = below(&self.root, entry.path());
             match (self.manifest.get_key_value(path), &found) {
-                (Some((path, wanted)), Some(found)) if wanted == found => _ = intact.insert(path.as_path()),
+                (Some((path, wanted)), Some(found)) if wanted == found => {
+                    _ = intact.insert(path.as_path())
+                }
                 (Some((_, Entry::Text(_))), Some(Entry::File(_))) => {}
                 (_, Some(Entry::Directory)) => {
                     walk.skip_current_dir();
-                    strays.extend((path.parent() != Path::new(TARGET_TMP).parent()).then(|| entry.path().to_owned()));
+                    strays.extend(
+                        (path.parent() != Path::new(TARGET_TMP).parent())
+                            .then(|| entry.path().to_owned()),
+                    );
                 }
                 _ => strays.push(entry.into_path()),
             }
@@ -179,7 +230,13 @@ impl Tree {
 
     fn link_neighbours(&self) -> Result<()> {
         // A run that was killed, in a workspace that shares this build directory, may have left a link on the way here.
-        for level in self.root.ancestors().take_while(|level| *level != self.top).collect::<Vec<_>>().into_iter().rev()
+        for level in self
+            .root
+            .ancestors()
+            .take_while(|level| *level != self.top)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
         {
             if level.is_symlink() {
                 remove(level).cannot("remove", level)?;
@@ -197,11 +254,17 @@ impl Tree {
     /// Starts to notice damage. Without the system's help, that takes a walk of the copy each time.
     pub fn watch(&self) {
         let damage = &mut *self.damage.lock().unwrap();
-        let directories =
-            self.manifest.iter().filter(|(_, entry)| **entry == Entry::Directory).map(|(path, _)| self.root.join(path));
+        let directories = self
+            .manifest
+            .iter()
+            .filter(|(_, entry)| **entry == Entry::Directory)
+            .map(|(path, _)| self.root.join(path));
         let watch = damage.watch.take().or_else(|| Watch::new().ok());
-        damage.watch =
-            watch.filter(|watch| directories.chain([self.root.clone()]).all(|path| watch.add(&path).is_ok()));
+        damage.watch = watch.filter(|watch| {
+            directories
+                .chain([self.root.clone()])
+                .all(|path| watch.add(&path).is_ok())
+        });
         damage.watch.as_ref().map(Watch::take_changes);
         damage.is_seen = false;
     }
@@ -209,10 +272,14 @@ impl Tree {
     /// Whether anything has changed since the copy was last restored.
     pub fn is_damaged(&self) -> bool {
         let damage = &mut *self.damage.lock().unwrap();
-        damage.is_seen |= damage.watch.as_ref().map(Watch::take_changes).unwrap_or_else(|| {
-            let (intact, strays) = self.inspect();
-            intact.len() < self.manifest.len() || !strays.is_empty()
-        });
+        damage.is_seen |= damage
+            .watch
+            .as_ref()
+            .map(Watch::take_changes)
+            .unwrap_or_else(|| {
+                let (intact, strays) = self.inspect();
+                intact.len() < self.manifest.len() || !strays.is_empty()
+            });
         damage.is_seen
     }
 
@@ -221,9 +288,17 @@ impl Tree {
         if !self.is_damaged() {
             return Ok(false);
         }
-        self.mend(|original, stat| match fs::metadata(original).ok().and_then(|found| Entry::at(original, &found)) {
-            Some(Entry::File(now)) if now == *stat => Ok(()),
-            _ => Err(fault!("{} changed during the run, so its copy cannot be restored", original.display())),
+        self.mend(|original, stat| {
+            match fs::metadata(original)
+                .ok()
+                .and_then(|found| Entry::at(original, &found))
+            {
+                Some(Entry::File(now)) if now == *stat => Ok(()),
+                _ => Err(fault!(
+                    "{} changed during the run, so its copy cannot be restored",
+                    original.display()
+                )),
+            }
         })?;
         self.watch();
         Ok(true)
@@ -233,7 +308,12 @@ impl Tree {
 /// Tools that follow links should find none to the rest of the disk.
 impl Drop for Tree {
     fn drop(&mut self) {
-        for entry in self.levels().flat_map(|(copy, _)| fs::read_dir(copy)).flatten().flatten() {
+        for entry in self
+            .levels()
+            .flat_map(|(copy, _)| fs::read_dir(copy))
+            .flatten()
+            .flatten()
+        {
             if !self.root.starts_with(entry.path()) {
                 _ = remove(&entry.path());
             }

@@ -120,16 +120,23 @@ pub fn serve() -> ! {
         let writable: Option<Vec<PathBuf>> = receive(&mut io::stdin())?;
         let mut replies = io::BufWriter::new(io::stdout());
         replies.write_all(GREETING.as_bytes())?;
-        send(&mut replies, &writable.is_some_and(|paths| os::confine_writes(&paths)))?;
+        send(
+            &mut replies,
+            &writable.is_some_and(|paths| os::confine_writes(&paths)),
+        )?;
 
         let (sender, events) = mpsc::sync_channel(4);
         let requests = sender.clone();
         thread::spawn(move || {
-            while receive(&mut io::stdin()).is_ok_and(|request| requests.send(Event::Request(request)).is_ok()) {}
+            while receive(&mut io::stdin())
+                .is_ok_and(|request| requests.send(Event::Request(request)).is_ok())
+            {}
             _ = requests.send(Event::RunnerGone);
         });
         while let Ok(Event::Request(request)) = events.recv() {
-            let Some(reply) = supervise(&request, &sender, &events) else { break };
+            let Some(reply) = supervise(&request, &sender, &events) else {
+                break;
+            };
             send(&mut replies, &reply)?;
         }
         Ok(())
@@ -138,7 +145,11 @@ pub fn serve() -> ! {
 }
 
 /// `None` if the runner has gone.
-fn supervise(request: &Request, sender: &SyncSender<Event>, events: &Receiver<Event>) -> Option<Reply> {
+fn supervise(
+    request: &Request,
+    sender: &SyncSender<Event>,
+    events: &Receiver<Event>,
+) -> Option<Reply> {
     let started = Instant::now();
     let leader = match start(request, sender) {
         Ok(leader) => leader,
@@ -155,16 +166,25 @@ fn supervise(request: &Request, sender: &SyncSender<Event>, events: &Receiver<Ev
     let (mut output, mut end, mut used_before) = (Output::default(), None, None);
     let (mut is_running, mut is_open, mut has_runner) = (true, true, true);
     while is_running || is_open {
-        let stall_time = request.stall.as_ref().map(|(_, patience)| last_growth.0 + *patience);
+        let stall_time = request
+            .stall
+            .as_ref()
+            .map(|(_, patience)| last_growth.0 + *patience);
         let clock_time = request.clock.map(|clock| started + clock);
-        let deadline = stall_time.into_iter().chain(clock_time).min().filter(|_| end.is_none());
+        let deadline = stall_time
+            .into_iter()
+            .chain(clock_time)
+            .min()
+            .filter(|_| end.is_none());
         let event = match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
             Some(None) => Err(RecvTimeoutError::Timeout),
             Some(Some(left)) => events.recv_timeout(left),
             None => Ok(events.recv().ok()?),
         };
         let reason = match event {
-            Ok(Event::Output(bytes)) => output.add(&bytes, request.stop_at.as_deref()).then_some(End::SawText),
+            Ok(Event::Output(bytes)) => output
+                .add(&bytes, request.stop_at.as_deref())
+                .then_some(End::SawText),
             Ok(Event::OutputClosed) => {
                 is_open = false;
                 None
@@ -184,7 +204,10 @@ fn supervise(request: &Request, sender: &SyncSender<Event>, events: &Receiver<Ev
                 Some(End::Clock(Duration::ZERO))
             }
             Err(_) => {
-                let before = std::mem::replace(&mut last_growth, (Instant::now(), request.stall.as_ref().map(size)));
+                let before = std::mem::replace(
+                    &mut last_growth,
+                    (Instant::now(), request.stall.as_ref().map(size)),
+                );
                 (before.1 == last_growth.1).then_some(End::Stalled)
             }
         };
@@ -202,7 +225,11 @@ fn supervise(request: &Request, sender: &SyncSender<Event>, events: &Receiver<Ev
     if let Some(End::Clock(used)) = &mut end {
         *used = os::processor_time() - used_before?;
     }
-    Some(Reply { end: end.filter(|_| has_runner)?, output: output.into_text(), time: started.elapsed() })
+    Some(Reply {
+        end: end.filter(|_| has_runner)?,
+        output: output.into_text(),
+        time: started.elapsed(),
+    })
 }
 
 fn start(request: &Request, sender: &SyncSender<Event>) -> io::Result<u32> {
@@ -213,7 +240,11 @@ fn start(request: &Request, sender: &SyncSender<Event>) -> io::Result<u32> {
     };
     // The child inherits the cap. Setting it in the child instead would need a fork, which is slower.
     request.memory.inspect(|&cap| os::cap_memory(Some(cap)));
-    let child = os::lead_group(&mut request.launch.command()).stdin(Stdio::null()).stdout(stdout).stderr(pipe).spawn();
+    let child = os::lead_group(&mut request.launch.command())
+        .stdin(Stdio::null())
+        .stdout(stdout)
+        .stderr(pipe)
+        .spawn();
     request.memory.inspect(|_| os::cap_memory(None));
 
     let (mut child, reader, waiter) = (child?, sender.clone(), sender.clone());
@@ -226,7 +257,11 @@ fn start(request: &Request, sender: &SyncSender<Event>) -> io::Result<u32> {
         _ = reader.send(Event::OutputClosed);
     });
     thread::spawn(move || {
-        waiter.send(Event::Exited(child.wait().expect("only this thread waits for the child"))).is_ok()
+        waiter
+            .send(Event::Exited(
+                child.wait().expect("only this thread waits for the child"),
+            ))
+            .is_ok()
     });
     Ok(leader)
 }
@@ -251,17 +286,26 @@ impl Output {
     fn add(&mut self, bytes: &[u8], text: Option<&str>) -> bool {
         let from = self.bytes.len().saturating_sub(text.map_or(0, str::len));
         self.bytes.extend(bytes);
-        let found =
-            text.is_some_and(|text| self.bytes[from..].windows(text.len()).any(|window| window == text.as_bytes()));
+        let found = text.is_some_and(|text| {
+            self.bytes[from..]
+                .windows(text.len())
+                .any(|window| window == text.as_bytes())
+        });
         if self.bytes.len() > 3 * KEPT_OUTPUT {
-            self.left_out += self.bytes.drain(KEPT_OUTPUT..self.bytes.len() - KEPT_OUTPUT).len();
+            self.left_out += self
+                .bytes
+                .drain(KEPT_OUTPUT..self.bytes.len() - KEPT_OUTPUT)
+                .len();
         }
         found
     }
 
     fn into_text(mut self) -> String {
         if self.left_out > 0 {
-            self.bytes.splice(KEPT_OUTPUT..KEPT_OUTPUT, format!("\n[{} bytes left out]\n", self.left_out).into_bytes());
+            self.bytes.splice(
+                KEPT_OUTPUT..KEPT_OUTPUT,
+                format!("\n[{} bytes left out]\n", self.left_out).into_bytes(),
+            );
         }
         String::from_utf8_lossy(&self.bytes).into_owned()
     }

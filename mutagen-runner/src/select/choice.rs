@@ -18,9 +18,8 @@ impl Choice {
     pub fn holds_for(&self, function: &Function, file: &str) -> bool {
         match self {
             Choice::Marked => function.is_marked,
-            Choice::Function(path) => {
-                (function.modules + 1..=function.path.len()).any(|end| ends_with(&function.path[..end], path))
-            }
+            Choice::Function(path) => (function.modules + 1..=function.path.len())
+                .any(|end| ends_with(&function.path[..end], path)),
             _ => self.covers(&function.path[..function.modules], file),
         }
     }
@@ -48,10 +47,14 @@ impl Choice {
 
 fn ends_with(path: &[Segment], written: &str) -> bool {
     let names = names(written);
-    let Some(start) = path.len().checked_sub(names.len()) else { return false };
+    let Some(start) = path.len().checked_sub(names.len()) else {
+        return false;
+    };
     let answers = |(index, name): (usize, &String)| {
         name == "crate" && start + index == 0
-            || path[start + index].iter().any(|own| own.trim_start_matches("r#") == name)
+            || path[start + index]
+                .iter()
+                .any(|own| own.trim_start_matches("r#") == name)
     };
     names.iter().enumerate().all(answers)
 }
@@ -63,15 +66,32 @@ fn names(written: &str) -> Vec<String> {
         depth += i32::from(character == '<') - i32::from(character == '>' && previous != '-');
         match character {
             ':' if depth == 0 => parts.push(String::new()),
-            _ => parts.last_mut().into_iter().for_each(|part| part.push(character)),
+            _ => parts
+                .last_mut()
+                .into_iter()
+                .for_each(|part| part.push(character)),
         }
         previous = character;
     }
     let name = |part: &String| {
-        let bare = part.trim_start_matches('<').split(" as ").next()?.split('<').next()?;
-        Some(bare.rsplit([':', ' ', '&']).next()?.trim_start_matches("r#").replace('-', "_"))
+        let bare = part
+            .trim_start_matches('<')
+            .split(" as ")
+            .next()?
+            .split('<')
+            .next()?;
+        Some(
+            bare.rsplit([':', ' ', '&'])
+                .next()?
+                .trim_start_matches("r#")
+                .replace('-', "_"),
+        )
     };
-    parts.iter().filter(|part| !part.is_empty()).filter_map(name).collect()
+    parts
+        .iter()
+        .filter(|part| !part.is_empty())
+        .filter_map(name)
+        .collect()
 }
 
 /// Matches a file, or a directory above it. Without a `/` it matches a name at any depth, as in `.gitignore`.
@@ -84,19 +104,36 @@ pub struct FileGlob {
 impl FileGlob {
     /// It may be written from the workspace root, or from any of `bases`.
     pub fn new(text: &str, root: &Path, bases: &[&Path]) -> Result<FileGlob> {
-        let relative = Path::new(text).strip_prefix(root).map_or(text.into(), Path::to_string_lossy);
+        let relative = Path::new(text)
+            .strip_prefix(root)
+            .map_or(text.into(), Path::to_string_lossy);
         let pattern = relative.trim_start_matches("./").trim_end_matches('/');
-        let below =
-            |base: &&Path| Some(globset::escape(base.strip_prefix(root).ok()?.to_str()?).replace('\\', "/") + "/");
+        let below = |base: &&Path| {
+            Some(globset::escape(base.strip_prefix(root).ok()?.to_str()?).replace('\\', "/") + "/")
+        };
         let anywhere = if pattern.contains('/') { "" } else { "**/" };
-        let compile = |prefix: String| GlobBuilder::new(&(prefix + pattern)).literal_separator(true).build();
-        let globs: Result<Vec<_>, _> =
-            bases.iter().filter_map(below).chain([anywhere.to_owned()]).map(compile).collect();
-        let globs = globs.map_err(|error| fault!("`{text}` is not a valid glob: {}", error.kind()))?;
-        Ok(FileGlob { text: text.to_owned(), matchers: globs.iter().map(globset::Glob::compile_matcher).collect() })
+        let compile = |prefix: String| {
+            GlobBuilder::new(&(prefix + pattern))
+                .literal_separator(true)
+                .build()
+        };
+        let globs: Result<Vec<_>, _> = bases
+            .iter()
+            .filter_map(below)
+            .chain([anywhere.to_owned()])
+            .map(compile)
+            .collect();
+        let globs =
+            globs.map_err(|error| fault!("`{text}` is not a valid glob: {}", error.kind()))?;
+        Ok(FileGlob {
+            text: text.to_owned(),
+            matchers: globs.iter().map(globset::Glob::compile_matcher).collect(),
+        })
     }
 
     pub fn matches(&self, file: &str) -> bool {
-        Path::new(file).ancestors().any(|path| self.matchers.iter().any(|matcher| matcher.is_match(path)))
+        Path::new(file)
+            .ancestors()
+            .any(|path| self.matchers.iter().any(|matcher| matcher.is_match(path)))
     }
 }

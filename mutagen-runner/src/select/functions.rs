@@ -35,9 +35,16 @@ pub struct Contents {
 }
 
 pub fn within(item: &Item, module: &[String]) -> Contents {
-    let here =
-        Here { path: module.iter().map(|name| vec![name.clone()]).collect(), modules: module.len(), ..Here::default() };
-    let mut finder = Finder { found: Contents::default(), here, depth: 0 };
+    let here = Here {
+        path: module.iter().map(|name| vec![name.clone()]).collect(),
+        modules: module.len(),
+        ..Here::default()
+    };
+    let mut finder = Finder {
+        found: Contents::default(),
+        here,
+        depth: 0,
+    };
     finder.visit_item(item);
     finder.found
 }
@@ -54,8 +61,15 @@ pub fn guess(code: &TokenStream, module: &[String]) -> Vec<Function> {
     }
     let (words, span) = (words(code.clone()), code.span());
     // Among the words before its first function are the names of an impl's type and trait.
-    let header: Segment = words.iter().map(Ident::to_string).take_while(|word| word != "fn").collect();
-    let parent = header.iter().any(|word| ["impl", "trait", "mod"].contains(&word.as_str())).then_some(header);
+    let header: Segment = words
+        .iter()
+        .map(Ident::to_string)
+        .take_while(|word| word != "fn")
+        .collect();
+    let parent = header
+        .iter()
+        .any(|word| ["impl", "trait", "mod"].contains(&word.as_str()))
+        .then_some(header);
     let function = |name: &Ident| Function {
         key: format!("{}:{name}", name.span().start().line),
         lines: span.start().line as u32..=span.end().line as u32,
@@ -69,7 +83,11 @@ pub fn guess(code: &TokenStream, module: &[String]) -> Vec<Function> {
         is_marked: words.iter().any(|word| word == "mutate"),
     };
     let is_keyword_and_name = |pair: &&[Ident]| pair[0] == "fn";
-    words.windows(2).filter(is_keyword_and_name).map(|pair| function(&pair[1])).collect()
+    words
+        .windows(2)
+        .filter(is_keyword_and_name)
+        .map(|pair| function(&pair[1]))
+        .collect()
 }
 
 struct Finder {
@@ -92,28 +110,53 @@ impl Finder {
         self.here.path.push(segment);
         self.here.is_marked |= attributes.mark.is_some();
         self.here.is_skipped |= attributes.is_skipped;
-        self.found.marks.extend(attributes.mark.map(|(line, _)| line));
+        self.found
+            .marks
+            .extend(attributes.mark.map(|(line, _)| line));
         walk(self);
         self.here = outer;
     }
 
     fn add(&mut self, name: &Ident, end: Span) {
-        let (Here { path, modules, is_marked, is_skipped }, line) =
-            (self.here.clone(), name.span().start().line as u32);
-        let function =
-            Function { key: format!("{line}:{name}"), lines: line..=end.end().line as u32, path, modules, is_marked };
-        self.found.functions.extend((!is_skipped).then_some(function));
+        let (
+            Here {
+                path,
+                modules,
+                is_marked,
+                is_skipped,
+            },
+            line,
+        ) = (self.here.clone(), name.span().start().line as u32);
+        let function = Function {
+            key: format!("{line}:{name}"),
+            lines: line..=end.end().line as u32,
+            path,
+            modules,
+            is_marked,
+        };
+        self.found
+            .functions
+            .extend((!is_skipped).then_some(function));
     }
 
     fn function(&mut self, attributes: &[Attribute], name: &Ident, body: &Block) {
         self.enter(vec![name.to_string()], attributes, |finder| {
             finder.add(name, body.brace_token.span.close());
-            finder.found.private.push(body.brace_token.span.join().byte_range());
+            finder
+                .found
+                .private
+                .push(body.brace_token.span.join().byte_range());
             finder.visit_block(body);
         });
     }
 
-    fn constant(&mut self, attributes: &[Attribute], name: &Ident, value: &syn::Expr, end: &syn::Token![;]) {
+    fn constant(
+        &mut self,
+        attributes: &[Attribute],
+        name: &Ident,
+        value: &syn::Expr,
+        end: &syn::Token![;],
+    ) {
         self.enter(vec![name.to_string()], attributes, |finder| {
             finder.add(name, end.span);
             finder.visit_expr(value);
@@ -123,9 +166,16 @@ impl Finder {
     fn macro_call(&mut self, attributes: &[Attribute], call: &syn::Macro, defined: Option<&Ident>) {
         let name = &call.path.segments[call.path.segments.len() - 1].ident;
         let may_make_code = name == "include"
-            || call.tokens.to_string().split([' ', '\n', '{']).any(|word| word == "fn" || word == "mod");
+            || call
+                .tokens
+                .to_string()
+                .split([' ', '\n', '{'])
+                .any(|word| word == "fn" || word == "mod");
         if may_make_code && !self.here.is_skipped && !Attributes::of(attributes).is_skipped {
-            self.found.macros.push((name.span().start().line as u32, defined.unwrap_or(name).to_string()));
+            self.found.macros.push((
+                name.span().start().line as u32,
+                defined.unwrap_or(name).to_string(),
+            ));
         }
     }
 }
@@ -141,13 +191,20 @@ impl Visit<'_> for Finder {
         };
         match item {
             Item::Fn(item) => self.function(&item.attrs, &item.sig.ident, &item.block),
-            Item::Const(item) => self.constant(&item.attrs, &item.ident, &item.expr, &item.semi_token),
-            Item::Static(item) => self.constant(&item.attrs, &item.ident, &item.expr, &item.semi_token),
+            Item::Const(item) => {
+                self.constant(&item.attrs, &item.ident, &item.expr, &item.semi_token)
+            }
+            Item::Static(item) => {
+                self.constant(&item.attrs, &item.ident, &item.expr, &item.semi_token)
+            }
             Item::Macro(item) => self.macro_call(&item.attrs, &item.mac, item.ident.as_ref()),
             Item::Mod(item) => self.enter(vec![item.ident.to_string()], &item.attrs, inside),
             Item::Trait(item) => self.enter(vec![item.ident.to_string()], &item.attrs, inside),
             Item::Impl(item) => {
-                let names = [type_name(&item.self_ty), item.trait_.as_ref().and_then(|(name, _)| last_name(name))];
+                let names = [
+                    type_name(&item.self_ty),
+                    item.trait_.as_ref().and_then(|(name, _)| last_name(name)),
+                ];
                 self.enter(names.into_iter().flatten().collect(), &item.attrs, inside);
             }
             _ => {}
@@ -157,7 +214,9 @@ impl Visit<'_> for Finder {
     fn visit_impl_item(&mut self, item: &ImplItem) {
         match item {
             ImplItem::Fn(item) => self.function(&item.attrs, &item.sig.ident, &item.block),
-            ImplItem::Const(item) => self.constant(&item.attrs, &item.ident, &item.expr, &item.semi_token),
+            ImplItem::Const(item) => {
+                self.constant(&item.attrs, &item.ident, &item.expr, &item.semi_token)
+            }
             ImplItem::Macro(item) => self.macro_call(&item.attrs, &item.mac, None),
             _ => {}
         }
@@ -165,10 +224,19 @@ impl Visit<'_> for Finder {
 
     fn visit_trait_item(&mut self, item: &TraitItem) {
         match item {
-            TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) => {
-                self.function(attrs, &sig.ident, body)
-            }
-            TraitItem::Const(syn::TraitItemConst { attrs, ident, default: Some((_, value)), semi_token, .. }) => {
+            TraitItem::Fn(syn::TraitItemFn {
+                attrs,
+                sig,
+                default: Some(body),
+                ..
+            }) => self.function(attrs, &sig.ident, body),
+            TraitItem::Const(syn::TraitItemConst {
+                attrs,
+                ident,
+                default: Some((_, value)),
+                semi_token,
+                ..
+            }) => {
                 self.constant(attrs, ident, value, semi_token);
             }
             _ => {}
@@ -184,7 +252,9 @@ impl Visit<'_> for Finder {
 }
 
 fn last_name(path: &syn::Path) -> Option<String> {
-    path.segments.last().map(|segment| segment.ident.to_string())
+    path.segments
+        .last()
+        .map(|segment| segment.ident.to_string())
 }
 
 fn type_name(written: &Type) -> Option<String> {

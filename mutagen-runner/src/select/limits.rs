@@ -19,9 +19,12 @@ pub fn check_nesting(tokens: TokenStream) -> Result<(), String> {
         let length = *run;
         match trees.next() {
             None => _ = levels.pop(),
-            Some(TokenTree::Punct(punct)) if matches!(punct.as_char(), ',' | ';') => *run = *opening,
+            Some(TokenTree::Punct(punct)) if matches!(punct.as_char(), ',' | ';') => {
+                *run = *opening
+            }
             Some(TokenTree::Group(group)) => {
-                let goes_on = matches!(trees.peek(), Some(TokenTree::Ident(word)) if word == "else");
+                let goes_on =
+                    matches!(trees.peek(), Some(TokenTree::Ident(word)) if word == "else");
                 if group.delimiter() == Delimiter::Brace && !goes_on {
                     *run = *opening;
                 }
@@ -30,9 +33,13 @@ pub fn check_nesting(tokens: TokenStream) -> Result<(), String> {
             Some(_) => {}
         }
         if levels.len() > DEEPEST_BRACKETS + 1 {
-            return Err(format!("its brackets nest deeper than the limit of {DEEPEST_BRACKETS}"));
+            return Err(format!(
+                "its brackets nest deeper than the limit of {DEEPEST_BRACKETS}"
+            ));
         } else if length > LONGEST_RUN {
-            return Err(format!("one of its expressions is past the limit of {LONGEST_RUN} tokens"));
+            return Err(format!(
+                "one of its expressions is past the limit of {LONGEST_RUN} tokens"
+            ));
         }
     }
     Ok(())

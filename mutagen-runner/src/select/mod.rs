@@ -54,10 +54,13 @@ pub struct Selection {
 
 pub fn select(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Selection> {
     std::thread::scope(|scope| {
-        let parser =
-            std::thread::Builder::new().stack_size(limits::STACK).spawn_scoped(scope, || choose(root, wishes, changes));
+        let parser = std::thread::Builder::new()
+            .stack_size(limits::STACK)
+            .spawn_scoped(scope, || choose(root, wishes, changes));
         let parser = parser.map_err(|cause| fault!("cannot start a thread: {cause}"))?;
-        parser.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        parser
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
@@ -67,25 +70,46 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
     for wish in wishes {
         let is_excluded = |file: &str| wish.excluded.iter().any(|glob| glob.matches(file));
         let mut outline = Outline::new(root, &is_excluded);
-        for target in wish.package.targets.iter().filter(|target| is_product(target)) {
+        for target in wish
+            .package
+            .targets
+            .iter()
+            .filter(|target| is_product(target))
+        {
             outline.add_crate(&target.name, target.src_path.as_std_path())?;
         }
         let outside = outline.outside.iter().filter_map(|path| path.file_name());
-        selection
-            .notices
-            .extend(outside.map(|name| format!("cannot see into {}, which is outside the workspace", name.display())));
+        selection.notices.extend(outside.map(|name| {
+            format!(
+                "cannot see into {}, which is outside the workspace",
+                name.display()
+            )
+        }));
         packages.push((wish, outline.files));
     }
-    let files = || packages.iter().flat_map(|(wish, files)| files.iter().map(move |(name, file)| (*wish, name, file)));
+    let files = || {
+        packages
+            .iter()
+            .flat_map(|(wish, files)| files.iter().map(move |(name, file)| (*wish, name, file)))
+    };
     let functions = || {
         files().flat_map(|(wish, name, file)| {
-            file.items.iter().flat_map(|item| &item.functions).map(move |function| (wish, name, function))
+            file.items
+                .iter()
+                .flat_map(|item| &item.functions)
+                .map(move |function| (wish, name, function))
         })
     };
 
-    for (kind, text) in wishes.iter().flat_map(|wish| &wish.demanded).filter_map(Choice::named) {
+    for (kind, text) in wishes
+        .iter()
+        .flat_map(|wish| &wish.demanded)
+        .filter_map(Choice::named)
+    {
         let holds = |(wish, file, function): (&Wish, &String, _)| {
-            wish.choices.iter().any(|choice| choice.named() == Some((kind, text)) && choice.holds_for(function, file))
+            wish.choices.iter().any(|choice| {
+                choice.named() == Some((kind, text)) && choice.holds_for(function, file)
+            })
         };
         if !functions().any(holds) {
             let names = functions().flat_map(|(_, file, function)| match kind {
@@ -93,13 +117,24 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
                 "module" => function.path[..function.modules].iter().flatten().collect(),
                 _ => function.path.last().into_iter().flatten().collect(),
             });
-            let hint = suggestion(text.rsplit("::").next().unwrap_or(text), names.map(String::as_str));
-            return Err(fault!("no {kind} with code to mutate matches `{text}`{hint}"));
+            let hint = suggestion(
+                text.rsplit("::").next().unwrap_or(text),
+                names.map(String::as_str),
+            );
+            return Err(fault!(
+                "no {kind} with code to mutate matches `{text}`{hint}"
+            ));
         }
     }
-    let is_unchosen =
-        !functions().any(|(wish, file, function)| wish.choices.iter().any(|choice| choice.holds_for(function, file)));
-    let wants_marks_only = wishes.iter().flat_map(|wish| &wish.choices).all(|choice| matches!(choice, Choice::Marked));
+    let is_unchosen = !functions().any(|(wish, file, function)| {
+        wish.choices
+            .iter()
+            .any(|choice| choice.holds_for(function, file))
+    });
+    let wants_marks_only = wishes
+        .iter()
+        .flat_map(|wish| &wish.choices)
+        .all(|choice| matches!(choice, Choice::Marked));
     if is_unchosen && wants_marks_only && changes.is_none() {
         return Err(fault!("{HOW_TO_CHOOSE}"));
     }
@@ -109,23 +144,41 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
         (name, file.interface).hash(&mut interface);
         (name, file.source.text()).hash(&mut text);
         selection.outlined.insert(name.clone());
-        selection.marks.extend(file.marks.iter().map(|&line| (name.clone(), line)));
-        if selection.overlays.contains_key(name) || wish.excluded.iter().any(|glob| glob.matches(name)) {
+        selection
+            .marks
+            .extend(file.marks.iter().map(|&line| (name.clone(), line)));
+        if selection.overlays.contains_key(name)
+            || wish.excluded.iter().any(|glob| glob.matches(name))
+        {
             continue;
         }
-        let choices = if is_unchosen && wants_marks_only { &[Choice::All] } else { &wish.choices[..] };
+        let choices = if is_unchosen && wants_marks_only {
+            &[Choice::All]
+        } else {
+            &wish.choices[..]
+        };
         let is_changed = |lines| changes.is_none_or(|changes| changes.touches(name, lines));
         let module: Vec<_> = file.module.iter().map(|name| vec![name.clone()]).collect();
         if choices.iter().any(|choice| choice.covers(&module, name)) && is_changed(1..=u32::MAX) {
             selection.whole_files.insert(name.clone());
-            selection.notices.extend(describe_blind_spots(name, &file.blind_spots));
+            selection
+                .notices
+                .extend(describe_blind_spots(name, &file.blind_spots));
         }
         let (mut overlay, mut has_chosen) = (Overlay::new(file.source.clone()), false);
         for item in &file.items {
             let is_chosen = |function: &&functions::Function| {
-                choices.iter().any(|choice| choice.holds_for(function, name)) && is_changed(function.lines.clone())
+                choices
+                    .iter()
+                    .any(|choice| choice.holds_for(function, name))
+                    && is_changed(function.lines.clone())
             };
-            let chosen: Vec<&str> = item.functions.iter().filter(is_chosen).map(|function| &*function.key).collect();
+            let chosen: Vec<&str> = item
+                .functions
+                .iter()
+                .filter(is_chosen)
+                .map(|function| &*function.key)
+                .collect();
             has_chosen |= !chosen.is_empty();
             match item.at {
                 _ if chosen.is_empty() => {}
@@ -139,10 +192,16 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
         }
         if has_chosen {
             selection.overlays.insert(name.clone(), overlay);
-            selection.owners.insert(name.clone(), wish.package.id.clone());
+            selection
+                .owners
+                .insert(name.clone(), wish.package.id.clone());
         }
     }
-    Ok(Selection { interface: interface.finish(), text: text.finish(), ..selection })
+    Ok(Selection {
+        interface: interface.finish(),
+        text: text.finish(),
+        ..selection
+    })
 }
 
 /// Whether a target is the package's own code, and not a test of it.

@@ -62,7 +62,12 @@ struct Place {
 
 impl<'a> Outline<'a> {
     pub fn new(root: &'a Path, is_excluded: &'a dyn Fn(&str) -> bool) -> Self {
-        Outline { root, is_excluded, files: BTreeMap::new(), outside: Vec::new() }
+        Outline {
+            root,
+            is_excluded,
+            files: BTreeMap::new(),
+            outside: Vec::new(),
+        }
     }
 
     pub fn add_crate(&mut self, name: &str, file: &Path) -> Result<()> {
@@ -70,14 +75,25 @@ impl<'a> Outline<'a> {
         let module = vec![name.replace('-', "_")];
         self.add_file(
             file,
-            Place { module, scope: Vec::new(), conditions: Vec::new(), children: directory.clone(), paths: directory },
+            Place {
+                module,
+                scope: Vec::new(),
+                conditions: Vec::new(),
+                children: directory.clone(),
+                paths: directory,
+            },
         )
     }
 
     /// A file that is missing is compiled out, or else rustc will say so.
     fn add_file(&mut self, path: &Path, mut place: Place) -> Result<()> {
-        let Ok(real) = path.canonicalize() else { return Ok(()) };
-        let Ok(key) = real.strip_prefix(self.root).map(|key| key.to_string_lossy().replace('\\', "/")) else {
+        let Ok(real) = path.canonicalize() else {
+            return Ok(());
+        };
+        let Ok(key) = real
+            .strip_prefix(self.root)
+            .map(|key| key.to_string_lossy().replace('\\', "/"))
+        else {
             self.outside.push(real);
             return Ok(());
         };
@@ -87,17 +103,25 @@ impl<'a> Outline<'a> {
         let is_excluded = (self.is_excluded)(&key);
         let refuse = |cause: String| match is_excluded {
             true => Ok(()),
-            false => Err(fault!("cannot mutate {key}: {cause}. List it under `exclude-files` to go on without it")),
+            false => Err(fault!(
+                "cannot mutate {key}: {cause}. List it under `exclude-files` to go on without it"
+            )),
         };
         if fs::metadata(&real).cannot("read", &real)?.len() > limits::LARGEST_FILE {
-            return refuse(format!("it is larger than the limit of {} MiB", limits::LARGEST_FILE >> 20));
+            return refuse(format!(
+                "it is larger than the limit of {} MiB",
+                limits::LARGEST_FILE >> 20
+            ));
         }
         let source = Source::new(fs::read_to_string(&real).cannot("read", &real)?);
         let code = without_preamble(source.text());
         let tokens = match code.parse::<TokenStream>() {
             Ok(tokens) => tokens,
             Err(error) => {
-                let cause = format!("line {} has an unmatched delimiter or a bad token", error.span().start().line);
+                let cause = format!(
+                    "line {} has an unmatched delimiter or a bad token",
+                    error.span().start().line
+                );
                 return refuse(cause).map_err(|refusal| Error::BrokenProject(refusal.to_string()));
             }
         };
@@ -120,25 +144,53 @@ impl<'a> Outline<'a> {
                 place.conditions.extend(attributes.conditions);
                 reader.read(if attributes.is_skipped { &[] } else { &items }, &place);
             }
-            Err(error) => reader
-                .blind_spots
-                .push((error.span().start().line as u32, format!("the file, which does not parse ({error})"))),
+            Err(error) => reader.blind_spots.push((
+                error.span().start().line as u32,
+                format!("the file, which does not parse ({error})"),
+            )),
         }
         if reader.is_too_deep {
-            return refuse(format!("its expressions nest deeper than the limit of {}", limits::DEEPEST_EXPRESSION));
+            return refuse(format!(
+                "its expressions nest deeper than the limit of {}",
+                limits::DEEPEST_EXPRESSION
+            ));
         }
         let interface = reader.interface();
-        let Reader { items, marks, blind_spots, children, .. } = reader;
-        self.files.insert(key, File { source, module: place.module, items, marks, blind_spots, interface });
-        children.into_iter().try_for_each(|(path, place)| self.add_file(&path, place))
+        let Reader {
+            items,
+            marks,
+            blind_spots,
+            children,
+            ..
+        } = reader;
+        self.files.insert(
+            key,
+            File {
+                source,
+                module: place.module,
+                items,
+                marks,
+                blind_spots,
+                interface,
+            },
+        );
+        children
+            .into_iter()
+            .try_for_each(|(path, place)| self.add_file(&path, place))
     }
 }
 
 /// As rustc sees it: with no byte-order mark, and no `#!` line.
 fn without_preamble(text: &str) -> String {
     let text = text.trim_start_matches('\u{feff}');
-    let is_script = text.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
-    if is_script { text.replacen("#!", "//", 1) } else { text.to_owned() }
+    let is_script = text
+        .strip_prefix("#!")
+        .is_some_and(|rest| !rest.trim_start().starts_with('['));
+    if is_script {
+        text.replacen("#!", "//", 1)
+    } else {
+        text.to_owned()
+    }
 }
 
 /// An item that does not parse, as some of edition 2015 do not, costs only itself.
@@ -196,7 +248,9 @@ impl Reader<'_> {
                 | Item::Impl(syn::ItemImpl { attrs, .. })
                 | Item::Trait(syn::ItemTrait { attrs, .. })
                 | Item::Const(syn::ItemConst { attrs, .. })
-                | Item::Static(syn::ItemStatic { attrs, .. }) => self.anchor(item, attrs, place, at),
+                | Item::Static(syn::ItemStatic { attrs, .. }) => {
+                    self.anchor(item, attrs, place, at)
+                }
                 _ => {}
             }
         }
@@ -204,29 +258,58 @@ impl Reader<'_> {
 
     /// Sees into `cfg_if!` and the `cfg_NAME!` macros that only put a `cfg` on the items that they are given.
     fn wrapped_items(&mut self, call: &syn::Macro, place: &Place) -> bool {
-        let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-        let mentions_tests =
-            |tree: TokenTree| tree.to_string().split(|c: char| !c.is_alphanumeric()).any(|word| word == "test");
+        let name = call
+            .path
+            .segments
+            .last()
+            .map(|last| last.ident.to_string())
+            .unwrap_or_default();
+        let mentions_tests = |tree: TokenTree| {
+            tree.to_string()
+                .split(|c: char| !c.is_alphanumeric())
+                .any(|word| word == "test")
+        };
         let trees = || call.tokens.clone().into_iter();
         let branch = |tree| match tree {
-            TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(group.stream()),
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
+                Some(group.stream())
+            }
             _ => None,
         };
         let bodies: Vec<TokenStream> = match name.as_str() {
-            "cfg_if" if trees().filter(|tree| branch(tree.clone()).is_none()).any(mentions_tests) => return false,
+            "cfg_if"
+                if trees()
+                    .filter(|tree| branch(tree.clone()).is_none())
+                    .any(mentions_tests) =>
+            {
+                return false;
+            }
             "cfg_if" => trees().filter_map(branch).collect(),
             _ if name.starts_with("cfg_") && !name.contains("test") => vec![call.tokens.clone()],
             _ => return false,
         };
-        let Ok(files) = bodies.into_iter().map(syn::parse2::<syn::File>).collect::<syn::Result<Vec<_>>>() else {
+        let Ok(files) = bodies
+            .into_iter()
+            .map(syn::parse2::<syn::File>)
+            .collect::<syn::Result<Vec<_>>>()
+        else {
             return false;
         };
         files.iter().for_each(|file| self.read(&file.items, place));
         true
     }
 
-    fn module(&mut self, module: &ItemMod, outer: &Place, at: proc_macro2::LineColumn, item: &Item) {
-        let (attributes, name) = (Attributes::of(&module.attrs), module.ident.unraw().to_string());
+    fn module(
+        &mut self,
+        module: &ItemMod,
+        outer: &Place,
+        at: proc_macro2::LineColumn,
+        item: &Item,
+    ) {
+        let (attributes, name) = (
+            Attributes::of(&module.attrs),
+            module.ident.unraw().to_string(),
+        );
         let mut place = outer.clone();
         place.module.push(name.clone());
         place.conditions.extend(attributes.conditions);
@@ -237,16 +320,27 @@ impl Reader<'_> {
             }
             Some((_, items)) => {
                 place.scope.push(module.ident.to_string());
-                place.children =
-                    attributes.paths.first().map_or(outer.children.join(name), |path| outer.paths.join(path));
+                place.children = attributes
+                    .paths
+                    .first()
+                    .map_or(outer.children.join(name), |path| outer.paths.join(path));
                 place.paths = place.children.clone();
                 self.read(items, &place);
             }
             None if attributes.is_skipped => {}
             None => {
-                let named = attributes.paths.iter().map(|path| (outer.paths.join(path), None));
-                let beside = (outer.children.join(format!("{name}.rs")), Some(outer.children.join(&name)));
-                let is_always_named = module.attrs.iter().any(|attribute| attribute.path().is_ident("path"));
+                let named = attributes
+                    .paths
+                    .iter()
+                    .map(|path| (outer.paths.join(path), None));
+                let beside = (
+                    outer.children.join(format!("{name}.rs")),
+                    Some(outer.children.join(&name)),
+                );
+                let is_always_named = module
+                    .attrs
+                    .iter()
+                    .any(|attribute| attribute.path().is_ident("path"));
                 let usual = [beside, (outer.children.join(&name).join("mod.rs"), None)]
                     .into_iter()
                     .filter(|_| !is_always_named);
@@ -266,17 +360,36 @@ impl Reader<'_> {
         }
     }
 
-    fn anchor(&mut self, item: &Item, attributes: &[Attribute], place: &Place, at: proc_macro2::LineColumn) {
-        let (contents, attributes) = (functions::within(item, &place.module), Attributes::of(attributes));
+    fn anchor(
+        &mut self,
+        item: &Item,
+        attributes: &[Attribute],
+        place: &Place,
+        at: proc_macro2::LineColumn,
+    ) {
+        let (contents, attributes) = (
+            functions::within(item, &place.module),
+            Attributes::of(attributes),
+        );
         self.is_too_deep |= contents.is_too_deep;
         self.private.extend(contents.private);
-        self.blind_spots
-            .extend(contents.macros.into_iter().map(|(line, name)| (line, format!("the code of `{name}!`"))));
+        self.blind_spots.extend(
+            contents
+                .macros
+                .into_iter()
+                .map(|(line, name)| (line, format!("the code of `{name}!`"))),
+        );
         self.items.push(Anchor {
-            at: Some(Position { line: at.line as u32, column: at.column as u32 + 1 }),
+            at: Some(Position {
+                line: at.line as u32,
+                column: at.column as u32 + 1,
+            }),
             scope: place.scope.clone(),
             conditions: [&place.conditions[..], &attributes.conditions].concat(),
-            mark: attributes.mark.map(|(_, arguments)| arguments).unwrap_or_default(),
+            mark: attributes
+                .mark
+                .map(|(_, arguments)| arguments)
+                .unwrap_or_default(),
             functions: contents.functions,
         });
         self.marks.extend(contents.marks);
@@ -284,13 +397,23 @@ impl Reader<'_> {
 
     fn unparsed(&mut self, code: &TokenStream, place: &Place) {
         let functions = functions::guess(code, &place.module);
-        self.items.push(Anchor { at: None, scope: Vec::new(), conditions: Vec::new(), mark: String::new(), functions });
+        self.items.push(Anchor {
+            at: None,
+            scope: Vec::new(),
+            conditions: Vec::new(),
+            mark: String::new(),
+            functions,
+        });
     }
 
     fn interface(&mut self) -> u64 {
         self.private.sort_by_key(|range| range.start);
         let (mut digest, mut from) = (DefaultHasher::new(), 0);
-        for range in self.private.iter().chain([&(self.code.len()..self.code.len())]) {
+        for range in self
+            .private
+            .iter()
+            .chain([&(self.code.len()..self.code.len())])
+        {
             self.code
                 .get(from..range.start)
                 .unwrap_or_default()
@@ -304,9 +427,18 @@ impl Reader<'_> {
 
 fn declares_file(item: &Item) -> bool {
     match item {
-        Item::Mod(module) => module.content.as_ref().is_none_or(|(_, items)| items.iter().any(declares_file)),
+        Item::Mod(module) => module
+            .content
+            .as_ref()
+            .is_none_or(|(_, items)| items.iter().any(declares_file)),
         Item::Macro(call) => {
-            call.ident.is_none() && call.mac.path.segments.iter().any(|part| part.ident.to_string().starts_with("cfg_"))
+            call.ident.is_none()
+                && call
+                    .mac
+                    .path
+                    .segments
+                    .iter()
+                    .any(|part| part.ident.to_string().starts_with("cfg_"))
         }
         _ => false,
     }

@@ -12,14 +12,31 @@ pub struct Overlay {
 
 impl Overlay {
     pub fn new(source: Source) -> Self {
-        Overlay { source, insertions: Vec::new() }
+        Overlay {
+            source,
+            insertions: Vec::new(),
+        }
     }
 
     /// Has the macro mutate these of the item's functions.
-    pub fn add(&mut self, at: Position, file: &str, item: &Anchor, chosen: &[&str], edition: Edition) {
+    pub fn add(
+        &mut self,
+        at: Position,
+        file: &str,
+        item: &Anchor,
+        chosen: &[&str],
+        edition: Edition,
+    ) {
         let root = if edition == Edition::E2015 { "" } else { "::" };
-        let (scope, chosen, conditions) = (item.scope.join("::"), chosen.join(" "), item.conditions.join(", "));
-        let attribute = format!("{root}__mutagen::__private::overlay({file:?} {scope:?} {chosen:?} {})", item.mark);
+        let (scope, chosen, conditions) = (
+            item.scope.join("::"),
+            chosen.join(" "),
+            item.conditions.join(", "),
+        );
+        let attribute = format!(
+            "{root}__mutagen::__private::overlay({file:?} {scope:?} {chosen:?} {})",
+            item.mark
+        );
         let text = if conditions.is_empty() {
             format!("#[{attribute}]")
         } else {
@@ -41,12 +58,16 @@ impl Overlay {
 
     /// Where a position in [`Overlay::text`] is without the attributes.
     pub fn unshift(&self, mut compiled: Position) -> Position {
-        let first = self.insertions.partition_point(|(at, _)| at.line < compiled.line);
+        let first = self
+            .insertions
+            .partition_point(|(at, _)| at.line < compiled.line);
         for (at, attribute) in &self.insertions[first..] {
             if at.line > compiled.line || at.column >= compiled.column {
                 break;
             }
-            compiled.column = compiled.column.saturating_sub(attribute.chars().count() as u32);
+            compiled.column = compiled
+                .column
+                .saturating_sub(attribute.chars().count() as u32);
         }
         compiled
     }

@@ -5,7 +5,8 @@
 
 use fastrand::Rng;
 
-const PARAMETERS: &str = "mut i: i32, mut u: u8, mut b: bool, mut x: f64, s: &str, mut o: Option<u8>, t: &Trace";
+const PARAMETERS: &str =
+    "mut i: i32, mut u: u8, mut b: bool, mut x: f64, s: &str, mut o: Option<u8>, t: &Trace";
 
 struct Type {
     letter: char,
@@ -22,19 +23,50 @@ const TYPES: &[Type] = &[
         name: "i32",
         leaves: &["i", "i", "t.note(i)", "0", "1", "2", "7", "-3", "0x10"],
         operators: &["+", "-", "*", "+", "-", "/", "%", "&", "|", "^"],
-        templates: &["(-#I)", "(!#I)", "(#U as i32)", "i.min($I)", "i.abs()", "(#I << 2)", "(1..i).sum::<i32>()"],
+        templates: &[
+            "(-#I)",
+            "(!#I)",
+            "(#U as i32)",
+            "i.min($I)",
+            "i.abs()",
+            "(#I << 2)",
+            "(1..i).sum::<i32>()",
+        ],
     },
     Type {
         letter: 'U',
         name: "u8",
-        leaves: &["u", "u", "t.note(u)", "t.hold(u).value", "v[0]", "1", "3", "b'0'"],
+        leaves: &[
+            "u",
+            "u",
+            "t.note(u)",
+            "t.hold(u).value",
+            "v[0]",
+            "1",
+            "3",
+            "b'0'",
+        ],
         operators: &["+", "/", "%", "&", "|", "^"],
-        templates: &["(#U >> 1)", "(#B as u8)", "u.saturating_sub($U)", "o.unwrap_or($U)", "[$U, $U][1]"],
+        templates: &[
+            "(#U >> 1)",
+            "(#B as u8)",
+            "u.saturating_sub($U)",
+            "o.unwrap_or($U)",
+            "[$U, $U][1]",
+        ],
     },
     Type {
         letter: 'B',
         name: "bool",
-        leaves: &["b", "b", "t.note(b)", "o.is_some()", "s.starts_with('a')", "true", "false"],
+        leaves: &[
+            "b",
+            "b",
+            "t.note(b)",
+            "o.is_some()",
+            "s.starts_with('a')",
+            "true",
+            "false",
+        ],
         operators: &["&&", "||", "&&", "||", "&", "^"],
         templates: &[
             "(!#B)",
@@ -68,7 +100,12 @@ const TYPES: &[Type] = &[
         name: "Option<u8>",
         leaves: &["o", "v.first().copied()", "Some(u)"],
         operators: &[],
-        templates: &["Some($U)", "o.map(|u| $U)", "o.filter(|_| $B)", "u.checked_sub($U)"],
+        templates: &[
+            "Some($U)",
+            "o.map(|u| $U)",
+            "o.filter(|_| $B)",
+            "u.checked_sub($U)",
+        ],
     },
 ];
 
@@ -101,13 +138,24 @@ const STATEMENTS: &[&str] = &[
 const IN_LOOPS: &[&str] = &["$S", "if $B { break; }", "if $B { continue; }"];
 
 /// From the loosest to the tightest.
-const PRECEDENCE: &[&[&str]] = &[&["||"], &["&&"], &["|"], &["^"], &["&"], &["+", "-"], &["*", "/", "%"]];
+const PRECEDENCE: &[&[&str]] = &[
+    &["||"],
+    &["&&"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
 const OPERAND: usize = PRECEDENCE.len();
 
 pub fn function(rng: &mut Rng, name: &str) -> String {
     let result = rng.choice(TYPES).unwrap();
     let body = Generator { rng, result }.fill("$S $S t.note((i, u, b, x, o, &v)); $R", 3);
-    format!("pub fn {name}({PARAMETERS}) -> {} {{ let mut v = vec![u, 4]; {body} }}", result.name)
+    format!(
+        "pub fn {name}({PARAMETERS}) -> {} {{ let mut v = vec![u, 4]; {body} }}",
+        result.name
+    )
 }
 
 struct Generator<'a> {
@@ -138,7 +186,11 @@ impl Generator<'_> {
             'S' => self.fill_one_of(STATEMENTS, depth),
             'L' => self.fill_one_of(IN_LOOPS, depth),
             'R' => self.expression(self.result, precedence, depth),
-            _ => self.expression(TYPES.iter().find(|kind| kind.letter == letter).unwrap(), precedence, depth),
+            _ => self.expression(
+                TYPES.iter().find(|kind| kind.letter == letter).unwrap(),
+                precedence,
+                depth,
+            ),
         }
     }
 
@@ -147,13 +199,23 @@ impl Generator<'_> {
         match self.rng.u8(..10) {
             _ if depth == 0 => self.fill_one_of(kind.leaves, depth),
             0 => {
-                let choice = self.rng.choice(CHOICES).unwrap().replace('?', &kind.letter.to_string());
+                let choice = self
+                    .rng
+                    .choice(CHOICES)
+                    .unwrap()
+                    .replace('?', &kind.letter.to_string());
                 self.fill(&choice, depth - 1)
             }
             1..=5 if !kind.operators.is_empty() => {
                 let operator = self.rng.choice(kind.operators).unwrap();
-                let own = PRECEDENCE.iter().position(|level| level.contains(operator)).unwrap();
-                let (left, right) = (self.expression(kind, own, depth - 1), self.expression(kind, own + 1, depth - 1));
+                let own = PRECEDENCE
+                    .iter()
+                    .position(|level| level.contains(operator))
+                    .unwrap();
+                let (left, right) = (
+                    self.expression(kind, own, depth - 1),
+                    self.expression(kind, own + 1, depth - 1),
+                );
                 if own < precedence {
                     format!("({left} {operator} {right})")
                 } else {

@@ -18,7 +18,10 @@ fn generated_functions_behave_as_written_and_each_mutant_as_its_edit() {
     let seed = std::env::var("MUTAGEN_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut rng = fastrand::Rng::with_seed(seed);
     let names: Vec<_> = (0..FUNCTIONS).map(|index| format!("f{index}")).collect();
-    let functions: Vec<_> = names.iter().map(|name| generator::function(&mut rng, name)).collect();
+    let functions: Vec<_> = names
+        .iter()
+        .map(|name| generator::function(&mut rng, name))
+        .collect();
     let originals = observe_unmarked(&functions);
 
     let project = package("generated", &marked_crate(&functions, &originals));
@@ -26,13 +29,18 @@ fn generated_functions_behave_as_written_and_each_mutant_as_its_edit() {
     tests.run("").exits(0);
 
     project.mutagen("--lib --min-score 0").exits(0);
-    let (unviable, viable): (Vec<_>, _) =
-        project.mutants().into_iter().partition(|mutant| mutant.status == "CompileError");
+    let (unviable, viable): (Vec<_>, _) = project
+        .mutants()
+        .into_iter()
+        .partition(|mutant| mutant.status == "CompileError");
     let edits = observe_unmarked(&viable.iter().map(edited_function).collect::<Vec<_>>());
     let (registry, outputs) = (tests.registry(), outputs_by_id(&project));
     let (mut disagreements, mut activated) = (Vec::new(), 0);
     for (mutant, edit) in viable.iter().zip(&edits) {
-        let index = names.iter().position(|name| *name == mutant.function).unwrap();
+        let index = names
+            .iter()
+            .position(|name| *name == mutant.function)
+            .unwrap();
         let mut disagree = |how| {
             disagreements.push(format!(
                 "{how}: {}\n-{}\n+{}",
@@ -51,14 +59,31 @@ fn generated_functions_behave_as_written_and_each_mutant_as_its_edit() {
         }
         if registry.iter().any(|registered| registered.id == mutant.id) {
             activated += 1;
-            if !tests.run_with(&mutant.id, &format!("--exact check_{index} --nocapture")).stdout.contains(edit) {
+            if !tests
+                .run_with(&mutant.id, &format!("--exact check_{index} --nocapture"))
+                .stdout
+                .contains(edit)
+            {
                 disagree("under plain cargo test");
             }
         }
     }
-    assert!(disagreements.is_empty(), "seed {seed}, {} in all:\n{}", disagreements.len(), disagreements.join("\n"));
-    assert!(activated > 10 * FUNCTIONS && activated < viable.len(), "{activated} of {} activated", viable.len());
-    assert_eq!(those_that_compile(unviable.iter().map(edited_function).collect()), [""; 0], "called unviable");
+    assert!(
+        disagreements.is_empty(),
+        "seed {seed}, {} in all:\n{}",
+        disagreements.len(),
+        disagreements.join("\n")
+    );
+    assert!(
+        activated > 10 * FUNCTIONS && activated < viable.len(),
+        "{activated} of {} activated",
+        viable.len()
+    );
+    assert_eq!(
+        those_that_compile(unviable.iter().map(edited_function).collect()),
+        [""; 0],
+        "called unviable"
+    );
 }
 
 /// Each function has a test, which prints what it observes and fails unless the unmarked function did the same.
@@ -67,18 +92,39 @@ fn marked_crate(functions: &[String], originals: &[String]) -> String {
         let check = format!("let seen = observe(f{index}); println!(\"{{seen}}\"); assert_eq!(seen, {original:?});");
         format!("#[mutagen::mutate]\n{function}\n#[test] fn check_{index}() {{ {check} }}\n")
     });
-    [ALLOWANCE, OBSERVER, &marked.collect::<String>(), REGISTRY_TEST].concat()
+    [
+        ALLOWANCE,
+        OBSERVER,
+        &marked.collect::<String>(),
+        REGISTRY_TEST,
+    ]
+    .concat()
 }
 
 fn edited_function(mutant: &Mutant) -> String {
-    mutant.edited.lines().nth(mutant.line - 1).unwrap().to_owned()
+    mutant
+        .edited
+        .lines()
+        .nth(mutant.line - 1)
+        .unwrap()
+        .to_owned()
 }
 
 /// What the killing test printed.
 fn outputs_by_id(project: &Project) -> HashMap<String, String> {
     let report = project.report();
-    let mutants = report["files"]["src/lib.rs"]["mutants"].as_array().unwrap().iter();
-    mutants.map(|mutant| (mutant["id"].as_str().unwrap().into(), mutant["mutagen"]["output"].to_string())).collect()
+    let mutants = report["files"]["src/lib.rs"]["mutants"]
+        .as_array()
+        .unwrap()
+        .iter();
+    mutants
+        .map(|mutant| {
+            (
+                mutant["id"].as_str().unwrap().into(),
+                mutant["mutagen"]["output"].to_string(),
+            )
+        })
+        .collect()
 }
 
 /// A program that prints an observation of each function. Function `n` is on line `n + 3`.
@@ -88,17 +134,25 @@ fn unmarked_program(functions: &[String]) -> Project {
         format!("{{ {function} println!(\"{{}}\", observe({name})); }}\n")
     });
     let project = Project::library("");
-    project.write("Cargo.toml", manifest("unmarked", "2024")).write("src/observer.rs", OBSERVER);
+    project
+        .write("Cargo.toml", manifest("unmarked", "2024"))
+        .write("src/observer.rs", OBSERVER);
     project.write(
         "src/main.rs",
-        format!("{ALLOWANCE}include!(\"observer.rs\"); fn main() {{\n{}}}", calls.collect::<String>()),
+        format!(
+            "{ALLOWANCE}include!(\"observer.rs\"); fn main() {{\n{}}}",
+            calls.collect::<String>()
+        ),
     );
     project
 }
 
 fn observe_unmarked(functions: &[String]) -> Vec<String> {
     let project = unmarked_program(functions);
-    let printed = run(&mut project.command(Build::of(&project, "build --bins").executable("unmarked"))).exits(0).stdout;
+    let printed =
+        run(&mut project.command(Build::of(&project, "build --bins").executable("unmarked")))
+            .exits(0)
+            .stdout;
     assert_eq!(printed.lines().count(), functions.len());
     printed.lines().map(String::from).collect()
 }
@@ -106,5 +160,9 @@ fn observe_unmarked(functions: &[String]) -> Vec<String> {
 fn those_that_compile(functions: Vec<String>) -> Vec<String> {
     let errors = Build::of(&unmarked_program(&functions), "check --bins").diagnostics();
     let compiles = |line: &u64| errors.iter().all(|error| error.line != *line);
-    (3..).zip(functions).filter(|(line, _)| compiles(line)).map(|(_, function)| function).collect()
+    (3..)
+        .zip(functions)
+        .filter(|(line, _)| compiles(line))
+        .map(|(_, function)| function)
+        .collect()
 }

@@ -1,6 +1,8 @@
 //! Linux: Landlock, resource limits, a subreaper and inotify.
 
-use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules};
+use landlock::{
+    ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus, path_beneath_rules,
+};
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 use std::os::fd::OwnedFd;
@@ -23,13 +25,22 @@ const HARMLESS_DEVICES: &[&str] = &[
 /// From here on, orphans among this process's descendants become its children, and none of them dumps core.
 pub fn become_warden() {
     _ = process::set_child_subreaper(Some(process::getpid()));
-    _ = process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    _ = process::setrlimit(
+        Resource::Core,
+        Rlimit {
+            current: Some(0),
+            maximum: Some(0),
+        },
+    );
 }
 
 /// Lets this thread and its children write only below these paths. False if the kernel cannot.
 pub fn confine_writes(writable: &[PathBuf]) -> bool {
     let writes = AccessFs::from_write(ABI::V3);
-    let paths = writable.iter().map(PathBuf::as_path).chain(HARMLESS_DEVICES.iter().map(Path::new));
+    let paths = writable
+        .iter()
+        .map(PathBuf::as_path)
+        .chain(HARMLESS_DEVICES.iter().map(Path::new));
     Ruleset::default()
         .handle_access(writes)
         .and_then(Ruleset::create)
@@ -63,22 +74,38 @@ pub fn end_orphans() {
 
 fn children() -> impl Iterator<Item = Pid> {
     let own = std::process::id().to_string();
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(move |entry| {
-        let process = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-        (*statistics(&entry.path())?.get(1)? == own).then_some(process)
-    })
+    fs::read_dir("/proc")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(move |entry| {
+            let process = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+            (*statistics(&entry.path())?.get(1)? == own).then_some(process)
+        })
 }
 
 /// The fields of `stat` after the program's name, which may hold anything.
 fn statistics(process: &Path) -> Option<Vec<String>> {
     let stat = fs::read(process.join("stat")).ok()?;
-    Some(String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().map(String::from).collect())
+    Some(
+        String::from_utf8_lossy(&stat)
+            .rsplit_once(')')?
+            .1
+            .split_whitespace()
+            .map(String::from)
+            .collect(),
+    )
 }
 
 /// Of this process, and of the children that it has reaped.
 pub fn processor_time() -> Duration {
     let fields = statistics(Path::new("/proc/self")).unwrap_or_default();
-    let ticks: u64 = fields.iter().skip(11).take(4).filter_map(|field| field.parse::<u64>().ok()).sum();
+    let ticks: u64 = fields
+        .iter()
+        .skip(11)
+        .take(4)
+        .filter_map(|field| field.parse::<u64>().ok())
+        .sum();
     Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second())
 }
 
@@ -87,7 +114,9 @@ pub struct Watch(OwnedFd);
 
 impl Watch {
     pub fn new() -> io::Result<Watch> {
-        Ok(Watch(inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?))
+        Ok(Watch(inotify::init(
+            CreateFlags::CLOEXEC | CreateFlags::NONBLOCK,
+        )?))
     }
 
     pub fn add(&self, directory: &Path) -> io::Result<()> {

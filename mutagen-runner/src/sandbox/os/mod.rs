@@ -47,11 +47,18 @@ pub fn link(target: &Path, at: &Path) -> io::Result<()> {
 
 /// The program and arguments that run a line of shell.
 pub fn shell(line: &str) -> [&str; 3] {
-    if cfg!(windows) { ["cmd", "/C", line] } else { ["sh", "-c", line] }
+    if cfg!(windows) {
+        ["cmd", "/C", line]
+    } else {
+        ["sh", "-c", line]
+    }
 }
 
 /// Gives the owner every right to a directory again.
 pub fn unlock_directory(directory: &Path) {
     #[cfg(unix)]
-    let _ = std::fs::set_permissions(directory, std::os::unix::fs::PermissionsExt::from_mode(0o755));
+    let _ = std::fs::set_permissions(
+        directory,
+        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+    );
 }

@@ -15,10 +15,20 @@ pub fn cap_memory(_: Option<u64>) {}
 
 pub fn end_group(leader: u32) {
     let (program, arguments) = match cfg!(windows) {
-        true => ("taskkill", ["/T", "/F", "/PID", &leader.to_string()].map(String::from)),
-        false => ("kill", ["-s", "KILL", "--", &format!("-{leader}")].map(String::from)),
+        true => (
+            "taskkill",
+            ["/T", "/F", "/PID", &leader.to_string()].map(String::from),
+        ),
+        false => (
+            "kill",
+            ["-s", "KILL", "--", &format!("-{leader}")].map(String::from),
+        ),
     };
-    _ = Command::new(program).args(arguments).stdout(Stdio::null()).stderr(Stdio::null()).status();
+    _ = Command::new(program)
+        .args(arguments)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .status();
 }
 
 pub fn end_orphans() {}

@@ -9,50 +9,91 @@ const RUST_FILES: &str = ":(glob)**/*.rs";
 
 /// The id of the last commit that `reference` and `HEAD` have in common.
 pub fn merge_base(reference: &str, directory: &Path) -> Result<String> {
-    let output = run(&["merge-base", "--end-of-options", reference, "HEAD"], directory)?;
+    let output = run(
+        &["merge-base", "--end-of-options", reference, "HEAD"],
+        directory,
+    )?;
     let cause = match output.status.code() {
         Some(0) => return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
         Some(1) => "it has no commit in common with HEAD".to_owned(),
         _ => complaint(&output),
     };
-    let is_shallow = read(&["rev-parse", "--is-shallow-repository"], directory).is_ok_and(|it| it.starts_with(b"true"));
+    let is_shallow = read(&["rev-parse", "--is-shallow-repository"], directory)
+        .is_ok_and(|it| it.starts_with(b"true"));
     let advice = if is_shallow {
         "\nThis clone is shallow. Fetch that branch and the history: `git fetch --unshallow`, or `fetch-depth: 0` for \
          actions/checkout."
     } else {
         ""
     };
-    Err(fault!("cannot find the changes since `{reference}`: {cause}{advice}"))
+    Err(fault!(
+        "cannot find the changes since `{reference}`: {cause}{advice}"
+    ))
 }
 
 /// The Rust files below `directory` against `commit`, with paths from `directory`.
 pub fn diff(commit: &str, directory: &Path) -> Result<Vec<u8>> {
     // `--text` overrides a `-diff` attribute, which would hide a file's lines.
-    read(&["diff-index", "--unified=0", "--find-renames", "--relative", "--text", commit, "--", RUST_FILES], directory)
+    read(
+        &[
+            "diff-index",
+            "--unified=0",
+            "--find-renames",
+            "--relative",
+            "--text",
+            commit,
+            "--",
+            RUST_FILES,
+        ],
+        directory,
+    )
 }
 
 /// The Rust files below `directory` that git neither tracks nor ignores, with paths from `directory`.
 pub fn untracked(directory: &Path) -> Result<BTreeSet<PathBuf>> {
-    let names = read(&["ls-files", "--others", "--exclude-standard", "-z", "--", RUST_FILES], directory)?;
-    Ok(String::from_utf8_lossy(&names).split_terminator('\0').map(PathBuf::from).collect())
+    let names = read(
+        &[
+            "ls-files",
+            "--others",
+            "--exclude-standard",
+            "-z",
+            "--",
+            RUST_FILES,
+        ],
+        directory,
+    )?;
+    Ok(String::from_utf8_lossy(&names)
+        .split_terminator('\0')
+        .map(PathBuf::from)
+        .collect())
 }
 
 fn read(arguments: &[&str], directory: &Path) -> Result<Vec<u8>> {
     let output = run(arguments, directory)?;
     if !output.status.success() {
-        return Err(fault!("`git {}` failed: {}", arguments[0], complaint(&output)));
+        return Err(fault!(
+            "`git {}` failed: {}",
+            arguments[0],
+            complaint(&output)
+        ));
     }
     Ok(output.stdout)
 }
 
 fn run(arguments: &[&str], directory: &Path) -> Result<Output> {
     let mut git = Command::new("git");
-    git.arg("--no-literal-pathspecs").args(arguments).current_dir(directory);
+    git.arg("--no-literal-pathspecs")
+        .args(arguments)
+        .current_dir(directory);
     // Hooks inherit this, and with it git takes `directory` for the top of the working tree.
     git.env_remove("GIT_DIR");
-    git.output().map_err(|cause| fault!("cannot run git, which --since needs: {cause}"))
+    git.output()
+        .map_err(|cause| fault!("cannot run git, which --since needs: {cause}"))
 }
 
 fn complaint(output: &Output) -> String {
-    String::from_utf8_lossy(&output.stderr).trim().trim_start_matches("fatal: ").to_owned()
+    String::from_utf8_lossy(&output.stderr)
+        .trim()
+        .trim_start_matches("fatal: ")
+        .to_owned()
 }

@@ -16,31 +16,56 @@ pub struct Reading<'a> {
 impl<'a> Reading<'a> {
     /// The reading, from the repository's root or the workspace's, that agrees with the most files.
     pub fn best(files: &'a [FileDiff], workspace_root: &'a Path) -> Self {
-        let repository_root = workspace_root.ancestors().find(|directory| directory.join(".git").exists());
-        let directories = BTreeSet::from([repository_root.unwrap_or(workspace_root), workspace_root]);
-        let prefixes: BTreeSet<&Path> = files.iter().flat_map(|file| file.path.ancestors().skip(1)).collect();
-        let readings =
-            prefixes.iter().flat_map(|prefix| directories.iter().map(|directory| Reading { prefix, directory }));
+        let repository_root = workspace_root
+            .ancestors()
+            .find(|directory| directory.join(".git").exists());
+        let directories =
+            BTreeSet::from([repository_root.unwrap_or(workspace_root), workspace_root]);
+        let prefixes: BTreeSet<&Path> = files
+            .iter()
+            .flat_map(|file| file.path.ancestors().skip(1))
+            .collect();
+        let readings = prefixes.iter().flat_map(|prefix| {
+            directories
+                .iter()
+                .map(|directory| Reading { prefix, directory })
+        });
         let best = readings.max_by_key(|reading| {
             let (matching, found) = reading.agreement(files);
             // In a tie git's default wins, the repository's root. But where nothing matches the workspace's does, so
             // that a stale diff is refused rather than taken to be about other code.
             let wins_tie = (reading.directory == workspace_root) == (matching == 0);
-            (matching, found, Reverse(reading.prefix.components().count()), wins_tie)
+            (
+                matching,
+                found,
+                Reverse(reading.prefix.components().count()),
+                wins_tie,
+            )
         });
-        best.unwrap_or(Reading { prefix: Path::new(""), directory: workspace_root })
+        best.unwrap_or(Reading {
+            prefix: Path::new(""),
+            directory: workspace_root,
+        })
     }
 
     /// Where the file is on disk, unless it lies outside the directory.
     pub fn resolve(self, file: &FileDiff) -> Option<PathBuf> {
-        Some(self.directory.join(file.path.strip_prefix(self.prefix).ok()?))
+        Some(
+            self.directory
+                .join(file.path.strip_prefix(self.prefix).ok()?),
+        )
     }
 
     /// How many of the files match the diff, and how many exist.
     fn agreement(self, files: &[FileDiff]) -> (usize, usize) {
-        let found = files.iter().filter_map(|file| Some((file, fs::read(self.resolve(file)?).ok()?)));
+        let found = files
+            .iter()
+            .filter_map(|file| Some((file, fs::read(self.resolve(file)?).ok()?)));
         found.fold((0, 0), |(matching, found), (file, source)| {
-            (matching + usize::from(file.first_mismatch(&source).is_none()), found + 1)
+            (
+                matching + usize::from(file.first_mismatch(&source).is_none()),
+                found + 1,
+            )
         })
     }
 }

@@ -34,8 +34,12 @@ impl Changes {
         let reading = Reading::best(&files, workspace_root);
         let mut changes = Changes::default();
         for file in &files {
-            let Some(on_disk) = reading.resolve(file) else { continue };
-            let Ok(path) = on_disk.strip_prefix(workspace_root) else { continue };
+            let Some(on_disk) = reading.resolve(file) else {
+                continue;
+            };
+            let Ok(path) = on_disk.strip_prefix(workspace_root) else {
+                continue;
+            };
             let source = std::fs::read(&on_disk).cannot(&format!("check {name} against"), path)?;
             if let Some(line) = file.first_mismatch(&source) {
                 return Err(fault!(
@@ -51,7 +55,10 @@ impl Changes {
     /// Compares the working tree with the last commit that `reference` and `HEAD` have in common.
     pub fn since(reference: &str, workspace_root: &Path) -> Result<Changes> {
         let base = git::merge_base(reference, workspace_root)?;
-        let mut changes = Changes { untracked: git::untracked(workspace_root)?, ..Changes::default() };
+        let mut changes = Changes {
+            untracked: git::untracked(workspace_root)?,
+            ..Changes::default()
+        };
         for file in parse::rust_files(&git::diff(&base, workspace_root)?, "git's diff")? {
             changes.record(&file.path, &file);
         }
@@ -63,8 +70,16 @@ impl Changes {
         let (file, (first, last)) = (Path::new(file), lines.into_inner());
         self.untracked.contains(file)
             || self.edited.get(file).is_some_and(|edits| {
-                edits.added.range(first..).next().is_some_and(|&line| line <= last)
-                    || edits.deleted_after.range(first..).next().is_some_and(|&line| line < last)
+                edits
+                    .added
+                    .range(first..)
+                    .next()
+                    .is_some_and(|&line| line <= last)
+                    || edits
+                        .deleted_after
+                        .range(first..)
+                        .next()
+                        .is_some_and(|&line| line < last)
             })
     }
 

@@ -22,8 +22,15 @@ impl FileDiff {
         let source = String::from_utf8_lossy(source);
         let lines: Vec<&str> = source.lines().collect();
         let line = |number: u32| lines.get(number as usize - 1).copied().map(essence);
-        let differing = self.shown.iter().find(|(number, text)| line(*number) != Some(essence(text)));
-        let missing = self.edits.deleted_after.iter().find(|&&number| line(number).is_none());
+        let differing = self
+            .shown
+            .iter()
+            .find(|(number, text)| line(*number) != Some(essence(text)));
+        let missing = self
+            .edits
+            .deleted_after
+            .iter()
+            .find(|&&number| line(number).is_none());
         differing.map(|(number, _)| number).or(missing).copied()
     }
 }
@@ -36,24 +43,36 @@ fn essence(line: &str) -> &str {
 /// The Rust files in which the diff changes lines that still exist.
 pub fn rust_files(diff: &[u8], name: &str) -> Result<Vec<FileDiff>> {
     let text = String::from_utf8_lossy(diff);
-    let lines: Vec<&str> =
-        text.trim_start_matches(BYTE_ORDER_MARK).lines().map(|line| line.trim_end_matches('\r')).collect();
+    let lines: Vec<&str> = text
+        .trim_start_matches(BYTE_ORDER_MARK)
+        .lines()
+        .map(|line| line.trim_end_matches('\r'))
+        .collect();
     let mut parser = Parser { rest: &lines };
-    let files = parser.files().map_err(|cause| fault!("{name}:{}: {cause}", lines.len() - parser.rest.len()))?;
+    let files = parser
+        .files()
+        .map_err(|cause| fault!("{name}:{}: {cause}", lines.len() - parser.rest.len()))?;
     if is_diff(&lines) {
         Ok(files)
     } else if text.contains("\x1b[") {
-        Err(fault!("{name} has colour codes: make the diff with `--color=never`"))
+        Err(fault!(
+            "{name} has colour codes: make the diff with `--color=never`"
+        ))
     } else {
-        Err(fault!("{name} is not a unified diff in UTF-8: make one with `git diff` or `diff -u`"))
+        Err(fault!(
+            "{name} is not a unified diff in UTF-8: make one with `git diff` or `diff -u`"
+        ))
     }
 }
 
 fn is_diff(lines: &[&str]) -> bool {
     // All that `diff -ru` prints when no text file differs.
-    let is_remark = |line: &&str| line.trim().is_empty() || starts_with_any(line, &["Only in ", "Binary files "]);
-    let is_git_header =
-        |pair: &[&str]| pair[0].starts_with("diff --git ") && starts_with_any(pair[1], GitHeader::DETAILS);
+    let is_remark = |line: &&str| {
+        line.trim().is_empty() || starts_with_any(line, &["Only in ", "Binary files "])
+    };
+    let is_git_header = |pair: &[&str]| {
+        pair[0].starts_with("diff --git ") && starts_with_any(pair[1], GitHeader::DETAILS)
+    };
     lines.iter().any(|line| line.starts_with("@@ -"))
         || lines.windows(2).any(is_git_header)
         || lines.iter().all(is_remark)
@@ -75,7 +94,10 @@ impl<'a> Parser<'a> {
 
     /// Takes the next line if it has this start, and gives what follows the start.
     fn take_after(&mut self, start: &str) -> Option<&'a str> {
-        self.rest.first()?.strip_prefix(start).inspect(|_| self.rest = &self.rest[1..])
+        self.rest
+            .first()?
+            .strip_prefix(start)
+            .inspect(|_| self.rest = &self.rest[1..])
     }
 
     /// Skips what stands between files, such as commit messages and binary patches.
@@ -85,9 +107,13 @@ impl<'a> Parser<'a> {
             if let Some(names) = line.strip_prefix("diff --git ") {
                 git_header = Some(self.git_header(names));
             } else if starts_with_any(line, &["diff --cc ", "diff --combined ", "@@@ -"]) {
-                return Err("this is the combined diff of a merge: compare with one parent, as `git diff HEAD^` does");
+                return Err(
+                    "this is the combined diff of a merge: compare with one parent, as `git diff HEAD^` does",
+                );
             } else if line.starts_with("@@ -") {
-                return Err("this hunk follows neither a file's `---` and `+++` lines nor a whole hunk");
+                return Err(
+                    "this hunk follows neither a file's `---` and `+++` lines nor a whole hunk",
+                );
             } else if line.starts_with("--- ")
                 && let Some(label) = self.take_after("+++ ")
             {
@@ -100,34 +126,53 @@ impl<'a> Parser<'a> {
     }
 
     fn git_header(&mut self, names: &'a str) -> GitHeader<'a> {
-        let length = self.rest.iter().take_while(|line| starts_with_any(line, GitHeader::DETAILS)).count();
+        let length = self
+            .rest
+            .iter()
+            .take_while(|line| starts_with_any(line, GitHeader::DETAILS))
+            .count();
         let details;
         (details, self.rest) = self.rest.split_at(length);
         GitHeader { names, details }
     }
 
-    fn file(&mut self, label: &str, git_header: Option<GitHeader>) -> Result<Option<FileDiff>, &'static str> {
+    fn file(
+        &mut self,
+        label: &str,
+        git_header: Option<GitHeader>,
+    ) -> Result<Option<FileDiff>, &'static str> {
         // A timestamp follows the name after a tab.
         let name = label.split('\t').next().unwrap_or(label).trim_end();
         let path = git_header.map_or_else(|| Some(relative_path(name)), |header| header.path(name));
-        let mut file = FileDiff { path: path.unwrap_or_default(), ..FileDiff::default() };
+        let mut file = FileDiff {
+            path: path.unwrap_or_default(),
+            ..FileDiff::default()
+        };
         if self.rest.is_empty() {
             return Err("the diff ends before this file's first hunk");
         }
         while let Some(ranges) = self.take_after("@@ -") {
             self.hunk(ranges, &mut file)?;
         }
-        let is_rust = file.path.extension().is_some_and(|extension| extension == "rs");
+        let is_rust = file
+            .path
+            .extension()
+            .is_some_and(|extension| extension == "rs");
         Ok((is_rust && file.edits != Edits::default()).then_some(file))
     }
 
     /// Goes by the header's counts, since a hunk's lines may look like anything.
     fn hunk(&mut self, ranges: &str, file: &mut FileDiff) -> Result<(), &'static str> {
-        let (mut old_left, mut new_left, mut number) = hunk_header(ranges).ok_or("this hunk header is malformed")?;
+        let (mut old_left, mut new_left, mut number) =
+            hunk_header(ranges).ok_or("this hunk header is malformed")?;
         while old_left > 0 || new_left > 0 {
             let line = self.take().ok_or("the diff ends in the middle of a hunk")?;
             // An empty line is context that lost its space.
-            let (sign, text) = if line.is_empty() { (" ", "") } else { line.split_at_checked(1).unwrap_or_default() };
+            let (sign, text) = if line.is_empty() {
+                (" ", "")
+            } else {
+                line.split_at_checked(1).unwrap_or_default()
+            };
             match sign {
                 " " if old_left > 0 && new_left > 0 => {
                     (old_left, new_left, number) = (old_left - 1, new_left - 1, number + 1);
@@ -141,7 +186,9 @@ impl<'a> Parser<'a> {
                 "-" if old_left > 0 => {
                     old_left -= 1;
                     // Nothing spans the top of a file, which is also where a deleted file's lines go.
-                    file.edits.deleted_after.extend((number > 0).then_some(number));
+                    file.edits
+                        .deleted_after
+                        .extend((number > 0).then_some(number));
                 }
                 "\\" => {}
                 _ => return Err("the hunk does not have the lines that its header counts"),
@@ -161,7 +208,15 @@ fn hunk_header(ranges: &str) -> Option<(u32, u32, u32)> {
     };
     let (old, new) = ranges.split_once(" @@")?.0.split_once(" +")?;
     let ((_, old_length), (start, new_length)) = (start_and_length(old)?, start_and_length(new)?);
-    Some((old_length, new_length, if new_length == 0 { start } else { start.checked_sub(1)? }))
+    Some((
+        old_length,
+        new_length,
+        if new_length == 0 {
+            start
+        } else {
+            start.checked_sub(1)?
+        },
+    ))
 }
 
 /// The rest of a `diff --git` line, and the lines between it and `---`.
@@ -171,16 +226,31 @@ struct GitHeader<'a> {
 }
 
 impl GitHeader<'_> {
-    const DETAILS: &'static [&'static str] =
-        &["index ", "old ", "new ", "deleted ", "similarity ", "dissimilarity ", "rename ", "copy "];
+    const DETAILS: &'static [&'static str] = &[
+        "index ",
+        "old ",
+        "new ",
+        "deleted ",
+        "similarity ",
+        "dissimilarity ",
+        "rename ",
+        "copy ",
+    ];
 
     /// The path that `name` on the `+++` line stands for. Symbolic links and submodules have no source, and give none.
     fn path(&self, name: &str) -> Option<PathBuf> {
-        if self.details.iter().any(|line| line.ends_with(" 120000") || line.ends_with(" 160000")) {
+        if self
+            .details
+            .iter()
+            .any(|line| line.ends_with(" 120000") || line.ends_with(" 160000"))
+        {
             return None;
         }
         let mut details = self.details.iter();
-        let moved_to = details.find_map(|line| line.strip_prefix("rename to ").or(line.strip_prefix("copy to ")));
+        let moved_to = details.find_map(|line| {
+            line.strip_prefix("rename to ")
+                .or(line.strip_prefix("copy to "))
+        });
         Some(match moved_to {
             Some(name) => relative_path(name),
             // Prefixes differ between the sides, so equal names have none.
@@ -192,9 +262,14 @@ impl GitHeader<'_> {
 
 /// Drops `/`, `.` and `..`, which only say where the diff was made.
 fn relative_path(name: &str) -> PathBuf {
-    let quoted = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
+    let quoted = name
+        .strip_prefix('"')
+        .and_then(|name| name.strip_suffix('"'));
     let name = quoted.map_or_else(|| name.trim_end().to_owned(), unescape);
-    Path::new(&name).components().filter(|part| matches!(part, Component::Normal(_))).collect()
+    Path::new(&name)
+        .components()
+        .filter(|part| matches!(part, Component::Normal(_)))
+        .collect()
 }
 
 /// Undoes C's escapes, in which git and diff spell unusual names.
@@ -203,11 +278,21 @@ fn unescape(escaped: &str) -> String {
     loop {
         let byte;
         (byte, rest) = match rest {
-            [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', rest @ ..] => {
-                ((high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0'), rest)
-            }
+            [
+                b'\\',
+                high @ b'0'..=b'3',
+                middle @ b'0'..=b'7',
+                low @ b'0'..=b'7',
+                rest @ ..,
+            ] => (
+                (high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0'),
+                rest,
+            ),
             [b'\\', letter, rest @ ..] => {
-                let control = b"abtnvfr".iter().zip(b'\x07'..).find(|(known, _)| *known == letter);
+                let control = b"abtnvfr"
+                    .iter()
+                    .zip(b'\x07'..)
+                    .find(|(known, _)| *known == letter);
                 (control.map_or(*letter, |(_, code)| code), rest)
             }
             [byte, rest @ ..] => (*byte, rest),

@@ -20,7 +20,9 @@ impl Tree {
     fn repository(files: &[&str]) -> Tree {
         let tree = Tree::new();
         files.iter().for_each(|file| tree.write(file, OLD));
-        tree.shell("git init -qb main && git config user.name A && git config user.email a@example.com");
+        tree.shell(
+            "git init -qb main && git config user.name A && git config user.email a@example.com",
+        );
         tree.commit();
         tree
     }
@@ -41,8 +43,16 @@ impl Tree {
     fn shell(&self, script: &str) -> Vec<u8> {
         let mut shell = Command::new("sh");
         shell.args(["-c", script]).current_dir(self.0.path());
-        let output = shell.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).output().unwrap();
-        assert!(output.stderr.is_empty(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+        let output = shell
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .output()
+            .unwrap();
+        assert!(
+            output.stderr.is_empty(),
+            "{script}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         output.stdout
     }
 
@@ -52,7 +62,9 @@ impl Tree {
     }
 
     fn refusal(&self, script: &str, workspace: &str) -> String {
-        Changes::from_diff(&self.shell(script), "pr.diff", &self.path(workspace)).expect_err(script).to_string()
+        Changes::from_diff(&self.shell(script), "pr.diff", &self.path(workspace))
+            .expect_err(script)
+            .to_string()
     }
 
     fn since(&self, reference: &str, workspace: &str) -> Result<Changes, String> {
@@ -61,12 +73,19 @@ impl Tree {
 }
 
 fn lines(changes: &Changes, file: &str) -> Vec<u32> {
-    (1..=5).filter(|&line| changes.touches(file, line..=line)).collect()
+    (1..=5)
+        .filter(|&line| changes.touches(file, line..=line))
+        .collect()
 }
 
 #[test]
 fn every_form_of_gits_diff_gives_the_same_lines() {
-    let files = ["src/lib.rs", "src/two words.rs", "src/größe.rs", "src/\"a\tb\".rs"];
+    let files = [
+        "src/lib.rs",
+        "src/two words.rs",
+        "src/größe.rs",
+        "src/\"a\tb\".rs",
+    ];
     let tree = Tree::repository(&files);
     files.iter().for_each(|file| tree.write(file, NEW));
     tree.commit();
@@ -81,7 +100,9 @@ fn every_form_of_gits_diff_gives_the_same_lines() {
         r#"printf '\357\273\277'; git diff HEAD^ | awk '{ print $0 "\r" }'"#,
     ] {
         let changes = tree.changes(script, "");
-        files.iter().for_each(|file| assert_eq!(lines(&changes, file), [3], "{script}: {file}"));
+        files
+            .iter()
+            .for_each(|file| assert_eq!(lines(&changes, file), [3], "{script}: {file}"));
     }
 }
 
@@ -104,16 +125,26 @@ fn plain_diffs_are_read_whatever_directories_they_compare() {
             assert_eq!(lines(&changes, "src/größe 1.rs"), [3], "{script}");
         }
     }
-    assert_eq!(lines(&tree.changes("diff -ruN old new", "new"), "src/only_new.rs"), [1]);
-    assert!(tree.refusal("diff -ru old new", "old").contains("src/größe 1.rs:3"));
+    assert_eq!(
+        lines(&tree.changes("diff -ruN old new", "new"), "src/only_new.rs"),
+        [1]
+    );
+    assert!(
+        tree.refusal("diff -ru old new", "old")
+            .contains("src/größe 1.rs:3")
+    );
 }
 
 #[test]
 fn a_deletion_touches_only_a_range_that_spans_it() {
     let tree = Tree::repository(&["lib.rs"]);
     tree.write("lib.rs", "\nthree\nfive\n");
-    for changes in [tree.changes("git diff", ""), tree.changes("git diff -U0", "")] {
-        let touched = [1..=2, 2..=2, 2..=3, 3..=3, 1..=3].map(|range| changes.touches("lib.rs", range));
+    for changes in [
+        tree.changes("git diff", ""),
+        tree.changes("git diff -U0", ""),
+    ] {
+        let touched =
+            [1..=2, 2..=2, 2..=3, 3..=3, 1..=3].map(|range| changes.touches("lib.rs", range));
         assert_eq!(touched, [false, false, true, false, true]);
     }
 }
@@ -132,10 +163,23 @@ fn only_changed_lines_of_rust_files_count() {
     tree.write("logo.png", b"\0\x01");
     tree.commit();
     tree.write("notes.txt", "changed again");
-    for changes in [tree.changes("git show -C", ""), tree.changes("git show -C --binary --no-prefix", "")] {
-        let files: Vec<_> = changes.edited.keys().map(|path| path.to_str().unwrap()).collect();
+    for changes in [
+        tree.changes("git show -C", ""),
+        tree.changes("git show -C --binary --no-prefix", ""),
+    ] {
+        let files: Vec<_> = changes
+            .edited
+            .keys()
+            .map(|path| path.to_str().unwrap())
+            .collect();
         assert_eq!(files, ["copied.rs", "new.rs", "re named.rs"]);
-        assert_eq!(files.iter().map(|file| lines(&changes, file)).collect::<Vec<_>>(), [vec![3], vec![1, 2], vec![3]]);
+        assert_eq!(
+            files
+                .iter()
+                .map(|file| lines(&changes, file))
+                .collect::<Vec<_>>(),
+            [vec![3], vec![1, 2], vec![3]]
+        );
     }
 }
 
@@ -145,7 +189,10 @@ fn hunk_lines_may_look_like_headers() {
     tree.write("lib.rs", "-- a/x.rs\nsame\nend");
     tree.commit();
     tree.write("lib.rs", "++ b/x.rs\nsame\n@@ -1 +1 @@\ndiff --cc x");
-    assert_eq!(lines(&tree.changes("git diff -U0", ""), "lib.rs"), [1, 3, 4]);
+    assert_eq!(
+        lines(&tree.changes("git diff -U0", ""), "lib.rs"),
+        [1, 3, 4]
+    );
 }
 
 #[test]
@@ -159,7 +206,10 @@ fn line_endings_and_byte_order_marks_need_not_agree() {
     for made in ["unix", "windows"] {
         for filter in ["cat", r#"awk '{ print $0 "\r" }'"#] {
             for read in ["unix", "windows"] {
-                let changes = tree.changes(&format!("cd {made}; diff -u old.rs new.rs | {filter}"), read);
+                let changes = tree.changes(
+                    &format!("cd {made}; diff -u old.rs new.rs | {filter}"),
+                    read,
+                );
                 assert_eq!(lines(&changes, "new.rs"), [3], "{made}, {filter}, {read}");
             }
         }
@@ -173,7 +223,11 @@ fn a_workspace_below_the_root_is_not_confused_with_files_outside_it() {
     tree.write("other/src/lib.rs", NEW);
     tree.write("rust/src/lib.rs", NEW);
     for script in ["git diff", "git diff rust", "git -C rust diff --relative"] {
-        assert_eq!(lines(&tree.changes(script, "rust"), "src/lib.rs"), [3], "{script}");
+        assert_eq!(
+            lines(&tree.changes(script, "rust"), "src/lib.rs"),
+            [3],
+            "{script}"
+        );
     }
     for script in ["git diff src", "git diff other"] {
         assert_eq!(tree.changes(script, "rust"), Changes::default(), "{script}");
@@ -187,9 +241,16 @@ fn a_directory_named_like_gits_prefix_is_not_taken_for_it() {
     let tree = Tree::repository(&["lib.rs", "b/lib.rs"]);
     tree.write("lib.rs", NEW);
     tree.write("b/lib.rs", NEW);
-    for (script, expected) in [("git diff lib.rs", [true, false]), ("git diff --no-prefix b", [false, true])] {
+    for (script, expected) in [
+        ("git diff lib.rs", [true, false]),
+        ("git diff --no-prefix b", [false, true]),
+    ] {
         let changes = tree.changes(script, "");
-        assert_eq!(["lib.rs", "b/lib.rs"].map(|file| changes.touches(file, 3..=3)), expected, "{script}");
+        assert_eq!(
+            ["lib.rs", "b/lib.rs"].map(|file| changes.touches(file, 3..=3)),
+            expected,
+            "{script}"
+        );
     }
 }
 
@@ -208,29 +269,58 @@ fn what_cannot_be_trusted_is_refused_with_its_cause() {
     let tree = Tree::repository(&["lib.rs"]);
     tree.write("lib.rs", NEW);
     for (script, cause) in [
-        ("git diff -R", "pr.diff does not match the source at lib.rs:3"),
-        ("git diff | sed s/lib.rs/gone.rs/g", "cannot check pr.diff against gone.rs"),
-        ("git diff | head -n 8", "pr.diff:8: the diff ends in the middle of a hunk"),
+        (
+            "git diff -R",
+            "pr.diff does not match the source at lib.rs:3",
+        ),
+        (
+            "git diff | sed s/lib.rs/gone.rs/g",
+            "cannot check pr.diff against gone.rs",
+        ),
+        (
+            "git diff | head -n 8",
+            "pr.diff:8: the diff ends in the middle of a hunk",
+        ),
         ("git diff | head -n 4", "pr.diff:4: the diff ends before"),
         ("git diff | head -n 3", "pr.diff:3: no `+++` line follows"),
-        ("git diff | head -n 8; git diff", "pr.diff:9: the hunk does not have the lines"),
-        ("git diff | tail -n +5", "pr.diff:1: this hunk follows neither"),
-        ("git diff | sed s/+1,5/+4294967295,5/", "pr.diff:5: this hunk header is malformed"),
+        (
+            "git diff | head -n 8; git diff",
+            "pr.diff:9: the hunk does not have the lines",
+        ),
+        (
+            "git diff | tail -n +5",
+            "pr.diff:1: this hunk follows neither",
+        ),
+        (
+            "git diff | sed s/+1,5/+4294967295,5/",
+            "pr.diff:5: this hunk header is malformed",
+        ),
         ("git diff --color", "colour codes"),
         ("git diff | tr '\\n' '\\r'", "not a unified diff"),
         ("git diff --stat", "not a unified diff"),
-        ("git show HEAD:lib.rs | diff -c - lib.rs", "not a unified diff"),
+        (
+            "git show HEAD:lib.rs | diff -c - lib.rs",
+            "not a unified diff",
+        ),
     ] {
         let refusal = tree.refusal(script, "");
         assert!(refusal.contains(cause), "{script}: {refusal}");
     }
     tree.shell("git checkout -qb side; git commit -qam Side; git checkout -q main; echo x >lib.rs; git commit -qam X");
-    assert!(tree.refusal("git merge side >/dev/null; git diff", "").contains("combined diff"));
+    assert!(
+        tree.refusal("git merge side >/dev/null; git diff", "")
+            .contains("combined diff")
+    );
 }
 
 #[test]
 fn since_compares_the_working_tree_with_the_merge_base_whatever_the_settings() {
-    let tree = Tree::repository(&["lib.rs", "rust/lib.rs", "rust/src/größe 1.rs", "rust/theirs.rs"]);
+    let tree = Tree::repository(&[
+        "lib.rs",
+        "rust/lib.rs",
+        "rust/src/größe 1.rs",
+        "rust/theirs.rs",
+    ]);
     tree.shell("git branch work");
     tree.write("rust/theirs.rs", NEW);
     tree.commit();
@@ -243,7 +333,12 @@ fn since_compares_the_working_tree_with_the_merge_base_whatever_the_settings() {
     tree.write("rust/ignored.rs", OLD);
     tree.write(".gitignore", "ignored.rs");
     tree.write(".gitattributes", "*.rs -diff");
-    for setting in ["color.ui always", "diff.external false", "diff.noprefix true", "diff.relative true"] {
+    for setting in [
+        "color.ui always",
+        "diff.external false",
+        "diff.noprefix true",
+        "diff.relative true",
+    ] {
         tree.shell(&format!("git config {setting}"));
     }
     let index = tree.shell("touch -t 200001010000 rust/theirs.rs; cat .git/index");
@@ -261,10 +356,16 @@ fn since_says_why_there_is_no_merge_base() {
     let tree = Tree::repository(&["lib.rs"]);
     for reference in ["missing", "--all"] {
         let error = tree.since(reference, "").unwrap_err();
-        assert!(error.contains(&format!("since `{reference}`")) && !error.contains("shallow"), "{error}");
+        assert!(
+            error.contains(&format!("since `{reference}`")) && !error.contains("shallow"),
+            "{error}"
+        );
     }
     tree.shell("git branch old; git commit -q --allow-empty -m Later");
     tree.shell("git clone -q --depth 1 --no-single-branch \"file://$PWD\" clone");
     let error = tree.since("origin/old", "clone").unwrap_err();
-    assert!(error.contains("no commit in common") && error.contains("--unshallow"), "{error}");
+    assert!(
+        error.contains("no commit in common") && error.contains("--unshallow"),
+        "{error}"
+    );
 }
