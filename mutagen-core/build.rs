@@ -7,6 +7,10 @@ fn main() {
     println!("cargo::rerun-if-changed={source}/build.rs");
     println!("cargo::metadata=source={source}");
     println!(
+        "cargo::metadata=syntax={}",
+        std::env::var("DEP_MUTAGEN_MACROS_SYNTAX").unwrap_or_default()
+    );
+    println!(
         "cargo::metadata=macros={}",
         std::env::var("DEP_MUTAGEN_MACROS_SOURCE").unwrap_or_default()
     );

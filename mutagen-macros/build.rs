@@ -1,4 +1,4 @@
-//! Tells the runner's build script where this crate's source is.
+//! Tells the runner's build script where the source of this crate and of the rewriting is.
 
 fn main() {
     let source =
@@ -6,4 +6,8 @@ fn main() {
     // With the whole path, so that it runs again in a checkout that was moved or copied with its build directory.
     println!("cargo::rerun-if-changed={source}/build.rs");
     println!("cargo::metadata=source={source}");
+    println!(
+        "cargo::metadata=syntax={}",
+        std::env::var("DEP_MUTAGEN_SYNTAX_SOURCE").unwrap_or_default()
+    );
 }

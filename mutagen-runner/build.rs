@@ -13,6 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for (name, variable) in [
         ("core", "DEP_MUTAGEN_CORE_SOURCE"),
         ("macros", "DEP_MUTAGEN_CORE_MACROS"),
+        ("syntax", "DEP_MUTAGEN_CORE_SYNTAX"),
     ] {
         let source = PathBuf::from(env::var(variable)?).join("src");
         println!("cargo::rerun-if-changed={}", source.display());

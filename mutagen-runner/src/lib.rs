@@ -31,6 +31,8 @@ mod build;
 mod cli;
 #[cfg(feature = "cli")]
 mod select;
+#[cfg(feature = "cli")]
+mod spelling;
 
 /// Adds a test that judges the crate's marked code with the other tests of the same test binary.
 ///

@@ -163,6 +163,19 @@ impl Listing {
     }
 }
 
+/// Splits what rustc printed into the text of a listing, and the rest.
+pub fn separate(stdout: &[u8]) -> (String, String) {
+    let (mut listing, mut rest) = (String::new(), String::new());
+    for line in String::from_utf8_lossy(stdout).lines() {
+        match line.strip_prefix("mutagen\t") {
+            Some(line) => listing.extend([line, "\n"]),
+            None if line.is_empty() => {}
+            None => rest.extend([line, "\n"]),
+        }
+    }
+    (listing, rest)
+}
+
 impl Listed {
     /// Whether it acts as the function begins, although its host is the whole body.
     pub fn is_on_entry(&self) -> bool {

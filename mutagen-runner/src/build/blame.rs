@@ -37,7 +37,7 @@ pub enum Ruling {
 
 /// One of rustc's errors.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Failure {
+pub struct CompilerError {
     pub code: String,
     pub message: String,
     /// All that it points at, the main one first.
@@ -47,8 +47,12 @@ pub struct Failure {
 /// A file, and a location in it.
 pub type Spot = (String, Location);
 
-/// Lines for the macro's orders.
-pub fn orders(rulings: &Rulings) -> String {
+/// The text of the file that tells the macro what to plant.
+pub fn instructions(rules: &crate::select::rules::Rules, rulings: &Rulings) -> String {
+    rules.orders() + &orders(rulings)
+}
+
+fn orders(rulings: &Rulings) -> String {
     let mut lines = String::new();
     for (digest, ruled) in rulings {
         lines.extend(
@@ -71,7 +75,7 @@ pub fn orders(rulings: &Rulings) -> String {
     lines
 }
 
-pub struct Inquest<'a> {
+pub struct Blame<'a> {
     listing: &'a Listing,
     pub rulings: Rulings,
     by_landmark: HashMap<(&'a str, Position), &'a Listed>,
@@ -79,12 +83,12 @@ pub struct Inquest<'a> {
     guesses: HashMap<(String, Option<Spot>), Vec<&'a Listed>>,
 }
 
-impl<'a> Inquest<'a> {
+impl<'a> Blame<'a> {
     pub fn new(listing: &'a Listing, rulings: Rulings) -> Self {
         let landmarks = listing
             .present()
             .filter_map(|(function, listed)| Some(((&*function.file, listed.landmark?), listed)));
-        Inquest {
+        Blame {
             listing,
             rulings,
             by_landmark: landmarks.collect(),
@@ -93,7 +97,7 @@ impl<'a> Inquest<'a> {
     }
 
     /// False if nothing is left to try.
-    pub fn rule(&mut self, failures: &[Failure]) -> bool {
+    pub fn rule(&mut self, failures: &[CompilerError]) -> bool {
         let before = self.rulings.clone();
         let named: Vec<_> = failures
             .iter()
@@ -143,7 +147,7 @@ impl<'a> Inquest<'a> {
             .insert(listed.id.clone(), ruling);
     }
 
-    fn named_by(&self, failure: &Failure) -> Option<&'a Listed> {
+    fn named_by(&self, failure: &CompilerError) -> Option<&'a Listed> {
         let at = |(file, spot): &Spot| {
             self.by_landmark
                 .get(&(&**file, spot.start))
@@ -168,7 +172,7 @@ impl<'a> Inquest<'a> {
     }
 
     /// The innermost function that an error points into.
-    fn function_of(&self, failure: &Failure) -> Option<usize> {
+    fn function_of(&self, failure: &CompilerError) -> Option<usize> {
         failure.spots.iter().find_map(|(file, spot)| {
             let holds = |(_, function): &(usize, &Function)| {
                 function.file == *file && contains(function.extent, *spot)
@@ -183,7 +187,7 @@ impl<'a> Inquest<'a> {
         })
     }
 
-    fn guess(&mut self, function: usize, failure: &Failure, before: &Rulings) {
+    fn guess(&mut self, function: usize, failure: &CompilerError, before: &Rulings) {
         let (listing, key) = (
             self.listing,
             (failure.code.clone(), failure.spots.first().cloned()),
@@ -238,7 +242,7 @@ fn is_live(rulings: &Rulings, listing: &Listing, listed: &Listed) -> bool {
     )
 }
 
-fn verdict_on(listed: &Listed, failure: &Failure) -> Ruling {
+fn verdict_on(listed: &Listed, failure: &CompilerError) -> Ruling {
     let is_guards_fault =
         LIFETIME_ERRORS.contains(&&*failure.code) || failure.message.contains("no two closures");
     let message = failure
@@ -258,7 +262,7 @@ fn contains(outer: Location, inner: Location) -> bool {
 }
 
 /// The lowest is the likeliest cause of an error that names no mutant. `None` if it can hardly be the cause.
-fn likelihood(listed: &Listed, failure: &Failure) -> Option<(u8, u32, u32)> {
+fn likelihood(listed: &Listed, failure: &CompilerError) -> Option<(u8, u32, u32)> {
     let (host, spots) = (listed.host, || failure.spots.iter().map(|(_, spot)| *spot));
     let main = spots().next()?;
     let gap = |one: Position, other: Position| {
@@ -309,7 +313,7 @@ mod tests {
         Listing::parse(&format!("function\tlib.rs\tf\t1:1-9:2\tdigest\n{mutants}"))
     }
 
-    fn error(code: &str, spots: &[(u32, u32, u32)]) -> [Failure; 1] {
+    fn error(code: &str, spots: &[(u32, u32, u32)]) -> [CompilerError; 1] {
         let spot = |&(line, from, to)| {
             (
                 "lib.rs".into(),
@@ -319,15 +323,15 @@ mod tests {
                 },
             )
         };
-        [Failure {
+        [CompilerError {
             code: code.into(),
             message: "no".into(),
             spots: spots.iter().map(spot).collect(),
         }]
     }
 
-    fn rulings(inquest: &Inquest) -> Vec<String> {
-        inquest.rulings["digest"]
+    fn rulings(blamer: &Blame) -> Vec<String> {
+        blamer.rulings["digest"]
             .mutants
             .iter()
             .map(|(id, ruling)| format!("{id} {ruling:?}").replace("(\"no\")", ""))
@@ -337,9 +341,9 @@ mod tests {
     #[test]
     fn an_error_at_a_landmark_is_the_edits_fault_only_if_the_edit_may_not_compile() {
         let listing = listing();
-        let mut inquest = Inquest::new(&listing, Rulings::new());
+        let mut blamer = Blame::new(&listing, Rulings::new());
         assert!(
-            inquest.rule(
+            blamer.rule(
                 &[
                     error("E0308", &[(2, 5, 5)]),
                     error("E0369", &[(4, 5, 5)]),
@@ -349,7 +353,7 @@ mod tests {
             )
         );
         assert_eq!(
-            rulings(&inquest),
+            rulings(&blamer),
             ["2 Unguardable", "4 Rejected", "5 Unguardable"]
         );
     }
@@ -357,29 +361,29 @@ mod tests {
     #[test]
     fn a_comparison_gets_a_plainer_guard_before_it_is_withdrawn() {
         let (listing, borrowed) = (listing(), error("E0502", &[(3, 7, 9), (3, 5, 5)]));
-        let mut inquest = Inquest::new(&listing, Rulings::new());
-        inquest.rule(&borrowed);
-        assert_eq!(orders(&inquest.rulings), "unwatched\tdigest\t3\n");
-        inquest.rule(&borrowed);
-        assert_eq!(orders(&inquest.rulings), "withdrawn\tdigest\t3\n");
+        let mut blamer = Blame::new(&listing, Rulings::new());
+        blamer.rule(&borrowed);
+        assert_eq!(orders(&blamer.rulings), "unwatched\tdigest\t3\n");
+        blamer.rule(&borrowed);
+        assert_eq!(orders(&blamer.rulings), "withdrawn\tdigest\t3\n");
     }
 
     #[test]
     fn a_guess_that_does_not_end_the_error_is_not_called_unviable() {
         let (listing, moved) = (listing(), error("E0382", &[(8, 1, 2), (4, 1, 2)]));
-        let mut inquest = Inquest::new(&listing, Rulings::new());
-        inquest.rule(&moved);
-        assert_eq!(rulings(&inquest), ["5 Rejected"]);
-        inquest.rule(&moved);
-        assert_eq!(rulings(&inquest), ["5 Unguardable", "6 Rejected"]);
+        let mut blamer = Blame::new(&listing, Rulings::new());
+        blamer.rule(&moved);
+        assert_eq!(rulings(&blamer), ["5 Rejected"]);
+        blamer.rule(&moved);
+        assert_eq!(rulings(&blamer), ["5 Unguardable", "6 Rejected"]);
     }
 
     #[test]
     fn the_search_widens_to_the_function_and_then_gives_up() {
         let (listing, stubborn) = (listing(), error("E0599", &[(8, 1, 2)]));
-        let mut inquest = Inquest::new(&listing, Rulings::new());
-        assert_eq!((0..9).take_while(|_| inquest.rule(&stubborn)).count(), 4);
-        assert_eq!(inquest.rulings["digest"].left_alone.as_deref(), Some("no"));
-        assert!(!inquest.rule(&error("E0599", &[(20, 1, 2)])));
+        let mut blamer = Blame::new(&listing, Rulings::new());
+        assert_eq!((0..9).take_while(|_| blamer.rule(&stubborn)).count(), 4);
+        assert_eq!(blamer.rulings["digest"].left_alone.as_deref(), Some("no"));
+        assert!(!blamer.rule(&error("E0599", &[(20, 1, 2)])));
     }
 }

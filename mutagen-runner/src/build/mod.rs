@@ -1,8 +1,8 @@
 //! Builds the mutated workspace with cargo, and learns from cargo how to run its tests.
 
 pub mod blame;
+pub mod candidates;
 pub mod copies;
-pub mod docket;
 mod doctests;
 mod flags;
 mod messages;
@@ -21,6 +21,7 @@ use crate::progress::Progress;
 use crate::sandbox::tree::{self, Entry, Manifest, Tree};
 use crate::sandbox::warden::{End, Launch, Request};
 use crate::sandbox::wardens::Warden;
+use crate::select::rules::Rules;
 use cargo_metadata::{Package, PackageId, Target};
 use plan::{Plan, RUNNER_ARGUMENT, Style, Unit};
 use runtime::{Runtime, Toolchain};
@@ -43,7 +44,7 @@ pub struct Job<'a> {
     pub packages: Vec<&'a Package>,
     /// The user's own command, in place of `cargo test`.
     pub test_command: Option<&'a str>,
-    pub orders: String,
+    pub rules: Rules,
     /// A digest of what withdrawals depend on, or `None` to reuse none.
     pub interface: Option<u64>,
 }
@@ -181,7 +182,7 @@ impl<'a> Builder<'a> {
             runtimes,
             overlaid: BTreeSet::new(),
             style: Style::Quick,
-            orders: job.orders.clone(),
+            rules: job.rules.clone(),
             memory: interface.map(|interface| (memory, interface)),
         };
         let product = target.unwrap_or(job.flags.profile_directory().to_owned());
@@ -230,7 +231,7 @@ impl<'a> Builder<'a> {
             runtimes,
             overlaid,
             style,
-            orders,
+            rules,
             memory,
             ..
         } = &self.plan;
@@ -248,7 +249,7 @@ impl<'a> Builder<'a> {
             memory.is_some(),
         ));
         launch.set(STAMP, stamp.to_string());
-        launch.set(ORDERS_STAMP, digest(orders).to_string());
+        launch.set(ORDERS_STAMP, digest(rules).to_string());
         launch.set(PLAN, self.job.work.join("plan.json"));
         launch.set("RUSTC_WORKSPACE_WRAPPER", program);
         // A cache such as sccache would look at the real sources, and not at the copy.

@@ -3,6 +3,7 @@
 use super::blame::Rulings;
 use super::runtime::Runtime;
 use crate::sandbox::warden::Launch;
+use crate::select::rules::Rules;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -23,8 +24,7 @@ pub struct Plan {
     /// The files of the copy that differ from the user's.
     pub overlaid: BTreeSet<String>,
     pub style: Style,
-    /// For the macro, as its `orders.rs` reads them.
-    pub orders: String,
+    pub rules: Rules,
     /// Where withdrawals are remembered, and a digest of all that they depend on beside their own function.
     pub memory: Option<(PathBuf, u64)>,
 }

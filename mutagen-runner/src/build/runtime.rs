@@ -38,7 +38,12 @@ const MANIFESTS: &[(&str, &str)] = &[
         "macros/Cargo.toml",
         r#"package = { name = "mutagen-macros", edition = "2021" }
         lib = { proc-macro = true }
-        dependencies = { proc-macro2 = "1.0.95", quote = "1.0.40", syn = { version = "3", features = ["full", "visit", "visit-mut"] } }"#,
+        dependencies = { mutagen-syntax = { path = "../syntax" } }"#,
+    ),
+    (
+        "syntax/Cargo.toml",
+        r#"package = { name = "mutagen-syntax", edition = "2021" }
+        dependencies = { proc-macro2 = { version = "1.0.95", features = ["span-locations"] }, quote = "1.0.40", syn = { version = "3", features = ["full", "visit", "visit-mut"] } }"#,
     ),
 ];
 

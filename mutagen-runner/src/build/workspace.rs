@@ -1,8 +1,8 @@
 //! The workspace as cargo describes it, and the packages that cargo's flags choose.
 
 use crate::cli::args::CargoArgs;
-use crate::cli::settings::suggestion;
 use crate::error::{Context, Result, fault};
+use crate::spelling::suggestion;
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, PackageId};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,12 +1,12 @@
 //! Stands between cargo and rustc for the workspace's crates. It compiles the copy, again and again until rustc
 //! accepts every mutant that is left.
 
-use super::blame::{self, Failure, Inquest, Rulings, Spot};
+use super::blame::{self, Blame, CompilerError, Rulings, Spot};
 use super::plan::{Plan, Style, Unit};
 use crate::env::build::{ORDERS, ORDERS_STAMP, STAMP};
 use crate::error::{Context, Result};
 use crate::files::write_atomically;
-use crate::listing::Listing;
+use crate::listing::{self, Listing};
 use crate::sandbox::{os, tree};
 use crate::source::{Location, Position};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
@@ -145,14 +145,14 @@ impl<'a> Rustc<'a> {
         };
         let mut remembered = memory.as_deref().map(recall).unwrap_or_default();
         let mut output = self.attempt(&self.plan.build_root, &remembered)?;
-        unit.listing = announcements(&output.stdout);
+        unit.listing = listing::separate(&output.stdout).0;
         let listing = Listing::parse(&unit.listing);
 
-        let mut inquest = Inquest::new(&listing, remembered.clone());
+        let mut blamer = Blame::new(&listing, remembered.clone());
         while !output.status.success() && self.plan.style != Style::Verbatim {
             let failures = self.failures(&output);
-            if inquest.rule(&failures) {
-                output = self.attempt(&self.plan.build_root, &inquest.rulings)?;
+            if blamer.rule(&failures) {
+                output = self.attempt(&self.plan.build_root, &blamer.rulings)?;
                 continue;
             }
             // If the crate fails as the user wrote it too, that is the error to show.
@@ -170,7 +170,7 @@ impl<'a> Rustc<'a> {
             unit.rulings = listing
                 .functions
                 .iter()
-                .filter_map(|function| inquest.rulings.remove_entry(&function.digest))
+                .filter_map(|function| blamer.rulings.remove_entry(&function.digest))
                 .collect();
             if let Some(memory) = memory.filter(|_| {
                 unit.left_alone.is_none()
@@ -191,11 +191,7 @@ impl<'a> Rustc<'a> {
             output.stderr.extend(format!("{note}\n").bytes());
         }
         // Only the last attempt speaks: a second notice of metadata would crash cargo.
-        let others = String::from_utf8_lossy(&output.stdout);
-        others
-            .lines()
-            .filter(|line| !line.is_empty() && !line.starts_with(ANNOUNCEMENT))
-            .for_each(|line| _ = writeln!(io::stdout(), "{line}"));
+        _ = io::stdout().write_all(listing::separate(&output.stdout).1.as_bytes());
         _ = io::stderr().write_all(&output.stderr);
         Ok(output.status.code().unwrap_or(1))
     }
@@ -203,7 +199,7 @@ impl<'a> Rustc<'a> {
     fn attempt(&self, root: &Path, rulings: &Rulings) -> Result<Output> {
         let mut orders = tempfile::NamedTempFile::new().cannot("write to", env::temp_dir())?;
         orders
-            .write_all((self.plan.orders.clone() + &blame::orders(rulings)).as_bytes())
+            .write_all(blame::instructions(&self.plan.rules, rulings).as_bytes())
             .cannot("write to", env::temp_dir())?;
         let package: PathBuf = self
             .plan
@@ -243,7 +239,7 @@ impl<'a> Rustc<'a> {
         Some(directory.join(format!("{interface:016x}/{key:016x}.json")))
     }
 
-    fn failures(&self, output: &Output) -> Vec<Failure> {
+    fn failures(&self, output: &Output) -> Vec<CompilerError> {
         let diagnostics = String::from_utf8_lossy(&output.stderr)
             .lines()
             .filter_map(|line| serde_json::from_str(line).ok())
@@ -269,7 +265,7 @@ impl<'a> Rustc<'a> {
                 .iter()
                 .filter(|child| child.message.contains("no two closures"))
                 .map(|child| format!("\n{}", child.message));
-            Failure {
+            CompilerError {
                 spots: spots.collect(),
                 message: error.message.clone() + &notes.collect::<String>(),
                 code: error.code.map(|code| code.code).unwrap_or_default(),
@@ -354,16 +350,6 @@ impl<'a> Rustc<'a> {
             .filter(|file| super::copies::is_rust(file))
             .collect())
     }
-}
-
-const ANNOUNCEMENT: &str = "mutagen\t";
-
-fn announcements(stdout: &[u8]) -> String {
-    String::from_utf8_lossy(stdout)
-        .lines()
-        .filter_map(|line| line.strip_prefix(ANNOUNCEMENT))
-        .flat_map(|line| [line, "\n"])
-        .collect()
 }
 
 /// A memory that is missing or damaged only costs attempts.

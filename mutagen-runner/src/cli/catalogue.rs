@@ -1,68 +1,7 @@
-//! The operators, as the macro describes them.
+//! Prints the catalogue of operators.
 
-use super::settings::suggestion;
-use crate::error::{Result, fault};
 use crate::report::terminal::{BOLD, DIM, GREEN, RED};
-
-/// Name, family, whether it is planted by default, what it does, and an example before and after.
-const OPERATORS: &[(&str, &str, bool, &str, &str, &str)] = &mutagen::__private::catalogue!();
-
-/// Names of operators and families.
-pub struct Operators {
-    pub only: Vec<String>,
-    pub except: Vec<String>,
-    pub also: Vec<String>,
-}
-
-impl Operators {
-    pub fn check(&self) -> Result<()> {
-        let valid = || {
-            OPERATORS
-                .iter()
-                .flat_map(|&(name, family, ..)| [name, family])
-        };
-        match [&self.only, &self.except, &self.also]
-            .into_iter()
-            .flatten()
-            .find(|name| !valid().any(|known| known == *name))
-        {
-            Some(name) => Err(fault!(
-                "there is no operator or family `{name}`{} `cargo mutagen operators` lists them",
-                suggestion(name, valid())
-            )),
-            None => Ok(()),
-        }
-    }
-
-    /// Whether an operator is planted in unmarked code.
-    pub fn include(&self, operator: &str) -> bool {
-        OPERATORS.iter().filter(|(name, ..)| *name == operator).all(
-            |&(name, family, by_default, ..)| {
-                let is_in =
-                    |list: &[String]| list.iter().any(|listed| listed == name || listed == family);
-                !is_in(&self.except)
-                    && if self.only.is_empty() {
-                        by_default || is_in(&self.also)
-                    } else {
-                        is_in(&self.only)
-                    }
-            },
-        )
-    }
-
-    /// Lines for the macro's orders.
-    pub fn orders(&self) -> String {
-        let lists = [
-            ("only", &self.only),
-            ("except", &self.except),
-            ("also", &self.also),
-        ];
-        lists
-            .iter()
-            .flat_map(|(word, names)| names.iter().map(move |name| format!("{word}\t{name}\n")))
-            .collect()
-    }
-}
+use crate::select::rules::OPERATORS;
 
 pub fn describe() -> String {
     let mut text = String::new();

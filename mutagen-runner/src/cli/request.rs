@@ -1,7 +1,6 @@
 //! What a run has been asked to do: the flags, laid over the settings.
 
 use super::args::RunArgs;
-use super::catalogue::Operators;
 use super::settings::Settings;
 use crate::build::plan::Style;
 use crate::build::workspace::{self, Workspace};
@@ -11,7 +10,8 @@ use crate::judge::suite::TestArguments;
 use crate::report::Gate;
 use crate::select::choice::{Choice, FileGlob};
 use crate::select::diff::Changes;
-use crate::select::{Selection, Wish};
+use crate::select::rules::{Operators, Rules};
+use crate::select::{PackageChoice, Selection};
 use cargo_metadata::Package;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ pub struct Request<'a> {
     pub workspace: &'a Workspace,
     /// The workspace's, and then each chosen package's.
     pub settings: Settings,
-    pub wishes: Vec<Wish<'a>>,
+    pub wanted: Vec<PackageChoice<'a>>,
     pub changes: Option<Changes>,
     pub operators: Operators,
 }
@@ -39,7 +39,7 @@ impl<'a> Request<'a> {
         let here = std::env::current_dir()
             .and_then(std::fs::canonicalize)
             .cannot("find", "the working directory")?;
-        let (mut settings, mut wishes) = (shared.clone(), Vec::new());
+        let (mut settings, mut wanted) = (shared.clone(), Vec::new());
         let packages = workspace.chosen(&args.cargo)?;
         for &package in &packages {
             let (manifest, directory) = (
@@ -93,7 +93,7 @@ impl<'a> Request<'a> {
             } else {
                 (flagged.clone(), flagged)
             };
-            wishes.push(Wish {
+            wanted.push(PackageChoice {
                 package,
                 choices: chosen,
                 demanded,
@@ -128,7 +128,7 @@ impl<'a> Request<'a> {
             args,
             workspace,
             settings,
-            wishes,
+            wanted,
             changes: changes(args, &workspace.root)?,
             operators,
         })
@@ -160,12 +160,12 @@ impl<'a> Request<'a> {
     }
 
     pub fn style(&self) -> Style {
-        let is_all = |wish: &Wish| {
-            wish.choices
+        let is_all = |want: &PackageChoice| {
+            want.choices
                 .iter()
                 .any(|choice| matches!(choice, Choice::All))
         };
-        if self.changes.is_none() && self.wishes.iter().any(is_all) {
+        if self.changes.is_none() && self.wanted.iter().any(is_all) {
             Style::Bulk
         } else {
             Style::Quick
@@ -179,24 +179,13 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// For the macro.
-    pub fn orders(&self) -> String {
-        let mut orders = self.operators.orders();
-        orders
-            .extend((self.args.mutate_unsafe || self.settings.mutate_unsafe).then_some("unsafe\n"));
-        orders.extend(
-            self.settings
-                .skip_calls
-                .iter()
-                .map(|call| format!("skip\t{call}\n")),
-        );
-        orders.extend(
-            self.settings
-                .swaps
-                .iter()
-                .map(|(old, new)| format!("swap\t{old}\t{new}\n")),
-        );
-        orders
+    pub fn rules(&self) -> Rules {
+        Rules {
+            operators: self.operators.clone(),
+            mutate_unsafe: self.args.mutate_unsafe || self.settings.mutate_unsafe,
+            skip_calls: self.settings.skip_calls.clone(),
+            swaps: self.settings.swaps.clone(),
+        }
     }
 
     /// The packages whose tests judge, less those that cannot reach the chosen code.
@@ -213,7 +202,7 @@ impl<'a> Request<'a> {
                 || named
                     .iter()
                     .copied()
-                    .chain(self.wishes.iter().map(|wish| wish.package))
+                    .chain(self.wanted.iter().map(|want| want.package))
                     .any(|asked| asked.id == package.id)
         };
         // Cargo would refuse a feature or a target that only a package left out has.

@@ -156,8 +156,8 @@ pub fn replay(id: &str, prints_command: bool, last: &LastRun) -> Result<Exit> {
     let (wardens, console) = (run::wardens(None)?, Console::new());
     let mut request = Request::new(&args, &workspace)?;
     let name = old.function.rsplit("::").next().unwrap_or_default();
-    for wish in &mut request.wishes {
-        (wish.choices, wish.demanded) = (vec![Choice::Function(name.to_owned())], Vec::new());
+    for want in &mut request.wanted {
+        (want.choices, want.demanded) = (vec![Choice::Function(name.to_owned())], Vec::new());
     }
     let gone = || {
         fault!(
@@ -167,20 +167,18 @@ pub fn replay(id: &str, prints_command: bool, last: &LastRun) -> Result<Exit> {
         )
     };
     let mut selection =
-        select::select(&workspace.root, &request.wishes, None).map_err(|_| gone())?;
+        select::select(&workspace.root, &request.wanted, None).map_err(|_| gone())?;
     selection.overlays.retain(|file, _| *file == old.file);
     selection.owners.retain(|file, _| *file == old.file);
     let source = &selection.overlays.get(&old.file).ok_or_else(gone)?.source;
 
     let work = WorkDirectory::take(&workspace, &wardens, &console)?;
     let mut session = Session::new(&request, &selection, &work, &wardens, &console)?;
-    let mut entries = session
-        .build(if prints_command {
-            Style::Debuggable
-        } else {
-            Style::Quick
-        })?
-        .entries;
+    let mut entries = session.build(if prints_command {
+        Style::Debuggable
+    } else {
+        Style::Quick
+    })?;
     entries.retain(|(subject, _)| subject.mutant.id == old.id && subject.mutant.twins == old.twins);
     let (mutant, settled) = entries
         .first()

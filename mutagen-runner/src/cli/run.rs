@@ -53,7 +53,7 @@ pub fn run(args: &RunArgs, arguments: Vec<String>, goal: Goal) -> Result<Exit> {
         );
     }
     let accepted = Accepted::load(&workspace.root)?;
-    let selection = select::select(&workspace.root, &request.wishes, request.changes.as_ref())?;
+    let selection = select::select(&workspace.root, &request.wanted, request.changes.as_ref())?;
     selection
         .notices
         .iter()
@@ -159,7 +159,7 @@ impl Findings {
         console: &Console,
         goal: Goal,
     ) -> Result<()> {
-        self.entries = session.build(request.style())?.entries;
+        self.entries = session.build(request.style())?;
         let is_changed = |Mutant { file, location, .. }: &Mutant| {
             request.changes.as_ref().is_none_or(|changes| {
                 changes.touches(file, location.start.line..=location.end.line)

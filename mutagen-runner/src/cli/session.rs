@@ -3,8 +3,8 @@
 use super::console::Console;
 use super::journal::{Journal, Killers};
 use super::request::Request;
+use crate::build::candidates::{Candidates, Planting};
 use crate::build::copies::{self, WorkDirectory};
-use crate::build::docket::Docket;
 use crate::build::plan::Style;
 use crate::build::{self, Builder, Built, Failure, Job, workspace};
 use crate::error::{Error, Result};
@@ -56,9 +56,9 @@ impl<'a> Session<'a> {
         let copy = Tree::new(&workspace.root, work.path.join("tests"));
         // Sources that were not outlined count whole.
         let chosen: Vec<_> = request
-            .wishes
+            .wanted
             .iter()
-            .map(|wish| workspace::directory(wish.package))
+            .map(|want| workspace::directory(want.package))
             .collect();
         let members: Vec<_> = workspace
             .members()
@@ -81,7 +81,7 @@ impl<'a> Session<'a> {
             flags: &args.cargo,
             packages: request.judging_packages(selection)?,
             test_command: request.test_command(),
-            orders: request.orders(),
+            rules: request.rules(),
             interface: (!args.exhaustive).then(|| build::digest((selection.interface, others))),
         };
         let builder = Builder::new(job, &copy.root, wardens.start(None)?, console)?;
@@ -112,7 +112,7 @@ impl<'a> Session<'a> {
     }
 
     /// Builds every chosen mutant, once.
-    pub fn build(&mut self, style: Style) -> Result<Docket> {
+    pub fn build(&mut self, style: Style) -> Result<Vec<(Subject, Option<Verdict>)>> {
         self.console.stage("Building with mutants", None);
         let started = Instant::now();
         self.update_copy()?;
@@ -130,12 +130,29 @@ impl<'a> Session<'a> {
         )?;
         self.update_copy()?;
         self.seconds.build += started.elapsed().as_secs_f64();
-        let docket = Docket::of(&self.built, self.selection);
-        docket
+        let candidates = Candidates::of(&self.built.units, self.selection);
+        candidates
             .notices
             .iter()
             .for_each(|notice| self.console.notice(notice.clone()));
-        Ok(docket)
+        let pending = |why: &str| {
+            Some(Verdict::pending(
+                Cause::NeedsRebuild,
+                format!("{why}, so only `--rebuild` can judge it."),
+            ))
+        };
+        let settled = |planting| match planting {
+            Planting::Guarded => None,
+            Planting::CompileTime => pending("It is part of a constant"),
+            Planting::Unguardable(error) => pending(&format!("No guard can hold it ({error})")),
+            Planting::RewriteFailed(_) => pending("Its function could not be rewritten"),
+            Planting::Unviable(error) => Some(Verdict::new(Status::CompileError, error)),
+        };
+        Ok(candidates
+            .entries
+            .into_iter()
+            .map(|(subject, planting)| (subject, settled(planting)))
+            .collect())
     }
 
     /// A digest of all that a verdict is known to depend on.

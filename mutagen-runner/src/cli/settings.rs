@@ -2,6 +2,7 @@
 
 use super::args;
 use crate::error::{Result, fault};
+use crate::spelling::suggestion;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -128,17 +129,4 @@ fn check_name(name: &str) -> Result<(), String> {
     syn::parse_str::<syn::Ident>(name)
         .map(drop)
         .map_err(|_| format!("{name:?} is not the name of a function or method"))
-}
-
-/// ". Did you mean `NAME`?", with the nearest of the valid names.
-pub fn suggestion<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
-    let likeness = |name: &&str| {
-        strsim::jaro_winkler(wrong, name) + strsim::normalized_damerau_levenshtein(wrong, name)
-    };
-    let nearest = valid
-        .into_iter()
-        .max_by(|one, other| likeness(one).total_cmp(&likeness(other)));
-    nearest
-        .map(|name| format!(". Did you mean `{name}`?"))
-        .unwrap_or_default()
 }

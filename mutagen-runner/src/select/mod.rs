@@ -7,9 +7,10 @@ mod functions;
 mod limits;
 mod outline;
 pub mod overlay;
+pub mod rules;
 
-use crate::cli::settings::suggestion;
 use crate::error::{Result, fault};
+use crate::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
 use choice::{Choice, FileGlob};
 use diff::Changes;
@@ -26,7 +27,7 @@ const HOW_TO_CHOOSE: &str = "nothing is marked or chosen to mutate. Choose with 
   `all = true`, `functions`, `modules` or `files` under [package.metadata.mutagen]";
 
 /// What is wanted of one package.
-pub struct Wish<'a> {
+pub struct PackageChoice<'a> {
     pub package: &'a Package,
     pub choices: Vec<Choice>,
     /// Those of the choices that are a mistake if they match nothing.
@@ -52,11 +53,15 @@ pub struct Selection {
     pub text: u64,
 }
 
-pub fn select(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Selection> {
+pub fn select(
+    root: &Path,
+    wanted: &[PackageChoice],
+    changes: Option<&Changes>,
+) -> Result<Selection> {
     std::thread::scope(|scope| {
         let parser = std::thread::Builder::new()
             .stack_size(limits::STACK)
-            .spawn_scoped(scope, || choose(root, wishes, changes));
+            .spawn_scoped(scope, || choose(root, wanted, changes));
         let parser = parser.map_err(|cause| fault!("cannot start a thread: {cause}"))?;
         parser
             .join()
@@ -64,13 +69,13 @@ pub fn select(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result
     })
 }
 
-fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Selection> {
+fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> Result<Selection> {
     let mut packages = Vec::new();
     let mut selection = Selection::default();
-    for wish in wishes {
-        let is_excluded = |file: &str| wish.excluded.iter().any(|glob| glob.matches(file));
+    for want in wanted {
+        let is_excluded = |file: &str| want.excluded.iter().any(|glob| glob.matches(file));
         let mut outline = Outline::new(root, &is_excluded);
-        for target in wish
+        for target in want
             .package
             .targets
             .iter()
@@ -85,29 +90,29 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
                 name.display()
             )
         }));
-        packages.push((wish, outline.files));
+        packages.push((want, outline.files));
     }
     let files = || {
         packages
             .iter()
-            .flat_map(|(wish, files)| files.iter().map(move |(name, file)| (*wish, name, file)))
+            .flat_map(|(want, files)| files.iter().map(move |(name, file)| (*want, name, file)))
     };
     let functions = || {
-        files().flat_map(|(wish, name, file)| {
+        files().flat_map(|(want, name, file)| {
             file.items
                 .iter()
                 .flat_map(|item| &item.functions)
-                .map(move |function| (wish, name, function))
+                .map(move |function| (want, name, function))
         })
     };
 
-    for (kind, text) in wishes
+    for (kind, text) in wanted
         .iter()
-        .flat_map(|wish| &wish.demanded)
+        .flat_map(|want| &want.demanded)
         .filter_map(Choice::named)
     {
-        let holds = |(wish, file, function): (&Wish, &String, _)| {
-            wish.choices.iter().any(|choice| {
+        let holds = |(want, file, function): (&PackageChoice, &String, _)| {
+            want.choices.iter().any(|choice| {
                 choice.named() == Some((kind, text)) && choice.holds_for(function, file)
             })
         };
@@ -126,21 +131,21 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
             ));
         }
     }
-    let is_unchosen = !functions().any(|(wish, file, function)| {
-        wish.choices
+    let is_unchosen = !functions().any(|(want, file, function)| {
+        want.choices
             .iter()
             .any(|choice| choice.holds_for(function, file))
     });
-    let wants_marks_only = wishes
+    let wants_marks_only = wanted
         .iter()
-        .flat_map(|wish| &wish.choices)
+        .flat_map(|want| &want.choices)
         .all(|choice| matches!(choice, Choice::Marked));
     if is_unchosen && wants_marks_only && changes.is_none() {
         return Err(fault!("{HOW_TO_CHOOSE}"));
     }
 
     let (mut interface, mut text) = (DefaultHasher::new(), DefaultHasher::new());
-    for (wish, name, file) in files() {
+    for (want, name, file) in files() {
         (name, file.interface).hash(&mut interface);
         (name, file.source.text()).hash(&mut text);
         selection.outlined.insert(name.clone());
@@ -148,14 +153,14 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
             .marks
             .extend(file.marks.iter().map(|&line| (name.clone(), line)));
         if selection.overlays.contains_key(name)
-            || wish.excluded.iter().any(|glob| glob.matches(name))
+            || want.excluded.iter().any(|glob| glob.matches(name))
         {
             continue;
         }
         let choices = if is_unchosen && wants_marks_only {
             &[Choice::All]
         } else {
-            &wish.choices[..]
+            &want.choices[..]
         };
         let is_changed = |lines| changes.is_none_or(|changes| changes.touches(name, lines));
         let module: Vec<_> = file.module.iter().map(|name| vec![name.clone()]).collect();
@@ -182,7 +187,7 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
             has_chosen |= !chosen.is_empty();
             match item.at {
                 _ if chosen.is_empty() => {}
-                Some(at) => overlay.add(at, name, item, &chosen, wish.package.edition),
+                Some(at) => overlay.add(at, name, item, &chosen, want.package.edition),
                 None => selection.notices.extend(chosen.iter().filter_map(|key| key.split_once(':')).map(
                     |(line, function)| {
                         format!("{name}:{line}: `{function}` was left alone, since its item does not parse")
@@ -194,7 +199,7 @@ fn choose(root: &Path, wishes: &[Wish], changes: Option<&Changes>) -> Result<Sel
             selection.overlays.insert(name.clone(), overlay);
             selection
                 .owners
-                .insert(name.clone(), wish.package.id.clone());
+                .insert(name.clone(), want.package.id.clone());
         }
     }
     Ok(Selection {

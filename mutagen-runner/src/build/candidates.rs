@@ -1,25 +1,40 @@
-//! Gathers what each crate's build found into one list of mutants, and settles those that need no trial.
+//! Gathers what each crate's build found into one list of mutants.
 
-use super::Built;
 use super::blame::Ruling;
+use super::plan::Unit;
 use crate::listing::{DistinctEdits, Listing, Nature, Subject};
 use crate::mutant::MutantId;
 use crate::select::{self, Selection};
-use crate::verdict::{Cause, Status, Verdict};
+use cargo_metadata::{PackageId, Target};
 use std::collections::{BTreeSet, HashMap};
 
+/// What the build made of a mutant. Where the builds of a crate differ, the later kind holds.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Planting {
+    /// It is in the test binaries, behind a guard.
+    Guarded,
+    /// It is in code that runs at compile time.
+    CompileTime,
+    /// The edit may compile, but not behind a guard. This and the rest have rustc's message.
+    Unguardable(String),
+    /// Its function or its crate does not compile with guards.
+    RewriteFailed(String),
+    /// The edit does not compile.
+    Unviable(String),
+}
+
 #[derive(Default)]
-pub struct Docket {
-    /// In the order of their files and functions. Those with no verdict are for the tests to judge.
-    pub entries: Vec<(Subject, Option<Verdict>)>,
+pub struct Candidates {
+    /// In the order of their files and functions.
+    pub entries: Vec<(Subject, Planting)>,
     pub notices: BTreeSet<String>,
 }
 
-impl Docket {
-    pub fn of(built: &Built, selection: &Selection) -> Docket {
-        let mut docket = Docket::default();
+impl Candidates {
+    pub fn of(units: &[(PackageId, Target, Unit)], selection: &Selection) -> Candidates {
+        let mut found = Candidates::default();
         let mut by_id = HashMap::<MutantId, usize>::new();
-        for (package, target, unit) in &built.units {
+        for (package, target, unit) in units {
             let listing = Listing::parse(&unit.listing);
             if selection.owners.values().any(|owner| owner == package) && select::is_product(target)
             {
@@ -27,7 +42,7 @@ impl Docket {
                     .unseen
                     .iter()
                     .filter(|&mark| !selection.marks.contains(mark));
-                docket.notices.extend(unseen.map(|(file, line)| {
+                found.notices.extend(unseen.map(|(file, line)| {
                     format!("{file}:{line}: cannot see this mark, which is in a macro or an included file")
                 }));
                 let unread = unit.files.iter().filter(|file| {
@@ -35,10 +50,10 @@ impl Docket {
                         && !selection.outlined.contains(*file)
                         && !selection.whole_files.is_empty()
                 });
-                docket.notices.extend(unread.map(|file| format!("{file} is compiled, but is not mutated: it is opted out, included, or a module that a macro declares")));
+                found.notices.extend(unread.map(|file| format!("{file} is compiled, but is not mutated: it is opted out, included, or a module that a macro declares")));
             }
             if let Some(error) = &unit.left_alone {
-                docket.notices.insert(format!(
+                found.notices.insert(format!(
                     "the crate `{}` was left alone, since its mutated form does not compile: {error}",
                     target.name
                 ));
@@ -51,63 +66,48 @@ impl Docket {
                 let left_alone = ruled.and_then(|ruled| ruled.left_alone.as_ref());
                 if let Some(error) = left_alone.filter(|_| unit.left_alone.is_none()) {
                     let line = function.extent.start.line;
-                    docket.notices.insert(format!(
+                    found.notices.insert(format!(
                         "{}:{line}: `{}` was left alone, since its mutated form does not compile: {error}",
                         function.file, function.path
                     ));
                 }
-                let needs_build = |why: &str| {
-                    Some(Verdict::pending(
-                        Cause::NeedsRebuild,
-                        format!("{why}, so only `--rebuild` can judge it."),
-                    ))
-                };
-                let verdict = match ruled.and_then(|ruled| ruled.mutants.get(&listed.id)) {
-                    _ if left_alone.or(unit.left_alone.as_ref()).is_some() => {
-                        needs_build("Its function could not be rewritten")
-                    }
-                    Some(Ruling::Rejected(error)) => {
-                        Some(Verdict::new(Status::CompileError, error))
-                    }
-                    Some(Ruling::Unguardable(error)) => {
-                        needs_build(&format!("No guard can hold it ({error})"))
-                    }
-                    _ if listed.nature == Nature::Constant => {
-                        needs_build("It is part of a constant")
-                    }
-                    _ => None,
+                let planting = match (
+                    ruled.and_then(|ruled| ruled.mutants.get(&listed.id)),
+                    left_alone.or(unit.left_alone.as_ref()),
+                ) {
+                    (_, Some(error)) => Planting::RewriteFailed(error.clone()),
+                    (Some(Ruling::Rejected(error)), _) => Planting::Unviable(error.clone()),
+                    (Some(Ruling::Unguardable(error)), _) => Planting::Unguardable(error.clone()),
+                    _ if listed.nature == Nature::Constant => Planting::CompileTime,
+                    _ => Planting::Guarded,
                 };
                 // A crate is compiled with its tests and without. The edit must compile in both, and so must the guard.
                 match by_id
                     .get(&listed.id)
-                    .map(|&index| &mut docket.entries[index].1)
+                    .map(|&index| &mut found.entries[index].1)
                 {
-                    Some(Some(Verdict {
-                        status: Status::CompileError,
-                        ..
-                    })) => {}
-                    Some(earlier) => *earlier = verdict.or(earlier.take()),
+                    Some(earlier) => *earlier = planting.max(earlier.clone()),
                     None => {
-                        by_id.insert(listed.id.clone(), docket.entries.len());
-                        docket.entries.push((
+                        by_id.insert(listed.id.clone(), found.entries.len());
+                        found.entries.push((
                             listed.in_source(function, &overlay.source, |at| overlay.unshift(at)),
-                            verdict,
+                            planting,
                         ));
                     }
                 }
             }
         }
         // Of two that make the same edit, the inner one stays.
-        docket
+        found
             .entries
             .sort_by_key(|(subject, _)| std::cmp::Reverse(subject.mutant.location.start));
         let mut edits = DistinctEdits::default();
-        docket.entries.retain(|(Subject { mutant, .. }, _)| {
+        found.entries.retain(|(Subject { mutant, .. }, _)| {
             edits.admit(mutant, &selection.overlays[&mutant.file].source)
         });
-        docket.entries.sort_by_cached_key(|(subject, _)| {
+        found.entries.sort_by_cached_key(|(subject, _)| {
             (subject.mutant.file.clone(), subject.mutant.location.start)
         });
-        docket
+        found
     }
 }
