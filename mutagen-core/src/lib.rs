@@ -33,5 +33,5 @@ pub mod __private {
     pub use crate::primitive::{Op, assign, compute};
     pub use crate::protocol::*;
     pub use inventory::submit;
-    pub use mutagen_macros::{absent, catalogue, instrument, overlay};
+    pub use mutagen_macros::{absent, instrument, overlay};
 }

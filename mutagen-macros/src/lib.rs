@@ -1,6 +1,17 @@
 //! The `#[mutate]` attribute. Use it through `mutagen-core`, which re-exports it.
 
+use mutagen_syntax::attribute::{self, Spans};
+use mutagen_syntax::protocol::Point;
 use proc_macro::TokenStream;
+
+const SPANS: Spans = Spans {
+    start: |span| span.unwrap().start().into(),
+    end: |span| span.unwrap().end().into(),
+    point: |span| Point {
+        line: span.unwrap().line() as u32,
+        column: span.unwrap().column() as u32,
+    },
+};
 
 /// Compiles mutants into a function, method, `impl`, trait or inline module, in test builds only.
 ///
@@ -15,33 +26,27 @@ use proc_macro::TokenStream;
 /// `#[cfg_attr(test, mutagen::mutate)]`.
 #[proc_macro_attribute]
 pub fn mutate(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    mutagen_syntax::mutate(arguments.into(), item.into()).into()
+    attribute::mutate(arguments.into(), item.into()).into()
 }
 
 /// What `#[mutate]` becomes in a test build.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn instrument(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    mutagen_syntax::instrument(arguments.into(), item.into()).into()
+    attribute::instrument(arguments.into(), item.into()).into()
 }
 
 /// What the runner puts on each chosen item, in its copy of the source.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn overlay(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    mutagen_syntax::overlay(arguments.into(), item.into()).into()
+    SPANS.install();
+    attribute::overlay(arguments.into(), item.into()).into()
 }
 
 /// Tells the runner that these mutants are compiled out. It stands under the negation of their `cfg`.
 #[doc(hidden)]
 #[proc_macro]
-pub fn absent(ids: TokenStream) -> TokenStream {
-    mutagen_syntax::absent(ids.into()).into()
-}
-
-/// The operators, as an array of `(name, family, planted by default, about, before, after)`.
-#[doc(hidden)]
-#[proc_macro]
-pub fn catalogue(_: TokenStream) -> TokenStream {
-    mutagen_syntax::catalogue().into()
+pub fn absent(record: TokenStream) -> TokenStream {
+    attribute::absent(record.into()).into()
 }

@@ -19,7 +19,7 @@ pub mod build {
     /// As `STAMP`, for crates with mutants.
     pub const ORDERS_STAMP: &str = "MUTAGEN_ORDERS_STAMP";
     /// For the macro: the path of its orders.
-    pub const ORDERS: &str = "MUTAGEN_ORDERS";
+    pub const ORDERS: &str = mutagen_syntax::protocol::INSTRUCTIONS_VARIABLE;
     /// The directory to keep doctest binaries in.
     pub const DOCTESTS: &str = "MUTAGEN_DOCTESTS";
     /// The kept copy of a binary of merged doctests.

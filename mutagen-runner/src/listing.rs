@@ -1,8 +1,11 @@
-//! Reads the macro's description of its mutants. The macro's `listing.rs` gives the format.
+//! Reads the macro's records, and gives each mutant the user's own text.
 
 use crate::mutant::{Mutant, MutantId};
 use crate::source::{Location, Position, Source};
+use mutagen_syntax::protocol::{self, Function, Piece, RECORD_PREFIX, Record, Region};
 use std::collections::HashSet;
+
+pub use mutagen_syntax::protocol::Evidence;
 
 #[derive(Default)]
 pub struct Listing {
@@ -14,59 +17,11 @@ pub struct Listing {
     pub unseen: Vec<(String, u32)>,
 }
 
-pub struct Function {
-    pub file: String,
-    pub path: String,
-    pub extent: Location,
-    pub digest: String,
-}
-
 pub struct Listed {
     pub id: MutantId,
     /// An index into `functions`.
     pub function: usize,
-    pub nature: Nature,
-    /// The code that its guard wraps.
-    pub host: Location,
-    /// Where rustc reports errors in its code.
-    pub landmark: Option<Position>,
-    operator: String,
-    twins: u32,
-    evidence: Evidence,
-    sides: Option<(Location, Location)>,
-    target: Location,
-    pieces: Vec<Piece>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Nature {
-    /// It stands where no guard can.
-    Constant,
-    /// The edit compiles, so an error is the guard's fault.
-    Safe,
-    /// As `Safe`, and there is a plainer guard to fall back on.
-    Comparison,
-    Checked,
-    /// Its errors may show elsewhere in the function.
-    Flow,
-}
-
-/// What the clean run's record can say about a mutant.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Evidence {
-    /// Only that it was reached.
-    Reach,
-    /// Its value always differs.
-    Differs,
-    /// Its values are recorded, but it also drops side effects.
-    Values,
-    /// If its values never differ, nothing does.
-    Proof,
-}
-
-enum Piece {
-    Text(String),
-    Code(Location),
+    pub record: protocol::Mutant,
 }
 
 /// A mutant to judge, with the source text that explains it.
@@ -74,83 +29,58 @@ enum Piece {
 pub struct Subject {
     pub mutant: Mutant,
     pub evidence: Evidence,
-    /// The expression that it changes.
+    /// The code that an explanation speaks of.
     pub site: String,
-    /// The two sides of a comparison.
-    pub sides: Option<(String, String)>,
+    pub probe: Probe,
+    /// Its operator's template for the next step.
+    pub advice: String,
+}
+
+/// What the values in the clean run's record are.
+#[derive(Clone, Debug)]
+pub enum Probe {
+    /// The site's value as written, and with the edit.
+    Results,
+    /// Those of a condition that the mutant holds at this value.
+    Forced(bool),
+    /// Those of these two sides of a comparison.
+    Sides(String, String),
+}
+
+#[cfg(test)]
+impl Subject {
+    pub fn example(mutant: Mutant, evidence: Evidence) -> Subject {
+        Subject {
+            mutant,
+            evidence,
+            site: "site".into(),
+            probe: Probe::Results,
+            advice: "Test `{site}`.".into(),
+        }
+    }
 }
 
 impl Listing {
     pub fn parse(text: &str) -> Listing {
-        let mut listing = Listing::default();
-        for line in text.lines() {
-            listing
-                .add(&line.split('\t').collect::<Vec<_>>())
-                .expect("the macro is of the runner's own version");
-        }
-        listing
+        let decode = |line| protocol::decode(line).expect("the macro is of the runner's version");
+        Listing::of(text.lines().map(decode))
     }
 
-    fn add(&mut self, fields: &[&str]) -> Option<()> {
-        match *fields {
-            ["function", file, path, extent, digest] => self.functions.push(Function {
-                file: unescape(file),
-                path: unescape(path),
-                extent: location(extent)?,
-                digest: digest.to_owned(),
-            }),
-            [
-                "mutant",
-                id,
-                operator,
-                twins,
-                nature,
-                evidence,
-                host,
-                landmark,
-                sides,
-                target,
-                ref pieces @ ..,
-            ] => {
-                self.mutants.push(Listed {
-                    id: MutantId(id.to_owned()),
-                    function: self.functions.len().checked_sub(1)?,
-                    operator: operator.to_owned(),
-                    twins: twins.parse().ok()?,
-                    nature: match nature {
-                        "constant" => Nature::Constant,
-                        "safe" => Nature::Safe,
-                        "comparison" => Nature::Comparison,
-                        "checked" => Nature::Checked,
-                        "flow" => Nature::Flow,
-                        _ => return None,
-                    },
-                    evidence: match evidence {
-                        "reach" => Evidence::Reach,
-                        "differs" => Evidence::Differs,
-                        "values" => Evidence::Values,
-                        "proof" => Evidence::Proof,
-                        _ => return None,
-                    },
-                    host: location(host)?,
-                    landmark: position(landmark),
-                    sides: sides
-                        .split_once(' ')
-                        .and_then(|(left, right)| location(left).zip(location(right))),
-                    target: location(target)?,
-                    pieces: pieces
-                        .iter()
-                        .map(|text| piece(text))
-                        .collect::<Option<_>>()?,
-                });
+    pub fn of(records: impl IntoIterator<Item = Record>) -> Listing {
+        let mut listing = Listing::default();
+        for record in records {
+            match record {
+                Record::Function(function) => listing.functions.push(function),
+                Record::Mutant(record) => listing.mutants.push(Listed {
+                    id: MutantId(record.id.clone()),
+                    function: listing.functions.len() - 1,
+                    record,
+                }),
+                Record::Absent(ids) => listing.absent.extend(ids.into_iter().map(MutantId)),
+                Record::Unseen(mark) => listing.unseen.push(mark),
             }
-            ["absent", ref ids @ ..] => self
-                .absent
-                .extend(ids.iter().map(|&id| MutantId(id.to_owned()))),
-            ["unseen", file, line] => self.unseen.push((unescape(file), line.parse().ok()?)),
-            _ => return None,
         }
-        Some(())
+        listing
     }
 
     /// The mutants that were compiled, or would have been.
@@ -167,7 +97,7 @@ impl Listing {
 pub fn separate(stdout: &[u8]) -> (String, String) {
     let (mut listing, mut rest) = (String::new(), String::new());
     for line in String::from_utf8_lossy(stdout).lines() {
-        match line.strip_prefix("mutagen\t") {
+        match line.strip_prefix(RECORD_PREFIX) {
             Some(line) => listing.extend([line, "\n"]),
             None if line.is_empty() => {}
             None => rest.extend([line, "\n"]),
@@ -177,11 +107,6 @@ pub fn separate(stdout: &[u8]) -> (String, String) {
 }
 
 impl Listed {
-    /// Whether it acts as the function begins, although its host is the whole body.
-    pub fn is_on_entry(&self) -> bool {
-        self.operator == "body" || self.operator == "parameter"
-    }
-
     /// `unshift` takes a position in the text that rustc compiled to its place without the overlay.
     pub fn in_source(
         &self,
@@ -189,39 +114,36 @@ impl Listed {
         source: &Source,
         unshift: impl Fn(Position) -> Position,
     ) -> Subject {
-        // rustc does not count a byte-order mark.
-        let place = |at: Position| {
-            let Position { line, column } = unshift(at);
-            Position {
-                line,
-                column: column + u32::from(line == 1 && source.text().starts_with('\u{feff}')),
-            }
-        };
-        let locate = |compiled: Location| Location {
-            start: place(compiled.start),
-            end: place(compiled.end),
+        let record = &self.record;
+        let locate = |compiled: Region| Location {
+            start: source.counting_mark(unshift(compiled.start.into())),
+            end: source.counting_mark(unshift(compiled.end.into())),
         };
         let text = |compiled| source.slice(locate(compiled)).to_owned();
-        let pieces = self.pieces.iter().map(|piece| match piece {
+        let pieces = record.pieces.iter().map(|piece| match piece {
             Piece::Text(piece) => piece.clone(),
             Piece::Code(code) => text(*code),
         });
-        let location = locate(self.target);
+        let location = locate(record.target);
         let mutant = Mutant {
             id: self.id.clone(),
             file: function.file.clone(),
             function: function.path.clone(),
-            operator: self.operator.clone(),
+            operator: record.operator.clone(),
             location,
             replacement: set_apart(pieces.collect(), source, location),
-            twins: self.twins,
+            twins: record.twins,
         };
-        let sides = self.sides.map(|(left, right)| (text(left), text(right)));
         Subject {
             mutant,
-            evidence: self.evidence,
-            site: text(self.host),
-            sides,
+            evidence: record.evidence,
+            site: text(record.site),
+            probe: match record.probe {
+                protocol::Probe::Results => Probe::Results,
+                protocol::Probe::Forced(value) => Probe::Forced(value),
+                protocol::Probe::Sides((left, right)) => Probe::Sides(text(left), text(right)),
+            },
+            advice: record.advice.clone(),
         }
     }
 }
@@ -272,7 +194,6 @@ impl DistinctEdits {
             (start.trim_end().trim_end_matches(';'), "")
         });
         // To delete any of several equal statements in a row is to delete the first.
-
         while let Some(before) = source.text()[..start]
             .trim_end()
             .strip_suffix(';')
@@ -289,95 +210,113 @@ impl DistinctEdits {
     }
 }
 
-fn piece(text: &str) -> Option<Piece> {
-    match text.split_at_checked(1)? {
-        ("=", text) => Some(Piece::Text(unescape(text))),
-        (_, code) => location(code).map(Piece::Code),
+/// Records for tests: a function `f` of `lib.rs`, on its first nine lines.
+#[cfg(test)]
+pub mod examples {
+    use super::*;
+    use mutagen_syntax::protocol::{Point, Risk};
+
+    pub fn region(line: u32, from: u32, to: u32) -> Region {
+        Region {
+            start: Point { line, column: from },
+            end: Point { line, column: to },
+        }
     }
-}
 
-fn position(text: &str) -> Option<Position> {
-    let (line, column) = text.split_once(':')?;
-    Some(Position {
-        line: line.parse().ok()?,
-        column: column.parse().ok()?,
-    })
-}
+    pub fn mutant(id: impl ToString, target: Region) -> protocol::Mutant {
+        protocol::Mutant {
+            id: id.to_string(),
+            operator: "operator".into(),
+            twins: 1,
+            target,
+            pieces: Vec::new(),
+            risk: Risk::Safe,
+            host: target,
+            acts_on_entry: false,
+            landmark: Some(target.start),
+            capture_landmark: None,
+            evidence: Evidence::Reach,
+            probe: protocol::Probe::Results,
+            site: target,
+            advice: String::new(),
+        }
+    }
 
-fn location(text: &str) -> Option<Location> {
-    let (start, end) = text.split_once('-')?;
-    Some(Location {
-        start: position(start)?,
-        end: position(end)?,
-    })
-}
-
-fn unescape(text: &str) -> String {
-    text.replace("%09", "\t")
-        .replace("%0A", "\n")
-        .replace("%0D", "\r")
-        .replace("%25", "%")
+    pub fn listing(mutants: impl IntoIterator<Item = protocol::Mutant>) -> Listing {
+        let function = Record::Function(Function {
+            file: "lib.rs".into(),
+            path: "f".into(),
+            region: Region {
+                end: Point { line: 9, column: 2 },
+                ..region(1, 1, 1)
+            },
+            digest: "digest".into(),
+        });
+        Listing::of(
+            [function]
+                .into_iter()
+                .chain(mutants.into_iter().map(Record::Mutant)),
+        )
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::examples::{listing, mutant, region};
     use super::*;
 
-    fn mutants(text: &str, edits: &[&str]) -> (Source, Vec<Mutant>) {
-        let lines: String = edits
-            .iter()
-            .map(|edit| format!("mutant\tid\top\t1\tsafe\treach\t1:1-1:2\t\t\t{edit}\n"))
-            .collect();
-        let (listing, source) = (
-            Listing::parse(&format!("function\tlib.rs\tf\t1:1-1:2\td\n{lines}")),
-            Source::new(text.into()),
-        );
-        let mutants = listing
-            .present()
-            .map(|(function, listed)| listed.in_source(function, &source, |at| at).mutant)
-            .collect();
-        (source, mutants)
+    /// The mutant that puts these pieces between two columns of the first line.
+    fn edit(source: &Source, from: u32, to: u32, pieces: &[Piece]) -> Mutant {
+        let listing = listing([protocol::Mutant {
+            pieces: pieces.to_vec(),
+            ..mutant("id", region(1, from, to))
+        }]);
+        let (function, listed) = listing.present().next().unwrap();
+        listed.in_source(function, source, |at| at).mutant
     }
 
-    fn edited(text: &str, edit: &str) -> String {
-        let (source, mutants) = mutants(text, &[edit]);
-        source.edited(mutants[0].location, &mutants[0].replacement)
+    fn edited(text: &str, from: u32, to: u32, pieces: &[Piece]) -> String {
+        let source = Source::new(text.into());
+        let mutant = edit(&source, from, to, pieces);
+        source.edited(mutant.location, &mutant.replacement)
+    }
+
+    fn admitted(text: &str, edits: &[(u32, u32, &str)]) -> Vec<bool> {
+        let (source, mut distinct) = (Source::new(text.into()), DistinctEdits::default());
+        let admit = |&(from, to, new): &(u32, u32, &str)| {
+            distinct.admit(
+                &edit(&source, from, to, &[Piece::Text(new.into())]),
+                &source,
+            )
+        };
+        edits.iter().map(admit).collect()
     }
 
     #[test]
     fn a_replacement_is_made_of_text_and_of_the_users_own_code() {
-        assert_eq!(
-            edited("\u{feff}f(é, b)", "1:3-1:7\t@1:6-1:7\t=%25%09\t@1:3-1:4"),
-            "\u{feff}f(b%\té)"
-        );
+        let code = |at| Piece::Code(region(1, at, at + 1));
+        let pieces = [code(6), Piece::Text("%\t".into()), code(3)];
+        assert_eq!(edited("\u{feff}f(é, b)", 3, 7, &pieces), "\u{feff}f(b%\té)");
     }
 
     #[test]
     fn a_replacement_does_not_run_into_its_neighbours() {
-        assert_eq!(edited("a**p", "1:2-1:3\t=/"), "a/ *p");
-        assert_eq!(edited("if!x", "1:3-1:5\t@1:4-1:5"), "if x");
+        assert_eq!(edited("a**p", 2, 3, &[Piece::Text("/".into())]), "a/ *p");
+        assert_eq!(
+            edited("if!x", 3, 5, &[Piece::Code(region(1, 4, 5))]),
+            "if x"
+        );
     }
 
     #[test]
     fn an_edit_that_changes_nothing_or_repeats_another_is_dropped() {
-        let (source, mutants) = mutants(
-            "{ go(); }",
-            &["1:1-1:10\t={}", "1:3-1:8", "1:3-1:5\t=go", "1:3-1:5\t=stop"],
-        );
-        let mut edits = DistinctEdits::default();
-        assert_eq!(
-            mutants
-                .iter()
-                .map(|mutant| edits.admit(mutant, &source))
-                .collect::<Vec<_>>(),
-            [true, false, false, true]
-        );
+        let edits = [(1, 10, "{}"), (3, 8, ""), (3, 5, "go"), (3, 5, "stop")];
+        assert_eq!(admitted("{ go(); }", &edits), [true, false, false, true]);
     }
 
     #[test]
     fn a_body_that_keeps_its_result_repeats_the_deletion_before_it() {
-        let (source, mutants) = mutants("{ go(); Ok(()) }", &["1:3-1:8", "1:1-1:17\t={ Ok(()) }"]);
-        let mut edits = DistinctEdits::default();
-        assert!(edits.admit(&mutants[0], &source) && !edits.admit(&mutants[1], &source));
+        let edits = [(3, 8, ""), (1, 17, "{ Ok(()) }")];
+        assert_eq!(admitted("{ go(); Ok(()) }", &edits), [true, false]);
     }
 }

@@ -31,6 +31,11 @@ pub struct Mutant {
 }
 
 impl Mutant {
+    /// Whether it puts a value in place of its function's whole body.
+    pub fn replaces_body(&self) -> bool {
+        self.operator == mutagen_syntax::protocol::BODY_OPERATOR
+    }
+
     /// `file:line:column`, which terminals and editors make a link of.
     pub fn place(&self) -> String {
         format!(

@@ -1,5 +1,6 @@
 //! Source text and positions in it.
 
+use mutagen_syntax::protocol::{Point, Region};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -15,6 +16,21 @@ pub struct Position {
 pub struct Location {
     pub start: Position,
     pub end: Position,
+}
+
+impl From<Point> for Position {
+    fn from(Point { line, column }: Point) -> Self {
+        Position { line, column }
+    }
+}
+
+impl From<Region> for Location {
+    fn from(Region { start, end }: Region) -> Self {
+        Location {
+            start: start.into(),
+            end: end.into(),
+        }
+    }
 }
 
 /// A file's text exactly as saved, with any byte-order mark and carriage returns.
@@ -34,6 +50,12 @@ impl Source {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The place of one of rustc's positions, which leave out a byte-order mark.
+    pub fn counting_mark(&self, Position { line, column }: Position) -> Position {
+        let column = column + u32::from(line == 1 && self.text.starts_with('\u{feff}'));
+        Position { line, column }
     }
 
     /// The byte offset of a position. One past the end of its line or of the file is held at that end.

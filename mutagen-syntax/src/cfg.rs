@@ -7,24 +7,23 @@ use syn::{Attribute, Meta, Token};
 
 /// Predicates that must all hold for a site to be compiled, and to be more than test code.
 #[derive(Clone, Default)]
-pub struct Conditions(Vec<TokenStream>);
+pub(crate) struct Conditions(Vec<TokenStream>);
+
+impl PartialEq for Conditions {
+    fn eq(&self, other: &Self) -> bool {
+        let [one, other] = [self, other].map(|all| all.0.iter().map(TokenStream::to_string));
+        one.eq(other)
+    }
+}
 
 impl Conditions {
     pub fn and(&self, attributes: &[Attribute]) -> Conditions {
-        let added = attributes
-            .iter()
-            .filter_map(|attribute| predicate(&attribute.meta));
-        let with_and_without_tests = added.map(|predicate| {
+        let mut all = self.0.clone();
+        for predicate in predicates(attributes) {
             let without_tests = without_tests(predicate.clone());
-            quote!(all(#predicate, #without_tests))
-        });
-        Conditions(
-            self.0
-                .iter()
-                .cloned()
-                .chain(with_and_without_tests)
-                .collect(),
-        )
+            all.push(quote!(all(#predicate, #without_tests)));
+        }
+        Conditions(all)
     }
 
     pub fn are_unconditional(&self) -> bool {
@@ -37,15 +36,41 @@ impl Conditions {
     }
 }
 
+/// The predicates among these attributes that mention tests, as they would be outside tests.
+pub fn outside_tests(attributes: &[Attribute]) -> Vec<String> {
+    let changed = |predicate: TokenStream| {
+        let outside = without_tests(predicate.clone()).to_string();
+        (outside != predicate.to_string()).then_some(outside)
+    };
+    predicates(attributes).filter_map(changed).collect()
+}
+
 /// Whether code with these attributes can only ever be test code.
 pub fn is_test_only(attributes: &[Attribute]) -> bool {
-    attributes
+    let mut predicates = predicates(attributes).flat_map(syn::parse2);
+    predicates.any(|predicate| value_outside_tests(&predicate) == Some(false))
+}
+
+/// The attributes, with those inside each `cfg_attr` in its place, whatever its condition.
+pub fn flatten(attributes: &[Attribute]) -> Vec<Meta> {
+    fn inside(meta: Meta) -> Vec<Meta> {
+        match &meta {
+            Meta::List(list) if list.path.is_ident("cfg_attr") => arguments(list)
+                .into_iter()
+                .skip(1)
+                .flat_map(inside)
+                .collect(),
+            _ => vec![meta],
+        }
+    }
+    let lists = attributes
         .iter()
-        .filter_map(|attribute| predicate(&attribute.meta))
-        .any(|predicate| {
-            let meta = syn::parse2(predicate);
-            meta.is_ok_and(|meta| value_outside_tests(&meta) == Some(false))
-        })
+        .filter(|each| !each.path().is_ident("doc"));
+    lists.flat_map(|each| inside(each.meta.clone())).collect()
+}
+
+fn predicates(attributes: &[Attribute]) -> impl Iterator<Item = TokenStream> + '_ {
+    attributes.iter().filter_map(|each| predicate(&each.meta))
 }
 
 fn predicate(meta: &Meta) -> Option<TokenStream> {
@@ -64,7 +89,8 @@ fn predicate(meta: &Meta) -> Option<TokenStream> {
     (!inner.is_empty()).then(|| quote!(any(not(#condition), all(#(#inner),*))))
 }
 
-fn arguments(list: &syn::MetaList) -> Punctuated<Meta, Token![,]> {
+/// The parts of `cfg_attr(..)`, `all(..)` and their like.
+pub fn arguments(list: &syn::MetaList) -> Punctuated<Meta, Token![,]> {
     list.parse_args_with(Punctuated::parse_terminated)
         .unwrap_or_default()
 }

@@ -1,7 +1,8 @@
 //! An edit to the source. The one description gives both the reported text and the mutant's tokens.
 
-use crate::tokens::{self, Extent, Point};
-use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use crate::protocol::{self, Point};
+use crate::tokens::{self, end_of, regroup, start_of, Extent};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
 pub struct Edit {
@@ -45,16 +46,20 @@ pub(crate) use edit;
 impl Edit {
     /// The words that the edit adds, which tell it from others at the same site.
     pub fn label(&self) -> String {
-        self.pieces
-            .iter()
-            .map(|piece| {
-                if let Piece::Text(text) = piece {
-                    text
-                } else {
-                    "_"
-                }
-            })
-            .collect()
+        let words = self.pieces.iter().map(|piece| match piece {
+            Piece::Text(text) => text,
+            Piece::Code(_) => "_",
+        });
+        words.collect()
+    }
+
+    /// The replacement, as the runner is told it.
+    pub fn listed_pieces(&self) -> Vec<protocol::Piece> {
+        let listed = |piece: &Piece| match piece {
+            Piece::Text(text) => protocol::Piece::Text(text.clone()),
+            Piece::Code(code) => protocol::Piece::Code(Extent::of(code).region()),
+        };
+        self.pieces.iter().map(listed).collect()
     }
 
     /// The tokens of `host`, which holds the target, with the edit made. New tokens get their span from `span_for`.
@@ -103,7 +108,7 @@ fn splice(
     replacement: &mut Option<TokenStream>,
 ) -> TokenStream {
     let spliced = |tree: TokenTree| {
-        let (from, to) = (Point::start_of(tree.span()), Point::end_of(tree.span()));
+        let (from, to) = (start_of(tree.span()), end_of(tree.span()));
         match tree {
             _ if start <= from && to <= end => replacement.take().unwrap_or_default(),
             TokenTree::Group(group) if from < start && end < to => {
@@ -113,10 +118,4 @@ fn splice(
         }
     };
     host.into_iter().map(spliced).collect()
-}
-
-fn regroup(group: &Group, content: TokenStream) -> TokenStream {
-    let mut new = Group::new(group.delimiter(), content);
-    new.set_span(group.span());
-    new.into_token_stream()
 }

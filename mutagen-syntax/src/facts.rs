@@ -1,8 +1,9 @@
 //! What can be told about a function without types: its signature, and how its variables were declared.
 
-use crate::mark::last_name;
-use crate::syntax::{self, peel};
-use crate::tokens::{names_in, spell};
+use crate::protocol::Point;
+use crate::shape::last_name;
+use crate::shape::{self, peel};
+use crate::tokens::{names_in, spell, start_of};
 use quote::ToTokens;
 use std::collections::HashSet;
 use syn::visit::{self, Visit};
@@ -22,8 +23,8 @@ pub struct Facts {
     pub typed: Vec<(Ident, String)>,
     /// Variables that are declared first and initialised later.
     pub uninitialised: HashSet<String>,
-    /// Variables that are only ever used as a capacity.
-    pub only_hints: HashSet<String>,
+    /// Every variable, with the position after which its name means it.
+    bindings: Vec<(String, Point)>,
     /// Variables whose type comes from how they are used.
     inferred: HashSet<String>,
     /// Variables that begin as a bare number. They fall back to `i32` or `f64`, which matters only to a method call.
@@ -44,13 +45,10 @@ pub enum Kind<'a> {
 
 impl Kind<'_> {
     pub fn of(written: &Type) -> Kind<'_> {
-        let Some(last) = (if let Type::Path(name) = written {
-            name.path.segments.last()
-        } else {
-            None
-        }) else {
+        let Type::Path(syn::TypePath { path, .. }) = written else {
             return Kind::Other;
         };
+        let last = &path.segments[path.segments.len() - 1];
         let name = last.ident.to_string();
         let is_width = |bits: &str| ["8", "16", "32", "64", "128", "size"].contains(&bits);
         match (name.as_str(), &last.arguments) {
@@ -89,13 +87,14 @@ impl Facts {
         facts.has_inner_attributes = attributes
             .iter()
             .any(|attribute| matches!(attribute.style, AttrStyle::Inner(_)));
-        facts.is_one_expression = matches!(&body.stmts[..], [syn::Stmt::Expr(only, _)] if !matches!(only, Expr::If(_) | Expr::Match(_) | Expr::Loop(_)));
+        let branches = |only: &Expr| matches!(only, Expr::If(_) | Expr::Match(_) | Expr::Loop(_));
+        facts.is_one_expression =
+            matches!(&body.stmts[..], [syn::Stmt::Expr(only, _)] if !branches(only));
         facts.visit_signature(signature);
         facts.visit_block(body);
         facts
             .inferred
             .extend(facts.numbers.intersection(&facts.receivers).cloned());
-        facts.only_hints = crate::noise::hint_variables(body);
         facts
     }
 
@@ -123,6 +122,30 @@ impl Facts {
         !self.inferred.is_empty() && !self.inferred.is_disjoint(&names_in(code))
     }
 
+    /// Where the variable was bound that a name at this position most likely means.
+    pub fn binding_of(&self, name: &str, used: Point) -> Option<Point> {
+        let named = self.bindings.iter().filter(|(other, _)| other == name);
+        named.map(|(_, at)| *at).filter(|at| *at <= used).max()
+    }
+
+    /// False if every variable of this name is written to be a reference or a primitive.
+    pub fn may_need_drop(&self, name: &str) -> bool {
+        let is_plain = |written: &str| {
+            let is_primitive = |parsed: Type| Kind::of(&parsed).perturbation().is_some();
+            written.starts_with('&') || syn::parse_str(written).is_ok_and(is_primitive)
+        };
+        let plain = self
+            .typed
+            .iter()
+            .filter(|(other, written)| other == name && is_plain(written));
+        plain.count()
+            < self
+                .bindings
+                .iter()
+                .filter(|(other, _)| other == name)
+                .count()
+    }
+
     fn leaves_type_open(&self, value: &Expr) -> bool {
         const OPEN_CALLS: &[&str] = &[
             "new",
@@ -140,7 +163,7 @@ impl Facts {
             |values: Vec<&Expr>| values.into_iter().any(|value| self.leaves_type_open(value));
         match peel(value) {
             Expr::Path(path) => path.path.is_ident("None") || self.may_fix_a_type(path),
-            Expr::Call(call) => syntax::callee(call).is_some_and(|path| {
+            Expr::Call(call) => shape::callee(call).is_some_and(|path| {
                 let name = last_name(path);
                 let is_open = OPEN_CALLS.contains(&name.as_str()) && call.args.is_empty()
                     || name.starts_with("with_");
@@ -158,7 +181,7 @@ impl Facts {
                 call.turbofish.is_none() && OPEN_METHODS.iter().any(|name| call.method == name)
                     || self.leaves_type_open(&call.receiver)
             }
-            Expr::Macro(call) => syntax::std_macro(&call.mac).is_some_and(|name| name == "vec"),
+            Expr::Macro(call) => shape::std_macro(&call.mac).is_some_and(|name| name == "vec"),
             Expr::Closure(closure) => closure
                 .inputs
                 .iter()
@@ -211,13 +234,38 @@ impl Visit<'_> for Facts {
         } else if written.is_none() && value.is_some_and(is_bare_number) {
             self.numbers.extend(names());
         }
-        visit::visit_local(self, local);
+        let before = self.bindings.len();
+        self.visit_pat(&local.pat);
+        // In its own initialiser, a name still means the variable before.
+        for (_, at) in &mut self.bindings[before..] {
+            *at = start_of(local.semi_token.span);
+        }
+        local
+            .init
+            .iter()
+            .for_each(|init| self.visit_local_init(init));
     }
 
     fn visit_pat_type(&mut self, typed: &PatType) {
         if let Pat::Ident(name) = &*typed.pat {
             self.typed
                 .push((name.ident.clone(), spell(typed.ty.to_token_stream())));
+        }
+        self.visit_pat(&typed.pat);
+    }
+
+    fn visit_pat_ident(&mut self, pattern: &syn::PatIdent) {
+        let name = &pattern.ident;
+        self.bindings
+            .push((name.to_string(), start_of(name.span())));
+        visit::visit_pat_ident(self, pattern);
+    }
+
+    /// One that is a reference owns nothing, and so is left out.
+    fn visit_receiver(&mut self, receiver: &syn::Receiver) {
+        if !spell(receiver.to_token_stream()).contains('&') {
+            self.bindings
+                .push(("self".to_owned(), start_of(receiver.self_token.span)));
         }
     }
 

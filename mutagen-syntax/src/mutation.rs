@@ -1,6 +1,7 @@
 //! What an operator finds: an edit, and how to compile it in beside the original.
 
 use crate::edit::Edit;
+use crate::protocol::{Evidence, Probe, Risk};
 use crate::tokens::Extent;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
@@ -14,8 +15,9 @@ pub struct Mutation {
     pub label: String,
     /// The tokens that its id depends on, if not those of the whole node.
     pub subject: Option<TokenStream>,
-    /// The two sides of a comparison, for explaining why it survived.
-    pub sides: Option<(Extent, Extent)>,
+    pub probe: Probe,
+    /// The code that an explanation speaks of, if not all that the guard wraps.
+    pub site: Option<Extent>,
 }
 
 /// How the mutant is switched on.
@@ -44,7 +46,7 @@ pub enum Guard {
 }
 
 /// What could make rustc reject the mutant. Plain `cargo test` gets only the first two, since it can withdraw nothing.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
     /// The edit always compiles.
     Safe,
@@ -56,19 +58,6 @@ pub enum Tier {
     Flow,
 }
 
-/// What the clean run's record can say about the mutant.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Evidence {
-    /// Only that it was reached.
-    Reach,
-    /// Its value always differs.
-    Differs,
-    /// Its values are recorded, but it also drops side effects.
-    Values,
-    /// Its values are recorded, and if they never differ then nothing does.
-    Proof,
-}
-
 impl Mutation {
     pub fn new(edit: Edit, guard: Guard, tier: Tier) -> Self {
         Mutation {
@@ -78,7 +67,8 @@ impl Mutation {
             tier,
             evidence: Evidence::Reach,
             subject: None,
-            sides: None,
+            probe: Probe::Results,
+            site: None,
         }
     }
 
@@ -94,6 +84,30 @@ impl Mutation {
 
     pub fn giving(self, evidence: Evidence) -> Self {
         Mutation { evidence, ..self }
+    }
+
+    pub fn probing(self, probe: Probe) -> Self {
+        Mutation { probe, ..self }
+    }
+
+    pub fn speaking_of(self, site: &impl ToTokens) -> Self {
+        let site = Some(Extent::of(site));
+        Mutation { site, ..self }
+    }
+
+    /// Makes it an edited copy of some larger node.
+    pub fn hoist(&mut self, least: Tier) {
+        self.guard = Guard::Replace;
+        self.tier = self.tier.max(least);
+    }
+
+    pub fn risk(&self) -> Risk {
+        match (&self.guard, self.tier) {
+            (Guard::Compare(_), _) => Risk::Comparison,
+            (_, Tier::Safe) => Risk::Safe,
+            (_, Tier::Primitive | Tier::Checked) => Risk::Checked,
+            (_, Tier::Flow) => Risk::Flow,
+        }
     }
 
     pub fn labelled(self, label: impl Into<String>) -> Self {

@@ -1,13 +1,18 @@
-//! Code that no reasonable test checks: logging, messages, capacity hints and tables of data.
+//! The third pass: drops the mutants of code that no reasonable test checks, such as logging,
+//! messages, capacity hints and tables of data, and of `unsafe` code.
 
-use crate::mark::last_name;
-use crate::orders::Orders;
-use crate::syntax::{self, peel};
+use crate::find::Found;
+use crate::functions::{Code, Function, Surroundings};
+use crate::mutation::Guard;
+use crate::nodes::Placed;
+use crate::protocol::Instructions;
+use crate::shape::{self, last_name, peel};
+use crate::site::{Node, Role};
 use crate::tokens;
 use proc_macro2::TokenTree;
 use quote::ToTokens;
 use std::collections::{HashMap, HashSet};
-use syn::{Block, Expr, Path, Stmt};
+use syn::{Block, Expr, Path, Safety, Stmt};
 
 const HINTS: &[&str] = &[
     "with_capacity",
@@ -28,38 +33,107 @@ const LOGGING_MACROS: &[&str] = &[
 /// A constant with more literals than this is data, and most likely generated.
 const MOST_LITERALS: usize = 100;
 
-pub fn is_table(constant: &Expr) -> bool {
+/// Whether nothing in a function is worth a mutant.
+pub fn is_all_noise(function: &Function, here: &Surroundings, instructions: &Instructions) -> bool {
+    here.is_in_debug_impl
+        || match &function.code {
+            Code::Constant(value) => is_table(value),
+            // Like a capacity, a size hint only makes things faster.
+            Code::Body(signature, _) => {
+                let is_unsafe = matches!(signature.safety, Safety::Unsafe(_));
+                signature.ident == "size_hint" || is_unsafe && !instructions.mutate_unsafe
+            }
+        }
+}
+
+pub fn filter(found: &mut Vec<Found>, nodes: &[Placed], instructions: &Instructions) {
+    let quiet = quiet_nodes(nodes, instructions);
+    found.retain(
+        |found| match (nodes[found.node].node, &found.mutation.guard) {
+            _ if quiet[found.node] != Quiet::No => false,
+            (Node::Body(block), Guard::Return(_)) | (Node::Branch(block, _), _) => {
+                !is_only_noise(block, &instructions.skipped_calls)
+            }
+            _ => true,
+        },
+    );
+}
+
+/// How much of a node is noise.
+#[derive(Clone, Copy, PartialEq)]
+enum Quiet {
+    No,
+    /// A method call and its arguments, but not what it is called on.
+    Call,
+    All,
+}
+
+fn quiet_nodes(nodes: &[Placed], instructions: &Instructions) -> Vec<Quiet> {
+    let skipped = &instructions.skipped_calls;
+    let hints = match nodes.first().map(|first| first.node) {
+        Some(Node::Body(body)) => hint_variables(body),
+        _ => HashSet::new(),
+    };
+    let own = |node| match node {
+        Node::Expr(Expr::Unsafe(_)) if !instructions.mutate_unsafe => Quiet::All,
+        Node::Expr(call @ Expr::MethodCall(_)) if is_skipped_call(call, skipped) => Quiet::Call,
+        Node::Expr(expr) if is_skipped_call(expr, skipped) => Quiet::All,
+        Node::Expr(expr) if decides_only_noise(expr, skipped) => Quiet::All,
+        // A number that is only there to size a buffer.
+        Node::Local(local) if !hints.is_disjoint(&tokens::names_in(&local.pat)) => Quiet::All,
+        _ => Quiet::No,
+    };
+    let mut quiet = Vec::new();
+    for placed in nodes {
+        let is_argument = !matches!(placed.role, Role::Receiver);
+        let is_inherited = |parent: usize| match (quiet[parent], nodes[parent].node) {
+            (Quiet::All, _) => true,
+            (Quiet::Call, _) => is_argument,
+            (_, Node::Expr(Expr::MethodCall(call))) => is_argument && takes_message(&call.method),
+            _ => false,
+        };
+        let is_inherited = placed.parent.is_some_and(is_inherited);
+        quiet.push(if is_inherited {
+            Quiet::All
+        } else {
+            own(placed.node)
+        });
+    }
+    quiet
+}
+
+fn is_table(constant: &Expr) -> bool {
     let mut literals = 0;
     tokens::walk(constant.to_token_stream(), &mut |tree| {
         literals += usize::from(matches!(tree, TokenTree::Literal(_)));
     });
     literals > MOST_LITERALS
-        && !syntax::contains(constant, |part| {
+        && !shape::contains(constant, |part| {
             matches!(part, Expr::Closure(_) | Expr::Block(_))
         })
 }
 
 /// Whether this is a call to leave alone, with its arguments.
-pub fn is_skipped_call(expr: &Expr, orders: &Orders) -> bool {
+fn is_skipped_call(expr: &Expr, skipped: &[String]) -> bool {
     match peel(expr) {
-        Expr::Call(call) => syntax::callee(call).is_some_and(|path| is_skipped_path(path, orders)),
-        Expr::MethodCall(call) => is_skipped_path(&call.method.clone().into(), orders),
-        Expr::Macro(call) => is_skipped_macro(&call.mac.path, orders),
+        Expr::Call(call) => shape::callee(call).is_some_and(|path| is_skipped_path(path, skipped)),
+        Expr::MethodCall(call) => is_skipped_path(&call.method.clone().into(), skipped),
+        Expr::Macro(call) => is_skipped_macro(&call.mac.path, skipped),
         Expr::Try(syn::ExprTry { expr, .. }) | Expr::Await(syn::ExprAwait { base: expr, .. }) => {
-            is_skipped_call(expr, orders)
+            is_skipped_call(expr, skipped)
         }
         _ => false,
     }
 }
 
-fn is_skipped_macro(path: &Path, orders: &Orders) -> bool {
+fn is_skipped_macro(path: &Path, skipped: &[String]) -> bool {
     let name = last_name(path);
     LOGGING_MACROS.contains(&name.as_str())
         || name.starts_with("debug_assert")
-        || is_skipped_path(path, orders)
+        || is_skipped_path(path, skipped)
 }
 
-fn is_skipped_path(path: &Path, orders: &Orders) -> bool {
+fn is_skipped_path(path: &Path, skipped: &[String]) -> bool {
     let names: Vec<String> = path
         .segments
         .iter()
@@ -77,47 +151,47 @@ fn is_skipped_path(path: &Path, orders: &Orders) -> bool {
         || names
             .last()
             .is_some_and(|name| HINTS.contains(&name.as_str()))
-        || orders.skipped_calls.iter().any(|call| ends_with(call))
+        || skipped.iter().any(|call| ends_with(call))
 }
 
 /// Whether a method's arguments are the message of a panic.
-pub fn takes_message(method: &syn::Ident) -> bool {
+fn takes_message(method: &syn::Ident) -> bool {
     method == "expect" || method == "expect_err"
 }
 
 /// Whether a block has statements, and all of them are skipped calls.
-pub fn is_only_noise(block: &Block, orders: &Orders) -> bool {
+fn is_only_noise(block: &Block, skipped: &[String]) -> bool {
     !block.stmts.is_empty()
         && block.stmts.iter().all(|statement| match statement {
-            Stmt::Macro(call) => is_skipped_macro(&call.mac.path, orders),
-            Stmt::Expr(expr, Some(_)) => is_skipped_call(expr, orders),
-            Stmt::Expr(expr @ Expr::Macro(_), None) => is_skipped_call(expr, orders),
-            Stmt::Expr(expr, None) => decides_only_noise(expr, orders),
+            Stmt::Macro(call) => is_skipped_macro(&call.mac.path, skipped),
+            Stmt::Expr(expr, Some(_)) => is_skipped_call(expr, skipped),
+            Stmt::Expr(expr @ Expr::Macro(_), None) => is_skipped_call(expr, skipped),
+            Stmt::Expr(expr, None) => decides_only_noise(expr, skipped),
             _ => false,
         })
 }
 
 /// An `if` that only decides whether to log, say. Its condition must do no work of its own.
-pub fn decides_only_noise(expr: &Expr, orders: &Orders) -> bool {
+fn decides_only_noise(expr: &Expr, skipped: &[String]) -> bool {
     let Expr::If(choice) = expr else { return false };
     let takes_arguments = |expr: &Expr| match expr {
         Expr::Call(_) => true,
         Expr::MethodCall(call) => !call.args.is_empty(),
         _ => false,
     };
-    !syntax::contains(&choice.cond, takes_arguments)
-        && is_only_noise(&choice.then_branch, orders)
+    !shape::contains(&choice.cond, takes_arguments)
+        && is_only_noise(&choice.then_branch, skipped)
         && choice
             .else_branch
             .as_ref()
             .is_none_or(|(_, other)| match &**other {
-                Expr::Block(other) => is_only_noise(&other.block, orders),
-                other => decides_only_noise(other, orders),
+                Expr::Block(other) => is_only_noise(&other.block, skipped),
+                other => decides_only_noise(other, skipped),
             })
 }
 
 /// The variables that a body mentions only where it declares them and in capacity hints.
-pub fn hint_variables(body: &Block) -> HashSet<String> {
+fn hint_variables(body: &Block) -> HashSet<String> {
     let (mut mentions, mut in_hints) = (HashMap::<String, usize>::new(), Vec::new());
     let mut after_hint = false;
     tokens::walk(body.to_token_stream(), &mut |tree| {

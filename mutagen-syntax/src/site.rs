@@ -2,10 +2,10 @@
 
 use crate::edit::{edit, Edit};
 use crate::facts::Facts;
-use crate::orders::Orders;
-use crate::syntax;
+use crate::protocol::Instructions;
+use crate::shape;
 use quote::quote;
-use syn::{Arm, BinOp, Block, Expr, ExprBinary, ExprIf, Lit, Token};
+use syn::{Arm, BinOp, Block, Expr, ExprBinary, ExprIf, Lit, Local, Token};
 
 pub struct Site<'a> {
     pub node: Node<'a>,
@@ -13,31 +13,48 @@ pub struct Site<'a> {
     /// The node had attributes, which are not among its tokens here.
     pub has_attributes: bool,
     pub function: &'a Facts,
-    pub orders: &'a Orders,
+    pub instructions: &'a Instructions,
 }
 
 #[derive(Clone, Copy)]
 pub enum Node<'a> {
     Body(&'a Block),
     Expr(&'a Expr),
-    /// A block of an `if`.
-    Branch(&'a Block, Alternatives),
+    Local(&'a Local),
+    /// A block, and the `if` that it is a branch of.
+    Branch(&'a Block, &'a ExprIf),
     /// An arm, and the later one that catches everything, if there is one.
     Arm(&'a Arm, Option<&'a Arm>),
 }
 
-/// Whether forcing the `if`'s condition is another way to run none of it.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Alternatives {
-    OnlyCondition,
-    ElseOrPattern,
+/// Names a node from one pass to the next, by its address. No pass moves a node until all those in
+/// it have their guards.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum NodeId {
+    Block(*const Block),
+    Expr(*const Expr),
+    Local(*const Local),
+    Arm(*const Arm),
 }
 
-impl Alternatives {
-    pub fn of(choice: &ExprIf) -> Self {
-        match choice.else_branch.is_some() || syntax::has_let(&choice.cond) {
-            true => Alternatives::ElseOrPattern,
-            false => Alternatives::OnlyCondition,
+impl Node<'_> {
+    pub fn id(self) -> NodeId {
+        match self {
+            Node::Body(block) | Node::Branch(block, _) => NodeId::Block(block),
+            Node::Expr(expr) => NodeId::Expr(expr),
+            Node::Local(local) => NodeId::Local(local),
+            Node::Arm(arm, _) => NodeId::Arm(arm),
+        }
+    }
+}
+
+impl quote::ToTokens for Node<'_> {
+    fn to_tokens(&self, tokens: &mut proc_macro2::TokenStream) {
+        match self {
+            Node::Body(block) | Node::Branch(block, _) => block.to_tokens(tokens),
+            Node::Expr(expr) => shape::without_attributes(expr).to_tokens(tokens),
+            Node::Local(local) => local.to_tokens(tokens),
+            Node::Arm(arm, _) => arm.to_tokens(tokens),
         }
     }
 }
@@ -121,14 +138,14 @@ impl<'a> Site<'a> {
     pub fn operator_edit(&self, binary: &ExprBinary, new: &str) -> Edit {
         // Each of these binds tighter than the next, so swapping one can regroup its neighbours.
         let is_in_class = |op: &BinOp| {
-            let symbol = syntax::symbol(op);
+            let symbol = shape::symbol(op);
             [&["&", "^", "|"][..], &["&&", "||"]]
                 .iter()
                 .any(|class| class.contains(&new) && class.contains(&symbol.as_str()))
         };
         let regroups = |side: &Expr| matches!(side, Expr::Binary(side) if is_in_class(&side.op));
         let left = regroups(&binary.left)
-            || matches!(new, "<" | "<<") && syntax::ends_in_cast(&binary.left);
+            || matches!(new, "<" | "<<") && shape::ends_in_cast(&binary.left);
         let (right, whole) = (
             regroups(&binary.right),
             matches!(self.role, Role::Operand(op, _) if is_in_class(&op)),

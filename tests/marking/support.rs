@@ -1,5 +1,6 @@
 //! Projects that depend on this repository's crates, and the test binaries that plain cargo builds from them.
 
+use mutagen_syntax::protocol::{Record, decode};
 use mutagen_tests::{Mutant, Project, Ran, mutants_of, repository, run};
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -166,18 +167,16 @@ impl<'a> TestBinary<'a> {
     }
 
     pub fn registry(&self) -> Vec<Registered> {
-        let (mut function, mut mutants) = ("", Vec::new());
+        let (mut function, mut mutants) = (String::new(), Vec::new());
         let printed = self.run("print_registry --nocapture").exits(0).stdout;
-        for line in printed.lines() {
-            match line.split('\t').collect::<Vec<_>>()[..] {
-                ["function", _, path, ..] => function = path,
-                ["mutant", id, operator, ..] => {
-                    mutants.push(Registered {
-                        id: id.into(),
-                        function: function.into(),
-                        operator: operator.into(),
-                    });
-                }
+        for record in printed.lines().filter_map(decode) {
+            match record {
+                Record::Function(header) => function = header.path,
+                Record::Mutant(mutant) => mutants.push(Registered {
+                    id: mutant.id,
+                    function: function.clone(),
+                    operator: mutant.operator,
+                }),
                 _ => {}
             }
         }

@@ -3,9 +3,10 @@
 //! Most errors stand at a mutant's landmark, and name it outright. For the rest the search widens, an attempt at a
 //! time: the likeliest mutant, then all the checked ones in the function, then the function.
 
-use crate::listing::{Function, Listed, Listing, Nature};
+use crate::listing::{Listed, Listing};
 use crate::mutant::MutantId;
 use crate::source::{Location, Position};
+use mutagen_syntax::protocol::{Function, Instructions, Risk, Withdrawals, encode};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -13,6 +14,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 const GUESSES: usize = 3;
 /// A value does not live long enough. A guard can cause these where the edit alone would not.
 const LIFETIME_ERRORS: &[&str] = &["E0515", "E0597", "E0716"];
+
+const CHANGES_CAPTURES: &str = "the edit changes what a `move` closure owns";
 
 /// By the function's digest.
 pub type Rulings = BTreeMap<String, Ruled>;
@@ -49,30 +52,29 @@ pub type Spot = (String, Location);
 
 /// The text of the file that tells the macro what to plant.
 pub fn instructions(rules: &crate::select::rules::Rules, rulings: &Rulings) -> String {
-    rules.orders() + &orders(rulings)
+    let withdrawals = rulings
+        .iter()
+        .map(|(digest, ruled)| (digest.clone(), ruled.withdrawals()));
+    encode(&Instructions {
+        withdrawals: withdrawals.collect(),
+        ..rules.instructions()
+    })
 }
 
-fn orders(rulings: &Rulings) -> String {
-    let mut lines = String::new();
-    for (digest, ruled) in rulings {
-        lines.extend(
-            ruled
-                .left_alone
-                .iter()
-                .map(|_| format!("alone\t{digest}\n")),
-        );
-        for (id, ruling) in &ruled.mutants {
-            lines += &format!(
-                "{}\t{digest}\t{id}\n",
-                if *ruling == Ruling::Unwatched {
-                    "unwatched"
-                } else {
-                    "withdrawn"
-                }
-            );
+impl Ruled {
+    fn withdrawals(&self) -> Withdrawals {
+        let mut withdrawals = Withdrawals {
+            is_left_alone: self.left_alone.is_some(),
+            ..Withdrawals::default()
+        };
+        for (MutantId(id), ruling) in &self.mutants {
+            match ruling {
+                Ruling::Unwatched => withdrawals.unwatched.push(id.clone()),
+                _ => withdrawals.mutants.push(id.clone()),
+            }
         }
+        withdrawals
     }
-    lines
 }
 
 pub struct Blame<'a> {
@@ -85,9 +87,13 @@ pub struct Blame<'a> {
 
 impl<'a> Blame<'a> {
     pub fn new(listing: &'a Listing, rulings: Rulings) -> Self {
-        let landmarks = listing
-            .present()
-            .filter_map(|(function, listed)| Some(((&*function.file, listed.landmark?), listed)));
+        let landmarks = listing.present().flat_map(|(function, listed)| {
+            let landmarks = [listed.record.landmark, listed.record.capture_landmark];
+            landmarks
+                .into_iter()
+                .flatten()
+                .map(move |at| ((&*function.file, at.into()), listed))
+        });
         Blame {
             listing,
             rulings,
@@ -109,8 +115,12 @@ impl<'a> Blame<'a> {
             .zip(&named)
             .filter_map(|(failure, named)| Some((failure, (*named)?)))
         {
-            let ruling = match listed.nature {
-                Nature::Comparison if ruling_of(&before, self.listing, listed).is_none() => {
+            let at = failure.spots.first().map(|(_, spot)| spot.start);
+            let ruling = match listed.record.risk {
+                _ if at == listed.record.capture_landmark.map(Position::from) => {
+                    Ruling::Unguardable(CHANGES_CAPTURES.to_owned())
+                }
+                Risk::Comparison if ruling_of(&before, self.listing, listed).is_none() => {
                     Ruling::Unwatched
                 }
                 _ => verdict_on(listed, failure),
@@ -162,10 +172,10 @@ impl<'a> Blame<'a> {
         named.next()?.or_else(|| {
             named
                 .flatten()
-                .filter(|listed| listed.nature != Nature::Safe)
-                .min_by_key(|listed| match listed.nature {
-                    Nature::Flow => 0,
-                    Nature::Checked => 1,
+                .filter(|listed| listed.record.risk != Risk::Safe)
+                .min_by_key(|listed| match listed.record.risk {
+                    Risk::Flow => 0,
+                    Risk::Checked => 1,
                     _ => 2,
                 })
         })
@@ -175,14 +185,14 @@ impl<'a> Blame<'a> {
     fn function_of(&self, failure: &CompilerError) -> Option<usize> {
         failure.spots.iter().find_map(|(file, spot)| {
             let holds = |(_, function): &(usize, &Function)| {
-                function.file == *file && contains(function.extent, *spot)
+                function.file == *file && contains(function.region.into(), *spot)
             };
             self.listing
                 .functions
                 .iter()
                 .enumerate()
                 .filter(holds)
-                .max_by_key(|(_, function)| function.extent.start)
+                .max_by_key(|(_, function)| function.region.start)
                 .map(|(index, _)| index)
         })
     }
@@ -196,7 +206,7 @@ impl<'a> Blame<'a> {
         let is_suspect = |listed: &&Listed| {
             listing.functions[listed.function].digest == *digest
                 && is_live(before, listing, listed)
-                && listed.nature != Nature::Constant
+                && listed.record.risk != Risk::Constant
         };
         let mut suspects: Vec<_> = listing
             .present()
@@ -251,8 +261,8 @@ fn verdict_on(listed: &Listed, failure: &CompilerError) -> Ruling {
         .next()
         .unwrap_or_default()
         .to_owned();
-    match listed.nature {
-        Nature::Checked | Nature::Flow if !is_guards_fault => Ruling::Rejected(message),
+    match listed.record.risk {
+        Risk::Checked | Risk::Flow if !is_guards_fault => Ruling::Rejected(message),
         _ => Ruling::Unguardable(message),
     }
 }
@@ -263,7 +273,9 @@ fn contains(outer: Location, inner: Location) -> bool {
 
 /// The lowest is the likeliest cause of an error that names no mutant. `None` if it can hardly be the cause.
 fn likelihood(listed: &Listed, failure: &CompilerError) -> Option<(u8, u32, u32)> {
-    let (host, spots) = (listed.host, || failure.spots.iter().map(|(_, spot)| *spot));
+    let (host, spots) = (Location::from(listed.record.host), || {
+        failure.spots.iter().map(|(_, spot)| *spot)
+    });
     let main = spots().next()?;
     let gap = |one: Position, other: Position| {
         (
@@ -277,16 +289,18 @@ fn likelihood(listed: &Listed, failure: &CompilerError) -> Option<(u8, u32, u32)
         "E0381" | "E0382" | "E0384" | "E0499" | "E0502" | "E0503" | "E0505" | "E0506"
     );
     let cause = spots().nth(1).unwrap_or(main);
-    let (rank, (lines, columns)) = match listed.nature {
-        Nature::Flow if is_about_moves && host.end >= cause.end => (0, gap(host.end, cause.end)),
-        _ if host == main && !is_about_moves => (u8::from(listed.nature == Nature::Safe), (0, 0)),
-        Nature::Flow if contains(main, host) => (2, gap(host.end, main.end)),
-        Nature::Flow if contains(cause, host) => (2, gap(host.end, cause.end)),
-        Nature::Checked | Nature::Flow if !listed.is_on_entry() && contains(host, main) => {
+    let (rank, (lines, columns)) = match listed.record.risk {
+        Risk::Flow if is_about_moves && host.end >= cause.end => (0, gap(host.end, cause.end)),
+        _ if host == main && !is_about_moves => {
+            (u8::from(listed.record.risk == Risk::Safe), (0, 0))
+        }
+        Risk::Flow if contains(main, host) => (2, gap(host.end, main.end)),
+        Risk::Flow if contains(cause, host) => (2, gap(host.end, cause.end)),
+        Risk::Checked | Risk::Flow if !listed.record.acts_on_entry && contains(host, main) => {
             (3, gap(host.start, main.start))
         }
-        Nature::Flow => (4, gap(host.start, main.start)),
-        Nature::Checked if !listed.is_on_entry() => (5, gap(host.start, main.start)),
+        Risk::Flow => (4, gap(host.start, main.start)),
+        Risk::Checked if !listed.record.acts_on_entry => (5, gap(host.start, main.start)),
         _ if spots().any(|spot| contains(spot, host) || contains(host, spot)) => {
             (6, gap(host.start, main.start))
         }
@@ -298,19 +312,23 @@ fn likelihood(listed: &Listed, failure: &CompilerError) -> Option<(u8, u32, u32)
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::listing::examples::{self, region};
+    use mutagen_syntax::protocol::Mutant;
 
-    /// One function with a mutant of each nature, on the line of its number, with its landmark at column 5.
+    /// A mutant of each risk, on the line of its number, with its landmarks at columns 5 and 6.
     fn listing() -> Listing {
-        let mutant = |(line, nature)| {
-            format!(
-                "mutant\t{line}\top\t1\t{nature}\treach\t{line}:5-{line}:9\t{line}:5\t\t{line}:5-{line}:9\n"
-            )
-        };
-        let mutants: String = (2..)
-            .zip(["safe", "comparison", "checked", "flow", "flow"])
-            .map(mutant)
-            .collect();
-        Listing::parse(&format!("function\tlib.rs\tf\t1:1-9:2\tdigest\n{mutants}"))
+        let risks = [
+            Risk::Safe,
+            Risk::Comparison,
+            Risk::Checked,
+            Risk::Flow,
+            Risk::Flow,
+        ];
+        examples::listing((2..).zip(risks).map(|(line, risk)| Mutant {
+            risk,
+            capture_landmark: Some(region(line, 6, 6).start),
+            ..examples::mutant(line, region(line, 5, 9))
+        }))
     }
 
     fn error(code: &str, spots: &[(u32, u32, u32)]) -> [CompilerError; 1] {
@@ -363,9 +381,20 @@ mod tests {
         let (listing, borrowed) = (listing(), error("E0502", &[(3, 7, 9), (3, 5, 5)]));
         let mut blamer = Blame::new(&listing, Rulings::new());
         blamer.rule(&borrowed);
-        assert_eq!(orders(&blamer.rulings), "unwatched\tdigest\t3\n");
+        assert_eq!(blamer.rulings["digest"].withdrawals().unwatched, ["3"]);
         blamer.rule(&borrowed);
-        assert_eq!(orders(&blamer.rulings), "withdrawn\tdigest\t3\n");
+        assert_eq!(blamer.rulings["digest"].withdrawals().mutants, ["3"]);
+    }
+
+    #[test]
+    fn an_edit_that_changes_what_a_closure_owns_is_not_called_unviable() {
+        let listing = listing();
+        let mut blamer = Blame::new(&listing, Rulings::new());
+        blamer.rule(&error("E0277", &[(4, 6, 6)]));
+        assert_eq!(
+            rulings(&blamer),
+            [format!("4 Unguardable({CHANGES_CAPTURES:?})")]
+        );
     }
 
     #[test]

@@ -2,10 +2,11 @@
 
 use super::blame::Ruling;
 use super::plan::Unit;
-use crate::listing::{DistinctEdits, Listing, Nature, Subject};
+use crate::listing::{DistinctEdits, Listing, Subject};
 use crate::mutant::MutantId;
 use crate::select::{self, Selection};
 use cargo_metadata::{PackageId, Target};
+use mutagen_syntax::protocol::Risk;
 use std::collections::{BTreeSet, HashMap};
 
 /// What the build made of a mutant. Where the builds of a crate differ, the later kind holds.
@@ -65,7 +66,7 @@ impl Candidates {
                 let ruled = unit.rulings.get(&function.digest);
                 let left_alone = ruled.and_then(|ruled| ruled.left_alone.as_ref());
                 if let Some(error) = left_alone.filter(|_| unit.left_alone.is_none()) {
-                    let line = function.extent.start.line;
+                    let line = function.region.start.line;
                     found.notices.insert(format!(
                         "{}:{line}: `{}` was left alone, since its mutated form does not compile: {error}",
                         function.file, function.path
@@ -78,7 +79,7 @@ impl Candidates {
                     (_, Some(error)) => Planting::RewriteFailed(error.clone()),
                     (Some(Ruling::Rejected(error)), _) => Planting::Unviable(error.clone()),
                     (Some(Ruling::Unguardable(error)), _) => Planting::Unguardable(error.clone()),
-                    _ if listed.nature == Nature::Constant => Planting::CompileTime,
+                    _ if listed.record.risk == Risk::Constant => Planting::CompileTime,
                     _ => Planting::Guarded,
                 };
                 // A crate is compiled with its tests and without. The edit must compile in both, and so must the guard.

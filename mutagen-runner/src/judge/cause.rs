@@ -1,7 +1,7 @@
 //! Says why a mutant went undetected, and what test to write, from what the clean run recorded and nothing else.
 
 use super::record::{Coverage, Infection, Pair};
-use crate::listing::{Evidence, Subject};
+use crate::listing::{Evidence, Probe, Subject};
 use crate::report::{brief, counted};
 use crate::verdict::{Cause, Status, Verdict};
 
@@ -85,29 +85,17 @@ pub fn survivor(subject: &Subject, coverage: &Coverage, reaching: &[(&str, Infec
 }
 
 fn same_value(subject: &Subject, coverage: &Coverage, site: &str) -> (String, String) {
-    if subject.mutant.operator == "condition" {
-        let is_forced_true = subject
-            .mutant
-            .replacement
-            .trim_start_matches([' ', '('])
-            .starts_with("true");
-        return (
-            format!("was always {is_forced_true}"),
-            format!("Add a case where `{site}` is {}.", !is_forced_true),
-        );
-    }
     let nearest: Vec<&Pair> = coverage.nearest.iter().flatten().collect();
-    let is_boundary = subject.mutant.operator == "comparison" && !nearest.is_empty();
-    let Some((left, right)) = subject
-        .sides
-        .as_ref()
-        .filter(|_| is_boundary)
-        .map(|(left, right)| (brief(left), brief(right)))
-    else {
-        return (
-            "both forms gave the same value".to_owned(),
-            "Add a case where the two forms differ.".to_owned(),
-        );
+    let (left, right) = match &subject.probe {
+        Probe::Forced(value) => {
+            let next_step = format!("Add a case where `{site}` is {}.", !value);
+            return (format!("was always {value}"), next_step);
+        }
+        Probe::Sides(left, right) if !nearest.is_empty() => (brief(left), brief(right)),
+        _ => {
+            let next_step = "Add a case where the two forms differ.".to_owned();
+            return ("both forms gave the same value".to_owned(), next_step);
+        }
     };
     let is_literal =
         |side: &str| side.starts_with(|first: char| first.is_ascii_digit() || first == '\'');
@@ -133,31 +121,15 @@ fn same_value(subject: &Subject, coverage: &Coverage, site: &str) -> (String, St
     )
 }
 
+/// Fills in the operator's template. Braces in the user's code are not taken for placeholders.
 fn advice(subject: &Subject) -> String {
-    let (site, function) = (brief(&subject.site), &subject.mutant.function);
-    match subject.mutant.operator.as_str() {
-        "body" => format!("Assert on what `{function}` returns or does."),
-        "deletion" | "empty_branch" => format!("Assert on the effect of `{site}`."),
-        "logic" => format!("Add a case where only one side of `{site}` is true."),
-        "swallowed_error" => format!("Make `{site}` fail, and assert that `{function}` does too."),
-        "integer" | "float" | "character" => {
-            format!(
-                "Add a case that tells `{site}` from `{}` in this comparison.",
-                brief(&subject.mutant.replacement)
-            )
-        }
-        "unwrapped_error" => {
-            format!(
-                "Make `{}` fail, and assert that `{function}` does too.",
-                site.trim_end_matches('?')
-            )
-        }
-        "omitted_field" => {
-            "Assert on this field, in a case where the base has another value.".to_owned()
-        }
-        "match_arm" => "Assert on a case where this arm and the wildcard differ.".to_owned(),
-        _ => format!("Assert on a case where this changes what `{function}` does."),
-    }
+    let fill = |part: &str| match part.split_once('}') {
+        Some(("site", rest)) => brief(&subject.site) + rest,
+        Some(("function", rest)) => subject.mutant.function.clone() + rest,
+        Some(("replacement", rest)) => brief(subject.mutant.replacement.trim()) + rest,
+        _ => part.to_owned(),
+    };
+    subject.advice.split('{').map(fill).collect()
 }
 
 fn some_of(tests: &[&str]) -> String {
@@ -176,26 +148,27 @@ mod tests {
     use crate::mutant::{Mutant, MutantId};
     use crate::source::{Location, Position};
 
-    fn subject(operator: &str, site: &str, replacement: &str, evidence: Evidence) -> Subject {
+    fn subject(site: &str, probe: Probe) -> Subject {
         let at = Position { line: 1, column: 1 };
         let mutant = Mutant {
             id: MutantId("0".into()),
             file: "src/lib.rs".into(),
             function: "f".into(),
-            operator: operator.into(),
+            operator: "operator".into(),
             location: Location { start: at, end: at },
-            replacement: replacement.into(),
+            replacement: " new".into(),
             twins: 1,
         };
-        let sides = site
-            .split_once(" >= ")
-            .map(|(left, right)| (left.into(), right.into()));
         Subject {
-            mutant,
-            evidence,
             site: site.into(),
-            sides,
+            probe,
+            ..Subject::example(mutant, Evidence::Proof)
         }
+    }
+
+    fn comparison(site: &str) -> Subject {
+        let (left, right) = site.split_once(" >= ").unwrap();
+        subject(site, Probe::Sides(left.into(), right.into()))
     }
 
     fn told(
@@ -228,13 +201,7 @@ mod tests {
             nearest: [Some(pair("150", "100")), Some(pair("20", "100"))],
             ..Coverage::default()
         };
-        let tell = |site| {
-            told(
-                &subject("comparison", site, ">", Evidence::Proof),
-                &coverage,
-                &[("t", Infection::Same)],
-            )
-        };
+        let tell = |site| told(&comparison(site), &coverage, &[("t", Infection::Same)]);
         let literal = "`total >= 100` ran 14 times and `total` was never 100 (nearest: 150 and 20). Add a case where `total` is 100.";
         assert_eq!(
             tell("total >= 100"),
@@ -254,7 +221,7 @@ mod tests {
             ..Coverage::default()
         };
         let (_, text) = told(
-            &subject("condition", "done", "false", Evidence::Values),
+            &subject("done", Probe::Forced(false)),
             &coverage,
             &[("t", Infection::Same)],
         );
@@ -264,7 +231,7 @@ mod tests {
                 "{NEVER} `done` ran 1 time and was always false. Add a case where `done` is true."
             )
         );
-        let forced = subject("condition", "done", " (true || done)", Evidence::Values);
+        let forced = subject("done", Probe::Forced(true));
         assert!(
             told(&forced, &coverage, &[("t", Infection::Same)])
                 .1
@@ -282,20 +249,11 @@ mod tests {
         let text = "The value changed and no test noticed: `net + 7` gave 44 in place of 58. It changed in weak. \
                     Assert on what `f` does with this value.";
         assert_eq!(
-            told(
-                &subject("arithmetic", "net + 7", "-", Evidence::Proof),
-                &coverage,
-                &reaching
-            ),
+            told(&subject("net + 7", Probe::Results), &coverage, &reaching),
             (Cause::Unnoticed, text.into())
         );
         assert_eq!(
-            survivor(
-                &subject("arithmetic", "", "", Evidence::Proof),
-                &coverage,
-                &reaching
-            )
-            .tests,
+            survivor(&subject("", Probe::Results), &coverage, &reaching).tests,
             ["weak"]
         );
     }
@@ -303,10 +261,10 @@ mod tests {
     #[test]
     fn without_values_nothing_is_said_about_them() {
         let reaching = ["a", "b", "c", "d", "e"].map(|name| (name, Infection::Unknown));
-        let text = "The changed code ran and no test noticed. It ran in a, b, c and 2 more. Assert on the effect of `save()`.";
+        let text = "The changed code ran and no test noticed. It ran in a, b, c and 2 more. Test `save()`.";
         assert_eq!(
             told(
-                &subject("deletion", "save()", "", Evidence::Reach),
+                &subject("save()", Probe::Results),
                 &Coverage::default(),
                 &reaching
             ),
@@ -316,10 +274,7 @@ mod tests {
 
     #[test]
     fn the_same_value_is_claimed_only_if_every_test_saw_it() {
-        let (subject, coverage) = (
-            subject("comparison", "a >= b", ">", Evidence::Proof),
-            Coverage::default(),
-        );
+        let (subject, coverage) = (comparison("a >= b"), Coverage::default());
         let text = "`a >= b` ran 0 times and both forms gave the same value. Add a case where the two forms differ.";
         assert_eq!(
             told(&subject, &coverage, &[("t", Infection::Same)]).1,
@@ -337,47 +292,12 @@ mod tests {
     }
 
     #[test]
-    fn the_next_step_fits_the_operator() {
-        for (operator, site, step) in [
-            ("body", "{}", "Assert on what `f` returns or does."),
-            (
-                "logic",
-                "a && b",
-                "Add a case where only one side of `a && b` is true.",
-            ),
-            (
-                "swallowed_error",
-                "save()",
-                "Make `save()` fail, and assert that `f` does too.",
-            ),
-            (
-                "unwrapped_error",
-                "load()?",
-                "Make `load()` fail, and assert that `f` does too.",
-            ),
-            (
-                "integer",
-                "1",
-                "Add a case that tells `1` from `2` in this comparison.",
-            ),
-            (
-                "match_arm",
-                "0 => a",
-                "Assert on a case where this arm and the wildcard differ.",
-            ),
-            (
-                "omitted_field",
-                "S { a, ..b }",
-                "Assert on this field, in a case where the base has another value.",
-            ),
-            (
-                "jump",
-                "break",
-                "Assert on a case where this changes what `f` does.",
-            ),
-        ] {
-            assert_eq!(advice(&subject(operator, site, "2", Evidence::Reach)), step);
-        }
+    fn advice_is_filled_in_and_the_users_braces_stay_text() {
+        let subject = Subject {
+            advice: "Tell `{site}` from `{replacement}` in `{function}`.".into(),
+            ..subject("S {function}", Probe::Results)
+        };
+        assert_eq!(advice(&subject), "Tell `S {function}` from `new` in `f`.");
     }
 
     #[test]

@@ -169,8 +169,8 @@ pub fn survivors(report: &Report) -> String {
     let mut text = String::new();
     for (function, outcomes) in functions {
         // A shard or a diff sees only some of a function's mutants.
-        let Mutant { operator, .. } = &outcomes[0].mutant;
-        if reached.contains(&function) || outcomes.len() == 1 && operator != "body" {
+        if reached.contains(&function) || outcomes.len() == 1 && !outcomes[0].mutant.replaces_body()
+        {
             outcomes.iter().for_each(|outcome| {
                 _ = writeln!(
                     text,

@@ -1,8 +1,9 @@
 //! The ways to choose code by name, and whether each one holds for a function.
 
-use super::functions::{Function, Segment};
+use super::functions::Function;
 use crate::error::{Result, fault};
 use globset::{GlobBuilder, GlobMatcher};
+use mutagen_syntax::functions::Segment;
 use std::path::Path;
 
 #[derive(Clone)]
@@ -18,9 +19,9 @@ impl Choice {
     pub fn holds_for(&self, function: &Function, file: &str) -> bool {
         match self {
             Choice::Marked => function.is_marked,
-            Choice::Function(path) => (function.modules + 1..=function.path.len())
+            Choice::Function(path) => (function.module().len() + 1..=function.path.len())
                 .any(|end| ends_with(&function.path[..end], path)),
-            _ => self.covers(&function.path[..function.modules], file),
+            _ => self.covers(function.module(), file),
         }
     }
 
@@ -53,6 +54,7 @@ fn ends_with(path: &[Segment], written: &str) -> bool {
     let answers = |(index, name): (usize, &String)| {
         name == "crate" && start + index == 0
             || path[start + index]
+                .names
                 .iter()
                 .any(|own| own.trim_start_matches("r#") == name)
     };

@@ -1,6 +1,7 @@
 //! Bounds on a source file, far above real code, that keep parsing quick and within the stack.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::visit::{self, Visit};
 
 pub const LARGEST_FILE: u64 = 16 << 20;
 pub const DEEPEST_BRACKETS: usize = 256;
@@ -43,4 +44,28 @@ pub fn check_nesting(tokens: TokenStream) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+pub fn check_expressions(items: &[syn::Item]) -> Result<(), String> {
+    #[derive(Default)]
+    struct Depth {
+        now: usize,
+        deepest: usize,
+    }
+    impl Visit<'_> for Depth {
+        fn visit_expr(&mut self, expr: &syn::Expr) {
+            self.now += 1;
+            self.deepest = self.deepest.max(self.now);
+            visit::visit_expr(self, expr);
+            self.now -= 1;
+        }
+    }
+    let mut depth = Depth::default();
+    items.iter().for_each(|item| depth.visit_item(item));
+    match depth.deepest > DEEPEST_EXPRESSION {
+        true => Err(format!(
+            "its expressions nest deeper than the limit of {DEEPEST_EXPRESSION}"
+        )),
+        false => Ok(()),
+    }
 }

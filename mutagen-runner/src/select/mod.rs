@@ -1,6 +1,5 @@
 //! Decides what to mutate, and writes that into an overlay of each file.
 
-mod attributes;
 pub mod choice;
 pub mod diff;
 mod functions;
@@ -14,6 +13,7 @@ use crate::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
 use choice::{Choice, FileGlob};
 use diff::Changes;
+use mutagen_syntax::protocol::FunctionKey;
 use outline::Outline;
 use overlay::Overlay;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -119,8 +119,8 @@ fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> R
         if !functions().any(holds) {
             let names = functions().flat_map(|(_, file, function)| match kind {
                 "file" => vec![file],
-                "module" => function.path[..function.modules].iter().flatten().collect(),
-                _ => function.path.last().into_iter().flatten().collect(),
+                "module" => function.module().iter().map(|it| &it.text).collect(),
+                _ => vec![&function.key.name],
             });
             let hint = suggestion(
                 text.rsplit("::").next().unwrap_or(text),
@@ -163,8 +163,11 @@ fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> R
             &want.choices[..]
         };
         let is_changed = |lines| changes.is_none_or(|changes| changes.touches(name, lines));
-        let module: Vec<_> = file.module.iter().map(|name| vec![name.clone()]).collect();
-        if choices.iter().any(|choice| choice.covers(&module, name)) && is_changed(1..=u32::MAX) {
+        if choices
+            .iter()
+            .any(|choice| choice.covers(&file.module, name))
+            && is_changed(1..=u32::MAX)
+        {
             selection.whole_files.insert(name.clone());
             selection
                 .notices
@@ -178,21 +181,19 @@ fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> R
                     .any(|choice| choice.holds_for(function, name))
                     && is_changed(function.lines.clone())
             };
-            let chosen: Vec<&str> = item
-                .functions
-                .iter()
-                .filter(is_chosen)
-                .map(|function| &*function.key)
-                .collect();
+            let chosen = item.functions.iter().filter(is_chosen);
+            let chosen: Vec<_> = chosen.map(|function| function.key.clone()).collect();
             has_chosen |= !chosen.is_empty();
+            let left_alone = |FunctionKey {
+                                  line,
+                                  name: function,
+                              }| {
+                format!("{name}:{line}: `{function}` was left alone, since its item does not parse")
+            };
             match item.at {
                 _ if chosen.is_empty() => {}
-                Some(at) => overlay.add(at, name, item, &chosen, want.package.edition),
-                None => selection.notices.extend(chosen.iter().filter_map(|key| key.split_once(':')).map(
-                    |(line, function)| {
-                        format!("{name}:{line}: `{function}` was left alone, since its item does not parse")
-                    },
-                )),
+                Some(at) => overlay.add(at, name, item, chosen, want.package.edition),
+                None => selection.notices.extend(chosen.into_iter().map(left_alone)),
             }
         }
         if has_chosen {

@@ -1,10 +1,12 @@
 //! Follows a crate's modules from its root, and notes where in each file an attribute can go.
 
-use super::attributes::Attributes;
 use super::functions::{self, Function};
 use super::limits;
 use crate::error::{Context, Error, Result, fault};
 use crate::source::{Position, Source};
+use mutagen_syntax::cfg;
+use mutagen_syntax::functions::{Marks, Segment};
+use mutagen_syntax::protocol::OperatorChoice;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::collections::BTreeMap;
 use std::fs;
@@ -17,7 +19,7 @@ use syn::{Attribute, Item, ItemMod};
 
 pub struct File {
     pub source: Source,
-    pub module: Vec<String>,
+    pub module: Vec<Segment>,
     pub items: Vec<Anchor>,
     pub marks: Vec<u32>,
     /// The line of each thing that cannot be seen into, and what it is.
@@ -34,8 +36,8 @@ pub struct Anchor {
     /// The inline modules round it.
     pub scope: Vec<String>,
     pub conditions: Vec<String>,
-    /// The arguments of the user's own mark on it.
-    pub mark: String,
+    /// From the user's own mark on it.
+    pub operators: OperatorChoice,
     pub functions: Vec<Function>,
 }
 
@@ -52,7 +54,7 @@ pub struct Outline<'a> {
 /// Where a module stands.
 #[derive(Clone)]
 struct Place {
-    module: Vec<String>,
+    module: Vec<Segment>,
     scope: Vec<String>,
     conditions: Vec<String>,
     /// Where its child modules' files are, and where their `#[path]`s begin.
@@ -72,7 +74,7 @@ impl<'a> Outline<'a> {
 
     pub fn add_crate(&mut self, name: &str, file: &Path) -> Result<()> {
         let directory = file.with_file_name("");
-        let module = vec![name.replace('-', "_")];
+        let module = vec![Segment::module(&name.replace('-', "_"))];
         self.add_file(
             file,
             Place {
@@ -136,24 +138,20 @@ impl<'a> Outline<'a> {
             blind_spots: Vec::new(),
             private: Vec::new(),
             children: Vec::new(),
-            is_too_deep: false,
         };
         match parse_file.parse2(tokens) {
+            Ok((attributes, _)) if Marks::of(&attributes).is_skipped => {}
             Ok((attributes, items)) => {
-                let attributes = Attributes::of(&attributes);
-                place.conditions.extend(attributes.conditions);
-                reader.read(if attributes.is_skipped { &[] } else { &items }, &place);
+                if let Err(cause) = limits::check_expressions(&items) {
+                    return refuse(cause);
+                }
+                place.conditions.extend(cfg::outside_tests(&attributes));
+                reader.read(items, &place);
             }
             Err(error) => reader.blind_spots.push((
                 error.span().start().line as u32,
                 format!("the file, which does not parse ({error})"),
             )),
-        }
-        if reader.is_too_deep {
-            return refuse(format!(
-                "its expressions nest deeper than the limit of {}",
-                limits::DEEPEST_EXPRESSION
-            ));
         }
         let interface = reader.interface();
         let Reader {
@@ -223,41 +221,40 @@ struct Reader<'a> {
     blind_spots: Vec<(u32, String)>,
     private: Vec<std::ops::Range<usize>>,
     children: Vec<(PathBuf, Place)>,
-    is_too_deep: bool,
 }
 
 impl Reader<'_> {
-    fn read(&mut self, items: &[Item], place: &Place) {
+    fn read(&mut self, items: Vec<Item>, place: &Place) {
         let mut previous_end = None;
         for item in items {
             let span = item.span();
             let at = previous_end.replace(span.end()).unwrap_or(span.start());
-            match item {
-                Item::Mod(module) => self.module(module, place, at, item),
-                Item::Macro(call) => {
-                    if call.ident.is_none()
-                        && !Attributes::of(&call.attrs).is_skipped
-                        && self.wrapped_items(&call.mac, place)
-                    {
-                        continue;
-                    }
-                    self.anchor(item, &call.attrs, place, at);
+            let attributes = match &item {
+                Item::Mod(module) if self.follows(module, place) => continue,
+                Item::Macro(call) if self.wrapped_items(call, place) => continue,
+                Item::Verbatim(code) => {
+                    self.unparsed(code, place);
+                    continue;
                 }
-                Item::Verbatim(code) => self.unparsed(code, place),
-                Item::Fn(syn::ItemFn { attrs, .. })
+                Item::Mod(ItemMod { attrs, .. })
+                | Item::Macro(syn::ItemMacro { attrs, .. })
+                | Item::Fn(syn::ItemFn { attrs, .. })
                 | Item::Impl(syn::ItemImpl { attrs, .. })
                 | Item::Trait(syn::ItemTrait { attrs, .. })
                 | Item::Const(syn::ItemConst { attrs, .. })
-                | Item::Static(syn::ItemStatic { attrs, .. }) => {
-                    self.anchor(item, attrs, place, at)
-                }
-                _ => {}
-            }
+                | Item::Static(syn::ItemStatic { attrs, .. }) => attrs.clone(),
+                _ => continue,
+            };
+            self.anchor(item, &attributes, place, at);
         }
     }
 
     /// Sees into `cfg_if!` and the `cfg_NAME!` macros that only put a `cfg` on the items that they are given.
-    fn wrapped_items(&mut self, call: &syn::Macro, place: &Place) -> bool {
+    fn wrapped_items(&mut self, item: &syn::ItemMacro, place: &Place) -> bool {
+        if item.ident.is_some() || Marks::of(&item.attrs).is_skipped {
+            return false;
+        }
+        let call = &item.mac;
         let name = call
             .path
             .segments
@@ -295,44 +292,36 @@ impl Reader<'_> {
         else {
             return false;
         };
-        files.iter().for_each(|file| self.read(&file.items, place));
+        files
+            .into_iter()
+            .for_each(|file| self.read(file.items, place));
         true
     }
 
-    fn module(
-        &mut self,
-        module: &ItemMod,
-        outer: &Place,
-        at: proc_macro2::LineColumn,
-        item: &Item,
-    ) {
-        let (attributes, name) = (
-            Attributes::of(&module.attrs),
+    /// Goes into a module that takes no attribute of its own. False for any other.
+    fn follows(&mut self, module: &ItemMod, outer: &Place) -> bool {
+        let is_skipped = Marks::of(&module.attrs).is_skipped;
+        let (paths, name) = (
+            written_paths(&module.attrs),
             module.ident.unraw().to_string(),
         );
         let mut place = outer.clone();
-        place.module.push(name.clone());
-        place.conditions.extend(attributes.conditions);
+        place.module.push(Segment::module(&name));
+        place.conditions.extend(cfg::outside_tests(&module.attrs));
         match &module.content {
-            // rustc refuses an attribute on a module that declares a file module, so each item in it takes its own.
-            Some((_, items)) if attributes.is_skipped || !items.iter().any(declares_file) => {
-                self.anchor(item, &module.attrs, outer, at)
-            }
+            Some((_, items)) if is_skipped || !items.iter().any(declares_file) => return false,
+            // rustc refuses an attribute on a module that declares a file module.
             Some((_, items)) => {
                 place.scope.push(module.ident.to_string());
-                place.children = attributes
-                    .paths
+                place.children = paths
                     .first()
                     .map_or(outer.children.join(name), |path| outer.paths.join(path));
                 place.paths = place.children.clone();
-                self.read(items, &place);
+                self.read(items.clone(), &place);
             }
-            None if attributes.is_skipped => {}
+            None if is_skipped => {}
             None => {
-                let named = attributes
-                    .paths
-                    .iter()
-                    .map(|path| (outer.paths.join(path), None));
+                let named = paths.iter().map(|path| (outer.paths.join(path), None));
                 let beside = (
                     outer.children.join(format!("{name}.rs")),
                     Some(outer.children.join(&name)),
@@ -358,20 +347,17 @@ impl Reader<'_> {
                 }
             }
         }
+        true
     }
 
     fn anchor(
         &mut self,
-        item: &Item,
+        mut item: Item,
         attributes: &[Attribute],
         place: &Place,
         at: proc_macro2::LineColumn,
     ) {
-        let (contents, attributes) = (
-            functions::within(item, &place.module),
-            Attributes::of(attributes),
-        );
-        self.is_too_deep |= contents.is_too_deep;
+        let contents = functions::within(&mut item, &place.module);
         self.private.extend(contents.private);
         self.blind_spots.extend(
             contents
@@ -385,11 +371,8 @@ impl Reader<'_> {
                 column: at.column as u32 + 1,
             }),
             scope: place.scope.clone(),
-            conditions: [&place.conditions[..], &attributes.conditions].concat(),
-            mark: attributes
-                .mark
-                .map(|(_, arguments)| arguments)
-                .unwrap_or_default(),
+            conditions: [place.conditions.clone(), cfg::outside_tests(attributes)].concat(),
+            operators: Marks::of(attributes).operators,
             functions: contents.functions,
         });
         self.marks.extend(contents.marks);
@@ -401,7 +384,7 @@ impl Reader<'_> {
             at: None,
             scope: Vec::new(),
             conditions: Vec::new(),
-            mark: String::new(),
+            operators: OperatorChoice::default(),
             functions,
         });
     }
@@ -442,4 +425,20 @@ fn declares_file(item: &Item) -> bool {
         }
         _ => false,
     }
+}
+
+/// What a module's `#[path]` may be, under any `cfg_attr`.
+fn written_paths(attributes: &[Attribute]) -> Vec<String> {
+    let path = |meta: &syn::Meta| match &meta.require_name_value().ok()?.value {
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(path),
+            ..
+        }) => Some(path.value()),
+        _ => None,
+    };
+    let all = cfg::flatten(attributes);
+    all.iter()
+        .filter(|meta| meta.path().is_ident("path"))
+        .filter_map(path)
+        .collect()
 }

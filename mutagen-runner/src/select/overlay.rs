@@ -3,6 +3,8 @@
 use super::outline::Anchor;
 use crate::source::{Position, Source};
 use cargo_metadata::Edition;
+use mutagen_syntax::attribute::overlay_text;
+use mutagen_syntax::protocol::{FunctionKey, Request};
 
 pub struct Overlay {
     pub source: Source,
@@ -24,19 +26,18 @@ impl Overlay {
         at: Position,
         file: &str,
         item: &Anchor,
-        chosen: &[&str],
+        chosen: Vec<FunctionKey>,
         edition: Edition,
     ) {
-        let root = if edition == Edition::E2015 { "" } else { "::" };
-        let (scope, chosen, conditions) = (
-            item.scope.join("::"),
-            chosen.join(" "),
-            item.conditions.join(", "),
-        );
-        let attribute = format!(
-            "{root}__mutagen::__private::overlay({file:?} {scope:?} {chosen:?} {})",
-            item.mark
-        );
+        let request = Request {
+            file: file.to_owned(),
+            scope: item.scope.clone(),
+            chosen,
+            operators: item.operators.clone(),
+            captures_whole_variables: edition < Edition::E2021,
+        };
+        let attribute = overlay_text(&request, edition == Edition::E2015);
+        let conditions = item.conditions.join(", ");
         let text = if conditions.is_empty() {
             format!("#[{attribute}]")
         } else {
@@ -48,8 +49,7 @@ impl Overlay {
     pub fn text(&self) -> String {
         let (original, mut text, mut from) = (self.source.text(), String::new(), 0);
         for (at, attribute) in &self.insertions {
-            let column = at.column + u32::from(at.line == 1 && original.starts_with('\u{feff}'));
-            let to = self.source.offset(Position { column, ..*at });
+            let to = self.source.offset(self.source.counting_mark(*at));
             text.extend([&original[from..to], attribute]);
             from = to;
         }

@@ -2,6 +2,8 @@
 
 use crate::error::{Result, fault};
 use crate::spelling::suggestion;
+use mutagen_syntax::operators::ALL;
+use mutagen_syntax::protocol::{Instructions, OperatorChoice};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -14,22 +16,17 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// For the macro.
-    pub fn orders(&self) -> String {
-        let mut orders = self.operators.orders();
-        orders.extend(self.mutate_unsafe.then_some("unsafe\n"));
-        orders.extend(self.skip_calls.iter().map(|call| format!("skip\t{call}\n")));
-        orders.extend(
-            self.swaps
-                .iter()
-                .map(|(old, new)| format!("swap\t{old}\t{new}\n")),
-        );
-        orders
+    /// What the macro is told, before anything is withdrawn.
+    pub fn instructions(&self) -> Instructions {
+        Instructions {
+            operators: self.operators.choice(),
+            mutate_unsafe: self.mutate_unsafe,
+            skipped_calls: self.skip_calls.clone(),
+            swaps: self.swaps.clone().into_iter().collect(),
+            withdrawals: Vec::new(),
+        }
     }
 }
-
-/// Name, family, whether it is planted by default, what it does, and an example before and after.
-pub const OPERATORS: &[(&str, &str, bool, &str, &str, &str)] = &mutagen::__private::catalogue!();
 
 /// Names of operators and families.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
@@ -42,9 +39,8 @@ pub struct Operators {
 impl Operators {
     pub fn check(&self) -> Result<()> {
         let valid = || {
-            OPERATORS
-                .iter()
-                .flat_map(|&(name, family, ..)| [name, family])
+            ALL.iter()
+                .flat_map(|operator| [operator.name, operator.family])
         };
         match [&self.only, &self.except, &self.also]
             .into_iter()
@@ -61,30 +57,12 @@ impl Operators {
 
     /// Whether an operator is planted in unmarked code.
     pub fn include(&self, operator: &str) -> bool {
-        OPERATORS.iter().filter(|(name, ..)| *name == operator).all(
-            |&(name, family, by_default, ..)| {
-                let is_in =
-                    |list: &[String]| list.iter().any(|listed| listed == name || listed == family);
-                !is_in(&self.except)
-                    && if self.only.is_empty() {
-                        by_default || is_in(&self.also)
-                    } else {
-                        is_in(&self.only)
-                    }
-            },
-        )
+        let mut named = ALL.iter().filter(|known| known.name == operator);
+        named.all(|known| known.is_chosen_by(&[&self.choice()]))
     }
 
-    /// Lines for the macro's orders.
-    fn orders(&self) -> String {
-        let lists = [
-            ("only", &self.only),
-            ("except", &self.except),
-            ("also", &self.also),
-        ];
-        lists
-            .iter()
-            .flat_map(|(word, names)| names.iter().map(move |name| format!("{word}\t{name}\n")))
-            .collect()
+    fn choice(&self) -> OperatorChoice {
+        let Operators { only, except, also } = self.clone();
+        OperatorChoice { only, except, also }
     }
 }

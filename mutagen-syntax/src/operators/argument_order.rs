@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::OnRequest,
     about: "two neighbouring arguments swapped",
     example: ("pay(from, to)", "pay(to, from)"),
+    advice: "Add a case where these two arguments of `{site}` differ.",
     find,
 };
 
@@ -28,4 +29,11 @@ fn find(site: &Site) -> Vec<Mutation> {
         .enumerate()
         .filter_map(swapped)
         .collect()
+}
+
+table! {
+    "g(a, b, c)" => ["a, b → b, a", "b, c → c, b"],
+    "x.g(a, b)" => ["a, b → b, a"],
+    "g(a, || b, c)" => [],
+    "g(a)" => [],
 }

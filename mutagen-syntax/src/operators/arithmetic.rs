@@ -9,6 +9,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "`+ - * / %` and their assigning forms, each for another",
     example: ("a + b", "a - b"),
+    advice: "Assert on the result of `{site}`, with a right side that is neither 0 nor 1.",
     find,
 };
 
@@ -16,9 +17,9 @@ fn find(site: &Site) -> Vec<Mutation> {
     let Some(Expr::Binary(binary)) = site.expr() else {
         return vec![];
     };
-    let new = match syntax::symbol(&binary.op).trim_end_matches('=') {
-        "+" | "-" if syntax::is_number(&binary.right, 0) => return vec![],
-        "*" | "/" if syntax::is_number(&binary.right, 1) => return vec![],
+    let new = match shape::symbol(&binary.op).trim_end_matches('=') {
+        "+" | "-" if shape::is_number(&binary.right, 0) => return vec![],
+        "*" | "/" if shape::is_number(&binary.right, 1) => return vec![],
         "+" if is_text(&binary.left) || is_text(&binary.right) => return vec![],
         "+" => "-",
         "-" => "+",
@@ -29,7 +30,7 @@ fn find(site: &Site) -> Vec<Mutation> {
     vec![swap(
         binary,
         new,
-        edit!(binary.op => new, if syntax::is_assigning(&binary.op) { "=" } else { "" }),
+        edit!(binary.op => new, if shape::is_assigning(&binary.op) { "=" } else { "" }),
     )]
 }
 
@@ -39,11 +40,11 @@ pub fn swap(binary: &ExprBinary, new: &'static str, edit: Edit) -> Mutation {
     let may_be_coerced = matches!(
         peel(&binary.right),
         Expr::If(_) | Expr::Match(_) | Expr::Block(_)
-    ) && syntax::contains(&binary.right, |part| {
+    ) && shape::contains(&binary.right, |part| {
         matches!(part, Expr::Reference(_)) || is_text(part)
     });
     let may_be_moved_early = || {
-        syntax::contains(&binary.left, |part| {
+        shape::contains(&binary.left, |part| {
             matches!(
                 part,
                 Expr::Call(_) | Expr::MethodCall(_) | Expr::Reference(_)
@@ -57,7 +58,7 @@ pub fn swap(binary: &ExprBinary, new: &'static str, edit: Edit) -> Mutation {
             Tier::Primitive
         }
     };
-    let mutation = match syntax::is_assigning(&binary.op) {
+    let mutation = match shape::is_assigning(&binary.op) {
         true => Mutation::new(
             edit,
             Guard::Assign(new),
@@ -75,11 +76,23 @@ fn is_text(operand: &Expr) -> bool {
     match peel(operand) {
         Expr::Lit(literal) => matches!(literal.lit, Lit::Str(_)),
         Expr::MethodCall(call) => call.method == "to_string" || call.method == "as_str",
-        Expr::Macro(call) => syntax::std_macro(&call.mac).is_some_and(|name| name == "format"),
+        Expr::Macro(call) => shape::std_macro(&call.mac).is_some_and(|name| name == "format"),
         Expr::Reference(reference) => is_text(&reference.expr),
         Expr::Binary(sum) => {
             matches!(sum.op, syn::BinOp::Add(_)) && (is_text(&sum.left) || is_text(&sum.right))
         }
         _ => false,
     }
+}
+
+table! {
+    "a + b - c" => ["- → +", "+ → -"],
+    "a * b" => ["* → /"],
+    "a / b" => ["/ → *"],
+    "a % 1" => ["% → /"],
+    "a += 1;" => ["+= → -="],
+    "(a + 0, a - 0.0, a * 1, a / (1), a == b)" => [],
+    r#"(a + "s", a + &format!("s"), a.to_string() + b, a + b.as_str(), a + "s" + b)"# => [],
+    "a + b.len()" => ["+ → -"],
+    "a + vec![]" => ["+ → -"],
 }

@@ -1,16 +1,16 @@
 use super::prelude::*;
 use crate::facts::Kind;
-use crate::mark::last_name;
-use crate::noise;
+use crate::shape::last_name;
 use crate::tokens::names_in;
 use syn::Type;
 
 pub const OPERATOR: Operator = Operator {
-    name: "body",
+    name: crate::protocol::BODY_OPERATOR,
     family: "results",
     planted: Planted::ByDefault,
     about: "the function's body replaced by a value of its type",
     example: ("{ a.find(b) }", "{ None }"),
+    advice: "Assert on what `{function}` returns or does.",
     find,
 };
 
@@ -19,7 +19,7 @@ fn find(site: &Site) -> Vec<Mutation> {
         return vec![];
     };
     let statements = &body.stmts[..];
-    if statements.is_empty() || noise::is_only_noise(body, site.orders) || is_trivial(statements) {
+    if statements.is_empty() || is_trivial(statements) {
         return vec![];
     }
     let values = site
@@ -49,7 +49,7 @@ fn is_trivial(statements: &[syn::Stmt]) -> bool {
         [syn::Stmt::Expr(Expr::Lit(_), None)] => true,
         [syn::Stmt::Expr(Expr::Call(call), None)] => {
             call.args.is_empty()
-                && syntax::callee(call)
+                && shape::callee(call)
                     .is_some_and(|path| ["new", "default"].contains(&&*last_name(path)))
         }
         _ => false,
@@ -85,4 +85,32 @@ pub fn values_of(output: &Type) -> Vec<String> {
         },
         _ => vec![],
     }
+}
+
+table! {
+    "fn f() { g(); }" => ["{ g(); } → {}"],
+    "fn f() -> bool { a }" => ["{ a } → { true }", "{ a } → { false }"],
+    "fn f() -> u8 { a }" => ["{ a } → { 0 }", "{ a } → { 1 }"],
+    "fn f() -> f32 { a }" => ["{ a } → { 0.0 }", "{ a } → { 1.0 }"],
+    "fn f() -> &str { a }" => [r#"{ a } → { "" }"#, r#"{ a } → { "xyzzy" }"#],
+    "fn f() -> String { a }" => [
+        "{ a } → { String::new() }",
+        r#"{ a } → { String::from("xyzzy") }"#,
+    ],
+    "fn f() -> &[u8] { a }" => ["{ a } → { &[] }"],
+    "fn f() -> Vec<u8> { a }" => ["{ a } → { Vec::new() }"],
+    "fn f() -> Result<Option<T>, E> { a }" => ["{ a } → { Ok(None) }"],
+    "fn f() -> Result<(), E> { a }" => ["{ a } → { Ok(()) }"],
+    "fn f() -> fmt::Result { a }" => ["{ a } → { Ok(()) }"],
+    "fn f() -> (A, B) { a }" => ["{ a } → { Default::default() }"],
+    "fn f() -> T { T::new(a) }" => ["{ T::new(a) } → { Default::default() }"],
+    "fn f() -> T { g() }" => ["{ g() } → { Default::default() }"],
+    "fn f() -> T { T::new() }" => [],
+    "fn default() -> T { a }" => [],
+    "fn f() -> u8 { 7 }" => [],
+    "fn f() -> &mut [u8] { a }" => [],
+    "fn f() -> &T { a }" => [],
+    "fn f() -> Option<impl T> { a }" => [],
+    "fn f() -> (impl T, u8) { a }" => [],
+    "fn f() {}" => [],
 }

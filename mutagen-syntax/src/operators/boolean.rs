@@ -6,6 +6,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "`true` for `false`, and the reverse",
     example: ("true", "false"),
+    advice: "Assert on a case where `{site}` here decides what `{function}` does.",
     find,
 };
 
@@ -16,4 +17,8 @@ fn find(site: &Site) -> Vec<Mutation> {
     vec![Mutation::literal(
         edit!(literal => (!literal.value).to_string()),
     )]
+}
+
+table! {
+    "g(true, false, 1)" => ["true → false", "false → true"],
 }

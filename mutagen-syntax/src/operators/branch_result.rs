@@ -8,6 +8,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "one of the function's results replaced by a value of its type",
     example: ("Kind::A => check(x),", "Kind::A => false,"),
+    advice: "Assert on what `{function}` returns when it ends with `{site}`.",
     find,
 };
 
@@ -19,8 +20,8 @@ fn find(site: &Site) -> Vec<Mutation> {
     };
     // Operators, literals and constructors have mutants of their own, and so has a body that is one expression.
     let is_computed = match result {
-        Expr::Call(call) => syntax::callee(call).is_some_and(|path| !syntax::is_capitalised(path)),
-        Expr::Path(name) => !syntax::is_capitalised(&name.path),
+        Expr::Call(call) => shape::callee(call).is_some_and(|path| !shape::is_capitalised(path)),
+        Expr::Path(name) => !shape::is_capitalised(&name.path),
         _ => matches!(
             result,
             Expr::MethodCall(_) | Expr::Field(_) | Expr::Index(_)
@@ -41,4 +42,13 @@ fn find(site: &Site) -> Vec<Mutation> {
         .take(wanted)
         .map(|value| Mutation::checked(edit!(result => value)))
         .collect()
+}
+
+table! {
+    "fn f() -> bool { if a { g() } else { true } }" => ["g() → true", "g() → false"],
+    "fn f() -> u8 { if a { return x.y; } b }" => ["x.y → 0", "b → 0"],
+    "fn f() -> u8 { match a { 0 => B, 1 => C(b), _ => b + 1 } }" => [],
+    "fn f() -> u8 { g() }" => [],
+    "fn f() -> T { g(); h() }" => [],
+    "fn f() -> Vec<u8> { let v = Vec::new(); v }" => [],
 }

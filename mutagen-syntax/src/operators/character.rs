@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "a character or byte for another",
     example: ("'a'", "'b'"),
+    advice: "Add a case that tells `{site}` from `{replacement}` in this comparison.",
     find,
 };
 
@@ -28,4 +29,14 @@ pub fn another(old: u8) -> u8 {
         b'0'..=b'8' | b'a'..=b'y' | b'A'..=b'Y' => old + 1,
         _ => b'x',
     }
+}
+
+table! {
+    "g('a', b'8', 'z', 'x', 'é')" => [
+        "'a' → 'b'",
+        "b'8' → b'9'",
+        "'z' → 'x'",
+        "'x' → 'y'",
+        "'é' → 'x'",
+    ],
 }

@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "a comparison negated, or its boundary moved",
     example: ("a >= b", "a > b"),
+    advice: "Assert on a case that `{site}` decides.",
     find,
 };
 
@@ -17,17 +18,15 @@ fn find(site: &Site) -> Vec<Mutation> {
     let negation = |new: &str| {
         Mutation::new(edit!(binary.op => new), Guard::Negate, Tier::Safe).giving(Evidence::Proof)
     };
-    let ordering = |new| Mutation {
-        sides: Some((Extent::of(&binary.left), Extent::of(&binary.right))),
-        ..Mutation::new(
-            site.operator_edit(binary, new),
-            Guard::Compare(new),
-            Tier::Safe,
-        )
-        .giving(Evidence::Proof)
-        .labelled(new)
+    let ordering = |new| {
+        let [left, right] = [&binary.left, &binary.right].map(|side| Extent::of(side).region());
+        let edit = site.operator_edit(binary, new);
+        Mutation::new(edit, Guard::Compare(new), Tier::Safe)
+            .giving(Evidence::Proof)
+            .probing(Probe::Sides((left, right)))
+            .labelled(new)
     };
-    let (boundary, opposite) = match syntax::symbol(&binary.op).as_str() {
+    let (boundary, opposite) = match shape::symbol(&binary.op).as_str() {
         "==" => return vec![negation("!=")],
         "!=" => return vec![negation("==")],
         "<" => ("<=", ">="),
@@ -37,4 +36,14 @@ fn find(site: &Site) -> Vec<Mutation> {
         _ => return vec![],
     };
     vec![ordering(boundary), ordering(opposite)]
+}
+
+table! {
+    "a == b" => ["== → !="],
+    "a != b" => ["!= → =="],
+    "a < b" => ["< → <=", "< → >="],
+    "a <= b" => ["<= → <", "<= → >"],
+    "a > b" => ["> → >=", "> → <="],
+    "a + b as u8 >= c" => [">= → >", "a + b as u8 >= c → (a + b as u8) < c"],
+    "a + b" => [],
 }

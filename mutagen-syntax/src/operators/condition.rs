@@ -6,6 +6,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "the condition of an `if`, `while` or match guard forced",
     example: ("if a < b", "if true"),
+    advice: "Assert on a case where `{site}` is not `{replacement}`.",
     find,
 };
 
@@ -22,30 +23,41 @@ fn find(site: &Site) -> Vec<Mutation> {
     };
     let Some(condition) = site
         .expr()
-        .filter(|expr| !values.is_empty() && !syntax::has_let(expr) && !is_fixed(expr))
+        .filter(|expr| !values.is_empty() && !shape::has_let(expr) && !is_fixed(expr))
     else {
         return vec![];
     };
-    let tier = if syntax::assigns(condition) {
+    let tier = if shape::assigns(condition) {
         Tier::Flow
     } else {
         Tier::Safe
     };
-    let evidence = if syntax::is_pure(condition) {
+    let evidence = if shape::is_pure(condition) {
         Evidence::Proof
     } else {
         Evidence::Values
     };
     let forced = |&value: &bool| {
-        let edit = match site.function.may_fix_a_type(condition) {
-            true => {
-                edit!(condition => if value { "(true || " } else { "(false && (" }, condition, if value { ")" } else { "))" })
-            }
-            false => edit!(condition => value.to_string()),
+        let edit = match (site.function.may_fix_a_type(condition), value) {
+            (true, true) => edit!(condition => "(true || ", condition, ")"),
+            (true, false) => edit!(condition => "(false && (", condition, "))"),
+            (false, _) => edit!(condition => value.to_string()),
         };
         Mutation::new(edit, Guard::Force(value), tier)
             .giving(evidence)
+            .probing(Probe::Forced(value))
             .labelled(value.to_string())
     };
     values.iter().map(forced).collect()
+}
+
+table! {
+    "if a { g() }" => ["a → true", "a → false"],
+    "while a { g() }" => ["a → false"],
+    "while a { break }" => ["a → true", "a → false"],
+    "match x { 0 if a => g() }" => ["a → true", "a → false"],
+    "if let Some(x) = o && a { g() }" => ["a → true", "a → false"],
+    "let v = Vec::new(); while v.is(a) {}" => ["v.is(a) → (false && (v.is(a)))"],
+    "let v = Vec::new(); if v.a {}" => ["v.a → (true || v.a)", "v.a → (false && (v.a))"],
+    "if cfg!(unix) {} else if true {}" => [],
 }

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::mark::last_name;
+use crate::shape::last_name;
 
 pub const OPERATOR: Operator = Operator {
     name: "deletion",
@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "a call, an assignment or an early return deleted",
     example: ("log.push(x);", ""),
+    advice: "Assert on the effect of `{site}`.",
     find,
 };
 
@@ -21,7 +22,7 @@ fn find(site: &Site) -> Vec<Mutation> {
     let tier = match statement {
         Expr::Assign(assignment) if !is_first_value(&assignment.left) => Tier::Flow,
         Expr::Return(_) => Tier::Flow,
-        Expr::Binary(binary) if syntax::is_assigning(&binary.op) => Tier::Checked,
+        Expr::Binary(binary) if shape::is_assigning(&binary.op) => Tier::Checked,
         _ if is_call(statement) => Tier::Checked,
         _ => return vec![],
     };
@@ -34,12 +35,22 @@ fn find(site: &Site) -> Vec<Mutation> {
 fn is_call(statement: &Expr) -> bool {
     match statement {
         // The value is dropped soon after in any case.
-        Expr::Call(call) => syntax::callee(call).is_none_or(|path| last_name(path) != "drop"),
+        Expr::Call(call) => shape::callee(call).is_none_or(|path| last_name(path) != "drop"),
         Expr::MethodCall(_) => true,
-        Expr::Macro(call) => syntax::std_macro(&call.mac).is_some(),
+        Expr::Macro(call) => shape::std_macro(&call.mac).is_some(),
         Expr::Try(syn::ExprTry { expr, .. }) | Expr::Await(syn::ExprAwait { base: expr, .. }) => {
             is_call(expr)
         }
         _ => false,
     }
+}
+
+table! {
+    "g(); x.h().await?; a = b; a += b;" => ["g(); →", "x.h().await?; →", "a = b; →", "a += b; →"],
+    r#"if a { return; } println!("a");"# => ["return; →", r#"println!("a"); →"#],
+    "match a { 0 => g(), _ => {} }" => ["g() → {}"],
+    "#[cfg(unix)] g();" => ["g() → {}"],
+    "let v = Vec::new(); v.push(a);" => ["v.push(a) → if false { v.push(a); }"],
+    "let a; a = b; _ = c; drop(d); a == b; assert!(a);" => [],
+    "fn f() -> u8 { return g(); }" => [],
 }

@@ -8,6 +8,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "`rev`, `filter`, `trim`, `abs` or `sort` dropped",
     example: ("s.trim().len()", "s.len()"),
+    advice: "Add a case where the dropped call changes `{site}`.",
     find,
 };
 
@@ -79,4 +80,13 @@ fn adaptors<'a>(chain: &'a Expr, found: &mut Vec<&'a ExprMethodCall>) {
             .chain(&call.args)
             .for_each(|inner| adaptors(inner, found));
     }
+}
+
+table! {
+    "v.sort(); v.dedup(); v.reverse();" => ["v.sort(); →", "v.dedup(); →", "v.reverse(); →"],
+    "for x in v.iter().rev().map(g) {}" => [".rev() →"],
+    "v.filter(g).chain(w.rev()).count()" => [".filter(g) →", ".rev() →"],
+    "v.extend(w.rev()); v.push(w.rev());" => [".rev() →"],
+    "g(s.trim().len(), t.trim_end(), n.abs())" => [".trim() →", ".trim_end() →", ".abs() →"],
+    "g(v.rev())" => [],
 }

@@ -1,7 +1,5 @@
 use super::prelude::*;
 use crate::edit::Piece;
-use crate::noise;
-use crate::site::Alternatives;
 use quote::ToTokens;
 
 pub const OPERATOR: Operator = Operator {
@@ -10,21 +8,18 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "the body of an `if` or `else` emptied",
     example: ("else { a(); b(); }", "else {}"),
+    advice: "Assert on the effect of `{site}`.",
     find,
 };
 
 fn find(site: &Site) -> Vec<Mutation> {
-    let Node::Branch(block, alternatives) = site.node else {
+    let Node::Branch(block, choice) = site.node else {
         return vec![];
     };
     // One statement under a plain `if` already has two mutants that do the same: its deletion, and `if false`.
-    let least = if alternatives == Alternatives::OnlyCondition {
-        2
-    } else {
-        1
-    };
-    if !site.role.is_unit() || block.stmts.len() < least || noise::is_only_noise(block, site.orders)
-    {
+    let is_plain = choice.else_branch.is_none() && !shape::has_let(&choice.cond);
+    let least = if is_plain { 2 } else { 1 };
+    if !site.role.is_unit() || block.stmts.len() < least {
         return vec![];
     }
     let edit = match site.function.may_fix_a_type(block) {
@@ -32,4 +27,13 @@ fn find(site: &Site) -> Vec<Mutation> {
         false => edit!(block => "{}"),
     };
     vec![Mutation::new(edit, Guard::Skip, Tier::Flow).labelled("")]
+}
+
+table! {
+    "if a { g(); h(); }" => ["{ g(); h(); } → {}"],
+    "if a { g(); } else { h(); }" => ["{ g(); } → {}", "{ h(); } → {}"],
+    "if let A = a { g(); }" => ["{ g(); } → {}"],
+    "let v = vec![]; if a { g(v); h(); }" => ["{ g(v); h(); } → { if false { g(v); h(); } }"],
+    "if a { g(); }" => [],
+    "let x = if a { g() } else { h() };" => [],
 }

@@ -6,6 +6,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "a float plus one, or zero where one more is no more",
     example: ("0.5", "1.5"),
+    advice: "Add a case that tells `{site}` from `{replacement}` in this comparison.",
     find,
 };
 
@@ -25,4 +26,13 @@ fn find(site: &Site) -> Vec<Mutation> {
     vec![Mutation::literal(
         edit!(literal => format!("{new:?}{}", literal.suffix())),
     )]
+}
+
+table! {
+    "g(0.5, 2.0f32, 8388607.0, 8388608.0)" => [
+        "0.5 → 1.5",
+        "2.0f32 → 3.0f32",
+        "8388607.0 → 8388608.0",
+        "8388608.0 → 0.0",
+    ],
 }

@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "a piece of the text in `format!`, `write!` or `print!` removed",
     example: (r#"format!("[{x}]")"#, r#"format!("{x}]")"#),
+    advice: "Assert on the whole text of `{site}`.",
     find,
 };
 
@@ -14,13 +15,13 @@ fn find(site: &Site) -> Vec<Mutation> {
     let Some(Expr::Macro(call)) = site.expr() else {
         return vec![];
     };
-    let position = match syntax::std_macro(&call.mac).as_deref() {
+    let position = match shape::std_macro(&call.mac).as_deref() {
         Some("write" | "writeln") => 1,
         Some("format" | "print" | "println" | "eprint" | "eprintln") => 0,
         _ => return vec![],
     };
-    let argument = syntax::macro_arguments(&call.mac)
-        .and_then(|arguments| arguments.into_iter().nth(position));
+    let argument =
+        shape::macro_arguments(&call.mac).and_then(|arguments| arguments.into_iter().nth(position));
     let Some(Expr::Lit(syn::ExprLit {
         lit: Lit::Str(literal),
         ..
@@ -59,6 +60,12 @@ fn texts(format: &str) -> Vec<Range<usize>> {
     texts.push(start..format.len());
     texts.retain(|text| !text.is_empty());
     texts
+}
+
+table! {
+    r#"format!("[{x}]")"# => [r#""[{x}]" → "{x}]""#, r#""[{x}]" → "[{x}""#],
+    r#"write!(f, r"a{}", "b")"# => [r#"r"a{}" → r"{}""#],
+    r#"g(vec!["a"], format!("{x}"))"# => [],
 }
 
 #[cfg(test)]

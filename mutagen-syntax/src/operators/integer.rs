@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "an integer off by one, or zero",
     example: ("10", "11"),
+    advice: "Add a case that tells `{site}` from `{replacement}` in this comparison.",
     find,
 };
 
@@ -18,7 +19,7 @@ fn find(site: &Site) -> Vec<Mutation> {
         return vec![];
     };
     let (op, is_right) = match site.role {
-        Role::Operand(op, side) => (syntax::symbol(&op), side == Side::Right),
+        Role::Operand(op, side) => (shape::symbol(&op), side == Side::Right),
         _ => Default::default(),
     };
     // The boundary mutant of `x < 10` already is `x < 11`, so this one goes the other way.
@@ -59,4 +60,13 @@ fn spell(value: u128, original: &syn::LitInt) -> String {
         Some("0b") => format!("{value:#b}{suffix}"),
         _ => format!("{value}{suffix}"),
     }
+}
+
+table! {
+    "g(0, 1, 7u8)" => ["0 → 1", "1 → 2", "1 → 0", "7u8 → 8u8", "7u8 → 0u8"],
+    "g(a < 1, a >= 1, 1 > a, 1 <= a)" => ["1 → 0", "1 → 0", "1 → 0", "1 → 0"],
+    "g(a < 0, a > 5, 5 < a)" => ["0 → 1", "5 → 6", "5 → 0", "5 → 6", "5 → 0"],
+    "g(a / 2, 2 % a)" => ["2 → 3", "2 → 3", "2 → 0"],
+    "g(a % 0xFF, a % 0x7f, a % 128)" => ["0xFF → 0xFE", "0x7f → 0x7e", "128 → 127"],
+    "g(a % 0o7, a % 0b1)" => ["0o7 → 0o10", "0b1 → 0b10"],
 }

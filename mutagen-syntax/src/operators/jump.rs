@@ -6,6 +6,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "`break` for `continue`, and the reverse",
     example: ("continue", "break"),
+    advice: "Add a case where the loop has more to do after this `{site}`.",
     find,
 };
 
@@ -16,4 +17,9 @@ fn find(site: &Site) -> Vec<Mutation> {
         _ => return vec![],
     };
     vec![Mutation::new(edit, Guard::Replace, Tier::Flow)]
+}
+
+table! {
+    "loop { if a { continue } break }" => ["continue → break", "break → continue"],
+    "loop { break a }" => [],
 }

@@ -1,6 +1,7 @@
 //! The catalogue. An operator is one file here, and one line in [`ALL`].
 
 use crate::mutation::Mutation;
+use crate::protocol::OperatorChoice;
 use crate::site::Site;
 
 pub struct Operator {
@@ -11,7 +12,10 @@ pub struct Operator {
     pub about: &'static str,
     /// Before and after.
     pub example: (&'static str, &'static str),
-    pub find: fn(&Site) -> Vec<Mutation>,
+    /// What test to write for a survivor of which only reach is known. `{site}`, `{function}` and
+    /// `{replacement}` stand for their text.
+    pub advice: &'static str,
+    pub(crate) find: fn(&Site) -> Vec<Mutation>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,6 +23,16 @@ pub enum Planted {
     ByDefault,
     /// It has so many mutants that they would drown the rest.
     OnRequest,
+}
+
+/// The test of an operator: pieces of code, each with every edit that the operator makes to it.
+macro_rules! table {
+    ($($code:literal => [$($edit:literal),* $(,)?],)*) => {
+        #[test]
+        fn table() {
+            crate::testing::assert_edits(OPERATOR.name, &[$(($code, &[$($edit),*])),*]);
+        }
+    };
 }
 
 mod argument_order;
@@ -90,6 +104,17 @@ impl Operator {
     pub fn answers_to(&self, name: &str) -> bool {
         name == self.name || name == self.family
     }
+
+    /// Whether all of these choices allow it. An opt-in one must be asked for by one of them.
+    pub fn is_chosen_by(&self, choices: &[&OperatorChoice]) -> bool {
+        let is_in = |names: &[String]| names.iter().any(|name| self.answers_to(name));
+        let allows = |choice: &&OperatorChoice| {
+            !is_in(&choice.except) && (choice.only.is_empty() || is_in(&choice.only))
+        };
+        let asks = |choice: &&OperatorChoice| is_in(&choice.only) || is_in(&choice.also);
+        let is_wanted = self.planted == Planted::ByDefault || choices.iter().any(asks);
+        is_wanted && choices.iter().all(allows)
+    }
 }
 
 /// Every name that `only` and `except` take.
@@ -107,8 +132,9 @@ pub fn describe_names() -> String {
 mod prelude {
     pub(super) use super::{Operator, Planted};
     pub(super) use crate::edit::edit;
-    pub(super) use crate::mutation::{Evidence, Guard, Mutation, Tier};
+    pub(super) use crate::mutation::{Guard, Mutation, Tier};
+    pub(super) use crate::protocol::{Evidence, Probe};
+    pub(super) use crate::shape::{self, peel};
     pub(super) use crate::site::{Node, Role, Site};
-    pub(super) use crate::syntax::{self, peel};
     pub(super) use syn::{Expr, Lit};
 }

@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "a field left out of a struct, so that it comes from the base",
     example: ("Self { width, ..self }", "Self { ..self }"),
+    advice: "Assert on this field, in a case where the base has another value.",
     find,
 };
 
@@ -28,4 +29,10 @@ fn find(site: &Site) -> Vec<Mutation> {
         })
     };
     fields.pairs().filter_map(omitted).collect()
+}
+
+table! {
+    "S { a, b: c, #[cfg(unix)] d, ..base }" => ["a, →", "b: c, →"],
+    "let v = vec![]; S { v, ..base }" => [],
+    "S { a }" => [],
 }

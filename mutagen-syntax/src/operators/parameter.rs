@@ -9,6 +9,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::OnRequest,
     about: "a parameter changed on entry",
     example: ("fn f(n: u8) {", "fn f(n: u8) { let n = n + 1;"),
+    advice: "Assert on a case where this parameter decides what `{function}` does.",
     find,
 };
 
@@ -49,4 +50,10 @@ fn find(site: &Site) -> Vec<Mutation> {
         )
     };
     site.function.parameters().filter_map(perturbed).collect()
+}
+
+table! {
+    "fn f(mut a: u8, b: bool) { g(a, b) }" => ["{ → { let mut a = a + 1;", "{ → { let b = !b;"],
+    "fn f(x: f64, unused: u8, s: &str, ref r: u8) { g(x, s, r) }" => ["{ → { let x = x + 1.0;"],
+    "fn f(a: u8) { #![allow(x)] g(a) }" => [],
 }

@@ -8,6 +8,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "`..` for `..=` and the reverse, or a bound off by one",
     example: ("0..n", "0..=n"),
+    advice: "Add a case where the element at this bound matters.",
     find,
 };
 
@@ -82,9 +83,7 @@ fn moved_bounds(range: &ExprRange) -> Vec<Mutation> {
                 ..
             }) => return None,
             Expr::Binary(sum) if matches!(*sum.right, Expr::Lit(_)) => return None,
-            Expr::Binary(sum)
-                if !syntax::symbol(&sum.op).starts_with(['+', '-', '*', '/', '%']) =>
-            {
+            Expr::Binary(sum) if !shape::symbol(&sum.op).starts_with(['+', '-', '*', '/', '%']) => {
                 edit!(bound => "(", bound, ")", step)
             }
             _ => edit!(bound => bound, step),
@@ -98,4 +97,15 @@ fn moved_bounds(range: &ExprRange) -> Vec<Mutation> {
     .into_iter()
     .filter_map(moved)
     .collect()
+}
+
+table! {
+    "for x in a..b {}" => [".. → ..=", "a → a + 1", "b → b - 1"],
+    "g(a << b..=c * d)" => ["a << b → (a << b) + 1", "c * d → c * d + 1"],
+    "g(-a..b + 1, 0..)" => [],
+    "g(&v[..=1], v[..1].len(), v.get(..1), v.push(..1))" => ["..= → ..", ".. → ..=", ".. → ..="],
+    "g((0..1).rev().sum(), (0..1).rev(), v[0..1].map(h).sum(), &(0..1))" => [
+        ".. → ..=",
+        ".. → ..=",
+    ],
 }

@@ -6,6 +6,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "an anchor, quantifier or class changed in a regex constructor's pattern",
     example: (r#"Regex::new("^a+")"#, r#"Regex::new("^a*")"#),
+    advice: "Add a text that only one of `{site}` and `{replacement}` matches.",
     find,
 };
 
@@ -99,6 +100,18 @@ fn one_more(repetition: &str) -> Option<String> {
         &repetition[..start],
         &repetition[end..]
     ))
+}
+
+table! {
+    r#"g(Regex::new("^a"), RegexSet::new([r"b+"]), Text::new("^c"))"# => [
+        r#""^a" → "a""#,
+        r#"r"b+" → r"b*""#,
+    ],
+    r#"Regex::new(r"a?\W[^b]")"# => [
+        r#"r"a?\W[^b]" → r"a\W[^b]""#,
+        r#"r"a?\W[^b]" → r"a?\w[^b]""#,
+        r#"r"a?\W[^b]" → r"a?\W[b]""#,
+    ],
 }
 
 #[cfg(test)]

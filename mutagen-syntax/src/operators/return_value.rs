@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::OnRequest,
     about: "a result changed on return",
     example: ("return n", "return (n) + 1"),
+    advice: "Assert on the exact value that `{function}` returns here.",
     find,
 };
 
@@ -33,4 +34,10 @@ fn find(site: &Site) -> Vec<Mutation> {
     vec![Mutation::checked(edit)
         .giving(Evidence::Differs)
         .labelled("")]
+}
+
+table! {
+    "fn f() -> u8 { if a { return b; } c * d }" => ["b → b + 1", "c * d → (c * d) + 1"],
+    "fn f() -> bool { g() }" => ["g() → !g()"],
+    "fn f() -> T { g() }" => [],
 }

@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "a returned `Some` for `None`",
     example: ("Some(x)", "None"),
+    advice: "Assert on what `{function}` returns when it ends with `{site}`.",
     find,
 };
 
@@ -18,11 +19,18 @@ fn find(site: &Site) -> Vec<Mutation> {
         .function
         .output()
         .is_some_and(|output| names_in(output).contains("impl"));
-    let value = syntax::wrapped_in("Ok", result).unwrap_or(result);
-    match syntax::wrapped_in("Some", value) {
+    let value = shape::wrapped_in("Ok", result).unwrap_or(result);
+    match shape::wrapped_in("Some", value) {
         Some(_) if !is_opaque && !site.function.may_fix_a_type(value) => {
             vec![Mutation::checked(edit!(value => "None")).giving(Evidence::Differs)]
         }
         _ => vec![],
     }
+}
+
+table! {
+    "fn f() -> Option<u8> { g(Some(a)); Some(b) }" => ["Some(b) → None"],
+    "fn f() -> Result<T, E> { Ok(Some(b)) }" => ["Some(b) → None"],
+    "fn f() -> Option<impl T> { Some(b) }" => [],
+    "fn f() -> Option<T> { let v = vec![]; Some(v) }" => [],
 }

@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "a string emptied or filled, or a byte string changed",
     example: (r#""[""#, r#""""#),
+    advice: "Add a case that tells `{site}` from `{replacement}`.",
     find,
 };
 
@@ -40,4 +41,9 @@ pub fn respell(value: &str, original: &syn::LitStr) -> String {
         }
         _ => Literal::string(value).to_string(),
     }
+}
+
+table! {
+    r#"g("a", "", b"az", b"")"# => [r#""a" → """#, r#""" → "xyzzy""#, r#"b"az" → b"bz""#],
+    r#"Regex::new("a")"# => [],
 }

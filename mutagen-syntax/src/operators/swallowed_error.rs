@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "an error ignored, or `Ok` returned in its place",
     example: ("save()?;", "_ = save();"),
+    advice: "Make `{site}` fail, and assert that `{function}` does too.",
     find,
 };
 
@@ -20,7 +21,7 @@ fn find(site: &Site) -> Vec<Mutation> {
         (Expr::Try(attempt), Role::Statement(Some(_)), _) => {
             vec![Mutation::checked(edit!(expr => "_ = ", &*attempt.expr))]
         }
-        (_, Role::Result, Kind::Result(_)) if syntax::wrapped_in("Err", expr).is_some() => {
+        (_, Role::Result, Kind::Result(_)) if shape::wrapped_in("Err", expr).is_some() => {
             let success = super::body::values_of(output).into_iter().take(1);
             success
                 .map(|value| Mutation::checked(edit!(expr => value)).giving(Evidence::Differs))
@@ -28,4 +29,10 @@ fn find(site: &Site) -> Vec<Mutation> {
         }
         _ => vec![],
     }
+}
+
+table! {
+    "fn f() -> Result<u8, E> { g()?; Err(h()?) }" => ["g()? → _ = g()", "Err(h()?) → Ok(0)"],
+    "fn f() -> fmt::Result { g()?; Err(e) }" => [],
+    "fn f() -> Result<u8, E> { Ok(a) }" => [],
 }

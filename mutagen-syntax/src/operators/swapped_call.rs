@@ -6,6 +6,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "a call for its opposite, or for one named in the settings",
     example: ("a.min(b)", "a.max(b)"),
+    advice: "Add a case where `{site}` gives another result with `{replacement}`.",
     find,
 };
 
@@ -40,7 +41,7 @@ const OPPOSITES: &[(&str, &str)] = &[
 fn find(site: &Site) -> Vec<Mutation> {
     let name = match site.expr() {
         Some(Expr::MethodCall(call)) => Some(&call.method),
-        Some(Expr::Call(call)) => syntax::callee(call)
+        Some(Expr::Call(call)) => shape::callee(call)
             .and_then(|path| path.segments.last())
             .map(|last| &last.ident),
         _ => None,
@@ -52,7 +53,7 @@ fn find(site: &Site) -> Vec<Mutation> {
         .iter()
         .flat_map(|&(one, other)| [(one, other), (other, one)]);
     let users = site
-        .orders
+        .instructions
         .swaps
         .iter()
         .map(|(old, new)| (old.as_str(), new.as_str()));
@@ -61,4 +62,9 @@ fn find(site: &Site) -> Vec<Mutation> {
         .filter(|&(from, _)| from == old)
         .map(|(_, new)| Mutation::checked(edit!(name => new)))
         .collect()
+}
+
+table! {
+    "g(a.min(b), cmp::max(a, b))" => ["min → max", "max → min"],
+    "a.saturating_add(b)" => ["saturating_add → saturating_sub", "saturating_add → wrapping_add"],
 }

@@ -6,6 +6,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "`!` or `-` removed",
     example: ("!done", "done"),
+    advice: "Add a case that tells `{site}` from `{replacement}`.",
     find,
 };
 
@@ -15,7 +16,7 @@ fn find(site: &Site) -> Vec<Mutation> {
     };
     let is_negation = matches!(unary.op, syn::UnOp::Neg(_));
     // `-0` is `0`, and `-128i8` has no positive twin.
-    let is_edge = syntax::integer(&unary.expr)
+    let is_edge = shape::integer(&unary.expr)
         .is_some_and(|value| value == 0 || super::integer::is_at_a_limit(value));
     if matches!(unary.op, syn::UnOp::Deref(_)) || is_negation && is_edge {
         return vec![];
@@ -23,7 +24,12 @@ fn find(site: &Site) -> Vec<Mutation> {
     let edit = edit!(expr => &*unary.expr);
     vec![match peel(&unary.expr) {
         Expr::Lit(_) => Mutation::literal(edit),
-        _ if syntax::is_signed_or_cast_literal(expr) => Mutation::checked(edit),
+        _ if shape::is_signed_or_cast_literal(expr) => Mutation::checked(edit),
         _ => Mutation::new(edit, Guard::Operator(""), Tier::Primitive).giving(Evidence::Proof),
     }]
+}
+
+table! {
+    "g(!a, -b, -1, *c)" => ["!a → a", "-b → b", "-1 → 1"],
+    "g(-0, -128, !0)" => ["!0 → 0"],
 }

@@ -7,6 +7,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::ByDefault,
     about: "an error that panics where it was passed on",
     example: ("let n = parse(s)?;", "let n = parse(s).unwrap();"),
+    advice: "Make `{site}` fail, and assert that `{function}` does too.",
     find,
 };
 
@@ -22,7 +23,11 @@ fn find(site: &Site) -> Vec<Mutation> {
     if is_formatting || site.role.is_unit() || matches!(site.role, Role::Receiver) {
         return vec![];
     }
-    vec![Mutation::checked(
-        edit!(attempt.question_token => ".unwrap()"),
-    )]
+    let edit = edit!(attempt.question_token => ".unwrap()");
+    vec![Mutation::checked(edit).speaking_of(&attempt.expr)]
+}
+
+table! {
+    "fn f() -> Result<u8, E> { g()?; let a = h()?; i()?.j() }" => ["? → .unwrap()"],
+    "fn f() -> fmt::Result { let a = h()?; }" => [],
 }

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::tokens::Point;
+use crate::tokens::start_of;
 use syn::Ident;
 
 pub const OPERATOR: Operator = Operator {
@@ -8,6 +8,7 @@ pub const OPERATOR: Operator = Operator {
     planted: Planted::OnRequest,
     about: "a variable for another of the same written type",
     example: ("width * 2", "height * 2"),
+    advice: "Add a case where `{replacement}` differs from the variable that it replaces.",
     find,
 };
 
@@ -15,7 +16,7 @@ fn find(site: &Site) -> Vec<Mutation> {
     // A variable may be a place, so the guard goes round the expression that uses it.
     let used: Vec<&Expr> = match site.expr() {
         Some(Expr::Binary(binary))
-            if !syntax::has_let(&binary.left) && !syntax::has_let(&binary.right) =>
+            if !shape::has_let(&binary.left) && !shape::has_let(&binary.right) =>
         {
             vec![&binary.left, &binary.right]
         }
@@ -37,9 +38,8 @@ fn find(site: &Site) -> Vec<Mutation> {
             return None;
         };
         let name = path.path.get_ident()?;
-        let is_earlier = |(other, _): &&(Ident, String)| {
-            Point::start_of(other.span()) < Point::start_of(name.span())
-        };
+        let is_earlier =
+            |(other, _): &&(Ident, String)| start_of(other.span()) < start_of(name.span());
         let mut declared = site.function.typed.iter().rev().filter(is_earlier);
         let (_, written) = declared.clone().find(|(other, _)| other == name)?;
         let (other, _) =
@@ -50,4 +50,10 @@ fn find(site: &Site) -> Vec<Mutation> {
         )
     };
     used.into_iter().enumerate().filter_map(replaced).collect()
+}
+
+table! {
+    "fn f(a: u8, b: u8, c: i8) { g(a, c); b + 1; }" => ["a → b", "b → a"],
+    "fn f(a: u8) { a.g(); let b: u8 = 1; x = b; }" => ["b → a"],
+    "fn f(a: T, b: T) -> T { g(&a, (b, 1), a as u8); a }" => ["a → b", "b → a", "a → b", "a → b"],
 }

@@ -113,9 +113,17 @@ const TYPES: &[Type] = &[
 const CHOICES: &[&str] = &[
     "(if $B { $? } else { $? })",
     "(match u { 0 => $?, 1 | 2 => $?, n if n > #U => $?, _ => $? })",
-    "(if let Some(u) = o && #B { $? } else { $? })",
     "({ let i: i32 = $I; $? })",
+    "(|u: u8| $?)(3)",
+    // Only edition 2024 has these two.
+    "(if let Some(u) = o && #B { $? } else { $? })",
+    "(if let Some(u) = o && let 1..=9 = u % 16 { $? } else { $? })",
 ];
+
+/// What each closure owns shows in when it is dropped.
+const CLOSURES: &str = "let pair = t.pair(u); t.note((move || pair.value ^ u)()); \
+    let held = t.hold(u); (move || { held.note(); })(); \
+    t.note(b)";
 
 // Every loop burns fuel in a macro, which no mutant can delete, so that each ends.
 const STATEMENTS: &[&str] = &[
@@ -149,9 +157,19 @@ const PRECEDENCE: &[&[&str]] = &[
 ];
 const OPERAND: usize = PRECEDENCE.len();
 
-pub fn function(rng: &mut Rng, name: &str) -> String {
+pub fn closures(name: &str) -> String {
+    format!("pub fn {name}({PARAMETERS}) -> bool {{ {CLOSURES} }}")
+}
+
+pub fn function(rng: &mut Rng, name: &str, edition: &str) -> String {
+    let choices = &CHOICES[..CHOICES.len() - if edition == "2024" { 0 } else { 2 }];
     let result = rng.choice(TYPES).unwrap();
-    let body = Generator { rng, result }.fill("$S $S t.note((i, u, b, x, o, &v)); $R", 3);
+    let body = Generator {
+        rng,
+        result,
+        choices,
+    }
+    .fill("$S $S t.note((i, u, b, x, o, &v)); $R", 3);
     format!(
         "pub fn {name}({PARAMETERS}) -> {} {{ let mut v = vec![u, 4]; {body} }}",
         result.name
@@ -161,6 +179,7 @@ pub fn function(rng: &mut Rng, name: &str) -> String {
 struct Generator<'a> {
     rng: &'a mut Rng,
     result: &'static Type,
+    choices: &'static [&'static str],
 }
 
 impl Generator<'_> {
@@ -201,7 +220,7 @@ impl Generator<'_> {
             0 => {
                 let choice = self
                     .rng
-                    .choice(CHOICES)
+                    .choice(self.choices)
                     .unwrap()
                     .replace('?', &kind.letter.to_string());
                 self.fill(&choice, depth - 1)

@@ -4,36 +4,49 @@
 
 mod generator;
 
-use crate::support::{Build, REGISTRY_TEST, TestBinary, manifest, package};
+use crate::support::{Build, REGISTRY_TEST, TestBinary, core_dependency, manifest, package};
 use mutagen_tests::{Mutant, Project, run};
 use std::collections::HashMap;
 
-const FUNCTIONS: usize = 14;
 /// Random arithmetic may overflow or divide by zero, and rustc can sometimes tell.
 const ALLOWANCE: &str = "#![allow(warnings, arithmetic_overflow, unconditional_panic)]\n";
 const OBSERVER: &str = include_str!("observer.rs");
 
 #[test]
 fn generated_functions_behave_as_written_and_each_mutant_as_its_edit() {
-    let seed = std::env::var("MUTAGEN_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let mut rng = fastrand::Rng::with_seed(seed);
-    let names: Vec<_> = (0..FUNCTIONS).map(|index| format!("f{index}")).collect();
-    let functions: Vec<_> = names
-        .iter()
-        .map(|name| generator::function(&mut rng, name))
-        .collect();
-    let originals = observe_unmarked(&functions);
+    check(9, "2024");
+}
 
-    let project = package("generated", &marked_crate(&functions, &originals));
-    let tests = TestBinary::build(&project, "generated");
+/// Closures capture whole variables, and the temporaries of a block's last expression live longer.
+#[test]
+fn so_they_do_in_edition_2018() {
+    check(4, "2018");
+}
+
+fn check(count: usize, edition: &str) {
+    let seed = std::env::var("MUTAGEN_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let mut rng = fastrand::Rng::with_seed(seed + count as u64);
+    let names: Vec<_> = (0..=count).map(|index| format!("f{index}")).collect();
+    let random = |name: &String| generator::function(&mut rng, name, edition);
+    let mut functions = vec![generator::closures(&names[0])];
+    functions.extend(names[1..].iter().map(random));
+    let originals = observe_unmarked(&functions, edition);
+
+    let name = format!("generated{edition}");
+    let project = package(&name, &marked_crate(&functions, &originals));
+    project.write("Cargo.toml", manifest(&name, edition) + &core_dependency());
+    let tests = TestBinary::build(&project, &name);
     tests.run("").exits(0);
 
-    project.mutagen("--lib --min-score 0").exits(0);
+    project.mutagen("--lib --rebuild --min-score 0").exits(0);
     let (unviable, viable): (Vec<_>, _) = project
         .mutants()
         .into_iter()
         .partition(|mutant| mutant.status == "CompileError");
-    let edits = observe_unmarked(&viable.iter().map(edited_function).collect::<Vec<_>>());
+    let edits = observe_unmarked(
+        &viable.iter().map(edited_function).collect::<Vec<_>>(),
+        edition,
+    );
     let (registry, outputs) = (tests.registry(), outputs_by_id(&project));
     let (mut disagreements, mut activated) = (Vec::new(), 0);
     for (mutant, edit) in viable.iter().zip(&edits) {
@@ -50,7 +63,7 @@ fn generated_functions_behave_as_written_and_each_mutant_as_its_edit() {
             ));
         };
         let agrees = match mutant.status.as_str() {
-            "Killed" => outputs[&mutant.id].contains(edit),
+            "Killed" => *edit != originals[index] && outputs[&mutant.id].contains(edit),
             "Survived" | "NoCoverage" => *edit == originals[index],
             _ => false,
         };
@@ -75,12 +88,12 @@ fn generated_functions_behave_as_written_and_each_mutant_as_its_edit() {
         disagreements.join("\n")
     );
     assert!(
-        activated > 10 * FUNCTIONS && activated < viable.len(),
+        activated > 10 * count && activated < viable.len(),
         "{activated} of {} activated",
         viable.len()
     );
     assert_eq!(
-        those_that_compile(unviable.iter().map(edited_function).collect()),
+        those_that_compile(unviable.iter().map(edited_function).collect(), edition),
         [""; 0],
         "called unviable"
     );
@@ -89,7 +102,7 @@ fn generated_functions_behave_as_written_and_each_mutant_as_its_edit() {
 /// Each function has a test, which prints what it observes and fails unless the unmarked function did the same.
 fn marked_crate(functions: &[String], originals: &[String]) -> String {
     let marked = functions.iter().zip(originals).enumerate().map(|(index, (function, original))| {
-        let check = format!("let seen = observe(f{index}); println!(\"{{seen}}\"); assert_eq!(seen, {original:?});");
+        let check = format!("let seen = observe(f{index}); println!(\"{{}}\", seen); assert_eq!(seen, {original:?});");
         format!("#[mutagen::mutate]\n{function}\n#[test] fn check_{index}() {{ {check} }}\n")
     });
     [
@@ -128,14 +141,17 @@ fn outputs_by_id(project: &Project) -> HashMap<String, String> {
 }
 
 /// A program that prints an observation of each function. Function `n` is on line `n + 3`.
-fn unmarked_program(functions: &[String]) -> Project {
+fn unmarked_program(functions: &[String], edition: &str) -> Project {
     let calls = functions.iter().map(|function| {
         let name = function.split([' ', '(']).nth(2).unwrap();
         format!("{{ {function} println!(\"{{}}\", observe({name})); }}\n")
     });
     let project = Project::library("");
     project
-        .write("Cargo.toml", manifest("unmarked", "2024"))
+        .write(
+            "Cargo.toml",
+            manifest(&format!("unmarked{edition}"), edition),
+        )
         .write("src/observer.rs", OBSERVER);
     project.write(
         "src/main.rs",
@@ -147,18 +163,18 @@ fn unmarked_program(functions: &[String]) -> Project {
     project
 }
 
-fn observe_unmarked(functions: &[String]) -> Vec<String> {
-    let project = unmarked_program(functions);
-    let printed =
-        run(&mut project.command(Build::of(&project, "build --bins").executable("unmarked")))
-            .exits(0)
-            .stdout;
+fn observe_unmarked(functions: &[String], edition: &str) -> Vec<String> {
+    let project = unmarked_program(functions, edition);
+    let printed = run(&mut project
+        .command(Build::of(&project, "build --bins").executable(&format!("unmarked{edition}"))))
+    .exits(0)
+    .stdout;
     assert_eq!(printed.lines().count(), functions.len());
     printed.lines().map(String::from).collect()
 }
 
-fn those_that_compile(functions: Vec<String>) -> Vec<String> {
-    let errors = Build::of(&unmarked_program(&functions), "check --bins").diagnostics();
+fn those_that_compile(functions: Vec<String>, edition: &str) -> Vec<String> {
+    let errors = Build::of(&unmarked_program(&functions, edition), "check --bins").diagnostics();
     let compiles = |line: &u64| errors.iter().all(|error| error.line != *line);
     (3..)
         .zip(functions)

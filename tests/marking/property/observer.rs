@@ -16,7 +16,22 @@ pub struct Held<'a> {
     trace: &'a Trace,
 }
 
+pub struct Pair<'a> {
+    value: u8,
+    held: Held<'a>,
+}
+
+impl Held<'_> {
+    fn note(&self) {
+        self.trace.note(self.value);
+    }
+}
+
 impl Trace {
+    fn pair(&self, value: u8) -> Pair<'_> {
+        Pair { value, held: self.hold(value) }
+    }
+
     fn note<T: Debug>(&self, value: T) -> T {
         self.events.borrow_mut().push(format!("{value:?}"));
         value

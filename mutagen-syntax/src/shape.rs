@@ -1,6 +1,6 @@
 //! Questions about the shape of an expression.
 
-use crate::mark::last_name;
+use std::borrow::Cow;
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
 use syn::{Attribute, BinOp, Expr, ExprCall, Ident, Lit, Macro, Pat, Path, Stmt, Token, UnOp};
@@ -11,6 +11,11 @@ pub fn peel(expr: &Expr) -> &Expr {
         Expr::Paren(inner) if inner.attrs.is_empty() => peel(&inner.expr),
         _ => expr,
     }
+}
+
+pub fn last_name(path: &Path) -> String {
+    let last = path.segments.last();
+    last.map(|last| last.ident.to_string()).unwrap_or_default()
 }
 
 pub fn symbol(op: &impl quote::ToTokens) -> String {
@@ -239,15 +244,38 @@ pub fn ends_in_cast(expr: &Expr) -> bool {
     }
 }
 
-pub fn attributes(expr: &mut Expr) -> Option<&mut Vec<Attribute>> {
-    macro_rules! of {
-        ($($kind:ident)*) => {
-            match expr {
-                $(Expr::$kind(node) => Some(&mut node.attrs),)*
-                _ => None,
-            }
-        };
+macro_rules! attributes_of {
+    ($expr:ident, $($borrow:tt)*) => {
+        attributes_of!(@ $expr [$($borrow)*] Array Assign Async Await Binary Block Break Call Cast
+            Closure Const Continue Field ForLoop If Index Lit Loop Macro Match MethodCall Paren Path
+            Range RawAddr Reference Repeat Return Struct Try Tuple Unary Unsafe While)
+    };
+    (@ $expr:ident $borrow:tt $($kind:ident)*) => {
+        match $expr {
+            $(Expr::$kind(node) => Some(attributes_of!(@@ $borrow node)),)*
+            _ => None,
+        }
+    };
+    (@@ [$($borrow:tt)*] $node:ident) => { $($borrow)* $node.attrs };
+}
+
+/// The attributes in front of an expression. A block's inner ones are part of it.
+pub fn outer_attributes(expr: &Expr) -> &[Attribute] {
+    let is_outer = |attribute: &Attribute| matches!(attribute.style, syn::AttrStyle::Outer);
+    let all = attributes_of!(expr, &).map_or(&[][..], Vec::as_slice);
+    &all[..all.partition_point(is_outer)]
+}
+
+/// Puts these in place of the attributes in front of an expression, and returns those.
+pub fn replace_attributes(expr: &mut Expr, new: Vec<Attribute>) -> Vec<Attribute> {
+    let count = outer_attributes(expr).len();
+    attributes_of!(expr, &mut).map_or(Vec::new(), |all| all.splice(..count, new).collect())
+}
+
+pub fn without_attributes(expr: &Expr) -> Cow<'_, Expr> {
+    let mut bare = Cow::Borrowed(expr);
+    if !outer_attributes(expr).is_empty() {
+        replace_attributes(bare.to_mut(), Vec::new());
     }
-    of!(Array Assign Async Await Binary Block Break Call Cast Closure Const Continue Field ForLoop If Index Lit Loop Macro Match
-        MethodCall Paren Path Range RawAddr Reference Repeat Return Struct Try Tuple Unary Unsafe While)
+    bare
 }

@@ -1,44 +1,27 @@
 //! The attribute's arguments, and the other attributes that say what to leave alone.
 
-use crate::operators::{self, Operator, Planted};
+use crate::cfg;
+use crate::operators;
+use crate::protocol::OperatorChoice;
+use crate::shape::last_name;
+use crate::tokens::start_of;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, ToTokens};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, Ident, Item, MacroDelimiter, Meta, MetaList, Path, Token};
+use syn::{Attribute, Error, Ident, Item, MacroDelimiter, Meta, MetaList, Token};
 
+/// The arguments of `mutate`.
 pub enum Mark {
-    Mutate(Choice),
+    Mutate(OperatorChoice),
     Skip,
-}
-
-/// Names of operators and families.
-#[derive(Clone, Default, PartialEq)]
-pub struct Choice {
-    pub only: Vec<String>,
-    pub except: Vec<String>,
-    /// Operators that are not planted by default, wanted beside the rest.
-    pub also: Vec<String>,
-}
-
-impl Choice {
-    pub fn allow_together(&self, other: &Choice, operator: &Operator) -> bool {
-        let in_list = |names: &[String]| names.iter().any(|name| operator.answers_to(name));
-        let allows = |choice: &Choice| {
-            !in_list(&choice.except) && (choice.only.is_empty() || in_list(&choice.only))
-        };
-        let requests = |choice: &Choice| in_list(&choice.only) || in_list(&choice.also);
-        allows(self)
-            && allows(other)
-            && (operator.planted == Planted::ByDefault || requests(self) || requests(other))
-    }
 }
 
 impl Parse for Mark {
     fn parse(input: ParseStream) -> syn::Result<Self> {
         const EXPECTED: &str = "expected `only(..)`, `except(..)` or `skip`";
-        let mut choice = Choice::default();
+        let mut choice = OperatorChoice::default();
         while !input.is_empty() {
             let word = input
                 .call(Ident::parse_any)
@@ -48,7 +31,7 @@ impl Parse for Mark {
                 "except" => &mut choice.except,
                 "skip" => {
                     let _: Option<Token![,]> = input.parse()?;
-                    if input.is_empty() && choice == Choice::default() {
+                    if input.is_empty() && choice == OperatorChoice::default() {
                         return Ok(Mark::Skip);
                     }
                     return Err(Error::new(
@@ -92,11 +75,8 @@ fn operator_names(word: &Ident, input: ParseStream) -> syn::Result<Vec<String>> 
     syn::parenthesized!(list in input);
     let names = Punctuated::<Ident, Token![,]>::parse_terminated(&list)
         .map_err(|bad| error(bad.span(), "not a name"))?;
-    match names.iter().find(|name| {
-        !operators::ALL
-            .iter()
-            .any(|operator| operator.answers_to(&name.to_string()))
-    }) {
+    let is_known = |name: &str| operators::ALL.iter().any(|known| known.answers_to(name));
+    match names.iter().find(|name| !is_known(&name.to_string())) {
         Some(unknown) => Err(error(
             unknown.span(),
             &format!("unknown operator `{unknown}`"),
@@ -120,55 +100,61 @@ pub fn check_target(item: &TokenStream) -> syn::Result<()> {
     }
 }
 
-/// What an item's attributes ask for. Each `mutate` among them becomes `mutate(skip)`, so that the item is not mutated
-/// twice, while an import of the attribute is still used.
-pub fn take(attributes: &mut [Attribute]) -> Option<Mark> {
-    let mut found = None;
-    for attribute in attributes {
-        take_from(&mut attribute.meta, &mut found);
-    }
-    found
+/// What an item's attributes say about mutating it, under any `cfg_attr`.
+#[derive(Default)]
+pub struct Marks {
+    /// The line of a `mutate`.
+    pub line: Option<u32>,
+    pub operators: OperatorChoice,
+    /// It is test code, or the user has opted it out.
+    pub is_skipped: bool,
 }
 
-fn take_from(meta: &mut Meta, found: &mut Option<Mark>) {
+impl Marks {
+    pub fn of(attributes: &[Attribute]) -> Marks {
+        let mut marks = Marks {
+            is_skipped: cfg::is_test_only(attributes),
+            ..Marks::default()
+        };
+        for meta in cfg::flatten(attributes) {
+            let (path, name) = (meta.path(), last_name(meta.path()));
+            let names = path.segments.iter().map(|part| &part.ident);
+            marks.is_skipped |= is_test_attribute(&name) || names.eq(["mutants", "skip"]);
+            if name == "mutate" {
+                marks.line = Some(start_of(path.segments[0].ident.span()).line);
+                match arguments(&meta) {
+                    Ok(Mark::Mutate(operators)) => marks.operators = operators,
+                    Ok(Mark::Skip) => marks.is_skipped = true,
+                    // That attribute will report it.
+                    Err(_) => {}
+                }
+            }
+        }
+        marks
+    }
+}
+
+fn arguments(mark: &Meta) -> syn::Result<Mark> {
+    let list = mark.require_list().map(|list| list.tokens.clone());
+    syn::parse2(list.unwrap_or_default())
+}
+
+/// Turns a `mutate` into `mutate(skip)`, so that its item is not mutated twice, while an import of
+/// the attribute is still used. One with a wrong argument stays, to report it.
+pub fn disarm(meta: &mut Meta) {
     let name = last_name(meta.path());
-    if let ("cfg_attr", Meta::List(list)) = (name.as_str(), &mut *meta) {
-        let Ok(mut parts) = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)
-        else {
-            return;
-        };
-        parts
-            .iter_mut()
-            .skip(1)
-            .for_each(|inner| take_from(inner, found));
-        list.tokens = parts.into_token_stream();
-    } else if name == "mutate" {
-        let arguments = meta
-            .require_list()
-            .map(|list| list.tokens.clone())
-            .unwrap_or_default();
-        // A wrong argument stays, for that attribute to report.
-        let Ok(mark) = syn::parse2(arguments) else {
-            return *found = Some(Mark::Skip);
-        };
-        let delimiter = MacroDelimiter::Paren(Default::default());
+    if name == "mutate" && arguments(meta).is_ok() {
         *meta = Meta::List(MetaList {
             path: meta.path().clone(),
-            delimiter,
+            delimiter: MacroDelimiter::Paren(Default::default()),
             tokens: quote!(skip),
         });
-        if !matches!(found, Some(Mark::Skip)) {
-            *found = Some(mark);
+    } else if let ("cfg_attr", Meta::List(list)) = (name.as_str(), meta) {
+        let mut parts = cfg::arguments(list);
+        if parts.len() > 1 {
+            parts.iter_mut().skip(1).for_each(disarm);
+            list.tokens = parts.into_token_stream();
         }
-    } else if is_test_attribute(&name)
-        || meta
-            .path()
-            .segments
-            .iter()
-            .map(|part| &part.ident)
-            .eq(["mutants", "skip"])
-    {
-        *found = Some(Mark::Skip);
     }
 }
 
@@ -176,11 +162,4 @@ fn take_from(meta: &mut Meta, found: &mut Option<Mark>) {
 fn is_test_attribute(name: &str) -> bool {
     name.split('_').any(|word| word == "test")
         || ["bench", "rstest", "proptest", "quickcheck"].contains(&name)
-}
-
-pub fn last_name(path: &Path) -> String {
-    path.segments
-        .last()
-        .map(|segment| segment.ident.to_string())
-        .unwrap_or_default()
 }

@@ -1,0 +1,245 @@
+//! The first pass: finds the functions and constants in an item, and what each inherits from the
+//! items round it. The macro and the runner both use this walk, so they agree on what there is.
+
+mod marks;
+mod path;
+
+pub use marks::Marks;
+pub(crate) use marks::{check_target, Mark};
+pub(crate) use path::path_at;
+pub use path::Segment;
+
+use crate::cfg::Conditions;
+use crate::protocol::{FunctionKey, OperatorChoice};
+use crate::shape::{self, last_name};
+use crate::tokens::start_of;
+use proc_macro2::Span;
+use std::mem;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Block, Expr, Ident, ImplItem, Item, Macro, Signature, TraitItem};
+
+/// A function or a constant.
+pub struct Function<'a> {
+    pub name: &'a Ident,
+    pub attributes: &'a [Attribute],
+    /// Its last token.
+    pub end: Span,
+    pub code: Code<'a>,
+}
+
+pub enum Code<'a> {
+    Body(&'a mut Signature, &'a mut Block),
+    Constant(&'a mut Expr),
+}
+
+impl Function<'_> {
+    pub fn key(&self) -> FunctionKey {
+        FunctionKey {
+            line: start_of(self.name.span()).line,
+            name: self.name.to_string(),
+        }
+    }
+}
+
+/// What an item inherits from those round it, and from its own attributes.
+#[derive(Clone, Default)]
+pub struct Surroundings {
+    pub path: Vec<Segment>,
+    pub is_marked: bool,
+    /// It is test code, or the user has opted it out.
+    pub is_skipped: bool,
+    pub(crate) is_in_debug_impl: bool,
+    pub(crate) operators: OperatorChoice,
+    pub(crate) conditions: Conditions,
+}
+
+impl Surroundings {
+    pub fn at(path: Vec<Segment>) -> Self {
+        Surroundings {
+            path,
+            ..Surroundings::default()
+        }
+    }
+
+    fn under(&self, attributes: &[Attribute], marks: Marks) -> Self {
+        let mut inner = self.clone();
+        inner.conditions = self.conditions.and(attributes);
+        inner.is_marked |= marks.line.is_some();
+        inner.is_skipped |= marks.is_skipped;
+        if marks.operators != OperatorChoice::default() {
+            inner.operators = marks.operators;
+        }
+        inner
+    }
+}
+
+/// Is told what the walk finds, skipped code included.
+pub trait Visitor {
+    /// What it keeps about a function while the functions inside that one are visited.
+    type Entered;
+
+    fn enter(&mut self, function: &mut Function, here: &Surroundings) -> Self::Entered;
+
+    fn leave(&mut self, _: &mut Function, _: Self::Entered) {}
+
+    /// The line of a `mutate`.
+    fn mark(&mut self, _line: u32) {}
+
+    /// A module, trait or impl.
+    fn container(&mut self, _: &Item, _: &Surroundings) {}
+
+    /// A macro in the place of items, which the walk cannot see into.
+    fn unread_macro(&mut self, _name: &Ident, _: &Macro, _: &Surroundings) {}
+}
+
+/// Each mark that it passes is disarmed.
+pub fn walk(item: &mut Item, here: Surroundings, visitor: &mut impl Visitor) {
+    Walk { visitor, here }.visit_item_mut(item);
+}
+
+struct Walk<'a, V> {
+    visitor: &'a mut V,
+    here: Surroundings,
+}
+
+impl<V: Visitor> Walk<'_, V> {
+    /// Steps into an item. Put the result back in `here` to step out.
+    fn step_in(&mut self, segment: Option<Segment>, attributes: &mut [Attribute]) -> Surroundings {
+        let marks = Marks::of(attributes);
+        if let Some(line) = marks.line {
+            self.visitor.mark(line);
+            for attribute in attributes.iter_mut() {
+                marks::disarm(&mut attribute.meta);
+            }
+        }
+        let mut inner = self.here.under(attributes, marks);
+        inner.path.extend(segment);
+        mem::replace(&mut self.here, inner)
+    }
+
+    /// Walks a part of a body, whose `cfg`s hold for the items in it too.
+    fn under(&mut self, mut attributes: Vec<Attribute>, walk: impl FnOnce(&mut Self)) {
+        if attributes.is_empty() {
+            return walk(self);
+        }
+        let outer = self.step_in(None, &mut attributes);
+        walk(self);
+        self.here = outer;
+    }
+
+    fn function(&mut self, attributes: &mut [Attribute], name: &Ident, end: Span, code: Code) {
+        let outer = self.step_in(Some(Segment::named(name)), attributes);
+        let mut function = Function {
+            name,
+            attributes,
+            end,
+            code,
+        };
+        let entered = self.visitor.enter(&mut function, &self.here);
+        match &mut function.code {
+            Code::Body(_, block) => self.visit_block_mut(block),
+            Code::Constant(value) => self.visit_expr_mut(value),
+        }
+        self.visitor.leave(&mut function, entered);
+        self.here = outer;
+    }
+
+    fn body(&mut self, attributes: &mut [Attribute], signature: &mut Signature, body: &mut Block) {
+        let (name, end) = (signature.ident.clone(), body.brace_token.span.close());
+        self.function(attributes, &name, end, Code::Body(signature, body));
+    }
+
+    fn macro_call(&mut self, attributes: &mut [Attribute], call: &mut Macro, name: Option<&Ident>) {
+        let outer = self.step_in(None, attributes);
+        let called = &call.path.segments[call.path.segments.len() - 1].ident;
+        self.visitor
+            .unread_macro(name.unwrap_or(called), call, &self.here);
+        self.here = outer;
+    }
+}
+
+impl<V: Visitor> VisitMut for Walk<'_, V> {
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        let segment = Segment::of(item);
+        let outer = match item {
+            Item::Fn(item) => return self.body(&mut item.attrs, &mut item.sig, &mut item.block),
+            Item::Const(syn::ItemConst {
+                attrs,
+                ident,
+                expr,
+                semi_token,
+                ..
+            })
+            | Item::Static(syn::ItemStatic {
+                attrs,
+                ident,
+                expr,
+                semi_token,
+                ..
+            }) => {
+                return self.function(attrs, ident, semi_token.span, Code::Constant(expr));
+            }
+            Item::Macro(item) => {
+                return self.macro_call(&mut item.attrs, &mut item.mac, item.ident.as_ref());
+            }
+            Item::Mod(item) => self.step_in(segment, &mut item.attrs),
+            Item::Trait(item) => self.step_in(segment, &mut item.attrs),
+            Item::Impl(item) => {
+                let outer = self.step_in(segment, &mut item.attrs);
+                let mut traits = item.trait_.iter();
+                self.here.is_in_debug_impl |= traits.any(|(name, _)| last_name(name) == "Debug");
+                outer
+            }
+            _ => return,
+        };
+        self.visitor.container(item, &self.here);
+        visit_mut::visit_item_mut(self, item);
+        self.here = outer;
+    }
+
+    fn visit_impl_item_mut(&mut self, item: &mut ImplItem) {
+        match item {
+            ImplItem::Fn(item) => self.body(&mut item.attrs, &mut item.sig, &mut item.block),
+            ImplItem::Const(item) => {
+                let code = Code::Constant(&mut item.expr);
+                self.function(&mut item.attrs, &item.ident, item.semi_token.span, code);
+            }
+            ImplItem::Macro(item) => self.macro_call(&mut item.attrs, &mut item.mac, None),
+            _ => {}
+        }
+    }
+
+    fn visit_trait_item_mut(&mut self, item: &mut TraitItem) {
+        match item {
+            TraitItem::Fn(item) => {
+                if let Some(body) = &mut item.default {
+                    self.body(&mut item.attrs, &mut item.sig, body);
+                }
+            }
+            TraitItem::Const(item) => {
+                if let Some((_, value)) = &mut item.default {
+                    let code = Code::Constant(value);
+                    self.function(&mut item.attrs, &item.ident, item.semi_token.span, code);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        let attributes = shape::outer_attributes(expr).to_vec();
+        self.under(attributes, |walk| visit_mut::visit_expr_mut(walk, expr));
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        self.under(local.attrs.clone(), |walk| {
+            visit_mut::visit_local_mut(walk, local)
+        });
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
+        self.under(arm.attrs.clone(), |walk| {
+            visit_mut::visit_arm_mut(walk, arm)
+        });
+    }
+}

@@ -1,0 +1,230 @@
+//! The last pass: writes the code that switches mutants on.
+//!
+//! With no mutant active the original must run as written: its operands once and in order, its own
+//! operator driving inference, and its temporaries living as long as before.
+
+mod layout;
+mod operators;
+mod switch;
+mod wrap;
+
+pub use layout::Layout;
+pub use switch::{are_in, Runtime, Switch};
+
+use crate::functions::Code;
+use crate::macros::{Opened, Part};
+use crate::shape::{self, peel};
+use crate::site::NodeId;
+use crate::tokens::{self, Extent};
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned, ToTokens};
+use std::collections::{HashMap, HashSet};
+use switch::operand;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Arm, Block, Expr, Stmt};
+
+/// All that is to be written into one function.
+pub struct Guards {
+    pub runtime: Runtime,
+    /// The ids of the mutants that are compiled in, in the order that guards count them.
+    pub ids: Vec<String>,
+    pub hosts: HashMap<NodeId, (Layout, Vec<Switch>)>,
+    /// The loops that count their turns, so that a runaway mutant ends.
+    pub loops: HashSet<NodeId>,
+    /// For a closure, places that must be `Copy`, each with the landmark at which rustc objects.
+    pub copied_captures: HashMap<NodeId, Vec<(TokenStream, Span)>>,
+    /// Items that make the mutants known to the registry.
+    pub registration: TokenStream,
+}
+
+impl Guards {
+    pub fn new(runtime: Runtime) -> Self {
+        Guards {
+            runtime,
+            ids: Vec::new(),
+            hosts: HashMap::new(),
+            loops: HashSet::new(),
+            copied_captures: HashMap::new(),
+            registration: TokenStream::new(),
+        }
+    }
+
+    pub fn write(self, code: &mut Code, macros: Opened) {
+        let (table, registration) = (self.runtime.table(&self.ids.concat()), &self.registration);
+        let items = (!self.ids.is_empty()).then(|| quote!(#table #registration));
+        let mut writer = Writer {
+            guards: self,
+            macros,
+        };
+        match code {
+            Code::Body(signature, body) => {
+                let on_entry = wrap::on_entry(&writer.take(NodeId::Block(&**body)));
+                writer.visit_block_mut(body);
+                let enter = signature
+                    .constness
+                    .is_none()
+                    .then(|| writer.guards.runtime.enter());
+                if let Some(items) = items {
+                    prepend(body, quote!(#items #enter #on_entry));
+                }
+            }
+            Code::Constant(value) => {
+                writer.visit_expr_mut(value);
+                if let Some(items) = items {
+                    **value = after(items, value, Span::mixed_site());
+                }
+            }
+        }
+    }
+}
+
+/// Works from the inside out, so that each node is still where it was found.
+struct Writer {
+    guards: Guards,
+    macros: Opened,
+}
+
+impl Writer {
+    fn take(&mut self, host: NodeId) -> Vec<Switch> {
+        let guarded = self.guards.hosts.remove(&host);
+        guarded.map(|(_, switches)| switches).unwrap_or_default()
+    }
+
+    /// Walks some code, and says whether it got guards.
+    fn guards_any(&mut self, walk: impl FnOnce(&mut Self)) -> bool {
+        let before = self.guards.hosts.len();
+        walk(self);
+        self.guards.hosts.len() < before
+    }
+
+    /// A closure enters the table itself, since capturing the function's flag would change its type.
+    fn closure_entry(&mut self, closure: NodeId) -> TokenStream {
+        let mut statements = self.guards.runtime.enter();
+        for (place, landmark) in self
+            .guards
+            .copied_captures
+            .remove(&closure)
+            .unwrap_or_default()
+        {
+            let place = tokens::respan(place, &|tree| tree.span().located_at(landmark));
+            statements.extend(quote_spanned! {Span::mixed_site().located_at(landmark)=>
+                if false { fn is_copy<T: Copy>(_: &T) {} is_copy(&#place); }
+            });
+        }
+        statements
+    }
+
+    fn count_turns(&self, repeat: NodeId, body: &mut Block, counter: TokenStream) {
+        if self.guards.loops.contains(&repeat) {
+            let runtime = &self.guards.runtime.path;
+            prepend(
+                body,
+                quote_spanned!(Span::mixed_site()=> #runtime::#counter();),
+            );
+        }
+    }
+}
+
+impl VisitMut for Writer {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if matches!(expr, Expr::Group(_)) {
+            return keep_grouping(expr);
+        }
+        let id = NodeId::Expr(expr);
+        let has_guards = self.guards_any(|writer| visit_mut::visit_expr_mut(writer, expr));
+        let is_let_chain = shape::has_let(expr);
+        match expr {
+            Expr::While(syn::ExprWhile { body, .. })
+            | Expr::ForLoop(syn::ExprForLoop { body, .. }) => {
+                self.count_turns(id, body, quote!(step))
+            }
+            Expr::Loop(repeat) => self.count_turns(id, &mut repeat.body, quote!(spin)),
+            Expr::Closure(closure) if has_guards => {
+                // The closure captures by the rules of the edition of its last token.
+                let written = Extent::of(&closure).first_span();
+                *closure.body = after(self.closure_entry(id), &closure.body, written);
+            }
+            Expr::Async(future) if has_guards => prepend(&mut future.block, self.closure_entry(id)),
+            Expr::Binary(chain) if is_let_chain => {
+                for link in [&mut *chain.left, &mut *chain.right] {
+                    if let Expr::Let(test) = link {
+                        end_as_written(&mut test.expr, test.let_token.span);
+                    }
+                }
+            }
+            _ => {}
+        }
+        if let Some((layout, switches)) = self.guards.hosts.remove(&id) {
+            let attributes = shape::replace_attributes(expr, Vec::new());
+            wrap::expr(expr, &switches, layout);
+            shape::replace_attributes(expr, attributes);
+        }
+    }
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        visit_mut::visit_block_mut(self, block);
+        let switches = self.take(NodeId::Block(block));
+        wrap::branch(block, &switches);
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut Arm) {
+        visit_mut::visit_arm_mut(self, arm);
+        let switches = self.take(NodeId::Arm(arm));
+        wrap::arm(arm, &switches);
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        let Some(mut arguments) = self.macros.take(call) else {
+            return;
+        };
+        let has_guards = self.guards_any(|writer| {
+            for part in &mut arguments.0 {
+                if let Part::Expr(expr, _) = part {
+                    writer.visit_expr_mut(expr);
+                }
+            }
+        });
+        if has_guards {
+            call.tokens = arguments.into_token_stream();
+        }
+    }
+
+    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+fn prepend(block: &mut Block, statements: TokenStream) {
+    let statements = Stmt::Item(syn::Item::Verbatim(statements));
+    block.stmts.insert(0, statements);
+}
+
+/// A block of these statements, whose value is `value`.
+fn after(statements: TokenStream, value: &Expr, braces: Span) -> Expr {
+    let value = operand(value, Span::mixed_site());
+    Expr::Verbatim(quote_spanned!(braces=> { #statements #value }))
+}
+
+/// rustc forgets the grouping of a `macro_rules` fragment that has passed through an attribute.
+fn keep_grouping(fragment: &mut Expr) {
+    let regroups = |inner: &Expr| matches!(inner, Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_));
+    if matches!(fragment, Expr::Group(group) if regroups(&group.expr)) {
+        *fragment = Expr::Verbatim(operand(fragment, Span::mixed_site()));
+    }
+}
+
+/// A `let` may be in a chain only if its last token is of edition 2024, and a guard's is not. The
+/// user's own parentheses would draw a warning, so the guard goes into a tuple.
+fn end_as_written(value: &mut Expr, written: Span) {
+    match value {
+        Expr::Binary(syn::ExprBinary { right: last, .. })
+        | Expr::Range(syn::ExprRange {
+            end: Some(last), ..
+        })
+        | Expr::Reference(syn::ExprReference { expr: last, .. })
+        | Expr::Unary(syn::ExprUnary { expr: last, .. }) => end_as_written(last, written),
+        Expr::Paren(inner) if matches!(*inner.expr, Expr::Verbatim(_)) => {
+            let guard = peel(value);
+            *value = Expr::Verbatim(quote_spanned!(written=> (#guard,).0));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,169 @@
+//! What every guard is made of: the runtime's table for a function, and one mutant's place in it.
+
+use crate::edit::Edit;
+use crate::mutation::Guard;
+use crate::shape::peel;
+use crate::tokens::{self, Extent};
+use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
+use quote::{quote, quote_spanned};
+use syn::{Expr, ExprBinary};
+
+const TABLE: &str = "__MUTAGEN";
+
+/// How generated code names `mutagen-core`.
+#[derive(Clone)]
+pub struct Runtime {
+    pub path: TokenStream,
+}
+
+impl Runtime {
+    pub fn named(name: &str) -> Self {
+        let name = Ident::new_raw(name, Span::mixed_site());
+        Runtime {
+            path: quote!(::#name::__private),
+        }
+    }
+
+    /// Declares the table of a function whose mutants have these ids.
+    pub(super) fn table(&self, ids: &str) -> TokenStream {
+        let (runtime, table) = (&self.path, Ident::new(TABLE, Span::mixed_site()));
+        quote_spanned! {Span::mixed_site()=>
+            static #table: #runtime::Function = #runtime::Function::new(#ids);
+        }
+    }
+
+    /// Begins a function or closure. After this, an idle guard only reads a local variable.
+    pub(super) fn enter(&self) -> TokenStream {
+        let table = Ident::new(TABLE, Span::mixed_site());
+        quote_spanned!(Span::mixed_site()=> let __mutagen = #table.enter();)
+    }
+}
+
+pub fn are_in(code: &TokenStream) -> bool {
+    tokens::names_in(code).contains(TABLE)
+}
+
+/// A mutant that is compiled in.
+pub struct Switch {
+    pub(super) runtime: Runtime,
+    pub(super) index: Literal,
+    bit: Literal,
+    pub(super) guard: Guard,
+    pub(super) host: Extent,
+    /// Under the runner, the position that stands for this mutant in rustc's errors.
+    pub(super) landmark: Option<Span>,
+    /// The span of generated code: hygienic, and free of the user's lints.
+    pub(super) glue: Span,
+    pub(super) copy: TokenStream,
+}
+
+impl Switch {
+    /// `host` is the code that the guard goes round, before any guard is in it.
+    pub fn new(
+        runtime: &Runtime,
+        index: usize,
+        guard: Guard,
+        edit: &Edit,
+        host: &TokenStream,
+        landmark: Option<Span>,
+    ) -> Self {
+        let extent = Extent::of(host);
+        let mut switch = Switch {
+            runtime: runtime.clone(),
+            index: Literal::usize_unsuffixed(index),
+            bit: Literal::u64_suffixed(1 << (index % 64)),
+            guard,
+            glue: Span::mixed_site().located_at(landmark.unwrap_or(extent.first_span())),
+            host: extent,
+            landmark,
+            copy: TokenStream::new(),
+        };
+        match switch.guard {
+            Guard::Assign(_) => switch.copy = host.clone(),
+            Guard::Replace => switch.copy = switch.edited(edit, host.clone()),
+            _ => {}
+        }
+        switch
+    }
+
+    fn edited(&self, edit: &Edit, host: TokenStream) -> TokenStream {
+        let (written, glue) = (edit.target.first_span(), self.glue);
+        if self.landmark.is_some() {
+            return self.at_landmark(edit.apply(host, &|_| written));
+        }
+        // Lints pass over code that holds a macro's tokens. A format string must still see the
+        // user's variables.
+        let is_string = |tree: &TokenTree| tree.to_string().ends_with(['"', '#']);
+        let mut copy = edit.apply(host, &|tree| if is_string(tree) { written } else { glue });
+        // Inside `macro_rules`, the first token alone decides whose an expression is.
+        if let Ok(Expr::Binary(ExprBinary {
+            left, op, right, ..
+        })) = syn::parse2(copy.clone())
+        {
+            let left = operand(&left, glue);
+            copy = quote!(#left #op #right);
+        }
+        copy.into_iter().map(|tree| cloaked(tree, glue)).collect()
+    }
+
+    pub(super) fn table(&self) -> Ident {
+        Ident::new(TABLE, self.glue)
+    }
+
+    /// The same code, with names that mean the same, at this mutant's landmark.
+    pub(super) fn at_landmark(&self, code: TokenStream) -> TokenStream {
+        tokens::respan(code, &|tree| tree.span().located_at(self.glue))
+    }
+
+    /// Code that an operator wrote as text, with names that mean what they do at the site.
+    pub(super) fn parse(&self, code: &str) -> TokenStream {
+        let span = self.host.first_span().located_at(self.glue);
+        tokens::respan(code.parse().expect("an operator writes tokens"), &|_| span)
+    }
+
+    /// Whether this mutant is active or being recorded. It needs no call, which matters in unoptimised tests.
+    pub(super) fn is_watched(&self) -> TokenStream {
+        let bit = &self.bit;
+        quote_spanned!(self.glue=> __mutagen & #bit != 0u64)
+    }
+
+    /// A call to one of the table's guards.
+    pub(super) fn ask(&self, method: &str, arguments: TokenStream) -> TokenStream {
+        let (index, method, is_watched) = (
+            &self.index,
+            Ident::new(method, self.glue),
+            self.is_watched(),
+        );
+        let table = self.table();
+        quote_spanned!(self.glue=> #is_watched && #table.#method(#index #arguments))
+    }
+
+    pub(super) fn is_on(&self) -> TokenStream {
+        self.ask("on", quote!())
+    }
+
+    /// Names for the operands. Their spans make a panic in the original operator point where it always did.
+    pub(super) fn operand_names(&self) -> (Ident, Ident) {
+        (
+            Ident::new("mutagen_left", self.host.first_span()),
+            Ident::new("mutagen_right", self.host.last_span()),
+        )
+    }
+}
+
+pub(super) fn cloaked(mut tree: TokenTree, glue: Span) -> TokenTree {
+    match &tree {
+        TokenTree::Punct(punct) if punct.as_char() != ':' => tree.set_span(glue),
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Parenthesis => {
+            tree.set_span(glue)
+        }
+        _ => {}
+    }
+    tree
+}
+
+/// In parentheses of the macro's, since the user's own would draw a warning in a new place.
+pub(super) fn operand(expr: &Expr, glue: Span) -> TokenStream {
+    let inner = peel(expr);
+    quote_spanned!(glue=> (#inner))
+}

@@ -1,0 +1,147 @@
+//! Puts the guards of one node round it.
+
+use super::layout::Layout;
+use super::operators::{assignment, binary_operator, comparison, logic, negation, unary_operator};
+use super::switch::{operand, Switch};
+use crate::mutation::Guard;
+use proc_macro2::{Ident, TokenStream};
+use quote::{quote, quote_spanned, ToTokens};
+use syn::{Arm, Block, Expr, Lifetime, Pat, Stmt};
+
+/// The statements by which a body's mutants act, as the function begins.
+pub fn on_entry(switches: &[Switch]) -> TokenStream {
+    let mutants = switches.iter().map(|mutant| {
+        let is_on = mutant.is_on();
+        match &mutant.guard {
+            Guard::Return(value) => {
+                let value = mutant.parse(value);
+                quote_spanned!(mutant.glue=> if #is_on { return #value; })
+            }
+            Guard::Rebind {
+                name: pattern,
+                value,
+            } => {
+                let (name, value) = (&pattern.ident, mutant.parse(value));
+                quote_spanned!(mutant.glue=> let #pattern = if #is_on { #value } else { #name };)
+            }
+            _ => unreachable!("a body's mutants act on entry"),
+        }
+    });
+    mutants.collect()
+}
+
+pub fn branch(block: &mut Block, switches: &[Switch]) {
+    for mutant in switches {
+        let (is_on, statements) = (mutant.is_on(), &block.stmts);
+        let guarded = quote_spanned!(mutant.glue=> if !(#is_on) { #(#statements)* });
+        block.stmts = vec![Stmt::Expr(Expr::Verbatim(guarded), None)];
+    }
+}
+
+pub fn arm(arm: &mut Arm, switches: &[Switch]) {
+    for mutant in switches {
+        let (is_on, pattern) = (mutant.is_on(), &arm.pat);
+        arm.pat = Pat::Verbatim(quote_spanned!(mutant.glue=> #pattern if !(#is_on)));
+    }
+}
+
+/// Puts the guards of an expression round it, from the innermost out.
+pub fn expr(expr: &mut Expr, switches: &[Switch], layout: Layout) {
+    let Some(first) = switches.first() else {
+        return;
+    };
+    let with = |is_kind: fn(&Guard) -> bool| {
+        switches
+            .iter()
+            .filter(|mutant| is_kind(&mutant.guard))
+            .collect::<Vec<_>>()
+    };
+    let on_operands =
+        with(|guard| !matches!(guard, Guard::Replace | Guard::Skip | Guard::Force(_)));
+    let mut code = match (&*expr, &on_operands[..]) {
+        (_, []) => operand(expr, first.glue),
+        (Expr::Unary(unary), [mutant]) => unary_operator(unary, mutant),
+        (Expr::Binary(binary), mutants @ [mutant, ..]) => match mutant.guard {
+            Guard::Negate => negation(expr, mutant),
+            Guard::Logic => logic(binary, mutant),
+            Guard::Compare(_) => comparison(binary, mutants),
+            Guard::Assign(new) => assignment(binary, new, mutant),
+            _ => binary_operator(binary, mutants),
+        },
+        _ => unreachable!("only operators have their operands bound"),
+    };
+    for mutant in with(|guard| matches!(guard, Guard::Replace)) {
+        code = replacement(code, mutant, layout);
+    }
+    for mutant in with(|guard| matches!(guard, Guard::Skip)) {
+        let is_on = mutant.is_on();
+        code = quote_spanned!(mutant.glue=> if !(#is_on) { #code; });
+    }
+    code = forced(code, &with(|guard| matches!(guard, Guard::Force(_))));
+
+    // Under the runner, where lints are off, the user's span keeps the positions of panics in the code round this.
+    let span = if first.landmark.is_some() {
+        first.host.first_span()
+    } else {
+        first.glue
+    };
+    let code = Expr::Verbatim(code);
+    *expr = if matches!(expr, Expr::ForLoop(_)) {
+        let block = Block {
+            brace_token: syn::token::Brace(first.glue),
+            stmts: vec![Stmt::Expr(code, None)],
+        };
+        Expr::Block(syn::ExprBlock {
+            attrs: Vec::new(),
+            label: None,
+            block,
+        })
+    } else {
+        Expr::Paren(syn::ExprParen {
+            attrs: Vec::new(),
+            paren_token: syn::token::Paren(span),
+            expr: code.into(),
+        })
+    };
+}
+
+fn replacement(original: TokenStream, mutant: &Switch, layout: Layout) -> TokenStream {
+    let (is_on, copy) = (mutant.is_on(), &mutant.copy);
+    match layout {
+        Layout::Branches => {
+            quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { (#copy) })
+        }
+        Layout::Statements => {
+            quote_spanned!(mutant.glue=> if !(#is_on) { #original; } else { (#copy); })
+        }
+        Layout::EarlyExit => {
+            let label = Lifetime::new(&format!("'mutagen_{}", mutant.index), mutant.glue);
+            quote_spanned!(mutant.glue=> #label: { if #is_on { break #label (#copy); } #original })
+        }
+    }
+}
+
+fn forced(condition: TokenStream, mutants: &[&Switch]) -> TokenStream {
+    let Some(first) = mutants.first() else {
+        return condition;
+    };
+    let index_forcing = |value: bool| {
+        let mutant = mutants
+            .iter()
+            .find(|mutant| matches!(mutant.guard, Guard::Force(forced) if forced == value));
+        mutant.map_or(quote_spanned!(first.glue=> !0), |mutant| {
+            mutant.index.to_token_stream()
+        })
+    };
+    let (if_true, if_false) = (index_forcing(true), index_forcing(false));
+    let (is_watched, table) = (first.is_watched(), first.table());
+    let watched = quote_spanned! {first.glue=>
+        match (#condition) { __value => if #is_watched { #table.saw(#if_true, #if_false, __value) } else { __value } }
+    };
+    mutants.iter().fold(watched, |rest, mutant| {
+        let value = matches!(mutant.guard, Guard::Force(true));
+        let value = Ident::new(&value.to_string(), mutant.glue);
+        let is_on = mutant.ask("forces", quote!());
+        quote_spanned!(mutant.glue=> if #is_on { #value } else { #rest })
+    })
+}

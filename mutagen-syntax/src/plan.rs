@@ -1,0 +1,159 @@
+//! The fourth pass: decides which mutants are compiled in and how, and describes them all.
+
+use crate::captures;
+use crate::cfg::Conditions;
+use crate::facts::Facts;
+use crate::find::Found;
+use crate::guards::{Guards, Layout, Switch};
+use crate::ids::Id;
+use crate::mutation::{Guard, Mutation, Tier};
+use crate::nodes::{Placed, Setting};
+use crate::protocol::{Mutant, Request, Risk, Withdrawals};
+use crate::site::Node;
+use crate::tokens::{start_of, Extent, Landmarks};
+use quote::ToTokens;
+use std::collections::BTreeMap;
+use syn::Expr;
+
+/// Every mutant of a hoisted constant copies all of it. One with more mutants than this is a table.
+const MOST_HOISTED: usize = 24;
+
+pub struct Planner<'a, 'code> {
+    pub nodes: &'a [Placed<'code>],
+    pub facts: &'a Facts,
+    pub request: &'a Request,
+    pub withdrawals: &'a Withdrawals,
+    /// Only the runner's builds have these. Any other can withdraw nothing, so it gets only the
+    /// mutants that compile by construction.
+    pub landmarks: Option<&'a mut Landmarks>,
+    pub guards: Guards,
+    pub listed: Vec<(Conditions, Mutant)>,
+}
+
+impl Planner<'_, '_> {
+    pub fn plan(&mut self, mutants: impl Iterator<Item = (Found, Id)>) {
+        let mut by_host = BTreeMap::<(usize, bool), Vec<_>>::new();
+        for (mut found, id) in mutants {
+            let key = match self.nodes[found.node].setting {
+                Setting::Hoisted { host, tier } => {
+                    found.mutation.hoist(tier);
+                    (host, true)
+                }
+                _ => (found.node, false),
+            };
+            by_host.entry(key).or_default().push((found, id));
+        }
+        for ((host, is_hoisted), mutants) in by_host {
+            let is_table = is_hoisted && mutants.len() > MOST_HOISTED;
+            if self.runs(&self.nodes[host]) && !is_table {
+                self.guard(&self.nodes[host], mutants);
+            } else if self.landmarks.is_some() {
+                for (found, id) in mutants {
+                    let host = found.mutation.edit.target.clone();
+                    self.list(&found, id, &host).risk = Risk::Constant;
+                }
+            }
+        }
+        for placed in self.nodes {
+            let is_loop = matches!(
+                placed.node,
+                Node::Expr(Expr::While(_) | Expr::ForLoop(_) | Expr::Loop(_))
+            );
+            if is_loop && self.runs(placed) {
+                self.guards.loops.insert(placed.node.id());
+            }
+        }
+    }
+
+    /// Whether generated code can run at a node.
+    fn runs(&self, placed: &Placed) -> bool {
+        placed.setting == Setting::Runtime && !self.withdrawals.is_left_alone
+    }
+
+    fn guard(&mut self, host: &Placed, mutants: Vec<(Found, Id)>) {
+        let code = host.node.to_token_stream();
+        let extent = Extent::of(&code);
+        let is_checked = self.landmarks.is_some();
+        let is_unwatched = |(_, id): &(Found, Id)| self.withdrawals.unwatched.contains(&id.text);
+        let is_watched = is_checked && !mutants.iter().any(is_unwatched);
+        let mut switches = Vec::new();
+        for (found, id) in mutants {
+            let Mutation {
+                edit, guard, tier, ..
+            } = &found.mutation;
+            let is_whole = self.request.captures_whole_variables;
+            let lost = captures::lost(edit, self.nodes, found.node, self.facts, is_whole);
+            if !is_checked && (*tier > Tier::Primitive || !lost.is_empty()) {
+                continue;
+            }
+            let mut take_landmark = || Some(self.landmarks.as_mut()?.take_near(&extent));
+            let landmark = take_landmark();
+            let capture_landmark = lost.first().and_then(|_| take_landmark());
+            if !self.withdrawals.mutants.contains(&id.text) {
+                let guard = match guard {
+                    Guard::Compare(_) if !is_watched => Guard::Replace,
+                    Guard::Assign(_) if is_checked => Guard::Replace,
+                    other => other.clone(),
+                };
+                let Guards {
+                    runtime,
+                    ids,
+                    copied_captures,
+                    ..
+                } = &mut self.guards;
+                switches.push(Switch::new(
+                    runtime,
+                    ids.len(),
+                    guard,
+                    edit,
+                    &code,
+                    landmark,
+                ));
+                ids.push(id.text.clone());
+                for (closure, place) in lost {
+                    let check = capture_landmark.map(|landmark| (place, landmark));
+                    copied_captures.entry(closure).or_default().extend(check);
+                }
+            }
+            let listed = self.list(&found, id, &extent);
+            listed.landmark = landmark.map(start_of);
+            listed.capture_landmark = capture_landmark.map(start_of);
+        }
+        if !switches.is_empty() {
+            let layout = match host.node {
+                Node::Expr(expr) => Layout::of(expr, host.role),
+                _ => Layout::Branches,
+            };
+            let guarded = self.guards.hosts.entry(host.node.id());
+            guarded.or_insert((layout, Vec::new())).1.extend(switches);
+        }
+    }
+
+    fn list(&mut self, found: &Found, id: Id, host: &Extent) -> &mut Mutant {
+        let Found {
+            node,
+            operator,
+            mutation,
+        } = found;
+        let placed = &self.nodes[*node];
+        let mutant = Mutant {
+            id: id.text,
+            operator: operator.name.to_owned(),
+            twins: id.twins,
+            target: mutation.edit.target.region(),
+            pieces: mutation.edit.listed_pieces(),
+            risk: mutation.risk(),
+            host: host.region(),
+            acts_on_entry: matches!(placed.node, Node::Body(_)),
+            landmark: None,
+            capture_landmark: None,
+            evidence: mutation.evidence,
+            probe: mutation.probe.clone(),
+            site: mutation.site.as_ref().unwrap_or(host).region(),
+            advice: operator.advice.to_owned(),
+        };
+        let index = self.listed.len();
+        self.listed.push((placed.conditions.clone(), mutant));
+        &mut self.listed[index].1
+    }
+}

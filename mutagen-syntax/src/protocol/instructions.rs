@@ -1,0 +1,67 @@
+//! What the runner asks of the macro. Under plain `cargo test` the defaults hold.
+
+use super::encoding::encoded;
+
+/// Names a file that holds the encoded [`Instructions`].
+pub const INSTRUCTIONS_VARIABLE: &str = "MUTAGEN_ORDERS";
+
+encoded! {
+    /// What holds for a whole crate, in one attempt to compile it.
+    #[derive(Default)]
+    pub struct Instructions {
+        pub operators: OperatorChoice,
+        pub mutate_unsafe: bool,
+        pub skipped_calls: Vec<String>,
+        pub swaps: Vec<(String, String)>,
+        /// By the function's digest, so that an edit to a function voids what was found about it.
+        pub withdrawals: Vec<(String, Withdrawals)>,
+    }
+}
+
+encoded! {
+    /// Names of operators and families.
+    #[derive(Default)]
+    pub struct OperatorChoice {
+        pub only: Vec<String>,
+        pub except: Vec<String>,
+        /// Operators that are not planted by default, wanted beside the rest.
+        pub also: Vec<String>,
+    }
+}
+
+encoded! {
+    /// What earlier attempts to compile a function have shown.
+    #[derive(Default)]
+    pub struct Withdrawals {
+        /// Ids to list, but not to compile.
+        pub mutants: Vec<String>,
+        /// Ids of comparisons whose operands cannot be borrowed.
+        pub unwatched: Vec<String>,
+        /// The function must stay exactly as written.
+        pub is_left_alone: bool,
+    }
+}
+
+encoded! {
+    /// The argument of the attribute that the runner puts on one item.
+    #[derive(Default)]
+    pub struct Request {
+        /// From the workspace root.
+        pub file: String,
+        /// The path of the items round this one, within its file.
+        pub scope: Vec<String>,
+        pub chosen: Vec<FunctionKey>,
+        /// From the user's mark on the same item, which a `cfg_attr` may hide from the macro.
+        pub operators: OperatorChoice,
+        /// Before edition 2021 a closure captures whole variables, and not their fields.
+        pub captures_whole_variables: bool,
+    }
+}
+
+encoded! {
+    /// Names a function or constant within its file.
+    pub struct FunctionKey {
+        pub line: u32,
+        pub name: String,
+    }
+}

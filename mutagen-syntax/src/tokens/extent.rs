@@ -1,0 +1,145 @@
+//! The positions of tokens.
+
+use crate::protocol::{Point, Region};
+use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+/// The compiler's own view of spans. Before Rust 1.88, `proc-macro2` puts them all at line 0.
+pub struct Spans {
+    /// The empty spans at the start and at the end of another.
+    pub start: fn(Span) -> Span,
+    pub end: fn(Span) -> Span,
+    pub point: fn(Span) -> Point,
+}
+
+static COMPILERS: OnceLock<Spans> = OnceLock::new();
+
+impl Spans {
+    /// Has this process use them from now on.
+    pub fn install(self) {
+        COMPILERS.get_or_init(|| self);
+    }
+}
+
+pub fn start_of(span: Span) -> Point {
+    match COMPILERS.get() {
+        Some(spans) => (spans.point)(span),
+        None => point(span.start()),
+    }
+}
+
+pub fn end_of(span: Span) -> Point {
+    match COMPILERS.get() {
+        Some(spans) => (spans.point)((spans.end)(span)),
+        None => point(span.end()),
+    }
+}
+
+fn point(at: LineColumn) -> Point {
+    Point {
+        line: at.line as u32,
+        column: at.column as u32 + 1,
+    }
+}
+
+/// From one token to another. Stable Rust cannot join spans.
+#[derive(Clone)]
+pub struct Extent {
+    first: TokenTree,
+    last: TokenTree,
+}
+
+impl Extent {
+    pub fn of(node: &impl ToTokens) -> Extent {
+        let mut trees = node.to_token_stream().into_iter();
+        let first = trees.next().expect("a node has tokens");
+        Extent {
+            last: trees.last().unwrap_or_else(|| first.clone()),
+            first,
+        }
+    }
+
+    pub fn first_span(&self) -> Span {
+        self.first.span()
+    }
+
+    pub fn last_span(&self) -> Span {
+        self.last.span()
+    }
+
+    pub fn start(&self) -> Point {
+        start_of(self.first_span())
+    }
+
+    pub fn end(&self) -> Point {
+        end_of(self.last_span())
+    }
+
+    pub fn region(&self) -> Region {
+        Region {
+            start: self.start(),
+            end: self.end(),
+        }
+    }
+
+    /// Whether the user wrote these tokens in `outer`, and no macro made them or brought them there.
+    pub fn is_written_in(&self, outer: &Extent) -> bool {
+        // Another attribute may have put a body of its own round the user's.
+        let is_inside = !outer.is_written()
+            || [outer.start(), self.start(), self.end(), outer.end()].is_sorted();
+        self.is_written() && is_inside && self.start() < self.end()
+    }
+
+    fn is_written(&self) -> bool {
+        [&self.first, &self.last].into_iter().all(|tree| {
+            let text = tree.span().source_text().unwrap_or_default();
+            match tree {
+                TokenTree::Group(group) => text.starts_with(match group.delimiter() {
+                    Delimiter::Parenthesis => '(',
+                    Delimiter::Bracket => '[',
+                    Delimiter::Brace => '{',
+                    Delimiter::None => return false,
+                }),
+                // A label's two tokens share one span.
+                other => {
+                    text == other.to_string()
+                        || text.starts_with('\'') && text.contains(&other.to_string())
+                }
+            }
+        })
+    }
+}
+
+/// Hands out empty spans that differ from one another. All of a mutant's code is placed at one of
+/// them, so that the runner can tell from the position of an error whose it is.
+pub struct Landmarks {
+    /// The start of each token, in order.
+    starts: Vec<(Point, Span)>,
+    taken: HashSet<Point>,
+}
+
+impl Landmarks {
+    pub fn among(item: TokenStream) -> Self {
+        let mut starts = Vec::new();
+        for tree in super::flatten(item) {
+            starts.push((start_of(tree.span()), tree.span()));
+        }
+        Landmarks {
+            starts,
+            taken: HashSet::new(),
+        }
+    }
+
+    /// As near as may be, so that a panic in the mutant names the right line.
+    pub fn take_near(&mut self, site: &Extent) -> Span {
+        let start = site.start();
+        let first = self.starts.partition_point(|(at, _)| *at < start);
+        let (before, after) = self.starts.split_at(first);
+        let mut nearest_first = after.iter().chain(before.iter().rev());
+        let free = nearest_first.find(|(at, _)| self.taken.insert(*at));
+        let span = free.map_or(site.first_span(), |(_, span)| *span);
+        COMPILERS.get().map_or(span, |spans| (spans.start)(span))
+    }
+}
