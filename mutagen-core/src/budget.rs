@@ -36,7 +36,7 @@ pub fn spin() {
 pub fn count_step() {
     let steps = STEPS.get() + 1;
     STEPS.set(steps);
-    if steps.is_multiple_of(STEPS_PER_EVENT) {
+    if steps & (STEPS_PER_EVENT - 1) == 0 {
         checkpoint(steps);
     }
 }

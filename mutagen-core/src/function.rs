@@ -50,6 +50,9 @@ impl Function {
             return Role::Idle;
         };
         session.check_mutant_is_known();
+        if let Some(first) = self.ids.get(..ID_LENGTH) {
+            session.log(Event::Entered(first));
+        }
         let mut ids = (0..self.ids.len() / ID_LENGTH)
             .map(|index| &self.ids[index * ID_LENGTH..][..ID_LENGTH]);
         *self.role.get_or_init(|| match &session.mutant {

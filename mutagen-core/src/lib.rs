@@ -18,6 +18,7 @@
 
 mod budget;
 mod function;
+mod log;
 mod primitive;
 mod protocol;
 mod recording;

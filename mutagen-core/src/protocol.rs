@@ -12,8 +12,11 @@ pub const BUDGET_VARIABLE: &str = "MUTAGEN_BUDGET";
 pub const ID_LENGTH: usize = 12;
 /// An id that no mutant has: the process is set up as for a trial, and nothing changes.
 pub const NO_MUTANT: &str = "none";
-/// How many steps an [`Event::Steps`] stands for.
+/// How many steps an [`Event::Steps`] stands for. It is a power of two.
 pub const STEPS_PER_EVENT: u64 = 1 << 16;
+
+/// Every program that holds guards holds this text, which is how the runner knows one.
+pub const LOG_FAILURE: &str = "mutagen: cannot write to the file in MUTAGEN_LOG";
 
 /// The registry's entry: the macro's description of some mutants, a line each.
 pub struct Listing(pub &'static str);
@@ -30,6 +33,10 @@ pub fn registry() -> impl Iterator<Item = &'static str> {
 /// One line of the log. `V` is a primitive value in the process, and its text in the runner.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event<'a, V> {
+    /// A process that holds guards has found the log.
+    Started,
+    /// It called the function whose first guard is this mutant's.
+    Entered(&'a str),
     /// The process came to this mutant's guard. It counts as infected unless a `Same` follows.
     Reached(&'a str),
     /// The mutant would have computed `new` in place of `old`.
@@ -61,6 +68,8 @@ pub enum Event<'a, V> {
 impl<V: Display> Display for Event<'_, V> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Event::Started => f.write_str("started"),
+            Event::Entered(id) => write!(f, "entered\t{id}"),
             Event::Reached(id) => write!(f, "reached\t{id}"),
             Event::Infected { id, old, new } => write!(f, "infected\t{id}\t{old}\t{new}"),
             Event::Same { id, times } => write!(f, "same\t{id}\t{times}"),
@@ -78,6 +87,8 @@ impl<'a> Event<'a, &'a str> {
         let mut fields = line.split('\t');
         let mut next = || fields.next();
         Some(match next()? {
+            "started" => Event::Started,
+            "entered" => Event::Entered(next()?),
             "reached" => Event::Reached(next()?),
             "infected" => Event::Infected {
                 id: next()?,
@@ -110,6 +121,8 @@ mod tests {
     fn every_event_reads_back_as_written() {
         let id = "0123456789ab";
         for event in [
+            Event::Started,
+            Event::Entered(id),
             Event::Reached(id),
             Event::Infected {
                 id,

@@ -14,6 +14,7 @@ pub struct Probe {
     id: &'static str,
     session: &'static Session,
     reached: Flag,
+    reached_in_fork: Flag,
     missed: Flag,
     /// It is infected, or its values cannot be read, so there is nothing more to learn.
     settled: Flag,
@@ -27,6 +28,10 @@ pub struct Probe {
 }
 
 static LATEST: Mutex<Option<&'static Probe>> = Mutex::new(None);
+
+/// This process was forked from the one that began the record. It may end with no summary, and its
+/// counts include its parent's, so it vouches for nothing.
+static IS_FORK: Flag = Flag::new();
 
 pub fn probes(
     session: &'static Session,
@@ -51,17 +56,17 @@ pub fn probes(
 
 impl Probe {
     fn new(session: &'static Session, id: &'static str) -> Self {
-        let (reached, missed, settled, begun, same, nearest, earlier) = Default::default();
         Probe {
             id,
             session,
-            reached,
-            missed,
-            settled,
-            begun,
-            same,
-            nearest,
-            earlier,
+            reached: Flag::new(),
+            reached_in_fork: Flag::new(),
+            missed: Flag::new(),
+            settled: Flag::new(),
+            begun: AtomicU64::new(0),
+            same: AtomicU64::new(0),
+            nearest: Mutex::default(),
+            earlier: Mutex::default(),
         }
     }
 
@@ -80,6 +85,12 @@ impl Probe {
     /// Begins an evaluation, which [`Probe::compare`] ends.
     pub fn begin(&'static self) {
         if self.settled.is_raised() {
+            return;
+        }
+        if IS_FORK.is_raised() {
+            if self.reached_in_fork.raise() {
+                self.session.log(Event::Reached(self.id));
+            }
             return;
         }
         self.reach();
@@ -143,15 +154,41 @@ impl Probe {
             safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
         }
         static REGISTER: Once = Once::new();
-        REGISTER.call_once(|| _ = atexit(summarise));
+        REGISTER.call_once(|| {
+            _ = atexit(summarise);
+            notice_forks();
+        });
         if let (Ok(mut latest), Ok(mut earlier)) = (LATEST.lock(), self.earlier.lock()) {
             *earlier = latest.replace(self);
         }
     }
 }
 
+#[cfg(unix)]
+fn notice_forks() {
+    type Callback = Option<extern "C" fn()>;
+    unsafe extern "C" {
+        // Safe: the C library only stores the pointers, and calls them round a fork.
+        safe fn pthread_atfork(
+            before: Callback,
+            parent: Callback,
+            child: Callback,
+        ) -> std::ffi::c_int;
+    }
+    extern "C" fn in_child() {
+        IS_FORK.raise();
+    }
+    pthread_atfork(None, None, Some(in_child));
+}
+
+#[cfg(not(unix))]
+fn notice_forks() {}
+
 /// If this never runs, every reached mutant counts as infected, which is only slower.
 extern "C" fn summarise() {
+    if IS_FORK.is_raised() {
+        return;
+    }
     let linked = |link: &Mutex<Option<&'static Probe>>| *link.try_lock().ok()?;
     for probe in std::iter::successors(linked(&LATEST), |probe| linked(&probe.earlier)) {
         let (id, times) = (probe.id, probe.same.load(Relaxed));
@@ -171,10 +208,13 @@ extern "C" fn summarise() {
     }
 }
 
-#[derive(Default)]
 struct Flag(AtomicBool);
 
 impl Flag {
+    const fn new() -> Flag {
+        Flag(AtomicBool::new(false))
+    }
+
     fn is_raised(&self) -> bool {
         self.0.load(Relaxed)
     }

@@ -1,17 +1,17 @@
 //! What this process has been asked to do, read once from its environment.
 
+use crate::log::Log;
 use crate::primitive::Value;
 use crate::protocol::{self, BUDGET_VARIABLE, Event, ID_LENGTH, LOG_VARIABLE, MUTANT_VARIABLE};
 use std::cell::Cell;
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::{self, Write};
 use std::sync::{Once, OnceLock};
 
 pub struct Session {
     pub mutant: Option<String>,
     pub budget: Option<u64>,
-    log: Option<File>,
+    log: Option<Log>,
 }
 
 #[cfg(feature = "constructor")]
@@ -49,12 +49,7 @@ impl Session {
         Session {
             mutant: text(MUTANT_VARIABLE).filter(|id| !id.is_empty()),
             budget: text(BUDGET_VARIABLE).and_then(|steps| steps.parse().ok()),
-            log: variable(LOG_VARIABLE).map(|path| {
-                File::options()
-                    .append(true)
-                    .open(path)
-                    .unwrap_or_else(give_up)
-            }),
+            log: variable(LOG_VARIABLE).map(Log::open),
         }
     }
 
@@ -62,15 +57,10 @@ impl Session {
         self.log.is_some() && self.mutant.is_none()
     }
 
-    /// Appends in one write, so that threads and child processes can share the file, and never allocates.
     pub fn log(&self, event: Event<'_, Value>) {
-        let Some(mut log) = self.log.as_ref() else {
-            return;
-        };
-        let mut line = io::Cursor::new([0; 160]);
-        writeln!(line, "{event}")
-            .and_then(|()| log.write_all(&line.get_ref()[..line.position() as usize]))
-            .unwrap_or_else(give_up);
+        if let Some(log) = &self.log {
+            log.add(event);
+        }
     }
 
     /// Tells someone who activated a mutant by hand that this binary does not have it.
@@ -92,15 +82,6 @@ impl Session {
             }
         });
     }
-}
-
-/// A lost event would be a false verdict, and a failed test is only a fault.
-fn give_up<T>(error: io::Error) -> T {
-    let _ = writeln!(
-        io::stderr(),
-        "mutagen: cannot write to the file in {LOG_VARIABLE}: {error}"
-    );
-    std::process::abort()
 }
 
 /// A test may start a child with an empty environment. Linux keeps each ancestor's first environment, so the child

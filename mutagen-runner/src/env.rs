@@ -1,4 +1,4 @@
-//! Every environment variable that the runner sets or reads.
+//! Every environment variable of mutagen's own.
 
 pub use mutagen::__private::{
     BUDGET_VARIABLE as BUDGET, LOG_VARIABLE as LOG, MUTANT_VARIABLE as MUTANT,
@@ -6,8 +6,10 @@ pub use mutagen::__private::{
 
 /// For tests: the number of the job that runs them, from 0.
 pub const JOB: &str = "MUTAGEN_JOB";
-/// Makes this program a warden.
-pub const WARDEN: &str = "MUTAGEN_WARDEN";
+/// Users may set this in place of the setting `isolation`, which the harness does not read.
+pub const ISOLATION: &str = "MUTAGEN_ISOLATION";
+/// Makes this program a supervisor.
+pub const SUPERVISOR: &str = "MUTAGEN_SUPERVISOR";
 
 /// Variables that pass from the command to the programs that stand in for cargo's tools.
 #[cfg(feature = "cli")]
@@ -17,9 +19,9 @@ pub mod build {
     /// A digest of what every crate's build depends on. Cargo rebuilds when it changes.
     pub const STAMP: &str = "MUTAGEN_STAMP";
     /// As `STAMP`, for crates with mutants.
-    pub const ORDERS_STAMP: &str = "MUTAGEN_ORDERS_STAMP";
-    /// For the macro: the path of its orders.
-    pub const ORDERS: &str = mutagen_syntax::protocol::INSTRUCTIONS_VARIABLE;
+    pub const RULES_STAMP: &str = "MUTAGEN_RULES_STAMP";
+    /// For the macro: the path of its instructions.
+    pub const INSTRUCTIONS: &str = mutagen_syntax::protocol::INSTRUCTIONS_VARIABLE;
     /// The directory to keep doctest binaries in.
     pub const DOCTESTS: &str = "MUTAGEN_DOCTESTS";
     /// The kept copy of a binary of merged doctests.

@@ -1,19 +1,23 @@
-//! The engine inside `cargo test`: one test judges the registry's mutants with the other tests of its binary.
+//! The engine inside `cargo test`: one test judges the registry's mutants with the other tests of
+//! its binary.
 
 use crate::accepted::Accepted;
 use crate::env;
 use crate::error::{Context, Result, fault};
-use crate::judge::lab::{Lab, Options};
+use crate::event::{Event, Observer};
+use crate::judge::options::Options;
 use crate::judge::suite::{Kind, Suite, TestArguments};
-use crate::judge::{self, Case};
+use crate::judge::{self, Activation, Effort, Judgement, Recollection, Task};
 use crate::listing::{DistinctEdits, Listing, Subject};
-use crate::progress::Progress;
+use crate::process::Launch;
 use crate::report::{Gate, Outcome, Report, Run, counted, terminal};
-use crate::sandbox::tree::{self, Tree};
-use crate::sandbox::warden::{self, Launch};
-use crate::sandbox::wardens::Wardens;
+use crate::sandbox::isolation::{Isolation, Products};
+use crate::sandbox::job::SandboxExecutor;
+use crate::sandbox::snapshot::Snapshot;
+use crate::sandbox::supervisors::Supervisors;
+use crate::sandbox::{Rights, Sandbox, Site, supervisor};
 use crate::source::Source;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -37,13 +41,11 @@ pub struct Harness {
 impl Harness {
     /// Panics unless the mutants are detected.
     pub fn run(&self) {
-        if std::env::var_os(env::WARDEN).is_some() {
-            warden::serve();
+        if std::env::var_os(env::SUPERVISOR).is_some() {
+            supervisor::serve();
         }
-        if [env::LOG, env::MUTANT]
-            .iter()
-            .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
-        {
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+        if is_set(env::LOG) || is_set(env::MUTANT) {
             return;
         }
         assert!(
@@ -61,25 +63,27 @@ impl Harness {
             terminal::totals(&report)
         );
         // Not `eprint!`, which libtest would hide when the test passes.
-        _ = anstream::AutoStream::auto(Box::new(std::io::stderr()) as Box<dyn Write>)
-            .write_all(summary.as_bytes());
+        let stderr: Box<dyn Write> = Box::new(std::io::stderr());
+        _ = anstream::AutoStream::auto(stderr).write_all(summary.as_bytes());
         let gate = Gate {
             min_score: self.min_score,
             allow_pending: true,
         };
         if let Err((_, reason)) = gate.check(&report) {
+            let survivors = terminal::survivors(&report);
             panic!(
                 "mutagen: {reason}\n\n{}",
-                anstream::adapter::strip_str(&terminal::survivors(&report))
+                anstream::adapter::strip_str(&survivors)
             );
         }
     }
 
+    /// The report, and how many tests judged.
     fn judge(&self) -> Result<(Report, usize)> {
         let root = self.workspace_root()?;
         let (sources, subjects) = registered(&root)?;
         let accepted = Accepted::load(&root)?;
-        let program = std::env::current_exe().cannot("find", "this test binary")?;
+        let program = canonical(&std::env::current_exe().cannot("find", "this test binary")?)?;
 
         // Cargo keeps test binaries in `TARGET/PROFILE/deps`.
         let profile = program.ancestors().nth(2).unwrap_or(&program);
@@ -87,74 +91,89 @@ impl Harness {
         fs::create_dir_all(&work).cannot("create", &work)?;
         let lock = File::create(work.join("lock")).and_then(|lock| lock.lock().map(|()| lock));
         let _lock = lock.cannot("lock", &work)?;
-        let mut copy = Tree::new(&root, work.join("tests"));
-        copy.update(tree::survey(
-            &root,
-            &[root.join("target"), profile.to_owned()],
-        )?)?;
 
-        let mut launch = Launch {
-            directory: copy.inside(&canonical(Path::new(self.package))?),
-            ..Launch::default()
+        let own_name: Vec<_> = self.module.split("::").skip(1).chain([TEST_NAME]).collect();
+        let supervisors = Supervisors::new(&["--exact", &own_name.join("::")])?;
+        let notices = Notices::default();
+        let site = Site::new(
+            &root,
+            &work,
+            Rights::Confined(Vec::new()),
+            Isolation::from_variable()?,
+            &supervisors,
+            &notices,
+        )?;
+        let snapshot = Snapshot::take(&root, &work, vec![root.join("target"), profile.to_owned()])?;
+        let mut sandbox = Sandbox::new(&site, &work);
+        let products = profile.strip_prefix(&root).map(|at| Products {
+            at: at.to_owned(),
+            directories: vec![profile.to_owned()],
+        });
+        sandbox.fill(&snapshot, products.ok().as_slice())?;
+
+        let outcomes = Mutex::new(BTreeMap::new());
+        let deliver = |Subject { mutant, .. }: &Subject, judgement: Judgement| {
+            let outcome = Outcome::new(mutant.clone(), judgement.verdict, &accepted);
+            outcomes.lock().unwrap().insert(mutant.id.clone(), outcome);
+            Ok(())
         };
-        launch.add([&program]);
-        launch.set("CARGO_MANIFEST_DIR", launch.directory.clone());
-        let suites = [Suite {
-            name: self
-                .module
-                .split("::")
-                .next()
-                .unwrap_or_default()
-                .to_owned(),
-            launch,
-            kind: Kind::Libtest,
-        }];
-        let own_name = self
-            .module
-            .split("::")
-            .skip(1)
-            .chain([TEST_NAME])
-            .collect::<Vec<_>>()
-            .join("::");
-        let wardens = Wardens::new(&["--exact", &own_name])?;
+        let task = Task {
+            subjects: &subjects,
+            suites: &[self.suite(program.clone(), &root, &sandbox)?],
+            activation: Activation::Guard,
+            only_tests: None,
+            recall: &|_| Recollection::default(),
+            uses_statics: &|_| true,
+            // This is plain `cargo test`, which reports on the other tests itself.
+            passes_plainly: &|| Ok(false),
+            deliver: &deliver,
+        };
         let arguments = TestArguments {
             filters: vec!["--skip".into(), TEST_NAME.into()],
             options: Vec::new(),
         };
-        let options = Options {
-            arguments,
-            ..Options::default()
-        };
-
-        let verdicts = Mutex::new(BTreeMap::new());
-        let deliver = |subject: &Subject, verdict| {
-            verdicts.lock().unwrap().insert(
-                subject.mutant.id.clone(),
-                Outcome::new(subject.mutant.clone(), verdict, &accepted),
-            );
-            Ok(())
-        };
-        let case = Case {
-            subjects: &subjects,
-            suites: &suites,
-            admit: &|_| true,
-            last_killers: &HashMap::new(),
-            deliver: &deliver,
-        };
-        let mut run = Run::default();
-        let judges = judge::judge(
-            &Lab::new(&options, &Notices, &copy, &wardens)?,
-            &case,
-            &mut run.seconds,
+        let (options, mut effort) = (
+            Options {
+                arguments,
+                ..Options::default()
+            },
+            Effort::default(),
+        );
+        judge::judge(
+            &mut SandboxExecutor::all(&sandbox, &options)?,
+            &task,
+            &options,
+            &notices,
+            &mut effort,
         )?;
+        let outcomes = outcomes.into_inner().unwrap().into_values().collect();
         Ok((
-            Report::new(
-                sources,
-                verdicts.into_inner().unwrap().into_values().collect(),
-                run,
-            ),
-            judges,
+            Report::new(sources, outcomes, Run::default()),
+            effort.judges,
         ))
+    }
+
+    fn suite(&self, program: PathBuf, root: &Path, sandbox: &Sandbox) -> Result<Suite> {
+        let package = canonical(Path::new(self.package))?;
+        let directory = crate::files::joined(
+            sandbox.root(),
+            package.strip_prefix(root).unwrap_or(&package),
+        );
+        let mut launch = Launch::new(&program, &directory);
+        launch.set("CARGO_MANIFEST_DIR", directory);
+        let name = self
+            .module
+            .split("::")
+            .next()
+            .unwrap_or_default()
+            .to_owned();
+        Ok(Suite {
+            name,
+            launch,
+            kind: Kind::Libtest,
+            program: Some(program),
+            files: None,
+        })
     }
 
     /// rustc ran there, so `file!()` begins there.
@@ -204,15 +223,16 @@ fn registered(root: &Path) -> Result<(BTreeMap<String, Source>, Vec<Subject>)> {
     Ok((sources, subjects))
 }
 
-/// Other tests are printing too, so there is no progress to show.
-struct Notices;
+/// Prints each notice once. Other tests are printing too, so there is no progress to show.
+#[derive(Default)]
+struct Notices(Mutex<std::collections::HashSet<String>>);
 
-impl Progress for Notices {
-    fn stage(&self, _: &str, _: Option<usize>) {}
-
-    fn step(&self) {}
-
-    fn notice(&self, text: String) {
-        _ = writeln!(std::io::stderr(), "mutagen: {}", terminal::printable(&text));
+impl Observer for Notices {
+    fn on(&self, event: Event) {
+        if let Event::Notice(text) = event
+            && self.0.lock().unwrap().insert(text.to_owned())
+        {
+            _ = writeln!(std::io::stderr(), "mutagen: {}", terminal::printable(text));
+        }
     }
 }

@@ -12,27 +12,40 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
 mod accepted;
+mod digest;
 mod env;
 mod error;
+mod event;
 mod files;
 mod harness;
 mod judge;
 mod listing;
 mod mutant;
-mod progress;
+mod process;
 mod report;
 mod sandbox;
 mod source;
 mod verdict;
+mod wording;
 
 #[cfg(feature = "cli")]
 mod build;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
+mod config;
+#[cfg(feature = "cli")]
+mod fingerprint;
+#[cfg(feature = "cli")]
+mod pipeline;
+#[cfg(feature = "cli")]
+mod role;
+#[cfg(feature = "cli")]
 mod select;
 #[cfg(feature = "cli")]
 mod spelling;
+#[cfg(feature = "cli")]
+mod store;
 
 /// Adds a test that judges the crate's marked code with the other tests of the same test binary.
 ///
@@ -70,7 +83,7 @@ macro_rules! harness {
 /// For [`harness!`] and the command's `main`. Not a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    #[cfg(feature = "cli")]
-    pub use crate::cli::main;
     pub use crate::harness::Harness;
+    #[cfg(feature = "cli")]
+    pub use crate::role::main;
 }

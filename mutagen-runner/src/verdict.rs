@@ -25,7 +25,7 @@ impl Status {
     }
 }
 
-/// Why a mutant is undetected or pending. The undetected ones come in order, the most telling first.
+/// Why a mutant is undetected, pending or unjudged. The undetected ones come in order, the most telling first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Cause {
@@ -41,6 +41,8 @@ pub enum Cause {
     NeedsRebuild,
     /// Pending: the run was a listing, or it ended first.
     NotRun,
+    /// Unjudged: a test failed, perhaps only because confinement refused it a write.
+    RefusedWrite,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +69,10 @@ impl Verdict {
             tests: Vec::new(),
             output: None,
         }
+    }
+
+    pub fn not_run() -> Self {
+        Verdict::pending(Cause::NotRun, "It was not run.")
     }
 
     pub fn pending(cause: Cause, reason: impl Into<String>) -> Self {

@@ -9,6 +9,7 @@ mod exit_codes;
 mod layouts;
 mod left_alone;
 mod reports;
+mod reuse;
 mod reviewing;
 mod second_run;
 mod shards;

@@ -93,6 +93,7 @@ impl Project {
             "CARGO_TARGET_DIR",
             "CARGO_BUILD_BUILD_DIR",
             "CARGO_TERM_COLOR",
+            "CI",
             "GITHUB_ACTIONS",
             "RUSTFLAGS",
         ] {

@@ -222,7 +222,7 @@ fn a_test_that_fails_spares_the_wait_for_one_that_hangs() {
         "pub fn pending(one: i32) -> i32 {
             one - 1 //~ - => + : Killed
         }
-        #[test] fn a_hangs() { while pending(1) != 0 { std::thread::park(); } }
+        #[test] fn a_hangs() { while pending(1) != 0 { std::thread::sleep(std::time::Duration::MAX); } }
         #[test] fn b_fails_later() {
             std::thread::sleep(std::time::Duration::from_millis(50));
             assert_eq!(pending(1), 0);

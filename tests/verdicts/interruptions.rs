@@ -165,7 +165,7 @@ fn damaged_state_is_not_believed() {
 }
 
 #[test]
-fn a_damaged_runtime_is_built_again() {
+fn a_damaged_runtime_is_built_again_whatever_profile_the_user_has() {
     let project = Project::library(
         "pub fn next(n: i32) -> i32 { n + 1 } #[test] fn two() { assert_eq!(next(1), 2) }",
     );
@@ -185,7 +185,17 @@ fn a_damaged_runtime_is_built_again() {
         let index = index.replace(whole.to_str().unwrap(), damaged.to_str().unwrap());
         project.write(damaged.join(file.strip_prefix(&whole).unwrap()), index);
     }
-    let ran = run(judge_command(&project, "--lib").env("MUTAGEN_CACHE_DIR", damaged));
+    let ran = {
+        let profile = "profile.release = { panic = 'abort', lto = true }";
+        project.write("../home/config.toml", profile);
+        let home = project.root.with_file_name("home");
+        let real = std::env::var_os("CARGO_HOME")
+            .map_or(std::env::home_dir().unwrap().join(".cargo"), Into::into);
+        std::os::unix::fs::symlink(real.join("registry"), home.join("registry")).unwrap();
+        run(judge_command(&project, "--lib")
+            .env("MUTAGEN_CACHE_DIR", damaged)
+            .env("CARGO_HOME", home))
+    };
     ran.exits(0)
         .says("Building mutagen's runtime")
         .says("1 killed");

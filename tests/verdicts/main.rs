@@ -4,8 +4,12 @@
 mod containment;
 mod false_kills;
 mod fixture;
+mod harm;
 mod interruptions;
 mod judges;
+mod kernel;
 mod marks;
+mod real_suites;
 mod refusals;
 mod support;
+mod unjudged;

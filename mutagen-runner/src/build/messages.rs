@@ -1,11 +1,27 @@
 //! Reads what cargo and the stand-ins print during a build.
 
+use super::blame::Rulings;
 use super::plan::{Call, Unit};
-use super::{Built, digest};
+use crate::digest::{self, digest};
+use crate::process::Launch;
 use cargo_metadata::{PackageId, Target};
 use serde::Deserialize;
-use std::fs;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::PathBuf;
+
+#[derive(Default)]
+pub struct Built {
+    pub units: Vec<(PackageId, Target, Unit)>,
+    pub(super) tests: Vec<Launch>,
+    pub(super) rustdocs: Vec<Launch>,
+    /// Where build scripts have put libraries.
+    pub(super) linked: BTreeSet<PathBuf>,
+    /// For each package, a digest that changes whenever cargo makes any of its files again.
+    pub stamps: BTreeMap<PackageId, u64>,
+    /// The `OUT_DIR` of each package's build script.
+    pub generated: BTreeSet<(PackageId, PathBuf)>,
+}
 
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
@@ -16,10 +32,13 @@ enum CargoLine {
         message: Note,
     },
     CompilerArtifact {
+        package_id: PackageId,
         filenames: Vec<PathBuf>,
     },
     BuildScriptExecuted {
+        package_id: PackageId,
         linked_paths: Vec<String>,
+        out_dir: PathBuf,
     },
     BuildFinished {
         success: bool,
@@ -38,47 +57,74 @@ impl Built {
     pub(super) fn read(&mut self, messages: &str) -> Option<String> {
         let (mut errors, mut has_failed) = (Vec::new(), false);
         for line in messages.lines() {
-            match (serde_json::from_str(line), serde_json::from_str(line)) {
-                (
-                    Ok(CargoLine::CompilerMessage {
-                        package_id,
-                        target,
-                        message,
-                    }),
-                    _,
-                ) => {
+            match serde_json::from_str(line) {
+                Ok(CargoLine::CompilerMessage {
+                    package_id,
+                    target,
+                    message,
+                }) => {
                     self.units
                         .extend(message.mutagen.map(|unit| (package_id, *target, unit)));
-                    errors.extend(message.rendered.filter(|error| {
-                        message.level.starts_with("error") && !errors.contains(error)
-                    }));
+                    let error = message
+                        .rendered
+                        .filter(|_| message.level.starts_with("error"));
+                    errors.extend(error.filter(|error| !errors.contains(error)));
                 }
-                // Cargo's order varies, and a sum does not.
-                (Ok(CargoLine::CompilerArtifact { filenames }), _) => {
-                    let stamps = filenames.iter().map(|file| {
-                        digest((
-                            file,
-                            fs::metadata(file).and_then(|file| file.modified()).ok(),
-                        ))
-                    });
-                    self.stamp = stamps.fold(self.stamp, u64::wrapping_add);
+                Ok(CargoLine::CompilerArtifact {
+                    package_id,
+                    filenames,
+                }) => {
+                    // Cargo's order varies, and a sum does not.
+                    let stamp = self.stamps.entry(package_id).or_default();
+                    let stamps = filenames
+                        .iter()
+                        .map(|file| digest((file, digest::of_writing(file))));
+                    *stamp = stamps.fold(*stamp, u64::wrapping_add);
                 }
-                (Ok(CargoLine::BuildScriptExecuted { linked_paths }), _) => {
+                Ok(CargoLine::BuildScriptExecuted {
+                    package_id,
+                    linked_paths,
+                    out_dir,
+                }) => {
                     let without_kind = |path: &String| {
                         path.split_once('=')
                             .map_or(&**path, |(_, path)| path)
                             .into()
                     };
                     self.linked.extend(linked_paths.iter().map(without_kind));
+                    self.generated.insert((package_id, out_dir));
                 }
-                (Ok(CargoLine::BuildFinished { success }), _) => has_failed = !success,
-                (_, Ok(Call::MutagenTest(launch))) => self.tests.push(launch),
-                (_, Ok(Call::MutagenRustdoc(launch))) => self.rustdocs.push(launch),
-                _ => {}
+                Ok(CargoLine::BuildFinished { success }) => has_failed = !success,
+                Err(_) => match serde_json::from_str(line) {
+                    Ok(Call::MutagenTest(launch)) => self.tests.push(launch),
+                    Ok(Call::MutagenRustdoc(launch)) => self.rustdocs.push(launch),
+                    Err(_) => {}
+                },
             }
         }
         self.units
             .sort_by(|(_, _, one), (_, _, other)| one.stem.cmp(&other.stem));
         has_failed.then(|| errors.concat())
+    }
+
+    /// A digest of the variables that cargo adds for tests, as its configuration tells it to.
+    pub fn launches(&self) -> u64 {
+        let variables = self
+            .tests
+            .iter()
+            .chain(&self.rustdocs)
+            .flat_map(|call| &call.variables);
+        let is_cargos = |(name, value): &&(OsString, _)| {
+            std::env::var_os(name) != *value && !name.as_encoded_bytes().starts_with(b"MUTAGEN_")
+        };
+        digest(variables.filter(is_cargos).collect::<BTreeSet<_>>())
+    }
+
+    /// What was withdrawn from the crates as other crates link them.
+    pub(super) fn rulings(&self) -> Rulings {
+        let linked = self.units.iter().filter(|(_, _, unit)| !unit.is_libtest);
+        linked
+            .flat_map(|(_, _, unit)| unit.rulings.clone())
+            .collect()
     }
 }

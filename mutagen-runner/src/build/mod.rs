@@ -1,78 +1,64 @@
 //! Builds the mutated workspace with cargo, and learns from cargo how to run its tests.
+//!
+//! Cargo sees the workspace as it is. Its [`tools`] are this program, whose [`wrapper`] has rustc
+//! compile another [`tree`] instead.
 
+mod argfile;
 pub mod blame;
 pub mod candidates;
-pub mod copies;
 mod doctests;
-mod flags;
 mod messages;
+pub mod packages;
+mod paths;
+pub mod plain;
 pub mod plan;
 mod runtime;
-pub mod stand_in;
+pub mod setup;
 mod suites;
-pub mod workspace;
+mod toolchain;
+pub mod tools;
+pub mod tree;
 mod wrapper;
 
-use crate::cli::args::CargoArgs;
-use crate::env::build::{ORDERS_STAMP, PLAN, STAMP};
+pub use messages::Built;
+
+use crate::config::workspace;
+use crate::digest::{self, digest};
+use crate::env::build::{PLAN, RULES_STAMP, STAMP};
 use crate::error::{Context, Error, Result, fault};
-use crate::files::write_if_changed;
-use crate::progress::Progress;
-use crate::sandbox::tree::{self, Entry, Manifest, Tree};
-use crate::sandbox::warden::{End, Launch, Request};
-use crate::sandbox::wardens::Warden;
-use crate::select::rules::Rules;
-use cargo_metadata::{Package, PackageId, Target};
-use plan::{Plan, RUNNER_ARGUMENT, Style, Unit};
-use runtime::{Runtime, Toolchain};
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
-use std::fs;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use crate::files;
+use crate::process::{Ending, Launch};
+use crate::sandbox::Sandbox;
+use crate::sandbox::isolation::Products;
+use crate::sandbox::protocol::{Confinement, Request};
+use crate::sandbox::snapshot::Snapshot;
+use crate::sandbox::supervisors::Supervisor;
+use crate::sandbox::tree::Tree;
+use cargo_metadata::{Package, Target};
+use packages::Packages;
+use paths::Paths;
+use plan::{Plan, Style};
+use setup::Setup;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use workspace::Workspace;
+use tools::Tool;
+use tree::Texts;
+use wrapper::Caller;
 
 /// Dependencies that only this tool will use build sooner without it.
 const DEBUG_INFORMATION: &str = "CARGO_PROFILE_DEV_DEBUG";
 
-/// What to build.
-pub struct Job<'a> {
-    pub workspace: &'a Workspace,
-    pub work: &'a Path,
-    pub flags: &'a CargoArgs,
-    pub packages: Vec<&'a Package>,
-    /// The user's own command, in place of `cargo test`.
-    pub test_command: Option<&'a str>,
-    pub rules: Rules,
-    /// A digest of what withdrawals depend on, or `None` to reuse none.
-    pub interface: Option<u64>,
-}
-
 pub struct Builder<'a> {
-    job: Job<'a>,
-    warden: Warden,
-    copy: Tree,
+    setup: &'a Setup<'a>,
+    pub packages: Packages<'a>,
+    /// Where the tests of its builds run.
+    pub sandbox: Sandbox<'a>,
+    supervisor: Supervisor,
+    scratch: tempfile::TempDir,
+    tree: Tree,
     plan: Plan,
-    triple: String,
-    /// The user's target runner, and their rustdoc.
-    runner: Vec<OsString>,
-    rustdoc: PathBuf,
-    /// The directory in a target directory that holds this build.
-    product: String,
     /// The user's build directory, if dependencies come from there.
     shared: Option<PathBuf>,
-}
-
-#[derive(Default)]
-pub struct Built {
-    pub units: Vec<(PackageId, Target, Unit)>,
-    tests: Vec<Launch>,
-    rustdocs: Vec<Launch>,
-    /// Where build scripts have put libraries.
-    linked: BTreeSet<PathBuf>,
-    /// A digest of the files that cargo made, which changes whenever it makes any again.
-    pub stamp: u64,
 }
 
 pub enum Failure {
@@ -80,130 +66,80 @@ pub enum Failure {
     TakesTooLong,
 }
 
-fn cargo_program() -> OsString {
-    std::env::var_os("CARGO").unwrap_or("cargo".into())
-}
-
-pub fn digest(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
-}
-
-impl Job<'_> {
-    /// The user's build directory, if it has dependencies to offer and sharing it is safe: cargo gives wrapped crates
-    /// other hashes, but a dynamic library has no hash in its name.
-    fn shareable_directory(&self, product: &str) -> Option<PathBuf> {
-        let is_unhashed = |target: &Target| target.is_dylib() || target.is_cdylib();
-        let has_unhashed = !cfg!(target_os = "linux")
-            || self
-                .workspace
-                .members()
-                .iter()
-                .flat_map(|package| &package.targets)
-                .any(is_unhashed);
-        let users = self.workspace.metadata.build_directory.as_ref()?;
-        let has_own = self
-            .work
-            .join("target")
-            .join(product)
-            .join(".fingerprint")
-            .exists();
-        (users.join(product).exists() && !has_own && !has_unhashed && self.test_command.is_none())
-            .then(|| users.into())
-    }
-}
-
 impl<'a> Builder<'a> {
+    /// `work` is the site's, or for a build beside another, a directory inside that.
     pub fn new(
-        job: Job<'a>,
-        test_root: &Path,
-        mut warden: Warden,
-        progress: &dyn Progress,
+        setup: &'a Setup<'a>,
+        packages: Packages<'a>,
+        snapshot: &Snapshot,
+        work: &Path,
+        style: Style,
     ) -> Result<Self> {
-        let unreadable = |cause| fault!("cannot read cargo's configuration: {cause}");
-        let config = cargo_config2::Config::load().map_err(unreadable)?;
-        let toolchain = Toolchain::find(config.build.rustc.clone().unwrap_or("rustc".into()))?;
-        let target = config
-            .build_target_for_cli(&job.flags.target)
-            .map_err(unreadable)?
-            .into_iter()
-            .next();
-        let triple = target.clone().unwrap_or(toolchain.host().to_owned());
-        let runner = config
-            .runner(&*triple)
-            .map_err(unreadable)?
-            .map(|runner| [vec![runner.path.into()], runner.args].concat());
-
-        let mut runtimes = BTreeMap::from([(
-            String::new(),
-            Runtime::get(&toolchain, toolchain.host(), &mut warden, progress)?,
-        )]);
-        if triple != toolchain.host() {
-            runtimes.insert(
-                triple.clone(),
-                Runtime::get(&toolchain, &triple, &mut warden, progress)?,
-            );
-        }
-        let root = &job.workspace.root;
-        let member = |package: &Package| {
-            let own = package
-                .dependencies
-                .iter()
-                .filter(|dependency| dependency.name == "mutagen-core");
-            let names = own.map(|dependency| {
-                dependency
-                    .rename
-                    .as_deref()
-                    .unwrap_or("mutagen")
-                    .replace('-', "_")
-            });
-            Some((
-                workspace::directory(package)
-                    .strip_prefix(root)
-                    .ok()?
-                    .to_owned(),
-                names.collect(),
-            ))
-        };
-        let (copy, memory) = (
-            Tree::new(root, job.work.join("build")),
-            job.work.join("withdrawals"),
+        let (config, site, workspace) = (setup.config, setup.site, setup.config.workspace);
+        let (sandbox, tree) = (
+            Sandbox::new(site, work),
+            Tree::new(&workspace.root, work.join("build")),
         );
-        let interface = job
-            .interface
-            .map(|interface| digest((interface, &runtimes)));
-        if !interface.is_some_and(|interface| memory.join(format!("{interface:016x}")).exists()) {
-            tree::remove(&memory).cannot("remove", &memory)?;
-        }
-        let plan = Plan {
-            workspace: root.clone(),
-            build_root: copy.root.clone(),
-            test_root: test_root.to_owned(),
-            members: job.workspace.members().iter().filter_map(member).collect(),
-            runtimes,
-            overlaid: BTreeSet::new(),
-            style: Style::Quick,
-            rules: job.rules.clone(),
-            memory: interface.map(|interface| (memory, interface)),
+        let paths = Paths {
+            real: workspace.root.clone(),
+            spelled: workspace.metadata.workspace_root.clone().into(),
+            snapshot: snapshot.root().to_owned(),
+            mutated: tree.root.clone(),
+            tested: sandbox.root().to_owned(),
+            target_tmp: sandbox.target_tmp(),
+            built: [workspace.build_directories(), vec![site.work.clone()]].concat(),
         };
-        let product = target.unwrap_or(job.flags.profile_directory().to_owned());
-        let rustdoc = config.build.rustdoc.clone().unwrap_or("rustdoc".into());
-        let shared = job.shareable_directory(&product);
-        Ok(Builder {
-            job,
-            shared,
-            warden,
-            copy,
+        let member = |package| {
+            let directory = workspace::directory(package)
+                .strip_prefix(&workspace.root)
+                .ok()?
+                .to_owned();
+            Some((directory, names_for_runtime(package)))
+        };
+        let plan = Plan {
+            paths,
+            style,
+            members: workspace.members().iter().filter_map(member).collect(),
+            runtimes: setup.runtimes.clone(),
+            wrapper: setup.wrapper.clone(),
+            rustdoc: setup.rustdoc.clone(),
+            overlaid: Default::default(),
+            rules: config.rules.clone(),
+            memory: (!config.options.exhaustive).then(|| work.join("withdrawals")),
+            rulings: work.join("rulings.json"),
+        };
+        let builds = site.scratch("builds")?;
+        let mut builder = Builder {
+            setup,
+            packages,
+            sandbox,
+            tree,
             plan,
-            triple,
-            runner: runner.unwrap_or_default(),
-            rustdoc,
-            product,
-        })
+            supervisor: site.supervisors.start(&Confinement::Anywhere)?,
+            scratch: tempfile::tempdir_in(&builds).cannot("write to", &builds)?,
+            shared: shareable_directory(setup, work),
+        };
+        builder.fill_sandbox(snapshot)?;
+        if builder.is_confined() {
+            let own = [
+                site.work.clone(),
+                builder.scratch.path().to_owned(),
+                builder.build_directory(),
+            ];
+            std::fs::create_dir_all(&own[2]).cannot("create", &own[2])?;
+            builder.supervisor = builder.sandbox.build_supervisor(&own)?;
+        }
+        Ok(builder)
+    }
+
+    /// A plain edit may run during the build, so cargo itself runs where tests do.
+    fn is_confined(&self) -> bool {
+        self.plan.style == Style::Verbatim
     }
 
     /// Where finished programs go. The user's own stay as they are.
-    pub fn target_directory(&self) -> PathBuf {
-        self.job.work.join("target")
+    fn target_directory(&self) -> PathBuf {
+        self.sandbox.work.join("target")
     }
 
     /// Where intermediate files go.
@@ -211,23 +147,137 @@ impl<'a> Builder<'a> {
         self.shared.clone().unwrap_or(self.target_directory())
     }
 
-    /// Lets tests find `target/debug/NAME` in their copy.
-    pub fn link_products(&self, manifest: &mut Manifest) {
-        manifest.insert(
-            Path::new("target").join(&self.product),
-            Entry::Link(self.target_directory().join(&self.product)),
-        );
+    /// Gives tests the snapshot, with `target/debug/NAME` and what build scripts have made.
+    pub fn fill_sandbox(&mut self, snapshot: &Snapshot) -> Result<()> {
+        let (product, paths) = (&self.setup.product, &self.plan.paths);
+        let directories = [self.target_directory()]
+            .into_iter()
+            .chain(self.shared.clone());
+        let directories: Vec<_> = directories
+            .map(|directory| directory.join(product))
+            .collect();
+        let users = self
+            .shared
+            .iter()
+            .filter_map(|shared| shared.strip_prefix(&paths.spelled).ok());
+        let places = users
+            .filter(|place| *place != "target")
+            .chain([Path::new("target")]);
+        let products = places.map(|place| Products {
+            at: place.join(product),
+            directories: directories.clone(),
+        });
+        self.sandbox.fill(snapshot, &products.collect::<Vec<_>>())
     }
 
-    /// What makes any cargo, ours or a test's, build the mutated code.
-    fn wrap(&self, launch: &mut Launch) -> Result<()> {
-        let program = std::env::current_exe().cannot("find", "this program")?;
-        let version = fs::metadata(&program)
-            .and_then(|program| program.modified())
-            .ok();
+    /// Makes the next build compile every crate of the workspace again.
+    pub fn start_over(&self) -> Result<()> {
+        files::remove(self.tree.top()).cannot("remove", self.tree.top())
+    }
+
+    /// Builds the snapshot with these texts in place of those files.
+    pub fn build(
+        &mut self,
+        snapshot: &Snapshot,
+        texts: &Texts,
+        clock: Option<Duration>,
+    ) -> Result<Result<Built, Failure>> {
+        tree::update(&mut self.tree, snapshot, texts)?;
+        self.plan.overlaid = texts.keys().cloned().collect();
+        write_json(&self.sandbox.work.join("plan.json"), &self.plan)?;
+
+        let config = self.setup.config;
+        let mut commands = vec![self.cargo("test", config.args.cargo.targets())];
+        commands.extend(
+            config
+                .test_command
+                .as_ref()
+                .map(|_| self.cargo("build", Vec::new())),
+        );
+        let mut built = Built::default();
+        for launch in commands {
+            self.setup
+                .site
+                .observer
+                .detail(&format!("running {launch}"));
+            let request = Request {
+                launch,
+                clock,
+                ..Request::default()
+            };
+            let (reply, messages) = self.supervisor.capture(request, self.scratch.path())?;
+            let errors = built.read(&messages);
+            let said = errors.clone().unwrap_or_default() + &without_progress(&reply.output);
+            match reply.ending {
+                Ending::Passed => {}
+                Ending::OutOfTime(_) => return Ok(Err(Failure::TakesTooLong)),
+                _ if errors.is_none() || said.contains("No space left on device") => {
+                    return Err(fault!("{said}"));
+                }
+                _ => return Ok(Err(Failure::DoesNotCompile(said))),
+            }
+        }
+        write_json(&self.plan.rulings, &built.rulings())?;
+        self.relocate_tests(&mut built)?;
+        Ok(Ok(built))
+    }
+
+    fn cargo(&self, command: &str, targets: Vec<String>) -> Launch {
+        let Builder {
+            setup,
+            packages,
+            plan,
+            ..
+        } = self;
+        let mut launch = setup.cargo(
+            command,
+            if self.is_confined() {
+                &[]
+            } else {
+                &packages.built
+            },
+        );
+        if self.is_confined() {
+            launch
+                .words
+                .iter_mut()
+                .skip(1)
+                .for_each(|word| *word = plan.paths.for_tests(word));
+            launch.directory = plan.paths.for_tests(launch.directory.as_ref()).into();
+            // An id would name the real directory.
+            launch.add(
+                packages
+                    .built
+                    .iter()
+                    .map(|package| format!("--package={}@{}", package.name, package.version)),
+            );
+            launch.set("TMPDIR", self.scratch.path());
+        }
+        launch.add([targets, setup.config.args.cargo.common()].concat());
+        launch.add(["--message-format=json"]);
+        self.wrap(&mut launch);
+        launch.set("CARGO_BUILD_BUILD_DIR", self.build_directory());
+        launch.set("RUSTDOC", setup.tools.path(Tool::Rustdoc));
+
+        let runner = setup.tools.path(Tool::Runner);
+        if runner.to_string_lossy().contains(char::is_whitespace) {
+            // Cargo splits the variable at spaces.
+            let path = std::env::var_os("PATH").unwrap_or_default();
+            let path =
+                std::env::join_paths(std::env::split_paths(&path).chain([setup.tools.0.clone()]));
+            launch.set("PATH", path.unwrap_or_default());
+            launch.set(&setup.runner_variable(), Tool::Runner.name());
+        } else {
+            launch.set(&setup.runner_variable(), runner);
+        }
+        launch
+    }
+
+    /// What makes a cargo, ours or a test command's, build the mutated code.
+    fn wrap(&self, launch: &mut Launch) {
+        let wrapper = self.setup.tools.path(Tool::Wrapper(Caller::Build));
         let Plan {
-            build_root,
-            test_root,
+            paths,
             runtimes,
             overlaid,
             style,
@@ -237,149 +287,74 @@ impl<'a> Builder<'a> {
         } = &self.plan;
         let in_place_of_links: Vec<_> = overlaid
             .iter()
-            .filter(|file| !copies::is_rust(file))
+            .filter(|file| !tree::is_rust(file))
             .collect();
-        let stamp = digest((
-            build_root,
-            test_root,
-            runtimes,
-            in_place_of_links,
-            style,
-            version,
-            memory.is_some(),
-        ));
+        let programs = (
+            digest::of_writing(&wrapper),
+            self.plan.wrapper.as_deref().map(digest::of_content),
+        );
+        let stamp = digest((paths, runtimes, in_place_of_links, style, programs, memory));
         launch.set(STAMP, stamp.to_string());
-        launch.set(ORDERS_STAMP, digest(rules).to_string());
-        launch.set(PLAN, self.job.work.join("plan.json"));
-        launch.set("RUSTC_WORKSPACE_WRAPPER", program);
+        launch.set(RULES_STAMP, digest(rules).to_string());
+        launch.set(PLAN, self.sandbox.work.join("plan.json"));
+        launch.set("CARGO_TARGET_DIR", self.target_directory());
+        launch.set("RUSTC_WORKSPACE_WRAPPER", wrapper);
         // A cache such as sccache would look at the real sources, and not at the copy.
         launch.set("RUSTC_WRAPPER", "");
         if self.shared.is_none() {
             launch.set(DEBUG_INFORMATION, "0");
         }
-        Ok(())
-    }
-
-    /// Builds the workspace with these texts in place of those files.
-    pub fn build(
-        &mut self,
-        manifest: &Manifest,
-        texts: &BTreeMap<String, String>,
-        style: Style,
-        clock: Option<Duration>,
-    ) -> Result<Result<Built, Failure>> {
-        self.copy.update(copies::for_building(
-            &self.plan.workspace,
-            manifest.clone(),
-            texts,
-        ))?;
-        (self.plan.overlaid, self.plan.style) = (texts.keys().cloned().collect(), style);
-        let plan = self.job.work.join("plan.json");
-        write_if_changed(
-            &plan,
-            serde_json::to_vec(&self.plan).cannot("write", &plan)?,
-        )?;
-
-        let mut built = Built::default();
-        let mut commands = vec![[vec!["test".to_owned()], self.job.flags.targets()].concat()];
-        if self.job.test_command.is_some() {
-            commands.push(vec!["build".to_owned()]);
-        }
-        for command in commands {
-            // It holds the environment, so it is private and short-lived.
-            let messages =
-                tempfile::NamedTempFile::new().cannot("write to", std::env::temp_dir())?;
-            let request = Request {
-                launch: self.cargo(command)?,
-                clock,
-                stdout: Some(messages.path().to_owned()),
-                ..Request::default()
-            };
-            let reply = self.warden.run(request)?;
-            let errors = built.read(&String::from_utf8_lossy(
-                &fs::read(&messages).cannot("read", &messages)?,
-            ));
-            let said = || without_progress(&reply.output);
-            match (&reply.end, errors) {
-                (End::Success, _) => {}
-                (End::Clock(_), _) => return Ok(Err(Failure::TakesTooLong)),
-                (_, Some(errors))
-                    if !(errors.clone() + &reply.output).contains("No space left on device") =>
-                {
-                    return Ok(Err(Failure::DoesNotCompile(errors + &said())));
-                }
-                (_, errors) => return Err(fault!("{}{}", errors.unwrap_or_default(), said())),
-            }
-        }
-        self.relocate_tests(&mut built)?;
-        Ok(Ok(built))
-    }
-
-    fn cargo(&self, command: Vec<String>) -> Result<Launch> {
-        let mut launch = Launch {
-            directory: std::env::current_dir().cannot("find", "the working directory")?,
-            ..Launch::default()
-        };
-        launch.add([cargo_program()]);
-        launch.add(command.into_iter().chain(self.job.flags.common()));
-        launch.add(
-            self.job
-                .packages
-                .iter()
-                .map(|package| format!("--package={}", package.id)),
-        );
-        launch.add(["--message-format=json", "--color=never", "--manifest-path"]);
-        let manifest = self.job.flags.manifest_path.clone();
-        launch.add([manifest.unwrap_or(
-            self.job
-                .workspace
-                .metadata
-                .workspace_root
-                .join("Cargo.toml")
-                .into(),
-        )]);
-        self.wrap(&mut launch)?;
-        launch.set("CARGO_TARGET_DIR", self.target_directory());
-        launch.set("CARGO_BUILD_BUILD_DIR", self.build_directory());
-        [crate::env::MUTANT, crate::env::LOG]
-            .iter()
-            .for_each(|name| launch.unset(name));
-
-        let program = std::env::current_exe()
-            .cannot("find", "this program")?
-            .to_string_lossy()
-            .into_owned();
-        launch.set("RUSTDOC", &program);
-        // The variable overrides any configured runner, but cargo splits it at spaces.
-        if program.contains(' ') {
-            launch.add([format!(
-                "--config=target.{:?}.runner={}",
-                self.triple,
-                serde_json::json!([program, RUNNER_ARGUMENT])
-            )]);
-        } else {
-            launch.set(
-                &self.runner_variable(),
-                format!("{program} {RUNNER_ARGUMENT}"),
-            );
-        }
-        Ok(launch)
-    }
-
-    fn runner_variable(&self) -> String {
-        format!(
-            "CARGO_TARGET_{}_RUNNER",
-            self.triple.to_uppercase().replace(['-', '.'], "_")
-        )
     }
 }
 
-/// Cargo's own error. `--quiet` would leave out the progress too, but cargo passes that flag on to the tests.
+/// The user's build directory, if it has dependencies to offer and sharing it is safe: cargo gives
+/// wrapped crates other hashes, but a dynamic library has no hash in its name.
+fn shareable_directory(setup: &Setup, work: &Path) -> Option<PathBuf> {
+    let workspace = setup.config.workspace;
+    let mut targets = workspace
+        .members()
+        .iter()
+        .flat_map(|package| &package.targets);
+    let is_unhashed = |target: &Target| target.is_dylib() || target.is_cdylib();
+    let is_safe = cfg!(target_os = "linux") && !targets.any(is_unhashed);
+    let is_free = work == setup.site.work && setup.config.test_command.is_none();
+    let own = work.join("target").join(&setup.product);
+    let has_own = [".fingerprint", "build"]
+        .iter()
+        .any(|name| own.join(name).exists());
+    let users = PathBuf::from(workspace.metadata.build_directory.as_ref()?);
+    (is_safe && is_free && !has_own && users.join(&setup.product).exists()).then_some(users)
+}
+
+fn names_for_runtime(package: &Package) -> Vec<String> {
+    let own = package
+        .dependencies
+        .iter()
+        .filter(|dependency| dependency.name == "mutagen-core");
+    own.map(|dependency| {
+        dependency
+            .rename
+            .as_deref()
+            .unwrap_or("mutagen")
+            .replace('-', "_")
+    })
+    .collect()
+}
+
+fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    files::write_if_changed(path, serde_json::to_vec(value).cannot("write", path)?)
+}
+
+/// Cargo's own error. `--quiet` would leave out the progress too, but cargo passes that flag on to
+/// the tests.
 fn without_progress(output: &str) -> String {
-    let from_error = output
+    let later = || Some(output.split_once("\nerror: ")?.1);
+    output
         .strip_prefix("error: ")
-        .or_else(|| Some(output.split_once("\nerror: ")?.1));
-    from_error.unwrap_or(output).trim().to_owned()
+        .or_else(later)
+        .unwrap_or(output)
+        .trim()
+        .to_owned()
 }
 
 impl From<Failure> for Error {

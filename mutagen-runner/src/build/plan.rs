@@ -1,32 +1,41 @@
 //! What passes between the command and the programs that stand in for cargo's tools.
 
 use super::blame::Rulings;
+use super::paths::Paths;
 use super::runtime::Runtime;
-use crate::sandbox::warden::Launch;
+use crate::env::build::PLAN;
+use crate::error::{Context, Result};
+use crate::process::Launch;
 use crate::select::rules::Rules;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-/// The first argument of a stand-in for the target runner.
-pub const RUNNER_ARGUMENT: &str = "stand-in-for-runner";
-
-#[derive(Clone, Hash, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
-    /// The real workspace, the copy that rustc reads, and the copy that tests run in.
-    pub workspace: PathBuf,
-    pub build_root: PathBuf,
-    pub test_root: PathBuf,
+    pub paths: Paths,
     /// Each member's directory from the root, and its names for `mutagen-core`.
     pub members: BTreeMap<PathBuf, Vec<String>>,
     /// By target triple. The host's has none.
     pub runtimes: BTreeMap<String, Runtime>,
-    /// The files of the copy that differ from the user's.
+    /// The project's own workspace wrapper, and its rustdoc.
+    pub wrapper: Option<PathBuf>,
+    pub rustdoc: PathBuf,
+    /// The files that differ from the user's.
     pub overlaid: BTreeSet<String>,
     pub style: Style,
     pub rules: Rules,
-    /// Where withdrawals are remembered, and a digest of all that they depend on beside their own function.
-    pub memory: Option<(PathBuf, u64)>,
+    /// The directory in which withdrawals are remembered, if they are.
+    pub memory: Option<PathBuf>,
+    /// The file of those that the build made, which a test's own cargo begins with.
+    pub rulings: PathBuf,
+}
+
+impl Plan {
+    pub fn read() -> Result<Plan> {
+        let path = std::env::var(PLAN).cannot("read", PLAN)?;
+        serde_json::from_slice(&std::fs::read(&path).cannot("read", &path)?).cannot("read", &path)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Hash, Serialize, Deserialize)]
@@ -40,7 +49,8 @@ pub enum Style {
     Verbatim,
 }
 
-/// What the wrapper found in one crate. It travels in a diagnostic, which cargo repeats while the crate is fresh.
+/// What the wrapper found in one crate. It travels in a diagnostic, which cargo repeats while the
+/// crate is fresh.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Unit {
     /// The name of the file that it makes.
@@ -50,8 +60,13 @@ pub struct Unit {
     pub rulings: Rulings,
     /// Why the whole crate had to be built unmutated.
     pub left_alone: Option<String>,
-    /// The Rust files that went into it, from the workspace root.
+    /// How often rustc ran.
+    pub attempts: u32,
+    /// The workspace's Rust files that went into it, and its other files that did, from the root.
     pub files: Vec<String>,
+    pub data: Vec<String>,
+    /// A digest of its flags, and of the files and variables from elsewhere that it read.
+    pub surroundings: u64,
 }
 
 /// How cargo would have run something. A stand-in prints this among cargo's messages instead.

@@ -1,225 +1,248 @@
-//! Turns the calls that cargo would have made into suites that run in the copy.
+//! Turns the calls that cargo would have made into suites that run in the sandbox.
 
-use super::{Builder, Built, DEBUG_INFORMATION, digest, doctests};
-use crate::error::{Context, Result};
-use crate::judge::suite::{Kind, Suite, TestArguments};
-use crate::progress::Progress;
-use crate::sandbox::warden::Launch;
-use crate::sandbox::{os, tree};
+use super::argfile::{self, values};
+use super::tools::Tool;
+use super::wrapper::Caller;
+use super::{Builder, Built, DEBUG_INFORMATION, doctests};
+use crate::config::workspace;
+use crate::digest::digest;
+use crate::error::Result;
+use crate::files;
+use crate::judge::suite::{Kind, Suite};
+use crate::process::Launch;
+use crate::sandbox::os;
+use crate::sandbox::snapshot::Snapshot;
+use std::collections::BTreeSet;
+use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::sync::Arc;
+
+/// A line of shell, whose `$@` is the arguments.
+pub fn shell(line: &str, directory: &Path, arguments: &[String]) -> Launch {
+    let [program, flag, line] = os::shell(line);
+    let mut launch = Launch::new(program, directory);
+    launch.add([flag, line]);
+    if cfg!(unix) {
+        launch.add([program]);
+        launch.add(arguments);
+    }
+    launch.set("PWD", directory);
+    launch
+}
 
 impl Builder<'_> {
-    /// Tests find the package's programs beside their own directory, so they must run from beside the mutated ones.
+    /// Tests find the package's programs beside their own directory, so they must run from beside
+    /// the mutated ones.
     pub(super) fn relocate_tests(&self, built: &mut Built) -> Result<()> {
         let (from, to) = (self.build_directory(), self.target_directory());
-        for test in built.tests.iter_mut().filter(|_| from != to) {
+        for test in &mut built.tests {
             let original = test.directory.join(&test.words[0]);
-            let Some(moved) = original
+            let rest = original
                 .strip_prefix(&from)
                 .ok()
-                .filter(|_| !original.starts_with(&to))
-                .map(|rest| to.join(rest))
-            else {
-                continue;
-            };
-            let link = || {
-                fs::hard_link(&original, &moved).or_else(|_| fs::copy(&original, &moved).map(drop))
-            };
-            fs::create_dir_all(moved.with_file_name(""))
-                .and_then(|()| tree::remove(&moved))
-                .and_then(|()| link())
-                .cannot("write", &moved)?;
+                .filter(|_| !original.starts_with(&to));
+            let moved = rest.map_or(original.clone(), |rest| to.join(rest));
+            files::link_or_copy(&original, &moved)?;
             test.words[0] = moved.into();
         }
         Ok(())
     }
 
     /// The test binaries, or the user's command.
-    pub fn suites(&self, built: &Built, arguments: &[String]) -> Result<Vec<Suite>> {
-        if let Some(line) = self.job.test_command {
-            let directory = env::current_dir()
-                .and_then(fs::canonicalize)
-                .ok()
-                .filter(|here| here.starts_with(&self.plan.workspace));
-            let mut launch = Launch {
-                directory: self.in_copy(directory.as_ref().unwrap_or(&self.plan.workspace)),
-                ..Launch::default()
-            };
-            launch.add(os::shell(line));
-            // They are the shell's `$@`.
-            launch.add(
-                ["sh"]
-                    .iter()
-                    .map(|name| name.to_string())
-                    .chain(arguments.iter().cloned())
-                    .filter(|_| cfg!(unix)),
-            );
-            self.wrap(&mut launch)?;
-            ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"]
+    pub fn suites(&self, built: &Built) -> Vec<Suite> {
+        match &self.setup.config.test_command {
+            Some(line) => vec![self.command_suite(line)],
+            None => built
+                .tests
                 .iter()
-                .for_each(|name| launch.set(name, self.target_directory()));
-            launch.set("PWD", launch.directory.clone());
-            return Ok(vec![Suite {
-                name: format!("`{line}`"),
-                launch,
-                kind: Kind::Whole,
-            }]);
+                .filter_map(|call| self.binary_suite(call, built))
+                .collect(),
         }
-        let suite = |test: &Launch| {
-            let stem = Path::new(&test.words[0])
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy();
-            let unit = built.units.iter().find(|(_, _, unit)| unit.stem == stem);
-            let source = unit.and_then(|(_, target, _)| {
-                target
-                    .src_path
-                    .strip_prefix(&self.job.workspace.metadata.workspace_root)
-                    .ok()
-            });
-            let kind = if unit.is_none_or(|(_, _, unit)| unit.is_libtest) {
-                Kind::Libtest
-            } else {
-                Kind::Whole
-            };
-            let mut launch = self.runner_for(test, built);
-            launch.add(&test.words);
-            launch.add(arguments.iter().filter(|_| kind == Kind::Whole));
-            Suite {
-                name: source.map_or(stem.to_string(), |source| {
-                    source.as_str().replace('\\', "/")
-                }),
-                launch,
-                kind,
-            }
-        };
-        Ok(built.tests.iter().map(suite).collect())
     }
 
-    /// `sources` is a digest of the workspace, any file of which may hold a doctest.
-    pub fn doctests(
-        &mut self,
-        built: &Built,
-        arguments: &TestArguments,
-        sources: u64,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Suite>> {
+    fn command_suite(&self, line: &str) -> Suite {
+        let paths = &self.plan.paths;
+        let directory = files::joined(
+            &paths.tested,
+            &paths.inside(&self.setup.here).unwrap_or_default(),
+        );
+        let mut launch = shell(line, &directory, &self.setup.config.args.test_arguments);
+        self.wrap(&mut launch);
+        launch.set("CARGO_BUILD_BUILD_DIR", self.target_directory());
+        Suite {
+            name: format!("`{line}`"),
+            launch,
+            kind: Kind::Whole,
+            program: None,
+            files: None,
+        }
+    }
+
+    fn binary_suite(&self, call: &Launch, built: &Built) -> Option<Suite> {
+        let program = PathBuf::from(&call.words[0]);
+        let stem = program.file_stem().unwrap_or_default().to_string_lossy();
+        let unit = built.units.iter().find(|(_, _, unit)| unit.stem == stem);
+        let roots = [&self.plan.paths.tested, &self.plan.paths.spelled];
+        let source = unit.and_then(|(_, target, _)| {
+            roots
+                .iter()
+                .find_map(|root| target.src_path.strip_prefix(root).ok())
+        });
+        let kind = match unit {
+            Some((_, _, unit)) if !unit.is_libtest => Kind::Whole,
+            _ => Kind::Libtest,
+        };
+        let mut launch = self.runner_for(call, built);
+        launch.add(&call.words);
+        if kind == Kind::Whole {
+            launch.add(&self.setup.config.args.test_arguments);
+        }
+        Some(Suite {
+            name: source.map_or(stem.to_string(), |source| {
+                source.as_str().replace('\\', "/")
+            }),
+            files: Some(self.reach_of(&call.directory)?),
+            launch,
+            kind,
+            program: Some(program),
+        })
+    }
+
+    /// The mutated files that the package in this directory can reach, if its tests judge.
+    fn reach_of(&self, directory: &Path) -> Option<Arc<BTreeSet<String>>> {
+        let paths = &self.plan.paths;
+        let real = paths
+            .inside(directory)
+            .map_or(directory.to_owned(), |inside| paths.real.join(inside));
+        let real = real.canonicalize().ok()?;
+        let package = self
+            .packages
+            .built
+            .iter()
+            .find(|package| workspace::directory(package) == real)?;
+        self.packages.judging.get(&package.id).cloned()
+    }
+
+    pub fn doctests(&mut self, built: &Built, snapshot: &Snapshot) -> Result<Vec<Suite>> {
+        let setup = self.setup;
         let mut suites = Vec::new();
         for call in built
             .rustdocs
             .iter()
-            .filter(|_| self.job.test_command.is_none())
+            .filter(|_| setup.config.test_command.is_none())
         {
-            let after = |flag: &str| {
-                call.words
-                    .iter()
-                    .skip_while(|word| *word != flag)
-                    .nth(1)
-                    .cloned()
+            let mut arguments = argfile::expand(&call.words)?;
+            let after = |flag| {
+                values(&arguments, flag)
+                    .next()
                     .unwrap_or_default()
+                    .to_owned()
             };
-            progress.stage(
-                &format!(
-                    "Building the doctests of {}",
-                    after("--crate-name").display()
-                ),
-                None,
+            let (name, directory) = (
+                after("--crate-name"),
+                PathBuf::from(after("--test-run-directory")),
             );
+            let Some(files) = self.reach_of(&directory) else {
+                continue;
+            };
             let runner = self.runner_for(
                 &Launch {
-                    directory: after("--test-run-directory").into(),
+                    directory,
                     ..call.clone()
                 },
                 built,
             );
+
+            let choosing = setup.config.options.arguments.all();
+            let choosing = choosing
+                .filter(|argument| !argument.contains("capture") && *argument != "--show-output");
+            arguments.extend(choosing.map(|argument| format!("--test-args={argument}")));
             let mut rustdoc = Launch {
-                words: vec![self.rustdoc.clone().into()],
-                directory: call.directory.clone(),
+                words: vec![setup.rustdoc.clone().into()],
+                directory: snapshot.root().to_owned(),
                 ..runner.clone()
             };
-            rustdoc.add(&call.words);
-            let choosing = arguments
-                .all()
-                .filter(|argument| !argument.contains("capture") && *argument != "--show-output");
-            rustdoc.add(choosing.map(|argument| format!("--test-args={argument}")));
-            let directory = self.job.work.join("doctests").join(after("--crate-name"));
-            let stamp = digest((&rustdoc.words, built.stamp, sources));
-            suites.extend(doctests::compile(
+            rustdoc.set("TMPDIR", self.scratch.path());
+            let compilation = doctests::Compilation {
+                setup,
                 rustdoc,
-                &runner,
-                &directory,
-                stamp,
-                &mut self.warden,
-            )?);
+                // Any file may hold a doctest.
+                stamp: digest((&arguments, &built.stamps, snapshot.stamp())),
+                directory: self.sandbox.work.join("doctests").join(&name),
+                arguments,
+            };
+            if !self.is_confined() {
+                setup
+                    .site
+                    .observer
+                    .stage(&format!("Building the doctests of {name}"), None);
+            }
+            let doctests = compilation.run(&mut self.supervisor)?;
+            suites.extend(
+                doctests
+                    .iter()
+                    .map(|doctest| doctest.suite(&runner, files.clone())),
+            );
         }
         Ok(suites)
     }
 
-    /// The user's target runner, with what cargo set for this call, pointed into the copy.
+    /// The user's target runner, with what cargo set for this call, pointed into the sandbox.
     fn runner_for(&self, call: &Launch, built: &Built) -> Launch {
+        let (setup, paths) = (self.setup, &self.plan.paths);
+        let runner_variable = setup.runner_variable();
         let only_for_building = [
             "CARGO_TARGET_DIR",
             "CARGO_BUILD_BUILD_DIR",
             "RUSTDOC",
+            "RUSTC_WORKSPACE_WRAPPER",
             DEBUG_INFORMATION,
-            &self.runner_variable(),
-        ]
-        .map(OsString::from);
-        let is_cargos = |(name, value): &&(OsString, Option<OsString>)| {
-            env::var_os(name) != *value && !only_for_building.contains(name)
-        };
-        let moved = |(name, value): &(OsString, Option<OsString>)| {
-            (
-                name.clone(),
-                value
-                    .as_ref()
-                    .map(|value| self.in_copy(value.as_ref()).into()),
-            )
-        };
+            &runner_variable,
+        ];
         let mut launch = Launch {
-            words: self.runner.clone(),
-            variables: call.variables.iter().filter(is_cargos).map(moved).collect(),
-            directory: self.in_copy(&call.directory),
+            words: setup.runner.clone(),
+            variables: Vec::new(),
+            directory: paths.for_tests(call.directory.as_ref()).into(),
         };
+        for (name, value) in call
+            .variables
+            .iter()
+            .filter(|(name, _)| !only_for_building.iter().any(|own| name == own))
+        {
+            let moved = value.as_deref().map(|value| paths.for_tests(value));
+            if moved != env::var_os(name) {
+                launch.variables.push((name.clone(), moved));
+            }
+        }
         launch.set("PWD", launch.directory.clone());
+
+        // A test's own cargo builds the mutated crates, and only where it may write.
+        launch.set(
+            "RUSTC_WRAPPER",
+            setup.tools.path(Tool::Wrapper(Caller::Test)),
+        );
+        if setup.config.workspace.metadata.target_directory != paths.spelled.join("target")
+            || env::var_os("CARGO_TARGET_DIR").is_some()
+        {
+            launch.set("CARGO_TARGET_DIR", paths.tested.join("target"));
+        }
+
         // Cargo adds a build script's libraries only if they are below the target directory.
         let linked = built
             .linked
             .iter()
-            .filter(|path| path.starts_with(self.build_directory()))
-            .cloned();
+            .filter(|path| path.starts_with(self.build_directory()));
         let usual = call
             .variables
             .iter()
-            .filter(|(name, _)| name == os::LIBRARY_PATH)
-            .flat_map(|(_, paths)| paths);
-        if let Ok(paths) = env::join_paths(linked.chain(usual.flat_map(env::split_paths))) {
+            .filter(|(name, _)| name == os::LIBRARY_PATH);
+        let usual = usual
+            .filter_map(|(_, paths)| paths.as_ref())
+            .flat_map(env::split_paths::<OsString>);
+        if let Ok(paths) = env::join_paths(linked.cloned().chain(usual)) {
             launch.set(os::LIBRARY_PATH, paths);
         }
         launch
-    }
-
-    /// Leaves alone anything that is not a path among the workspace's own files.
-    fn in_copy(&self, path: &Path) -> PathBuf {
-        let metadata = &self.job.workspace.metadata;
-        let is_built = [
-            self.job.work,
-            metadata.target_directory.as_std_path(),
-            &self.build_directory(),
-        ]
-        .iter()
-        .any(|built| path.starts_with(built));
-        let rest = [&self.plan.workspace, metadata.workspace_root.as_std_path()]
-            .iter()
-            .find_map(|root| path.strip_prefix(root).ok());
-        rest.filter(|_| !is_built).map_or(path.to_owned(), |rest| {
-            self.plan
-                .test_root
-                .components()
-                .chain(rest.components())
-                .collect()
-        })
     }
 }

@@ -1,7 +1,7 @@
 //! The one home of the terminal. Results go to standard output, and everything else to standard error.
 
-use crate::progress::Progress;
-use crate::report::terminal::{BOLD, RED, YELLOW, printable};
+use crate::event::{Event, Observer};
+use crate::report::terminal::{BOLD, DIM, RED, YELLOW, printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::io::{IsTerminal, Write};
 use std::sync::Mutex;
@@ -32,14 +32,14 @@ pub fn error(message: &str) {
 /// A bar on a terminal, and plain lines in a log.
 pub struct Console {
     stage: Mutex<(ProgressBar, Instant)>,
-    notices: Mutex<Vec<String>>,
+    is_verbose: bool,
 }
 
 impl Console {
-    pub fn new() -> Console {
+    pub fn new(is_verbose: bool) -> Console {
         Console {
             stage: Mutex::new((ProgressBar::hidden(), Instant::now())),
-            notices: Mutex::default(),
+            is_verbose,
         }
     }
 
@@ -47,13 +47,7 @@ impl Console {
         self.stage.lock().unwrap().0.finish_and_clear();
     }
 
-    pub fn notices(&self) -> Vec<String> {
-        self.notices.lock().unwrap().clone()
-    }
-}
-
-impl Progress for Console {
-    fn stage(&self, name: &str, steps: Option<usize>) {
+    fn begin(&self, name: &str, steps: Option<usize>) {
         self.finish();
         say(&format!("{BOLD}{}{BOLD:#}", printable(name)));
         let (bar, template) = match steps {
@@ -75,7 +69,7 @@ impl Progress for Console {
     fn step(&self) {
         let (bar, last_line) = &mut *self.stage.lock().unwrap();
         bar.inc(1);
-        if bar.is_hidden() && last_line.elapsed() > LOG_INTERVAL {
+        if bar.is_hidden() && bar.length().is_some() && last_line.elapsed() > LOG_INTERVAL {
             *last_line = Instant::now();
             say(&format!(
                 "  {} of {}, about {} s left",
@@ -86,15 +80,27 @@ impl Progress for Console {
         }
     }
 
-    fn notice(&self, text: String) {
-        let mut notices = self.notices.lock().unwrap();
-        if !notices.contains(&text) {
-            self.stage
-                .lock()
-                .unwrap()
-                .0
-                .suspend(|| say(&format!("{YELLOW}note{YELLOW:#}: {}", printable(&text))));
-            notices.push(text);
+    fn say_over_bar(&self, text: &str) {
+        self.stage.lock().unwrap().0.suspend(|| say(text));
+    }
+}
+
+impl Observer for Console {
+    fn on(&self, event: Event) {
+        match event {
+            Event::Stage { name, steps } => self.begin(name, steps),
+            Event::Step => self.step(),
+            Event::Notice(text) => {
+                self.say_over_bar(&format!("{YELLOW}note{YELLOW:#}: {}", printable(text)))
+            }
+            Event::Detail(text) if self.is_verbose => {
+                self.say_over_bar(&format!("{DIM}{}{DIM:#}", printable(text)))
+            }
+            Event::Verdict(mutant, verdict) if self.is_verbose => {
+                let line = format!("{} {} {:?}", mutant.id, mutant.place(), verdict.status);
+                self.detail(&line);
+            }
+            Event::Detail(_) | Event::Verdict(..) => {}
         }
     }
 }

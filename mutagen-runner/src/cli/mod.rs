@@ -1,40 +1,20 @@
 //! `cargo mutagen`.
 
-pub mod args;
+mod args;
 mod catalogue;
-mod console;
-mod journal;
+pub mod console;
 mod output;
-mod request;
+mod replay;
 mod review;
 mod run;
-mod session;
-pub mod settings;
-mod stale;
 
-use crate::build::stand_in;
 use crate::error::{Exit, Result, fault};
-use crate::sandbox::warden;
+use crate::pipeline::Goal;
 use args::{Cli, Command};
 use clap::{ColorChoice, CommandFactory, Parser};
-use run::Goal;
-use std::process::ExitCode;
+use console::Console;
 
-/// The command, or one of the helpers that it starts as.
-pub fn main() -> ExitCode {
-    if std::env::var_os(crate::env::WARDEN).is_some() {
-        warden::serve();
-    }
-    let code = stand_in::run()
-        .unwrap_or_else(|| command().map(|exit| exit as i32))
-        .unwrap_or_else(|error| {
-            console::error(&error.to_string());
-            error.exit() as i32
-        });
-    ExitCode::from(u8::try_from(code).unwrap_or(1))
-}
-
-fn command() -> Result<Exit> {
+pub fn command() -> Result<Exit> {
     // Cargo passes its subcommand's name first.
     let mut words: Vec<_> = std::env::args_os().collect();
     if words.get(1).is_some_and(|word| word == "mutagen") {
@@ -61,15 +41,23 @@ fn command() -> Result<Exit> {
         .iter()
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
+    let console = &Console::new(cli.verbose);
     match cli.command {
-        None => return run::run(&cli.run, arguments, Goal::Judge),
-        Some(Command::List(args)) => return run::run(&args, arguments, Goal::List),
+        None => return run::run(&cli.run, arguments, Goal::Judge, console),
+        Some(Command::List(args)) => return run::run(&args, arguments, Goal::List, console),
         Some(Command::Show { id, patch, last }) => return review::show(&id, patch, &last),
         Some(Command::Replay {
-            id,
+            ids,
             print_command,
             last,
-        }) => return review::replay(&id, print_command, &last),
+        }) => {
+            let goal = if print_command {
+                Goal::Debug
+            } else {
+                Goal::Replay
+            };
+            return replay::replay(&ids, goal, &last, console);
+        }
         Some(Command::Accept(args)) => return review::accept(&args),
         Some(Command::Merge {
             parts,

@@ -4,33 +4,28 @@ use super::console;
 use crate::error::{Context, Exit, Result};
 use crate::files::write_atomically;
 use crate::report::{Gate, Report, github, html, json, sarif, terminal};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
-
-pub fn files(directory: &Path) -> [PathBuf; 3] {
-    [json::FILE_NAME, html::FILE_NAME, sarif::FILE_NAME].map(|name| directory.join(name))
-}
-
-/// Fails now, and not after the whole run.
-pub fn check_writable(directory: &Path) -> Result<()> {
-    fs::create_dir_all(directory)
-        .and_then(|()| tempfile::tempfile_in(directory))
-        .map(drop)
-        .cannot("write reports to", directory)
-}
+use std::path::Path;
 
 /// `prefix` is the workspace's path in its repository.
 pub fn write(report: &Report, directory: &Path, prefix: &str) -> Result<()> {
-    let [as_json, as_html, as_sarif] = files(directory);
+    let [as_json, as_html, as_sarif] = crate::report::files(directory);
     write_atomically(&as_json, json::render(report))?;
     write_atomically(&as_html, html::render(report))?;
     write_atomically(&as_sarif, sarif::render(report, prefix))
 }
 
-pub fn conclude(report: &Report, directory: &Path, gate: Gate, prefix: &str) -> Result<Exit> {
+/// `news` goes before the totals.
+pub fn conclude(
+    report: &Report,
+    news: &str,
+    directory: &Path,
+    gate: Gate,
+    prefix: &str,
+) -> Result<Exit> {
     console::print(&format!(
-        "\n{}{}",
+        "\n{}{news}{}",
         terminal::survivors(report),
         terminal::totals(report)
     ));

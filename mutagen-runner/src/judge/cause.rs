@@ -2,8 +2,8 @@
 
 use super::record::{Coverage, Infection, Pair};
 use crate::listing::{Evidence, Probe, Subject};
-use crate::report::{brief, counted};
 use crate::verdict::{Cause, Status, Verdict};
+use crate::wording::{brief, counted};
 
 /// This many tests are named in a reason, and this many in the report.
 const NAMED_TESTS: usize = 3;

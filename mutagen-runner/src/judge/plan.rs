@@ -1,6 +1,6 @@
 //! Decides which tests to run for a mutant, in what order, in which processes, and within what limits.
 
-use super::lab::Options;
+use super::options::Options;
 use super::record::{Coverage, Infection};
 use super::test::Test;
 use crate::listing::Evidence;
@@ -22,11 +22,12 @@ pub fn candidates(
     coverage: &Coverage,
     evidence: Evidence,
 ) -> impl Iterator<Item = (u32, Infection)> {
-    coverage
-        .tests
-        .iter()
-        .copied()
-        .filter(move |&(_, infection)| infection != Infection::Same || evidence != Evidence::Proof)
+    let reaching = coverage.tests.iter().copied();
+    reaching.filter(move |&(_, infection)| could_detect(infection, evidence))
+}
+
+pub fn could_detect(infection: Infection, evidence: Evidence) -> bool {
+    infection != Infection::Same || evidence != Evidence::Proof
 }
 
 /// What is known of a test's chances against one mutant.
@@ -73,7 +74,7 @@ pub fn batches<'t>(
     let mut batches: Vec<(Vec<&Test>, Duration)> = Vec::new();
     let mut open = HashMap::<_, usize>::new();
     for &test in tests {
-        let (group, cost) = (test.group(), test.habits().own_time().max(LEAST));
+        let (group, cost) = (test.group(), test.profile().own_time().max(LEAST));
         match group.and_then(|group| batches.get_mut(*open.get(&group)?)) {
             Some((batch, left)) if cost <= *left && batch.len() < LARGEST_BATCH => {
                 batch.push(test);
@@ -92,7 +93,7 @@ pub fn batches<'t>(
 }
 
 fn clean_time(tests: &[&Test]) -> Duration {
-    tests.iter().map(|test| test.habits().time).sum()
+    tests.iter().map(|test| test.profile().time).sum()
 }
 
 pub fn clock(tests: &[&Test], options: &Options) -> Duration {
@@ -105,16 +106,22 @@ pub fn patience(tests: &[&Test]) -> Duration {
         + TIME_FACTOR
             * tests
                 .iter()
-                .map(|test| test.habits().time)
+                .map(|test| test.profile().time)
                 .max()
                 .unwrap_or_default()
+}
+
+/// When to begin asking whether the tests can ever go on. A process outside may yet wake them, as it
+/// did in the clean run, so they get several times as long as that took.
+pub fn deadlock_time(tests: &[&Test], options: &Options) -> Option<Duration> {
+    (!options.exhaustive).then(|| Duration::from_millis(40) + TIME_FACTOR * clean_time(tests))
 }
 
 /// For each thread, and so for each test.
 pub fn budget(tests: &[&Test], options: &Options) -> Option<u64> {
     let most = tests
         .iter()
-        .map(|test| test.habits().steps)
+        .map(|test| test.profile().steps)
         .max()
         .unwrap_or_default();
     options
@@ -125,21 +132,17 @@ pub fn budget(tests: &[&Test], options: &Options) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::suite::{Kind, Suite};
+    use super::super::suite::Suite;
     use super::*;
 
     fn suite() -> Suite {
-        Suite {
-            name: "src/lib.rs".into(),
-            launch: Default::default(),
-            kind: Kind::Libtest,
-        }
+        Suite::example("src/lib.rs")
     }
 
     fn taking<'a>(suite: &'a Suite, name: &str, milliseconds: u64) -> Test<'a> {
         let test = Test::new(suite, Some(name));
-        test.learn(|habits| {
-            (habits.time, habits.steps) = (Duration::from_millis(milliseconds), 10 * milliseconds)
+        test.learn(|profile| {
+            (profile.time, profile.steps) = (Duration::from_millis(milliseconds), 10 * milliseconds)
         });
         test
     }
@@ -171,7 +174,7 @@ mod tests {
     }
 
     #[test]
-    fn only_tests_of_one_suite_and_arrangement_share_a_process() {
+    fn only_tests_of_one_suite_with_the_same_needs_share_a_process() {
         let (one, other) = (suite(), suite());
         let tests = [
             (&one, "a"),
@@ -182,8 +185,8 @@ mod tests {
             (&one, "f"),
         ]
         .map(|(suite, name)| taking(suite, name, 1));
-        tests[3].learn(|habits| habits.arrangement.is_alone = true);
-        tests[4].learn(|habits| habits.needs_own_process = true);
+        tests[3].learn(|profile| profile.needs.is_alone = true);
+        tests[4].learn(|profile| profile.needs_own_process = true);
         assert_eq!(names(&tests), ["a", "bf", "c", "d", "e"]);
     }
 
@@ -234,6 +237,10 @@ mod tests {
         let tests = [&taking(&suite, "a", 10), &taking(&suite, "b", 30)];
         assert_eq!(clock(&tests, &options), Duration::from_millis(1200));
         assert_eq!(patience(&tests), Duration::from_millis(250));
+        assert_eq!(
+            deadlock_time(&tests, &options),
+            Some(Duration::from_millis(240))
+        );
         assert_eq!(budget(&tests, &options), Some(6007));
         assert_eq!(
             budget(

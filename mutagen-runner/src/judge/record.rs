@@ -1,11 +1,15 @@
 //! What a run's events say, and what the clean runs together say about each mutant.
 
 use mutagen::__private::{Event, STEPS_PER_EVENT};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// The events of one test's processes.
 #[derive(Debug, Default)]
 pub struct Record {
+    /// Some process that holds guards found the log.
+    pub started: bool,
+    /// The functions that ran, each by the id of its first guard.
+    pub entered: BTreeSet<String>,
     pub fired: bool,
     pub ran_away: bool,
     pub steps: u64,
@@ -13,7 +17,7 @@ pub struct Record {
     pub sightings: HashMap<String, Sighting>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Sighting {
     /// The processes that reached it, and those of them in which it never computed another value.
     reached: u32,
@@ -24,6 +28,18 @@ pub struct Sighting {
     is_inapplicable: bool,
 }
 
+impl Sighting {
+    /// `None` if it was not reached.
+    pub fn infection(&self) -> Option<Infection> {
+        match self.example {
+            _ if self.reached == 0 => None,
+            Some(_) => Some(Infection::Differs),
+            None if self.same < self.reached => Some(Infection::Unknown),
+            None => Some(Infection::Same),
+        }
+    }
+}
+
 /// Two primitive values, as text.
 pub type Pair = (String, String);
 
@@ -32,6 +48,8 @@ impl Record {
         let mut record = Record::default();
         for event in events.lines().filter_map(Event::parse) {
             match event {
+                Event::Started => record.started = true,
+                Event::Entered(id) => _ = record.entered.insert(id.to_owned()),
                 Event::Fired => record.fired = true,
                 Event::Runaway => record.ran_away = true,
                 Event::Steps => record.steps += STEPS_PER_EVENT,
@@ -84,20 +102,14 @@ pub struct Coverage {
 impl Coverage {
     pub fn add(&mut self, test: u32, sighting: Sighting) {
         self.is_inapplicable |= sighting.is_inapplicable;
-        let infection = match sighting.example {
-            _ if sighting.reached == 0 => return,
-            Some(example) => {
-                self.example = self
-                    .example
-                    .take()
-                    .into_iter()
-                    .chain([(test, example)])
-                    .min();
-                Infection::Differs
-            }
-            None if sighting.same < sighting.reached => Infection::Unknown,
-            None => Infection::Same,
+        let Some(infection) = sighting.infection() else {
+            return;
         };
+        let examples = [
+            self.example.take(),
+            sighting.example.map(|pair| (test, pair)),
+        ];
+        self.example = examples.into_iter().flatten().min();
         self.tests.push((test, infection));
         self.times_same += sighting.times;
         for pair in sighting.near {

@@ -1,6 +1,9 @@
 //! The programs that hold tests, and how to speak to libtest.
 
-use crate::sandbox::warden::Launch;
+use crate::process::Launch;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 /// A test binary, a doctest or a command.
 #[derive(Clone, Debug)]
@@ -9,6 +12,44 @@ pub struct Suite {
     pub name: String,
     pub launch: Launch,
     pub kind: Kind,
+    /// The binary that `launch` leads to. A command has none.
+    pub program: Option<PathBuf>,
+    /// The mutated files that its package depends on, if that is known.
+    pub files: Option<Arc<BTreeSet<String>>>,
+}
+
+impl Suite {
+    pub fn may_reach(&self, file: &str) -> bool {
+        self.files.as_ref().is_none_or(|files| files.contains(file))
+    }
+
+    /// The name that reports give one of its tests, or all of it.
+    pub fn name_of(&self, filter: Option<&str>) -> String {
+        filter.map_or(self.name.clone(), |filter| {
+            format!("{filter} ({})", self.name)
+        })
+    }
+
+    #[cfg(test)]
+    pub fn example(name: &str) -> Suite {
+        Suite {
+            name: name.into(),
+            launch: Launch::new("runner", "."),
+            kind: Kind::Libtest,
+            program: None,
+            files: None,
+        }
+    }
+}
+
+/// The suite of the test that reports give this name, and the test's name to libtest.
+pub fn find<'a>(suites: &'a [Suite], name: &'a str) -> Option<(&'a Suite, Option<&'a str>)> {
+    suites.iter().find_map(
+        |suite| match name.strip_suffix(&format!(" ({})", suite.name)) {
+            Some(filter) => Some((suite, Some(filter))),
+            None => (suite.name == name).then_some((suite, None)),
+        },
+    )
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +63,7 @@ pub enum Kind {
 }
 
 /// The arguments after `--`, sorted by what they do to libtest.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub struct TestArguments {
     /// For listing tests, and for running a whole suite. Beside a test's name, a filter would choose too many.
     pub filters: Vec<String>,
@@ -88,6 +129,11 @@ pub fn suspect(output: &str) -> Option<&str> {
         .find_map(|line| line.strip_prefix("test ")?.split(' ').next())
 }
 
+/// The first test that libtest says has failed.
+pub fn failed_test(output: &str) -> Option<&str> {
+    suspect(output).filter(|_| output.contains(FAILURE))
+}
+
 pub fn was_ignored(output: &str) -> bool {
     output.contains("test result: ok. 0 passed; 0 failed; 1 ignored;")
 }
@@ -107,6 +153,15 @@ mod tests {
             Some("m::b")
         );
         assert_eq!(suspect("running 2 tests\n"), None);
+    }
+
+    #[test]
+    fn a_reported_name_leads_back_to_its_suite_and_test() {
+        let suites = ["a.rs", "b.rs"].map(Suite::example);
+        let found = |name| find(&suites, name).map(|(suite, filter)| (&*suite.name, filter));
+        assert_eq!(found("m::t (b.rs)"), Some(("b.rs", Some("m::t"))));
+        assert_eq!(found("b.rs"), Some(("b.rs", None)));
+        assert_eq!(found("t (c.rs)"), None);
     }
 
     #[test]

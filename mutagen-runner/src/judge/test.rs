@@ -1,6 +1,9 @@
 //! One test, and what has been learnt about running it.
 
-use super::suite::Suite;
+use super::executor::Execution;
+use super::suite::{Kind, Suite};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -10,12 +13,14 @@ pub struct Test<'a> {
     pub suite: &'a Suite,
     /// Its name to libtest. Without one, it is the whole suite.
     pub filter: Option<String>,
-    habits: Mutex<Habits>,
+    profile: Mutex<Profile>,
+    /// Writes that were refused in a run that passed.
+    tolerated: Mutex<HashSet<PathBuf>>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Habits {
-    pub arrangement: Arrangement,
+pub struct Profile {
+    pub needs: Needs,
     pub trust: Trust,
     /// It has failed in one process with other tests.
     pub needs_own_process: bool,
@@ -28,26 +33,36 @@ pub struct Habits {
     pub kills: u32,
 }
 
-impl Habits {
+impl Profile {
     pub fn own_time(&self) -> Duration {
         self.time.saturating_sub(self.starting)
     }
 }
 
-/// The conditions that a test needs in order to pass. The default is the strictest.
+/// The conditions in which a test passes. The default is the strictest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Arrangement {
+pub struct Needs {
     /// Nothing else may run at the same time.
     pub is_alone: bool,
-    pub is_uncapped: bool,
-    pub is_unconfined: bool,
+    pub memory: Memory,
+}
+
+/// From the strictest to the loosest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Memory {
+    #[default]
+    Capped,
+    /// It has so many threads that they fit under the cap only with stacks of the usual size.
+    SmallStacks,
+    Uncapped,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub enum Trust {
     #[default]
     Steady,
-    /// It has failed with no mutant, seemingly only beside other jobs. Each of its failures is confirmed.
+    /// It has failed with no mutant, seemingly only beside other jobs. Each of its failures is
+    /// confirmed.
     Doubted,
     /// It judges nothing.
     Flaky,
@@ -55,36 +70,64 @@ pub enum Trust {
 
 impl<'a> Test<'a> {
     pub fn new(suite: &'a Suite, filter: Option<&str>) -> Self {
-        let name = filter.map_or(suite.name.clone(), |filter| {
-            format!("{filter} ({})", suite.name)
-        });
         Test {
-            name,
+            name: suite.name_of(filter),
             suite,
             filter: filter.map(String::from),
-            habits: Mutex::default(),
+            profile: Mutex::default(),
+            tolerated: Mutex::default(),
         }
     }
 
-    pub fn habits(&self) -> Habits {
-        *self.habits.lock().unwrap()
+    pub fn profile(&self) -> Profile {
+        *self.profile.lock().unwrap()
     }
 
-    pub fn learn<T>(&self, change: impl FnOnce(&mut Habits) -> T) -> T {
-        change(&mut self.habits.lock().unwrap())
+    pub fn learn<T>(&self, change: impl FnOnce(&mut Profile) -> T) -> T {
+        change(&mut self.profile.lock().unwrap())
+    }
+
+    pub fn is_flaky(&self) -> bool {
+        self.profile().trust == Trust::Flaky
+    }
+
+    /// Whether it is all the tests of a libtest binary, run as cargo runs them.
+    pub fn is_whole_binary(&self) -> bool {
+        self.filter.is_none() && self.suite.kind == Kind::Libtest
+    }
+
+    pub fn tolerate(&self, refused: &[PathBuf]) {
+        self.tolerated
+            .lock()
+            .unwrap()
+            .extend(refused.iter().cloned());
     }
 
     /// Tests with the same group can run in one process.
-    pub fn group(&self) -> Option<(*const Suite, Arrangement)> {
-        let Habits {
-            arrangement,
+    pub fn group(&self) -> Option<(*const Suite, Needs)> {
+        let Profile {
+            needs,
             needs_own_process,
             trust,
             ..
-        } = self.habits();
+        } = self.profile();
         let can_share = self.filter.is_some() && !needs_own_process && trust == Trust::Steady;
-        can_share.then_some((std::ptr::from_ref(self.suite), arrangement))
+        can_share.then_some((std::ptr::from_ref(self.suite), needs))
     }
+}
+
+/// A refused write that may be why these tests failed: none of them is known to pass despite it.
+pub fn refusal<'e>(tests: &[&Test], failure: &'e Execution) -> Option<&'e Path> {
+    let is_tolerated = |path: &Path| {
+        tests
+            .iter()
+            .any(|test| test.tolerated.lock().unwrap().contains(path))
+    };
+    failure
+        .refused
+        .iter()
+        .map(PathBuf::as_path)
+        .find(|path| !is_tolerated(path))
 }
 
 #[cfg(test)]
@@ -93,28 +136,19 @@ mod tests {
 
     #[test]
     fn a_name_says_which_suite_the_test_is_in() {
-        let suite = Suite {
-            name: "src/lib.rs".into(),
-            launch: Default::default(),
-            kind: super::super::suite::Kind::Libtest,
-        };
-        assert_eq!(
-            [Some("adds"), None].map(|filter| Test::new(&suite, filter).name),
-            ["adds (src/lib.rs)", "src/lib.rs"]
-        );
+        let suite = Suite::example("src/lib.rs");
+        let names = [Some("adds"), None].map(|filter| Test::new(&suite, filter).name);
+        assert_eq!(names, ["adds (src/lib.rs)", "src/lib.rs"]);
     }
 
     #[test]
     fn its_own_time_leaves_out_starting_the_binary() {
         let [time, starting] = [5, 2].map(Duration::from_millis);
-        assert_eq!(
-            Habits {
-                time,
-                starting,
-                ..Habits::default()
-            }
-            .own_time(),
-            Duration::from_millis(3)
-        );
+        let profile = Profile {
+            time,
+            starting,
+            ..Profile::default()
+        };
+        assert_eq!(profile.own_time(), Duration::from_millis(3));
     }
 }

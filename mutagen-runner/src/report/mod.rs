@@ -18,6 +18,7 @@ pub mod sample;
 #[cfg(feature = "cli")]
 pub mod sarif;
 
+pub use crate::wording::{brief, counted};
 pub use gate::Gate;
 
 use crate::accepted::{Acceptance, Accepted};
@@ -78,7 +79,9 @@ pub struct Seconds {
 impl Outcome {
     /// The verdict, as the accepted list changes it. A mutant that is detected stays so, whatever the list says.
     pub fn new(mutant: Mutant, verdict: Verdict, accepted: &Accepted) -> Outcome {
-        let is_open = verdict.status.is_undetected() || verdict.status == Status::Pending;
+        let is_open = verdict.status.is_undetected()
+            || verdict.status == Status::Pending
+            || verdict.cause == Some(Cause::RefusedWrite);
         match accepted.get(&mutant).filter(|_| is_open) {
             Some(Acceptance::Harmless { reason }) => Outcome {
                 mutant,
@@ -138,18 +141,10 @@ impl Report {
     }
 }
 
-/// "1 test", "2 tests".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Code on one line, cut to a length that fits in a sentence.
-pub fn brief(code: &str) -> String {
-    const LONGEST: usize = 60;
-    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
-    line.char_indices()
-        .nth(LONGEST)
-        .map_or(line.clone(), |(at, _)| format!("{}…", &line[..at]))
+/// The files that a run writes to its output directory.
+#[cfg(feature = "cli")]
+pub fn files(directory: &std::path::Path) -> [std::path::PathBuf; 3] {
+    [json::FILE_NAME, html::FILE_NAME, sarif::FILE_NAME].map(|name| directory.join(name))
 }
 
 #[cfg(all(test, feature = "cli"))]
@@ -209,12 +204,5 @@ mod tests {
         sources.insert("src/other.rs".into(), Source::new(String::new()));
         outcomes.reverse();
         assert_eq!(Report::new(sources, outcomes, run), sorted);
-    }
-
-    #[test]
-    fn long_code_is_cut_after_sixty_characters() {
-        assert_eq!(brief("a\n    + b"), "a + b");
-        assert_eq!(brief(&"é".repeat(60)), "é".repeat(60));
-        assert_eq!(brief(&"é".repeat(61)), "é".repeat(60) + "…");
     }
 }

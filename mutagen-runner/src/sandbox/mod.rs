@@ -1,6 +1,255 @@
-//! Keeps mutants from doing harm: a copy of the workspace to run in, and wardens that bound and end processes.
+//! Keeps mutants from doing harm, and from swaying one another.
+//!
+//! A run takes a [`snapshot`] of the workspace. Tests see that, through one of the two kinds of
+//! [`isolation`]. Each [`job`] runs them by way of a [`supervisor`], which bounds and ends them.
 
+pub mod isolation;
+pub mod job;
 pub mod os;
+mod output;
+pub mod protocol;
+pub mod snapshot;
+pub mod supervisor;
+pub mod supervisors;
+pub mod survey;
 pub mod tree;
-pub mod warden;
-pub mod wardens;
+
+use crate::error::{Context, Result};
+use crate::event::Observer;
+use crate::files;
+use isolation::{Isolation, Products, SHARED_MEMORY, TARGET_TMP};
+use protocol::{Confinement, Content, Mount};
+use snapshot::Snapshot;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, RwLock};
+use supervisors::{Supervisor, Supervisors};
+use tree::Tree;
+
+/// Where the user lets tests write.
+#[derive(Clone, Debug, Hash)]
+pub enum Rights {
+    /// To their own workspace and temporary directory, and below these paths.
+    Confined(Vec<PathBuf>),
+    Unconfined,
+}
+
+/// What all the sandboxes of a run share.
+pub struct Site<'a> {
+    workspace: PathBuf,
+    /// The runner's own directory.
+    pub work: PathBuf,
+    pub isolation: Isolation,
+    pub rights: Rights,
+    pub supervisors: &'a Arc<Supervisors>,
+    pub observer: &'a dyn Observer,
+    /// Every test process holds this. One that must be alone holds it for writing.
+    floor: RwLock<()>,
+    /// Short, and outside any repository, like the temporary directory that tests are used to.
+    scratch: tempfile::TempDir,
+}
+
+impl<'a> Site<'a> {
+    /// `isolation` is the user's choice, if they made one.
+    pub fn new(
+        workspace: &Path,
+        work: &Path,
+        mut rights: Rights,
+        isolation: Option<Isolation>,
+        supervisors: &'a Arc<Supervisors>,
+        observer: &'a dyn Observer,
+    ) -> Result<Self> {
+        let isolation = match &mut rights {
+            Rights::Unconfined => Isolation::Copy,
+            Rights::Confined(writable) => {
+                // The kernel can grant only a path that exists.
+                for path in writable.iter_mut() {
+                    if !path.exists() && !normal(path).starts_with(workspace) {
+                        fs::create_dir_all(&path).cannot("create", &path)?;
+                    }
+                    *path = path.canonicalize().unwrap_or_else(|_| normal(path));
+                }
+                Isolation::choose(isolation, workspace, work, supervisors, observer)?
+            }
+        };
+        let temporary = std::env::temp_dir();
+        let temporary = temporary.canonicalize().cannot("find", &temporary)?;
+        let scratch = tempfile::Builder::new()
+            .prefix("mutagen-")
+            .tempdir_in(&temporary);
+        Ok(Site {
+            workspace: workspace.to_owned(),
+            work: work.to_owned(),
+            isolation,
+            rights,
+            supervisors,
+            observer,
+            floor: RwLock::default(),
+            scratch: scratch.cannot("write to", temporary)?,
+        })
+    }
+
+    /// A directory for files that go when the run ends.
+    pub fn scratch(&self, name: &str) -> Result<PathBuf> {
+        let directory = self.scratch.path().join(name);
+        fs::create_dir_all(&directory).cannot("create", &directory)?;
+        Ok(directory)
+    }
+}
+
+/// Without `..`, as far as the text tells.
+fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            std::path::Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// The workspace that the tests of one build see.
+pub struct Sandbox<'a> {
+    pub site: &'a Site<'a>,
+    /// The site's, or a directory inside that.
+    pub work: PathBuf,
+    view: View,
+}
+
+enum View {
+    Namespace {
+        source: Vec<Mount>,
+        built: Vec<Mount>,
+    },
+    Copy(Tree),
+}
+
+impl<'a> Sandbox<'a> {
+    /// It is empty until [`Sandbox::fill`].
+    pub fn new(site: &'a Site<'a>, work: &Path) -> Self {
+        let view = match site.isolation {
+            Isolation::Namespace => View::Namespace {
+                source: Vec::new(),
+                built: Vec::new(),
+            },
+            Isolation::Copy => View::Copy(Tree::new(&site.workspace, work.join("tests"))),
+        };
+        Sandbox {
+            site,
+            work: work.to_owned(),
+            view,
+        }
+    }
+
+    /// Where tests find the workspace.
+    pub fn root(&self) -> &Path {
+        self.copy().map_or(&self.site.workspace, |copy| &copy.root)
+    }
+
+    /// What tests get as `CARGO_TARGET_TMPDIR`. It is short, since a socket's path must be.
+    pub fn target_tmp(&self) -> PathBuf {
+        match self.copy() {
+            Some(_) if cfg!(unix) => self.work.join("tmp"),
+            _ => self.root().join(TARGET_TMP),
+        }
+    }
+
+    fn copy(&self) -> Option<&Tree> {
+        match &self.view {
+            View::Copy(copy) => Some(copy),
+            View::Namespace { .. } => None,
+        }
+    }
+
+    pub fn fill(&mut self, snapshot: &Snapshot, products: &[Products]) -> Result<()> {
+        let short = self.target_tmp();
+        match &mut self.view {
+            View::Copy(copy) => {
+                copy.update(isolation::copy_manifest(copy, snapshot, products)?)?;
+                copy.watch();
+                let long = copy.root.join(TARGET_TMP);
+                if short != long {
+                    files::remove(&short)
+                        .and_then(|()| os::link(&long, &short))
+                        .cannot("create", &short)?;
+                }
+            }
+            View::Namespace { source, built } => {
+                *source = isolation::source_mounts(snapshot, &self.work);
+                let overlay = |at, directories| Mount {
+                    at,
+                    content: Content::Overlay(directories),
+                };
+                *built = vec![overlay(
+                    self.site.work.clone(),
+                    vec![self.site.work.clone()],
+                )];
+                for Products { at, directories } in products {
+                    let present: Vec<_> = directories
+                        .iter()
+                        .filter(|path| path.is_dir())
+                        .cloned()
+                        .collect();
+                    if !present.is_empty() {
+                        built.push(overlay(self.site.workspace.join(at), present));
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A supervisor for tests, whose writes last in `own` directories only.
+    fn supervisor(&self, name: &str, own: &[PathBuf]) -> Result<Supervisor> {
+        let built = match &self.view {
+            View::Namespace { built, .. } => built.clone(),
+            View::Copy(_) => Vec::new(),
+        };
+        self.start(name, own, built)
+    }
+
+    /// A supervisor for a build that may run mutants, as macros or in build scripts.
+    pub fn build_supervisor(&self, own: &[PathBuf]) -> Result<Supervisor> {
+        self.start("build", own, Vec::new())
+    }
+
+    fn start(&self, name: &str, own: &[PathBuf], mut mounts: Vec<Mount>) -> Result<Supervisor> {
+        let Site {
+            rights,
+            supervisors,
+            observer,
+            ..
+        } = self.site;
+        let Rights::Confined(granted) = rights else {
+            return supervisors.start(&Confinement::Anywhere);
+        };
+        let confinement = match &self.view {
+            View::Copy(copy) => {
+                let memory = Some(PathBuf::from(SHARED_MEMORY))
+                    .filter(|path| !self.site.workspace.starts_with(path));
+                let paths = [copy.top().to_owned()].into_iter().chain(memory);
+                Confinement::Paths(paths.chain(own.iter().chain(granted).cloned()).collect())
+            }
+            View::Namespace { source, .. } => {
+                // Inside the workspace, tests can write anyway.
+                let granted = granted
+                    .iter()
+                    .filter(|path| !path.starts_with(&self.site.workspace));
+                let real = |path: &PathBuf| Mount {
+                    at: path.clone(),
+                    content: Content::Real(path.clone()),
+                };
+                mounts.splice(..0, own.iter().chain(granted).map(real));
+                mounts.extend(source.iter().cloned());
+                let scratch = self.work.join("overlays").join(name);
+                isolation::namespace(mounts, &self.site.workspace, &self.work, scratch)?
+            }
+        };
+        let supervisor = supervisors.start(&confinement)?;
+        if !supervisor.is_confining {
+            observer.notice("nothing confines writes on this system, so a mutant can write wherever the tests can");
+        }
+        Ok(supervisor)
+    }
+}

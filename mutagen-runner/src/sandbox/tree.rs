@@ -1,107 +1,25 @@
-//! Copies of the workspace: what belongs in one, bringing it up to date, and noticing damage to it.
+//! A copy of the workspace: bringing it up to date, and undoing damage to it.
 
 use super::os::{self, Watch};
-use crate::error::{Context, Result, fault};
-use std::collections::{BTreeMap, HashSet};
-use std::fs::{self, File, Metadata, Permissions};
-use std::io::{self, ErrorKind};
+use super::survey::{self, Entry, Manifest, Stat};
+use crate::error::{Context, Result};
+use crate::{digest, files};
+use std::collections::HashSet;
+use std::fs::{self, Metadata, Permissions};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
-use std::time::SystemTime;
 use walkdir::WalkDir;
 
-const VERSION_CONTROL: &[&str] = &[".git", ".hg", ".jj", ".svn", ".pijul", ".bzr"];
-/// What `CARGO_TARGET_TMPDIR` becomes. Its neighbours hold the builds of tests that run cargo, and are left as they are.
-pub const TARGET_TMP: &str = "target/tmp";
-
-/// What a copy holds, by path from the root. A directory comes before its content.
-pub type Manifest = BTreeMap<PathBuf, Entry>;
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Entry {
-    Directory,
-    File(Stat),
-    Link(PathBuf),
-    /// This text, with the time at which it last changed, which is what cargo goes by.
-    Text(Vec<u8>),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Stat {
-    pub length: u64,
-    pub modified: Option<SystemTime>,
-    permissions: Permissions,
-}
-
-impl Entry {
-    /// `None` for a socket, a pipe or a device.
-    fn at(path: &Path, found: &Metadata) -> Option<Entry> {
-        let stat = || Stat {
-            length: found.len(),
-            modified: found.modified().ok(),
-            permissions: found.permissions(),
-        };
-        match found.file_type() {
-            kind if kind.is_dir() => Some(Entry::Directory),
-            kind if kind.is_symlink() => fs::read_link(path).ok().map(Entry::Link),
-            kind => kind.is_file().then(|| Entry::File(stat())),
-        }
-    }
-}
-
-/// Everything below `root` but version control, build directories and `excluded`. Ignore files do not apply, since
-/// `include_str!` and tests read ignored files too.
-pub fn survey(root: &Path, excluded: &[PathBuf]) -> Result<Manifest> {
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        let is_build_directory =
-            entry.file_name() == "target" && entry.path().join("CACHEDIR.TAG").exists();
-        !(is_build_directory
-            || VERSION_CONTROL
-                .iter()
-                .any(|name| entry.file_name() == *name)
-            || excluded.iter().any(|path| path == entry.path()))
-    };
-    let mut manifest = Manifest::new();
-    for entry in WalkDir::new(root)
-        .min_depth(1)
-        .into_iter()
-        .filter_entry(is_wanted)
-    {
-        match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-            Ok((found, path)) => manifest.extend(
-                Entry::at(&path, &found).map(|entry| (below(root, &path).to_owned(), entry)),
-            ),
-            Err(error) if error.io_error().is_some_and(is_out_of_reach) => {}
-            Err(error) => return Err(error).cannot("read", root),
-        }
-    }
-    for directory in Path::new(TARGET_TMP).ancestors().take(2) {
-        manifest
-            .entry(directory.to_owned())
-            .or_insert(Entry::Directory);
-    }
-    Ok(manifest)
-}
-
-/// A file that is gone, or that the user may not read, is out of a test's reach too.
-fn is_out_of_reach(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        ErrorKind::NotFound | ErrorKind::PermissionDenied
-    )
-}
-
-fn below<'a>(root: &Path, path: &'a Path) -> &'a Path {
-    path.strip_prefix(root).expect("the walk began at the root")
-}
-
-/// A copy of the workspace. It stands at the workspace's own absolute path below `top`, among links to the real
-/// neighbours, so that paths which climb out of it still resolve.
+/// It stands at the workspace's own absolute path below `top`, among links to the real neighbours,
+/// so that paths which climb out of it still resolve.
 pub struct Tree {
     original: PathBuf,
     top: PathBuf,
     pub root: PathBuf,
+    /// By path from `top`.
     manifest: Manifest,
+    /// What a new directory has.
+    directory_permissions: Option<Permissions>,
     damage: Mutex<Damage>,
 }
 
@@ -111,19 +29,29 @@ struct Damage {
     is_seen: bool,
 }
 
+/// How a tree differs from its manifest.
+#[derive(Default)]
+struct Inspection {
+    intact: HashSet<PathBuf>,
+    /// These should not be there, or not as they are.
+    strays: Vec<PathBuf>,
+}
+
+/// An absolute path, as it is from the top of a tree.
+pub fn from_top(path: &Path) -> PathBuf {
+    path.components()
+        .filter(|part| matches!(part, Component::Normal(_)))
+        .collect()
+}
+
 impl Tree {
     pub fn new(original: &Path, top: PathBuf) -> Tree {
-        let root = top.join(
-            original
-                .components()
-                .filter(|part| matches!(part, Component::Normal(_)))
-                .collect::<PathBuf>(),
-        );
         Tree {
             original: original.to_owned(),
+            root: top.join(from_top(original)),
             top,
-            root,
             manifest: Manifest::new(),
+            directory_permissions: None,
             damage: Mutex::default(),
         }
     }
@@ -134,121 +62,124 @@ impl Tree {
 
     /// The path in the copy that stands for a path in the workspace.
     pub fn inside(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(&self.original)
-            .map_or(path.to_owned(), |rest| {
-                self.root.components().chain(rest.components()).collect()
-            })
+        match path.strip_prefix(&self.original) {
+            Ok(rest) => files::joined(&self.root, rest),
+            Err(_) => path.to_owned(),
+        }
     }
 
-    /// Makes the copy hold exactly this, writing only what differs.
-    pub fn update(&mut self, mut manifest: Manifest) -> Result<()> {
-        for (path, entry) in &mut manifest {
-            // The user's own link to another part of the workspace must not lead out of the copy.
-            if let Entry::Link(target) = entry
-                && self.original.join(path).is_symlink()
-            {
-                *target = self.inside(target);
+    /// The workspace's entries among its neighbours, by path from the top.
+    pub fn surround(&self, workspace: Manifest) -> Manifest {
+        let mut manifest = Manifest::new();
+        for level in self.original.ancestors().skip(1) {
+            for neighbour in fs::read_dir(level).into_iter().flatten().flatten() {
+                manifest.insert(from_top(&neighbour.path()), Entry::Link(neighbour.path()));
             }
         }
-        self.manifest = manifest;
-        self.mend(|_, _| Ok(()))
+        let root = from_top(&self.original);
+        survey::insert(&mut manifest, root.clone(), Entry::Directory);
+        manifest.extend(
+            workspace
+                .into_iter()
+                .map(|(path, entry)| (root.join(path), entry)),
+        );
+        manifest
     }
 
-    fn mend(&self, before_copying: impl Fn(&Path, &Stat) -> Result<()>) -> Result<()> {
-        self.link_neighbours()?;
-        let (intact, strays) = self.inspect();
-        for stray in strays {
-            remove(&stray).cannot("remove", &stray)?;
+    /// Makes the tree hold exactly this, writing only what differs. Gives the paths, from the
+    /// workspace's root, whose content that changed.
+    pub fn update(&mut self, manifest: Manifest) -> Result<Vec<PathBuf>> {
+        let probe = self.top.join("new");
+        self.open_top()?;
+        files::empty_directory(&probe).cannot("create", &probe)?;
+        self.directory_permissions = probe.metadata().ok().map(|found| found.permissions());
+        self.manifest = manifest;
+
+        let inspection = self.inspect();
+        let content = |path: &PathBuf| (path.clone(), digest::of_content(path));
+        let own = inspection
+            .strays
+            .iter()
+            .filter(|path| path.starts_with(&self.root));
+        let mut before: Vec<_> = own.map(content).collect();
+        let written = self.mend(inspection)?;
+        let replaced: HashSet<_> = before.iter().map(|(path, _)| path.clone()).collect();
+        before.retain(|old| *old != content(&old.0));
+        let new = written.into_iter().filter(|path| !replaced.contains(path));
+        let changed = before.into_iter().map(|(path, _)| path).chain(new);
+        Ok(changed
+            .filter_map(|path| Some(path.strip_prefix(&self.root).ok()?.to_owned()))
+            .collect())
+    }
+
+    fn open_top(&self) -> Result<()> {
+        let probe = || tempfile::tempfile_in(&self.top).and(fs::read_dir(&self.top));
+        if probe().is_err() {
+            files::empty_directory(&self.top).cannot("create", &self.top)?;
         }
+        Ok(())
+    }
+
+    /// Gives the paths that it wrote.
+    fn mend(&self, Inspection { intact, strays }: Inspection) -> Result<Vec<PathBuf>> {
+        for stray in strays {
+            files::remove(&stray).cannot("remove", &stray)?;
+        }
+        let mut written = Vec::new();
         for (path, entry) in self
             .manifest
             .iter()
-            .filter(|(path, _)| !intact.contains(path.as_path()))
+            .filter(|(path, _)| !intact.contains(*path))
         {
-            let (from, to) = (self.original.join(path), self.root.join(path));
-            match entry {
-                Entry::Directory => fs::create_dir(&to).cannot("create", &to)?,
-                Entry::Link(target) => os::link(target, &to).cannot("create", &to)?,
-                Entry::Text(text) => crate::files::write_if_changed(&to, text)?,
-                Entry::File(stat) => {
-                    before_copying(&from, stat)?;
-                    let copied = fs::copy(&from, &to).and_then(|_| {
-                        File::open(&to)?
-                            .set_modified(stat.modified.unwrap_or(SystemTime::UNIX_EPOCH))
-                    });
-                    copied
-                        .or_else(|error| {
-                            if File::open(&from).is_err() {
-                                Ok(())
-                            } else {
-                                Err(error)
-                            }
-                        })
-                        .cannot("write", &to)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// The paths of the manifest that are as they should be, and the files that should not be there as they are.
-    fn inspect(&self) -> (HashSet<&Path>, Vec<PathBuf>) {
-        let (mut intact, mut strays) = (HashSet::new(), Vec::new());
-        let mut walk = WalkDir::new(&self.root).min_depth(1).into_iter();
-        while let Some(entry) = walk.next() {
-            let Ok(entry) = entry.map_err(|error| strays.extend(error.path().map(Path::to_owned)))
-            else {
-                continue;
+            let to = self.top.join(path);
+            let result = match entry {
+                Entry::Directory => fs::create_dir(&to),
+                Entry::Link(target) => os::link(target, &to),
+                Entry::Text(text) => fs::write(&to, text),
+                Entry::File(from, _) => match fs::File::open(from) {
+                    Err(error) if survey::is_out_of_reach(&error) => continue,
+                    _ => files::copy_with_time(from, &to),
+                },
             };
-            let found = entry
-                .metadata()
-                .ok()
-                .and_then(|found| Entry::at(entry.path(), &found));
-            let path = below(&self.root, entry.path());
-            match (self.manifest.get_key_value(path), &found) {
-                (Some((path, wanted)), Some(found)) if wanted == found => {
-                    _ = intact.insert(path.as_path())
-                }
-                (Some((_, Entry::Text(_))), Some(Entry::File(_))) => {}
-                (_, Some(Entry::Directory)) => {
-                    walk.skip_current_dir();
-                    strays.extend(
-                        (path.parent() != Path::new(TARGET_TMP).parent())
-                            .then(|| entry.path().to_owned()),
-                    );
-                }
-                _ => strays.push(entry.into_path()),
-            }
+            result.cannot("write", &to)?;
+            written.push(to);
         }
-        (intact, strays)
+        Ok(written)
     }
 
-    /// Each level above the root, in the copy and as it really is.
-    fn levels(&self) -> impl Iterator<Item = (&Path, &Path)> {
-        self.root.ancestors().zip(self.original.ancestors()).skip(1)
+    fn inspect(&self) -> Inspection {
+        let mut inspection = Inspection::default();
+        let mut walk = WalkDir::new(&self.top).min_depth(1).into_iter();
+        while let Some(entry) = walk.next() {
+            let Ok(entry) = entry else { continue };
+            let path = entry
+                .path()
+                .strip_prefix(&self.top)
+                .expect("the walk began at the top");
+            let pair = self.manifest.get(path).zip(entry.metadata().ok());
+            if pair.is_some_and(|(wanted, found)| self.is_as_wanted(entry.path(), wanted, &found)) {
+                inspection.intact.insert(path.to_owned());
+                continue;
+            }
+            if entry.file_type().is_dir() {
+                walk.skip_current_dir();
+            }
+            inspection.strays.push(entry.into_path());
+        }
+        inspection
     }
 
-    fn link_neighbours(&self) -> Result<()> {
-        // A run that was killed, in a workspace that shares this build directory, may have left a link on the way here.
-        for level in self
-            .root
-            .ancestors()
-            .take_while(|level| *level != self.top)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-        {
-            if level.is_symlink() {
-                remove(level).cannot("remove", level)?;
+    fn is_as_wanted(&self, path: &Path, wanted: &Entry, found: &Metadata) -> bool {
+        match wanted {
+            Entry::Directory => {
+                found.is_dir() && Some(found.permissions()) == self.directory_permissions
+            }
+            Entry::File(_, stat) => found.is_file() && Stat::of(found) == *stat,
+            Entry::Link(target) => fs::read_link(path).is_ok_and(|found| found == *target),
+            Entry::Text(text) => {
+                found.is_file() && fs::read(path).is_ok_and(|found| found == *text)
             }
         }
-        fs::create_dir_all(&self.root).cannot("create", &self.root)?;
-        for (copy, real) in self.levels() {
-            for neighbour in fs::read_dir(real).into_iter().flatten().flatten() {
-                _ = os::link(&neighbour.path(), &copy.join(neighbour.file_name()));
-            }
-        }
-        Ok(())
     }
 
     /// Starts to notice damage. Without the system's help, that takes a walk of the copy each time.
@@ -257,14 +188,12 @@ impl Tree {
         let directories = self
             .manifest
             .iter()
-            .filter(|(_, entry)| **entry == Entry::Directory)
-            .map(|(path, _)| self.root.join(path));
+            .filter(|(_, entry)| **entry == Entry::Directory);
+        let mut directories = directories
+            .map(|(path, _)| self.top.join(path))
+            .chain([self.top.clone()]);
         let watch = damage.watch.take().or_else(|| Watch::new().ok());
-        damage.watch = watch.filter(|watch| {
-            directories
-                .chain([self.root.clone()])
-                .all(|path| watch.add(&path).is_ok())
-        });
+        damage.watch = watch.filter(|watch| directories.all(|path| watch.add(&path).is_ok()));
         damage.watch.as_ref().map(Watch::take_changes);
         damage.is_seen = false;
     }
@@ -272,14 +201,13 @@ impl Tree {
     /// Whether anything has changed since the copy was last restored.
     pub fn is_damaged(&self) -> bool {
         let damage = &mut *self.damage.lock().unwrap();
-        damage.is_seen |= damage
-            .watch
-            .as_ref()
-            .map(Watch::take_changes)
-            .unwrap_or_else(|| {
-                let (intact, strays) = self.inspect();
+        damage.is_seen |= match &damage.watch {
+            Some(watch) => watch.take_changes(),
+            None => {
+                let Inspection { intact, strays } = self.inspect();
                 intact.len() < self.manifest.len() || !strays.is_empty()
-            });
+            }
+        };
         damage.is_seen
     }
 
@@ -288,18 +216,8 @@ impl Tree {
         if !self.is_damaged() {
             return Ok(false);
         }
-        self.mend(|original, stat| {
-            match fs::metadata(original)
-                .ok()
-                .and_then(|found| Entry::at(original, &found))
-            {
-                Some(Entry::File(now)) if now == *stat => Ok(()),
-                _ => Err(fault!(
-                    "{} changed during the run, so its copy cannot be restored",
-                    original.display()
-                )),
-            }
-        })?;
+        self.open_top()?;
+        self.mend(self.inspect())?;
         self.watch();
         Ok(true)
     }
@@ -308,35 +226,75 @@ impl Tree {
 /// Tools that follow links should find none to the rest of the disk.
 impl Drop for Tree {
     fn drop(&mut self) {
-        for entry in self
-            .levels()
-            .flat_map(|(copy, _)| fs::read_dir(copy))
-            .flatten()
-            .flatten()
-        {
-            if !self.root.starts_with(entry.path()) {
-                _ = remove(&entry.path());
+        let levels = self
+            .root
+            .ancestors()
+            .skip(1)
+            .take_while(|level| level.starts_with(&self.top));
+        // A mutant may have put a link in place of a level.
+        let real = levels.filter(|level| level.canonicalize().is_ok_and(|real| real == *level));
+        for entry in real.flat_map(fs::read_dir).flatten().flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+                _ = files::remove(&entry.path());
             }
         }
     }
 }
 
-/// Removes a file, a link or a whole directory, even one that has been made read-only. It never follows a link.
-pub fn remove(path: &Path) -> io::Result<()> {
-    let remove = || match fs::symlink_metadata(path) {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        Err(error) => Err(error),
-    };
-    remove().or_else(|_| {
-        path.parent().map(os::unlock_directory);
-        let directories = WalkDir::new(path)
-            .follow_root_links(false)
-            .into_iter()
-            .flatten()
-            .filter(|entry| entry.file_type().is_dir());
-        directories.for_each(|directory| os::unlock_directory(directory.path()));
-        remove()
-    })
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    fn workspace() -> (tempfile::TempDir, PathBuf, Tree) {
+        let scratch = tempfile::tempdir().unwrap();
+        let base = scratch.path().canonicalize().unwrap();
+        for file in ["project/data/a", "project/b", "neighbour/precious"] {
+            files::write_atomically(&base.join(file), file).unwrap();
+        }
+        let root = base.join("project");
+        let tree = Tree::new(&root, base.join("top"));
+        (scratch, root, tree)
+    }
+
+    fn update(tree: &mut Tree, root: &Path) -> Vec<PathBuf> {
+        let manifest = tree.surround(survey::survey(root, &[]).unwrap().manifest);
+        tree.update(manifest).unwrap()
+    }
+
+    #[test]
+    fn an_update_names_what_changed_in_content_and_not_what_was_only_saved_again() {
+        let (_scratch, root, mut tree) = workspace();
+        update(&mut tree, &root);
+        fs::write(root.join("b"), "other").unwrap();
+        fs::write(root.join("c"), "").unwrap();
+        fs::File::open(root.join("data/a"))
+            .unwrap()
+            .set_modified(std::time::UNIX_EPOCH)
+            .unwrap();
+        assert_eq!(update(&mut tree, &root), ["b", "c"].map(PathBuf::from));
+    }
+
+    #[test]
+    fn restoring_undoes_modes_strays_and_links_and_writes_through_none() {
+        let (_scratch, root, mut tree) = workspace();
+        update(&mut tree, &root);
+        tree.watch();
+        let (data, neighbour) = (tree.root.join("data"), root.with_file_name("neighbour"));
+        let mode = || data.metadata().unwrap().permissions();
+        let before = mode();
+        fs::set_permissions(&data, PermissionsExt::from_mode(0o555)).unwrap();
+        fs::write(tree.root.join("../stray"), "").unwrap();
+        assert!(tree.restore().unwrap());
+        assert!(mode() == before && !tree.root.join("../stray").exists());
+
+        fs::remove_dir_all(&data).unwrap();
+        symlink(&neighbour, &data).unwrap();
+        assert!(tree.restore().unwrap() && !tree.restore().unwrap());
+        assert_eq!(
+            fs::read_to_string(data.join("a")).unwrap(),
+            "project/data/a"
+        );
+        assert_eq!(fs::read_dir(neighbour).unwrap().count(), 1);
+    }
 }

@@ -1,9 +1,9 @@
 //! Gathers the functions and constants in an item, and what could choose each.
 
-use mutagen_syntax::functions::{self, Code, Segment, Surroundings, Visitor};
+use mutagen_syntax::functions::{self, Segment, Surroundings, Visitor};
 use mutagen_syntax::protocol::FunctionKey;
 use proc_macro2::{TokenStream, TokenTree};
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use syn::spanned::Spanned;
 use syn::{Ident, Item};
 
@@ -28,8 +28,6 @@ pub struct Contents {
     pub functions: Vec<Function>,
     /// The line of every mark, even in code that is left alone.
     pub marks: Vec<u32>,
-    /// The bytes of function bodies and test code, on which no other function's types depend.
-    pub private: Vec<Range<usize>>,
     /// The line and name of each macro call that may make functions.
     pub macros: Vec<(u32, String)>,
 }
@@ -44,9 +42,6 @@ impl Visitor for Contents {
     type Entered = ();
 
     fn enter(&mut self, function: &mut functions::Function, here: &Surroundings) {
-        if let Code::Body(_, body) = &function.code {
-            self.private.push(body.brace_token.span.join().byte_range());
-        }
         if !here.is_skipped {
             let key = function.key();
             self.functions.push(Function {
@@ -60,12 +55,6 @@ impl Visitor for Contents {
 
     fn mark(&mut self, line: u32) {
         self.marks.push(line);
-    }
-
-    fn container(&mut self, item: &Item, here: &Surroundings) {
-        if here.is_skipped {
-            self.private.push(item.span().byte_range());
-        }
     }
 
     fn unread_macro(&mut self, name: &Ident, call: &syn::Macro, here: &Surroundings) {

@@ -48,8 +48,7 @@ pub struct Selection {
     /// The file and line of every mark that was found.
     pub marks: HashSet<(String, u32)>,
     pub notices: Vec<String>,
-    /// Digests of all that the packages' functions can see of one another, and of all their text.
-    pub interface: u64,
+    /// A digest of all the packages' text.
     pub text: u64,
 }
 
@@ -144,9 +143,8 @@ fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> R
         return Err(fault!("{HOW_TO_CHOOSE}"));
     }
 
-    let (mut interface, mut text) = (DefaultHasher::new(), DefaultHasher::new());
+    let mut text = DefaultHasher::new();
     for (want, name, file) in files() {
-        (name, file.interface).hash(&mut interface);
         (name, file.source.text()).hash(&mut text);
         selection.outlined.insert(name.clone());
         selection
@@ -204,7 +202,6 @@ fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> R
         }
     }
     Ok(Selection {
-        interface: interface.finish(),
         text: text.finish(),
         ..selection
     })

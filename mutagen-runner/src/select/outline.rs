@@ -10,7 +10,6 @@ use mutagen_syntax::protocol::OperatorChoice;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::collections::BTreeMap;
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
@@ -24,8 +23,6 @@ pub struct File {
     pub marks: Vec<u32>,
     /// The line of each thing that cannot be seen into, and what it is.
     pub blind_spots: Vec<(u32, String)>,
-    /// A digest of all but function bodies and test code.
-    pub interface: u64,
 }
 
 /// An item that takes an attribute of its own.
@@ -132,11 +129,9 @@ impl<'a> Outline<'a> {
         }
 
         let mut reader = Reader {
-            code: &code,
             items: Vec::new(),
             marks: Vec::new(),
             blind_spots: Vec::new(),
-            private: Vec::new(),
             children: Vec::new(),
         };
         match parse_file.parse2(tokens) {
@@ -153,7 +148,6 @@ impl<'a> Outline<'a> {
                 format!("the file, which does not parse ({error})"),
             )),
         }
-        let interface = reader.interface();
         let Reader {
             items,
             marks,
@@ -169,7 +163,6 @@ impl<'a> Outline<'a> {
                 items,
                 marks,
                 blind_spots,
-                interface,
             },
         );
         children
@@ -214,16 +207,14 @@ fn parse_file(input: ParseStream) -> syn::Result<(Vec<Attribute>, Vec<Item>)> {
     Ok((attributes, items))
 }
 
-struct Reader<'a> {
-    code: &'a str,
+struct Reader {
     items: Vec<Anchor>,
     marks: Vec<u32>,
     blind_spots: Vec<(u32, String)>,
-    private: Vec<std::ops::Range<usize>>,
     children: Vec<(PathBuf, Place)>,
 }
 
-impl Reader<'_> {
+impl Reader {
     fn read(&mut self, items: Vec<Item>, place: &Place) {
         let mut previous_end = None;
         for item in items {
@@ -358,7 +349,6 @@ impl Reader<'_> {
         at: proc_macro2::LineColumn,
     ) {
         let contents = functions::within(&mut item, &place.module);
-        self.private.extend(contents.private);
         self.blind_spots.extend(
             contents
                 .macros
@@ -387,24 +377,6 @@ impl Reader<'_> {
             operators: OperatorChoice::default(),
             functions,
         });
-    }
-
-    fn interface(&mut self) -> u64 {
-        self.private.sort_by_key(|range| range.start);
-        let (mut digest, mut from) = (DefaultHasher::new(), 0);
-        for range in self
-            .private
-            .iter()
-            .chain([&(self.code.len()..self.code.len())])
-        {
-            self.code
-                .get(from..range.start)
-                .unwrap_or_default()
-                .split_whitespace()
-                .for_each(|word| word.hash(&mut digest));
-            from = from.max(range.end);
-        }
-        digest.finish()
     }
 }
 

@@ -1,19 +1,17 @@
-//! All that is particular to an operating system. Only the Linux path is tested.
+//! All that is particular to an operating system. Each system's module offers the same names.
 
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
 pub use linux::*;
 
-// Compiled on Linux too, so that it is at least checked.
-#[cfg_attr(target_os = "linux", expect(dead_code))]
+#[cfg(not(target_os = "linux"))]
 mod portable;
 #[cfg(not(target_os = "linux"))]
 pub use portable::*;
 
 use std::io;
 use std::path::Path;
-use std::process::Command;
 
 /// The variable that tells a program where its dynamic libraries are.
 pub const LIBRARY_PATH: &str = if cfg!(windows) {
@@ -23,13 +21,6 @@ pub const LIBRARY_PATH: &str = if cfg!(windows) {
 } else {
     "LD_LIBRARY_PATH"
 };
-
-/// Starts the command as the leader of a process group, which Ctrl-C does not reach and which can be ended whole.
-pub fn lead_group(command: &mut Command) -> &mut Command {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    command
-}
 
 #[cfg(unix)]
 pub fn link(target: &Path, at: &Path) -> io::Result<()> {
@@ -52,13 +43,4 @@ pub fn shell(line: &str) -> [&str; 3] {
     } else {
         ["sh", "-c", line]
     }
-}
-
-/// Gives the owner every right to a directory again.
-pub fn unlock_directory(directory: &Path) {
-    #[cfg(unix)]
-    let _ = std::fs::set_permissions(
-        directory,
-        std::os::unix::fs::PermissionsExt::from_mode(0o755),
-    );
 }

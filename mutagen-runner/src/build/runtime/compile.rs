@@ -1,0 +1,181 @@
+//! Builds the runtime, out of the reach of the user's profiles and flags, and checks that it works.
+
+use super::{Recipe, Runtime, sources};
+use crate::build::toolchain;
+use crate::error::{Context, Result, fault};
+use crate::process::{Ending, Launch};
+use crate::sandbox::protocol::Request;
+use crate::sandbox::supervisors::Supervisor;
+use crate::{digest, files};
+use cargo_metadata::Message;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// Bitcode is for projects that use LTO. The metadata keeps these crates apart from a project's own
+/// copies.
+pub const RUSTFLAGS: &str = "-Cembed-bitcode=yes -Cmetadata=mutagen-runtime --cap-lints=allow";
+const USERS_VARIABLES: [&str; 4] = [
+    "CARGO_PROFILE_",
+    "CARGO_BUILD_",
+    "CARGO_ENCODED_",
+    "CARGO_UNSTABLE_",
+];
+
+/// Where the runtime's dependencies come from, in the order of trying.
+#[derive(Clone, Copy, PartialEq)]
+enum Supply {
+    Locked,
+    Downloaded,
+    /// Installing without `--locked` leaves other versions in cargo's cache.
+    AnyAtHand,
+}
+
+pub fn compile(recipe: &Recipe, directory: &Path, supervisor: &mut Supervisor) -> Result<Runtime> {
+    // Away from the project and the cache, either of which may be below a cargo configuration.
+    let scratch = tempfile::tempdir().cannot("write to", std::env::temp_dir())?;
+    let (scratch, rustc) = (scratch.path(), recipe.toolchain.exact()?);
+    sources::write(scratch)?;
+    let messages = run_cargo(recipe, cargo(recipe, &rustc, scratch), scratch, supervisor)?;
+
+    let mut libraries = Vec::new();
+    for built in libraries_in(&messages, &scratch.join("target").join(recipe.target)) {
+        let kept = directory.join(built.file_name().unwrap_or_default());
+        let bytes = fs::read(&built).cannot("read", &built)?;
+        files::remove(&kept).cannot("remove", &kept)?;
+        files::write_atomically(&kept, &bytes)?;
+        libraries.push((kept, digest::digest(bytes)));
+    }
+    let runtime = Runtime(libraries);
+
+    let mut check = Launch::new(rustc, scratch);
+    files::write_atomically(
+        &scratch.join("check.rs"),
+        "#[mutagen::mutate] fn f(n: u8) -> u8 { n + 1 }",
+    )?;
+    check.add([
+        "check.rs",
+        "--test",
+        "--edition=2021",
+        "--emit=metadata",
+        "--target",
+        recipe.target,
+    ]);
+    check.add(
+        runtime
+            .externs("mutagen")
+            .chain([format!("-Ldependency={}", directory.display())]),
+    );
+    let reply = supervisor.run(Request {
+        launch: check,
+        ..Request::default()
+    })?;
+    match reply.ending {
+        Ending::Passed => Ok(runtime),
+        _ => Err(fault!(
+            "mutagen's runtime was built, but does not work:\n{}",
+            reply.output.trim_end()
+        )),
+    }
+}
+
+fn cargo(recipe: &Recipe, rustc: &Path, scratch: &Path) -> Launch {
+    let mut launch = Launch::new(toolchain::cargo(), scratch);
+    launch.add([
+        "build",
+        "--profile=mutagen-runtime",
+        "--package=mutagen-core",
+        "--features=constructor",
+    ]);
+    launch.add([
+        "--ignore-rust-version",
+        "--message-format=json-render-diagnostics",
+        "--target",
+        recipe.target,
+    ]);
+    for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
+        if USERS_VARIABLES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+        {
+            launch.unset(&name);
+        }
+    }
+    launch.set("RUSTC", rustc);
+    launch.set("RUSTFLAGS", RUSTFLAGS);
+    launch.set("RUSTC_WORKSPACE_WRAPPER", "");
+    for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+        launch.set(name, scratch.join("target"));
+    }
+    launch
+}
+
+/// Gives cargo's messages.
+fn run_cargo(
+    recipe: &Recipe,
+    cargo: Launch,
+    scratch: &Path,
+    supervisor: &mut Supervisor,
+) -> Result<String> {
+    let mut said = String::new();
+    for supply in [Supply::Locked, Supply::Downloaded, Supply::AnyAtHand] {
+        let mut launch = cargo.clone();
+        match supply {
+            Supply::Downloaded if recipe.is_offline => continue,
+            Supply::Downloaded => {}
+            Supply::Locked => launch.add(["--offline"]),
+            Supply::AnyAtHand => {
+                files::remove(&scratch.join("Cargo.lock")).cannot("write to", scratch)?;
+                launch.add(["--offline"]);
+            }
+        }
+        recipe.observer.detail(&format!("running {launch}"));
+        let (reply, messages) = supervisor.capture(
+            Request {
+                launch,
+                ..Request::default()
+            },
+            scratch,
+        )?;
+        if reply.ending == Ending::Passed {
+            return Ok(messages);
+        } else if !messages.is_empty() {
+            return Err(fault!(
+                "cannot build mutagen's runtime:\n{}",
+                reply.output.trim_end()
+            ));
+        } else if supply != Supply::AnyAtHand {
+            said = reply.output;
+        }
+    }
+    Err(fault!(
+        "cannot build mutagen's runtime, for want of these crates and their dependencies: {}. \
+         To fetch them, run `cargo mutagen` once with the network, and with `CARGO_NET_OFFLINE=false` if \
+         cargo is set to stay offline:\n{}",
+        sources::dependencies().join(", "),
+        said.trim_end()
+    ))
+}
+
+/// The macro, and the libraries for the target. Each has its metadata beside it, since cargo may
+/// have left that out of the library.
+fn libraries_in(messages: &str, for_target: &Path) -> Vec<PathBuf> {
+    let mut libraries = Vec::new();
+    for message in Message::parse_stream(messages.as_bytes()).flatten() {
+        let Message::CompilerArtifact(artifact) = message else {
+            continue;
+        };
+        let metadata = artifact
+            .filenames
+            .iter()
+            .filter(|file| file.extension() == Some("rmeta"));
+        if artifact.target.is_proc_macro() {
+            libraries.push(artifact.filenames[0].clone());
+            libraries.extend(metadata.cloned());
+        } else if let Some(metadata) = metadata.max_by_key(|file| file.file_name().map(str::len)) {
+            // The longest name has the hash in it.
+            let both = [metadata.with_extension("rlib"), metadata.clone()];
+            libraries.extend(both.into_iter().filter(|file| file.starts_with(for_target)));
+        }
+    }
+    libraries.into_iter().map(Into::into).collect()
+}

@@ -1,0 +1,104 @@
+//! The macro and the guards, built optimised, once for each toolchain, into the user's cache.
+
+mod compile;
+mod sources;
+
+use super::toolchain::Toolchain;
+use crate::digest::digest;
+use crate::error::{Context, Result};
+use crate::event::Observer;
+use crate::sandbox::supervisors::Supervisor;
+use crate::{env, files};
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+/// Its libraries, each with a digest of its content.
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub struct Runtime(Vec<(PathBuf, u64)>);
+
+/// Which runtime is wanted, and how it may be built.
+pub struct Recipe<'a> {
+    pub toolchain: &'a Toolchain,
+    pub target: &'a str,
+    pub is_offline: bool,
+    pub observer: &'a dyn Observer,
+}
+
+impl Runtime {
+    pub fn get(recipe: &Recipe, supervisor: &mut Supervisor) -> Result<Runtime> {
+        let usual = || {
+            dirs::cache_dir()
+                .unwrap_or_else(std::env::temp_dir)
+                .join("mutagen")
+        };
+        let cache = std::env::var_os(env::build::CACHE).map_or_else(usual, PathBuf::from);
+        let key = digest((
+            &recipe.toolchain.version,
+            recipe.target,
+            sources::FILES,
+            sources::PROFILES,
+            compile::RUSTFLAGS,
+        ));
+        let directory = std::path::absolute(cache.join(format!("runtime-{key:016x}")))
+            .cannot("find", &cache)?;
+        let index = directory.join("index.json");
+        let cached = || {
+            serde_json::from_slice(&fs::read(&index).ok()?)
+                .ok()
+                .filter(Runtime::is_whole)
+        };
+        if let Some(runtime) = cached() {
+            return Ok(runtime);
+        }
+
+        recipe
+            .observer
+            .stage("Building mutagen's runtime, once for this toolchain", None);
+        let lock =
+            fs::create_dir_all(&directory).and_then(|()| File::create(directory.join("lock")));
+        let _lock = lock
+            .and_then(|lock| lock.lock().map(|()| lock))
+            .cannot("write to", &directory)?;
+        if let Some(runtime) = cached() {
+            return Ok(runtime);
+        }
+        let runtime = compile::compile(recipe, &directory, supervisor)?;
+        files::write_atomically(
+            &index,
+            serde_json::to_vec(&runtime).cannot("write", &index)?,
+        )?;
+        Ok(runtime)
+    }
+
+    fn is_whole(&self) -> bool {
+        let is_intact = |(path, expected): &(PathBuf, u64)| {
+            fs::read(path).is_ok_and(|bytes| digest(bytes) == *expected)
+        };
+        self.0.iter().all(is_intact)
+    }
+
+    /// The same libraries in another directory. Crates that know nothing of the runtime must find
+    /// it where cargo tells rustc to look for the dependencies of dependencies.
+    pub fn install(&self, directory: &Path) -> Result<Runtime> {
+        let install = |(library, digest): &(PathBuf, u64)| {
+            let installed = directory.join(library.file_name().unwrap_or_default());
+            files::link_or_copy(library, &installed).map(|()| (installed, *digest))
+        };
+        self.0
+            .iter()
+            .map(install)
+            .collect::<Result<_>>()
+            .map(Runtime)
+    }
+
+    /// The arguments that give rustc `mutagen-core` under this name.
+    pub fn externs(&self, name: &str) -> impl Iterator<Item = String> {
+        let is_core = |path: &Path| {
+            path.file_name()
+                .is_some_and(|file| file.to_string_lossy().starts_with("libmutagen-"))
+        };
+        let core = self.0.iter().filter(move |(path, _)| is_core(path));
+        core.map(move |(path, _)| format!("--extern={name}={}", path.display()))
+    }
+}

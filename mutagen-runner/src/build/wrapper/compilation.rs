@@ -1,0 +1,170 @@
+//! Cargo's call of rustc for one crate of the workspace, changed to compile a copy of it.
+
+use crate::build::argfile::{self, values};
+use crate::build::blame::{self, Rulings};
+use crate::build::plan::{Plan, Style};
+use crate::digest::digest;
+use crate::error::{Context, Result};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{env, fs};
+
+pub struct Compilation<'a> {
+    pub plan: &'a Plan,
+    /// rustc, after any other wrapper.
+    program: &'a [OsString],
+    arguments: Vec<String>,
+    /// A digest of the arguments as cargo gave them.
+    pub flags: u64,
+    out_dir: PathBuf,
+    /// The name of the file that it makes.
+    pub stem: String,
+    /// The package's names for `mutagen-core`.
+    own_names: &'a [String],
+}
+
+impl<'a> Compilation<'a> {
+    /// `None` for other crates, for build scripts and their probes, and for cargo's own questions.
+    pub fn recognise(plan: &'a Plan, words: &'a [OsString]) -> Result<Option<Self>> {
+        let is_program = |word: &&OsString| !word.to_string_lossy().starts_with(['-', '@']);
+        let (program, arguments) = words.split_at(words.iter().take_while(is_program).count());
+        let arguments = argfile::expand(arguments)?;
+        let recognise = || {
+            let package = plan
+                .paths
+                .inside(env::var_os("CARGO_MANIFEST_DIR")?.as_ref())?;
+            let name = env::var("CARGO_CRATE_NAME").ok()?;
+            if name.starts_with("build_script_") || !values(&arguments, "--crate-name").eq([&name])
+            {
+                return None;
+            }
+            let suffix =
+                values(&arguments, "-C").find_map(|option| option.strip_prefix("extra-filename="));
+            Some(Compilation {
+                plan,
+                program,
+                own_names: plan.members.get(&package)?,
+                flags: digest(&arguments),
+                out_dir: values(&arguments, "--out-dir").next()?.into(),
+                stem: name + suffix.unwrap_or_default(),
+                arguments: arguments.clone(),
+            })
+        };
+        Ok(recognise())
+    }
+
+    pub fn is_libtest(&self) -> bool {
+        self.arguments.iter().any(|argument| argument == "--test")
+    }
+
+    /// Whether it makes code that can run, as `cargo check` does not.
+    pub fn makes_code(&self) -> bool {
+        self.arguments
+            .iter()
+            .any(|argument| argument.starts_with("--emit=") && argument.contains("link"))
+    }
+
+    pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
+        values(&self.arguments, "--extern")
+            .filter_map(|named| Some(named.split_once('=')?.1.as_ref()))
+    }
+
+    pub fn inputs_file(&self) -> PathBuf {
+        self.out_dir.join(format!("{}.d", self.stem))
+    }
+
+    /// Gives it the runtime, and the flags that a build with mutants needs.
+    pub fn adapt(&mut self) -> Result<()> {
+        let Plan {
+            runtimes,
+            style,
+            paths,
+            ..
+        } = self.plan;
+        let target = values(&self.arguments, "--target")
+            .next()
+            .unwrap_or_default();
+        let runtime = runtimes
+            .get(target)
+            .unwrap_or(&runtimes[""])
+            .install(&self.out_dir)?;
+        let arguments = &mut self.arguments;
+
+        // There is one runtime, so it takes the place of the project's own.
+        let mut names = vec!["__mutagen"];
+        for name in self.own_names {
+            let count = arguments.len();
+            argfile::remove(arguments, "--extern", &format!("{name}="));
+            names.extend((arguments.len() < count).then_some(name.as_str()));
+        }
+        for name in names {
+            arguments.extend(runtime.externs(name));
+        }
+        arguments.push(format!("-Ldependency={}", self.out_dir.display()));
+
+        argfile::remove(arguments, "--cap-lints", "");
+        arguments.push("--cap-lints=allow".into());
+        if *style == Style::Bulk {
+            argfile::remove(arguments, "-C", "incremental=");
+        }
+        arguments.extend(
+            match style {
+                Style::Debuggable => ["-Cdebuginfo=2", "-Cstrip=none"],
+                _ => ["-Cdebuginfo=0", "-Cstrip=debuginfo"],
+            }
+            .map(String::from),
+        );
+
+        // A test's cargo may run anywhere, and rustc will run at the root of a copy.
+        let is_at_root = paths.inside(Path::new(".")) == Some(PathBuf::new());
+        for source in arguments
+            .iter_mut()
+            .filter(|argument| argument.ends_with(".rs"))
+        {
+            let needs_moving = !is_at_root || Path::new(source).is_absolute();
+            if let Some(inside) = paths.inside(source.as_ref()).filter(|_| needs_moving) {
+                *source = inside.to_string_lossy().into_owned();
+            }
+        }
+        Ok(())
+    }
+
+    /// Compiles the copy at `root`, without the mutants that are withdrawn.
+    pub fn attempt(&self, root: &Path, rulings: &Rulings) -> Result<Output> {
+        let scratch = tempfile::tempdir().cannot("write to", env::temp_dir())?;
+        let instructions = scratch.path().join("instructions");
+        fs::write(
+            &instructions,
+            blame::instructions(&self.plan.rules, rulings),
+        )
+        .cannot("write", &instructions)?;
+
+        let mut command = command(self.program);
+        command.args(argfile::shorten(
+            &self.arguments,
+            &scratch.path().join("arguments"),
+        )?);
+        command
+            .current_dir(root)
+            .env(crate::env::build::INSTRUCTIONS, instructions);
+        // Whatever `env!` takes must lead to the tests' workspace.
+        let paths = &self.plan.paths;
+        command.envs(env::vars_os().filter_map(|(name, value)| {
+            let moved = match name == "CARGO_TARGET_TMPDIR" {
+                true => paths.target_tmp.clone().into(),
+                false => paths.for_tests(&value),
+            };
+            (moved != value).then_some((name, moved))
+        }));
+        command.output().cannot("run", &self.program[0])
+    }
+}
+
+/// A procedural macro may be mutated code, and cargo would keep what a mutant of it had made.
+pub fn command(words: &[OsString]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).env(crate::env::BUDGET, "");
+    command.env(crate::env::MUTANT, mutagen::__private::NO_MUTANT);
+    command
+}

@@ -1,0 +1,200 @@
+//! The whole policy, against tests whose every outcome is scripted.
+
+mod clean_runs;
+mod endings;
+mod property;
+mod reuse;
+mod script;
+mod shared_state;
+mod unsteady;
+
+use super::suite::Kind;
+use super::*;
+use crate::process::Ending;
+use crate::verdict::Cause;
+use crate::verdict::Status::{self, *};
+use script::{Script, Step, ms, reach};
+
+#[test]
+fn a_mutant_meets_only_the_tests_that_reach_it_until_one_fails() {
+    let seen = Script::new("123")
+        .test("a", |_| reach("12").taking(ms(30)))
+        .test("b", |call| {
+            reach("12").taking(ms(20)).fails_if(call.has("1"))
+        })
+        .test("c", |_| reach(""))
+        .run();
+    assert_eq!(seen.statuses(), [Killed, Survived, NoCoverage]);
+    assert_eq!(["1", "2", "3"].map(|id| seen.met(id)), ["b", "ba", ""]);
+    assert_eq!(seen.reason("1"), "The test b (lib) failed.");
+    let (killed, survivor) = (seen.judgement("1"), seen.judgement("2"));
+    assert_eq!(
+        (killed.killer.as_deref(), &*killed.verdict.tests),
+        (Some("b (lib)"), &["b (lib)".to_owned()][..])
+    );
+    assert_eq!(survivor.passed, ["b (lib)", "a (lib)"]);
+    assert_eq!(survivor.entered, ["1".to_owned(), "2".to_owned()].into());
+    assert!(
+        seen.judgements
+            .values()
+            .flatten()
+            .all(|judgement| !judgement.is_reused)
+    );
+    seen.assert_notices(&[]);
+
+    let stages = [
+        ("Running the tests with no mutant".into(), Some(3)),
+        ("Judging 3 mutants".into(), Some(3)),
+    ];
+    assert_eq!(
+        (&seen.stages[..], seen.steps, seen.effort.judges),
+        (&stages[..], 6, 3)
+    );
+    assert!(!seen.effort.clean_run.is_zero() && !seen.effort.trials.is_zero());
+    assert_eq!(
+        seen.calls.iter().filter(|call| call.test == "c").count(),
+        2,
+        "no trial needs it rehearsed"
+    );
+}
+
+#[test]
+fn a_test_that_has_killed_in_the_function_goes_before_a_quicker_one() {
+    let script = Script::new("12")
+        .test("a", |_| reach("12").taking(ms(10)))
+        .test("b", |call| {
+            reach("12").taking(ms(20)).fails_if(call.mutant.is_some())
+        });
+    assert_eq!(script.run().met("2"), "ab");
+    assert_eq!(
+        script
+            .with(|script| script.function = Some("f"))
+            .run()
+            .met("2"),
+        "b"
+    );
+}
+
+#[test]
+fn a_mutant_whose_value_never_differs_survives_with_no_run() {
+    let seen = Script::new("1")
+        .test("a", |_| Step {
+            same: "1",
+            ..reach("1")
+        })
+        .run();
+    assert_eq!(
+        (seen.judgement("1").verdict.cause, &*seen.met("1")),
+        (Some(Cause::SameValue), "")
+    );
+    assert!(!seen.judgement("1").is_reused);
+}
+
+#[test]
+fn a_guard_that_cannot_compute_with_its_operands_is_no_mutant() {
+    let seen = Script::new("12")
+        .test("a", |_| Step {
+            events: "inapplicable\t1\ninapplicable\t2\n",
+            ..reach("2")
+        })
+        .run();
+    assert_eq!(seen.statuses(), [CompileError, Survived]);
+    assert!(seen.reason("1").contains("not primitives"));
+}
+
+#[test]
+fn a_mutant_that_never_fires_is_tried_again_and_then_left_unjudged() {
+    let firing_at = |trial| {
+        Script::new("1")
+            .test("a", move |call| match call.mutant {
+                Some(_) if call.trials != trial => reach(""),
+                _ => reach("1").fails_if(call.has("1")),
+            })
+            .run()
+    };
+    assert_eq!(firing_at(5).statuses(), [Killed]);
+    let seen = firing_at(6);
+    assert_eq!(
+        (seen.statuses(), &*seen.met("1")),
+        (vec![RuntimeError], "aaaaaa")
+    );
+    assert_eq!(
+        seen.reason("1"),
+        "Tests reached it in the clean run, but not while it was active."
+    );
+    assert!(seen.judgement("1").passed.is_empty());
+}
+
+#[test]
+fn code_that_a_test_reached_only_by_chance_is_not_covered() {
+    let seen = Script::new("1")
+        .test("a", |call| reach(if call.runs == 0 { "1" } else { "" }))
+        .run();
+    assert_eq!(seen.statuses(), [NoCoverage]);
+    assert!(seen.reason("1").contains("a (lib)"));
+    seen.assert_notices(&["a (lib) reaches other code from one run to the next"]);
+}
+
+#[test]
+fn a_failure_after_a_refused_write_is_no_kill_unless_the_test_passes_despite_that_write() {
+    let refused = |always| {
+        Script::new("1").test("a", move |call| Step {
+            refused: (always || call.has("1")).then_some("/etc/x"),
+            ..reach("1").fails_if(call.has("1"))
+        })
+    };
+    let seen = refused(false).run();
+    assert_eq!(
+        (seen.statuses(), seen.judgement("1").verdict.cause),
+        (vec![RuntimeError], Some(Cause::RefusedWrite))
+    );
+    assert!(
+        seen.reason("1").ends_with("may not write to /etc/x.")
+            && seen.judgement("1").passed.is_empty()
+    );
+    assert!(
+        seen.judgement("1")
+            .verdict
+            .next_step
+            .as_ref()
+            .unwrap()
+            .contains("writable")
+    );
+    assert_eq!(refused(true).run().statuses(), [Killed]);
+    let other = refused(false).test("b", |call| reach("1").taking(ms(9)).fails_if(call.has("1")));
+    assert_eq!(other.run().statuses(), [Killed]);
+}
+
+#[test]
+fn a_plain_edit_meets_every_suite_that_can_reach_its_file() {
+    let built = || {
+        Script::new("12")
+            .test("a", |call| {
+                reach(if call.mutant.is_some() { "12" } else { "" }).fails_if(call.has("1"))
+            })
+            .with(|script| (script.activation, script.reports_in) = (Activation::Build, false))
+    };
+    let seen = built().run();
+    assert_eq!(
+        (seen.statuses(), seen.judgement("2").verdict.cause),
+        (vec![Killed, Survived], Some(Cause::Unchecked))
+    );
+    assert_eq!(seen.reason("2"), "Built with this edit, every test passed.");
+    let elsewhere = built()
+        .with(|script| script.suite.files = Some(Default::default()))
+        .run();
+    assert_eq!(
+        (elsewhere.statuses(), &*elsewhere.met("1")),
+        (vec![Survived; 2], "")
+    );
+    let unviable = built().with(|script| script.prepared = Some(Verdict::new(CompileError, "no")));
+    assert_eq!(unviable.run().statuses(), [CompileError; 2]);
+    let flaky = Script::new("1").test("a", |call| reach("").fails_if(call.runs == 1));
+    assert_eq!(
+        flaky
+            .with(|script| script.activation = Activation::Build)
+            .run()
+            .statuses(),
+        [RuntimeError]
+    );
+}

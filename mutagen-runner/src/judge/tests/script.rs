@@ -1,0 +1,382 @@
+//! An executor that starts nothing. Each test is a function that says how one of its runs goes.
+
+use crate::error::Result;
+use crate::event::{Event, Observer};
+use crate::judge::executor::{Execution, Executor, Invocation, Mode};
+use crate::judge::options::Options;
+use crate::judge::record::Record;
+use crate::judge::suite::Suite;
+use crate::judge::test::Needs;
+use crate::judge::{self, Activation, Effort, Judgement, Recollection, Task};
+use crate::listing::{Evidence, Subject};
+use crate::mutant::{Mutant, MutantId};
+use crate::process::Ending;
+use crate::source::{Location, Position};
+use crate::verdict::{Status, Verdict};
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Mutex;
+use std::time::Duration;
+
+pub const fn ms(milliseconds: u64) -> Duration {
+    Duration::from_millis(milliseconds)
+}
+
+/// One run of one test, as the test sees it.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub test: &'static str,
+    pub mutant: Option<String>,
+    pub is_recording: bool,
+    /// How often the test has run before, and how often with a mutant.
+    pub runs: usize,
+    pub trials: usize,
+    /// The tests that ran before it in this process.
+    pub after: Vec<&'static str>,
+    /// It is part of a binary that runs whole.
+    pub is_whole: bool,
+    pub needs: Needs,
+    pub clock: Option<Duration>,
+    pub patience: Option<Duration>,
+    pub budget: Option<u64>,
+}
+
+impl Call {
+    pub fn has(&self, mutant: &str) -> bool {
+        self.mutant.as_deref() == Some(mutant)
+    }
+}
+
+/// How that run goes.
+pub struct Step {
+    pub ending: Ending,
+    pub time: Duration,
+    /// The ids of the mutants that it reaches, and of those among them whose value is the same.
+    pub reaches: &'static str,
+    pub same: &'static str,
+    pub events: &'static str,
+    pub prints: String,
+    pub refused: Option<&'static str>,
+    pub writes: bool,
+}
+
+/// A pass that reaches these mutants. Each id is one character.
+pub fn reach(reaches: &'static str) -> Step {
+    Step {
+        ending: Ending::Passed,
+        time: ms(1),
+        reaches,
+        same: "",
+        events: "",
+        prints: String::new(),
+        refused: None,
+        writes: false,
+    }
+}
+
+impl Step {
+    pub fn ends_if(self, condition: bool, ending: Ending) -> Step {
+        if condition {
+            Step { ending, ..self }
+        } else {
+            self
+        }
+    }
+
+    pub fn fails_if(self, condition: bool) -> Step {
+        self.ends_if(condition, Ending::Failed)
+    }
+
+    pub fn taking(self, time: Duration) -> Step {
+        Step { time, ..self }
+    }
+}
+
+type Behaviour = Box<dyn Fn(&Call) -> Step + Sync>;
+
+/// A project with one test binary, named `lib`.
+pub struct Script {
+    mutants: &'static str,
+    tests: Vec<(&'static str, Behaviour)>,
+    pub suite: Suite,
+    pub options: Options,
+    pub activation: Activation,
+    pub evidence: Evidence,
+    /// Every mutant is in this function, or else each in its own.
+    pub function: Option<&'static str>,
+    pub only_tests: Option<HashSet<String>>,
+    pub recall: fn() -> Recollection,
+    pub prepared: Option<Verdict>,
+    pub uses_statics: bool,
+    pub passes_plainly: bool,
+    pub shares_files: bool,
+    pub reports_in: bool,
+}
+
+#[derive(Default)]
+pub struct Seen {
+    pub calls: Vec<Call>,
+    pub notices: Vec<String>,
+    pub details: Vec<String>,
+    /// Each stage with its steps, and how many steps were taken in all.
+    pub stages: Vec<(String, Option<usize>)>,
+    pub steps: usize,
+    /// All that each mutant was given, in order.
+    pub judgements: BTreeMap<String, Vec<Judgement>>,
+    pub effort: Effort,
+}
+
+impl Script {
+    pub fn new(mutants: &'static str) -> Script {
+        Script {
+            mutants,
+            tests: Vec::new(),
+            suite: Suite::example("lib"),
+            options: Options {
+                jobs: 1,
+                ..Options::default()
+            },
+            activation: Activation::Guard,
+            evidence: Evidence::Proof,
+            function: None,
+            only_tests: None,
+            recall: Recollection::default,
+            prepared: None,
+            uses_statics: false,
+            passes_plainly: false,
+            shares_files: false,
+            reports_in: true,
+        }
+    }
+
+    pub fn test(
+        mut self,
+        name: &'static str,
+        behaviour: impl Fn(&Call) -> Step + Sync + 'static,
+    ) -> Script {
+        self.tests.push((name, Box::new(behaviour)));
+        self
+    }
+
+    pub fn with(mut self, change: impl FnOnce(&mut Script)) -> Script {
+        change(&mut self);
+        self
+    }
+
+    pub fn run(&self) -> Seen {
+        self.try_run().unwrap()
+    }
+
+    pub fn try_run(&self) -> Result<Seen> {
+        let seen = Mutex::new(Seen::default());
+        let subjects: Vec<_> = self.mutants.chars().map(|id| self.subject(id)).collect();
+        let deliver = |subject: &Subject, judgement| {
+            let mut seen = seen.lock().unwrap();
+            seen.judgements
+                .entry(subject.mutant.id.0.clone())
+                .or_default()
+                .push(judgement);
+            Ok(())
+        };
+        let task = Task {
+            subjects: &subjects,
+            suites: std::slice::from_ref(&self.suite),
+            activation: self.activation,
+            only_tests: self.only_tests.as_ref(),
+            recall: &|_| (self.recall)(),
+            uses_statics: &|_| self.uses_statics,
+            passes_plainly: &|| Ok(self.passes_plainly),
+            deliver: &deliver,
+        };
+        let mut jobs: Vec<_> = (0..self.options.jobs)
+            .map(|_| Scripted(self, &seen))
+            .collect();
+        let mut effort = Effort::default();
+        judge::judge(&mut jobs, &task, &self.options, &seen, &mut effort)?;
+        Ok(Seen {
+            effort,
+            ..seen.into_inner().unwrap()
+        })
+    }
+
+    fn subject(&self, id: char) -> Subject {
+        let start = Position { line: 1, column: 1 };
+        let mutant = Mutant {
+            id: MutantId(id.into()),
+            file: "lib.rs".into(),
+            function: self.function.map_or(id.into(), String::from),
+            operator: "arithmetic".into(),
+            location: Location { start, end: start },
+            replacement: "-".into(),
+            twins: 1,
+        };
+        Subject::example(mutant, self.evidence)
+    }
+}
+
+impl Seen {
+    pub fn judgement(&self, id: &str) -> &Judgement {
+        self.judgements[id].last().unwrap()
+    }
+
+    pub fn statuses(&self) -> Vec<Status> {
+        self.judgements
+            .keys()
+            .map(|id| self.judgement(id).verdict.status)
+            .collect()
+    }
+
+    pub fn reason(&self, id: &str) -> &str {
+        self.judgement(id).verdict.reason.as_deref().unwrap()
+    }
+
+    pub fn trials(&self, id: &str) -> Vec<&Call> {
+        self.calls.iter().filter(|call| call.has(id)).collect()
+    }
+
+    /// The tests that ran with a mutant, in order.
+    pub fn met(&self, id: &str) -> String {
+        self.trials(id).iter().map(|call| call.test).collect()
+    }
+
+    /// The notices must begin with these texts.
+    #[track_caller]
+    pub fn assert_notices(&self, starts: &[&str]) {
+        let mut notices = self.notices.clone();
+        notices.dedup();
+        let do_match = notices
+            .iter()
+            .zip(starts)
+            .all(|(notice, start)| notice.starts_with(start));
+        assert!(do_match && notices.len() == starts.len(), "{notices:#?}");
+    }
+}
+
+impl Observer for Mutex<Seen> {
+    fn on(&self, event: Event) {
+        let mut seen = self.lock().unwrap();
+        match event {
+            Event::Notice(text) => seen.notices.push(text.into()),
+            Event::Detail(text) => seen.details.push(text.into()),
+            Event::Stage { name, steps } => seen.stages.push((name.into(), steps)),
+            Event::Step => seen.steps += 1,
+            Event::Verdict(..) => {}
+        }
+    }
+}
+
+struct Scripted<'a>(&'a Script, &'a Mutex<Seen>);
+
+impl Scripted<'_> {
+    fn call(&self, test: &'static str, after: &[&'static str], invocation: &Invocation) -> Call {
+        let calls = &mut self.1.lock().unwrap().calls;
+        let earlier = || calls.iter().filter(|call| call.test == test);
+        let Invocation {
+            needs,
+            clock,
+            patience,
+            budget,
+            mode,
+            ..
+        } = *invocation;
+        let call = Call {
+            test,
+            needs,
+            clock,
+            patience,
+            budget,
+            mutant: if let Mode::Trial(id) = mode {
+                Some(id.0.clone())
+            } else {
+                None
+            },
+            is_recording: mode == Mode::Record,
+            runs: earlier().count(),
+            trials: earlier().filter(|call| call.mutant.is_some()).count(),
+            after: after.to_vec(),
+            is_whole: invocation.tests[0].filter.is_none(),
+        };
+        calls.push(call.clone());
+        call
+    }
+}
+
+fn events_of(step: &Step, call: &Call) -> String {
+    let mut events = String::new();
+    for id in step.reaches.chars() {
+        events += &format!("entered\t{id}\n");
+        if call.has(&id.to_string()) {
+            events += "fired\n";
+        } else if call.is_recording {
+            events += &format!("reached\t{id}\n");
+            events.extend(step.same.contains(id).then(|| format!("same\t{id}\t1\n")));
+        }
+    }
+    events + step.events
+}
+
+impl Executor for Scripted<'_> {
+    fn list(&mut self, _: &Suite) -> Result<Vec<String>> {
+        Ok(self
+            .0
+            .tests
+            .iter()
+            .map(|(name, _)| name.to_string())
+            .collect())
+    }
+
+    fn run(&mut self, invocation: Invocation) -> Result<Execution> {
+        let is_chosen = |name: &str| {
+            invocation
+                .tests
+                .iter()
+                .any(|test| test.filter.as_ref().is_none_or(|filter| filter == name))
+        };
+        let mut execution = Execution {
+            ending: Ending::Passed,
+            output: String::new(),
+            time: Duration::ZERO,
+            record: Record::default(),
+            refused: Vec::new(),
+            wrote: false,
+        };
+        let (mut events, mut after) = (
+            if self.0.reports_in { "started\n" } else { "" }.to_owned(),
+            Vec::new(),
+        );
+        for (name, behaviour) in self.0.tests.iter().filter(|(name, _)| is_chosen(name)) {
+            let call = self.call(name, &after, &invocation);
+            let step = behaviour(&call);
+            after.push(name);
+            events += &events_of(&step, &call);
+            let word = match step.ending {
+                Ending::Passed => "ok\n",
+                Ending::Failed => "FAILED\n",
+                _ => "",
+            };
+            execution.output += &format!("test {name} ... {word}{}", step.prints);
+            execution.time += step.time;
+            execution.refused.extend(step.refused.map(Into::into));
+            execution.wrote |= step.writes;
+            execution.ending = step.ending;
+            if !execution.passed() {
+                break;
+            }
+        }
+        Ok(Execution {
+            record: Record::parse(&events),
+            ..execution
+        })
+    }
+
+    fn holds_guards(&self, _: &Suite) -> bool {
+        self.0.activation == Activation::Guard
+    }
+
+    fn shares_files(&self) -> bool {
+        self.0.shares_files
+    }
+
+    fn prepare(&mut self, _: &MutantId) -> Result<Option<Verdict>> {
+        Ok(self.0.prepared.clone())
+    }
+}

@@ -1,0 +1,133 @@
+//! Builds one snapshot of the workspace with the chosen mutants in it.
+
+use crate::build::candidates::Candidates;
+use crate::build::packages::Packages;
+use crate::build::plain::Plain;
+use crate::build::plan::Style;
+use crate::build::setup::Setup;
+use crate::build::{Builder, Built, Failure, tree};
+use crate::config::{Config, Scope};
+use crate::error::{Error, Result};
+use crate::report;
+use crate::sandbox::snapshot::Snapshot;
+use crate::select::{self, Selection};
+use std::fs;
+use std::path::Path;
+
+/// A build script that writes a new source every time would otherwise never let a run begin.
+const MOST_BUILDS: usize = 3;
+
+pub struct Planted<'a> {
+    pub snapshot: Snapshot,
+    pub selection: Selection,
+    pub builder: Builder<'a>,
+    pub built: Built,
+    pub candidates: Candidates,
+}
+
+pub fn select(config: &Config) -> Result<Selection> {
+    let mut selection = select::select(
+        &config.workspace.root,
+        &config.wanted,
+        config.scope.changes(),
+    )?;
+    if let Scope::These(mutants) = &config.scope {
+        let is_wanted = |file: &String| mutants.iter().any(|mutant| mutant.file == *file);
+        selection.overlays.retain(|file, _| is_wanted(file));
+        selection.owners.retain(|file, _| is_wanted(file));
+    }
+    Ok(selection)
+}
+
+/// Build scripts may write sources, and the user may be editing, so it builds again if the
+/// workspace is no longer what was built.
+pub fn plant<'a>(
+    setup: &'a Setup<'a>,
+    plain: &Plain,
+    mut selection: Selection,
+    style: Style,
+) -> Result<Planted<'a>> {
+    let (config, site) = (setup.config, setup.site);
+    let excluded = [
+        config.workspace.build_directories(),
+        report::files(&config.output()).to_vec(),
+    ]
+    .concat();
+    let mut snapshot = Snapshot::take(&config.workspace.root, &site.work, excluded)?;
+    for count in 1.. {
+        while !is_of(&selection, &snapshot) {
+            site.supervisors.check_running()?;
+            snapshot.retake()?;
+            selection = select(config)?;
+        }
+        site.observer.stage("Building with mutants", None);
+        let mut builder = Builder::new(
+            setup,
+            Packages::choose(setup, &selection),
+            &snapshot,
+            &site.work,
+            style,
+        )?;
+        let texts = selection
+            .overlays
+            .iter()
+            .map(|(file, overlay)| (file.clone(), overlay.text()));
+        let outcome = builder.build(&snapshot, &texts.collect(), None);
+
+        let changed = if count < MOST_BUILDS {
+            snapshot.retake()?
+        } else {
+            Vec::new()
+        };
+        if let Some(file) = changed.iter().find(|file| bears_on(file, &outcome)) {
+            site.observer
+                .detail(&format!("{} changed during the build", file.display()));
+            // Cargo goes by times, and the change may be older than what was built without it.
+            builder.start_over()?;
+            selection = select(config)?;
+            continue;
+        }
+        let built = outcome?.map_err(|failure| plain.blame(Error::from(failure), Plain::builds))?;
+        if !changed.is_empty() {
+            builder.fill_sandbox(&snapshot)?;
+        }
+        for (_, target, unit) in built.units.iter().filter(|(_, _, unit)| unit.attempts > 1) {
+            site.observer.detail(&format!(
+                "rustc took {} attempts at `{}`",
+                unit.attempts, target.name
+            ));
+        }
+        let candidates = Candidates::of(&built.units, &selection);
+        return Ok(Planted {
+            snapshot,
+            selection,
+            builder,
+            built,
+            candidates,
+        });
+    }
+    unreachable!("the last build stands")
+}
+
+fn is_of(selection: &Selection, snapshot: &Snapshot) -> bool {
+    let text_of = |file| fs::read_to_string(snapshot.root().join(file)).ok();
+    selection
+        .overlays
+        .iter()
+        .all(|(file, overlay)| text_of(file).as_deref() == Some(overlay.source.text()))
+}
+
+/// Whether a build might have come out otherwise with the file as it is now.
+fn bears_on(file: &Path, outcome: &Result<Result<Built, Failure>>) -> bool {
+    let was_read = |built: &Built| {
+        built
+            .units
+            .iter()
+            .flat_map(|(_, _, unit)| &unit.data)
+            .any(|data| Path::new(data) == file)
+    };
+    match outcome {
+        Ok(Ok(built)) => tree::is_rust(file) || was_read(built),
+        _ => !file.ends_with("Cargo.lock"),
+    }
+}

@@ -1,0 +1,173 @@
+//! The two ways to give tests a workspace of their own, and what each consists of.
+
+use super::protocol::{Confinement, Content, Mount};
+use super::snapshot::Snapshot;
+use super::supervisors::Supervisors;
+use super::survey::{self, Entry, Manifest};
+use super::tree::{Tree, from_top};
+use crate::env;
+use crate::error::{Context, Error, Result, fault};
+use crate::event::Observer;
+use serde::{Deserialize, Serialize};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// What `CARGO_TARGET_TMPDIR` leads to, from the root of the tests' workspace.
+pub const TARGET_TMP: &str = "target/tmp";
+pub const SHARED_MEMORY: &str = "/dev/shm";
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Isolation {
+    /// Each job has a mount namespace, in which the workspace's real path shows an overlay.
+    Namespace,
+    /// All jobs share a copy at another path, which is restored when it changes.
+    Copy,
+}
+
+/// Built files that tests should find in their workspace.
+#[derive(Clone)]
+pub struct Products {
+    /// From the root, such as `target/debug`.
+    pub at: PathBuf,
+    /// The real directories that hold them. The first has the programs.
+    pub directories: Vec<PathBuf>,
+}
+
+impl Isolation {
+    pub fn from_variable() -> Result<Option<Isolation>> {
+        match std::env::var(env::ISOLATION).unwrap_or_default().as_str() {
+            "" => Ok(None),
+            "namespace" => Ok(Some(Isolation::Namespace)),
+            "copy" => Ok(Some(Isolation::Copy)),
+            other => Err(fault!(
+                "{} is `{other}`, not `namespace` or `copy`",
+                env::ISOLATION
+            )),
+        }
+    }
+
+    /// The namespace if the system allows it, unless the user has chosen.
+    pub fn choose(
+        wanted: Option<Isolation>,
+        workspace: &Path,
+        work: &Path,
+        supervisors: &Arc<Supervisors>,
+        observer: &dyn Observer,
+    ) -> Result<Isolation> {
+        if wanted == Some(Isolation::Copy) {
+            return Ok(Isolation::Copy);
+        }
+        let mounts = vec![Mount {
+            at: workspace.to_owned(),
+            content: Content::Overlay(vec![work.to_owned()]),
+        }];
+        let scratch = work.join("overlays/trial");
+        match supervisors.start(&Confinement::Mounts { mounts, scratch }) {
+            Ok(_) => Ok(Isolation::Namespace),
+            Err(Error::Fault(cause)) if wanted.is_some() => Err(fault!(
+                "this system gives no mount namespace with an overlay ({cause}). Set `isolation = \"copy\"`"
+            )),
+            Err(Error::Fault(cause)) => {
+                observer.detail(&format!(
+                    "tests run in a copy, for want of a namespace: {cause}"
+                ));
+                Ok(Isolation::Copy)
+            }
+            Err(other) => Err(other),
+        }
+    }
+}
+
+/// The root of the git repository that holds the workspace, if that is further up.
+fn repository_above(workspace: &Path) -> Option<&Path> {
+    let root = workspace
+        .ancestors()
+        .find(|directory| directory.join(".git").exists());
+    root.filter(|root| *root != workspace)
+}
+
+/// What the tests' copy holds.
+pub fn copy_manifest(copy: &Tree, snapshot: &Snapshot, products: &[Products]) -> Result<Manifest> {
+    let workspace = &snapshot.original;
+    let mut manifest = copy.surround(snapshot.manifest_for(copy));
+    let mut insert = |real: PathBuf, entry| survey::insert(&mut manifest, from_top(&real), entry);
+    insert(workspace.join(TARGET_TMP), Entry::Directory);
+    for Products { at, directories } in products {
+        insert(workspace.join(at), Entry::Link(directories[0].clone()));
+    }
+    let inside = snapshot
+        .repositories
+        .iter()
+        .map(|path| workspace.join(path));
+    let above = repository_above(workspace).map(|root| root.join(".git"));
+    for git in inside
+        .chain(above)
+        .filter(|path| path.ends_with(".git") && path.is_dir())
+    {
+        for (path, entry) in survey::private_git(&git)? {
+            insert(git.join(path), entry);
+        }
+    }
+    // Cargo finds these again as it climbs out of the copy, and would take each list twice.
+    for level in workspace
+        .ancestors()
+        .filter(|level| copy.top().starts_with(level))
+    {
+        for name in [".cargo", ".cargo/config", ".cargo/config.toml"] {
+            let path = from_top(&level.join(name));
+            if manifest.get(&path) != Some(&Entry::Directory) {
+                manifest.remove(&path);
+            }
+        }
+    }
+    Ok(manifest)
+}
+
+/// The overlays that stand in for the workspace and its repository.
+pub fn source_mounts(snapshot: &Snapshot, work: &Path) -> Vec<Mount> {
+    let workspace = &snapshot.original;
+    let lowers = vec![mount_points(work), snapshot.root().to_owned()];
+    let mut mounts = vec![Mount {
+        at: workspace.clone(),
+        content: Content::Overlay(lowers),
+    }];
+    let inside = snapshot
+        .repositories
+        .iter()
+        .map(|path| workspace.join(path));
+    let others = [repository_above(workspace), Some(Path::new(SHARED_MEMORY))];
+    let others = others.into_iter().flatten().map(Path::to_owned);
+    for at in inside.chain(others).filter(|path| path.is_dir()) {
+        mounts.push(Mount {
+            at,
+            content: Content::OverlayIfPossible,
+        });
+    }
+    mounts
+}
+
+/// The directory that adds to the snapshot the places for other mounts.
+fn mount_points(work: &Path) -> PathBuf {
+    work.join("mount-points")
+}
+
+/// Puts mounts in order, and makes the places for those inside the workspace.
+pub fn namespace(
+    mut mounts: Vec<Mount>,
+    workspace: &Path,
+    work: &Path,
+    scratch: PathBuf,
+) -> Result<Confinement> {
+    mounts.sort_by(|one, other| one.at.cmp(&other.at));
+    mounts.dedup_by(|later, earlier| later.at == earlier.at);
+    let inside = mounts
+        .iter()
+        .filter_map(|mount| mount.at.strip_prefix(workspace).ok());
+    for place in inside.chain([Path::new(TARGET_TMP)]) {
+        let directory = mount_points(work).join(place);
+        fs::create_dir_all(&directory).cannot("create", &directory)?;
+    }
+    Ok(Confinement::Mounts { mounts, scratch })
+}

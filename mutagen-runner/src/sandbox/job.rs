@@ -1,0 +1,299 @@
+//! One job: it runs test processes for the policy, one at a time, in the sandbox.
+
+use super::Sandbox;
+use super::protocol::{Reply, Request};
+use super::supervisors::Supervisor;
+use crate::error::{Context, Result};
+use crate::judge::executor::{Execution, Executor, Invocation, Mode};
+use crate::judge::options::Options;
+use crate::judge::record::Record;
+use crate::judge::suite::{self, Kind, Suite};
+use crate::judge::test::Memory;
+use crate::process::{Ending, Launch};
+use crate::{env, files};
+use std::fs::{self, File};
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+
+/// Guards make stack frames larger, so test threads get four times the usual stack.
+const TEST_STACK: &str = "8388608";
+/// So that a test of random cases gives the same verdict on every run.
+const SEEDS: &[(&str, &str)] = &[("PROPTEST_RNG_SEED", "1")];
+/// A test that builds a new workspace each time would otherwise fill the disk.
+const MOST_NESTED_BUILDS: usize = 16;
+
+pub struct Job<'a> {
+    number: usize,
+    options: &'a Options,
+    /// The log and the temporary directory are here.
+    directory: PathBuf,
+    log: File,
+    supervisor: Option<Supervisor>,
+}
+
+/// A job at work in a sandbox.
+pub struct SandboxExecutor<'a> {
+    pub job: Job<'a>,
+    pub sandbox: &'a Sandbox<'a>,
+}
+
+impl<'a> SandboxExecutor<'a> {
+    /// One for each job.
+    pub fn all(sandbox: &'a Sandbox<'a>, options: &'a Options) -> Result<Vec<Self>> {
+        let executor = |number| {
+            Ok(SandboxExecutor {
+                job: Job::new(number, sandbox, options)?,
+                sandbox,
+            })
+        };
+        (0..options.jobs).map(executor).collect()
+    }
+}
+
+impl Executor for SandboxExecutor<'_> {
+    fn list(&mut self, suite: &Suite) -> Result<Vec<String>> {
+        self.job.list(self.sandbox, suite)
+    }
+
+    fn run(&mut self, invocation: Invocation) -> Result<Execution> {
+        self.job.run(self.sandbox, invocation.suite(), invocation)
+    }
+
+    fn holds_guards(&self, suite: &Suite) -> bool {
+        // A command is judged by what it starts, and is of no use unless that holds guards.
+        let holds = |bytes: Vec<u8>| {
+            memchr::memmem::find(&bytes, mutagen::__private::LOG_FAILURE.as_bytes()).is_some()
+        };
+        suite
+            .program
+            .as_ref()
+            .is_none_or(|program| fs::read(program).is_ok_and(holds))
+    }
+
+    fn shares_files(&self) -> bool {
+        self.sandbox.copy().is_some()
+    }
+}
+
+impl<'a> Job<'a> {
+    pub fn new(number: usize, sandbox: &Sandbox, options: &'a Options) -> Result<Self> {
+        let directory = sandbox.site.scratch(&number.to_string())?;
+        let path = directory.join("log");
+        let log = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(&path);
+        Ok(Job {
+            number,
+            options,
+            directory,
+            log: log.cannot("create", &path)?,
+            supervisor: None,
+        })
+    }
+
+    /// An overlay need not show changes to the files below it, so this must follow a build.
+    pub fn look_again(&mut self) {
+        self.supervisor = None;
+    }
+
+    /// The tests of a libtest binary that the user's filters choose.
+    pub fn list(&mut self, sandbox: &Sandbox, suite: &Suite) -> Result<Vec<String>> {
+        let mut launch = suite.launch.clone();
+        launch.add(self.options.arguments.all());
+        launch.add(["--list", "--format", "terse"]);
+        launch.unset(env::MUTANT);
+        let (directory, request) = (
+            self.directory.clone(),
+            Request {
+                launch,
+                ..Request::default()
+            },
+        );
+        let request = self.surround(sandbox, suite, request)?;
+        let (reply, listed) = self
+            .supervisor(sandbox, suite)?
+            .capture(request, &directory)?;
+        if reply.ending != Ending::Passed {
+            return Err(reply.output.trim()).cannot("list the tests of", &suite.name);
+        }
+        Ok(suite::listed_tests(&listed).map(String::from).collect())
+    }
+
+    /// A run that may have met a damaged copy, whoever damaged it, is done again alone.
+    pub fn run(
+        &mut self,
+        sandbox: &Sandbox,
+        suite: &Suite,
+        invocation: Invocation,
+    ) -> Result<Execution> {
+        let (floor, copy) = (&sandbox.site.floor, sandbox.copy());
+        let is_whole = || !copy.is_some_and(|copy| copy.is_damaged());
+        if !invocation.needs.is_alone {
+            let _shared = floor.read().unwrap();
+            let execution = is_whole().then(|| self.run_once(sandbox, suite, invocation));
+            if let Some(execution) = execution.filter(|_| is_whole()) {
+                return execution;
+            }
+        }
+        let _alone = floor.write().unwrap();
+        let restore = || copy.map_or(Ok(false), |copy| copy.restore());
+        restore()?;
+        let mut execution = self.run_once(sandbox, suite, invocation)?;
+        execution.wrote |= restore()?;
+        Ok(execution)
+    }
+
+    fn run_once(
+        &mut self,
+        sandbox: &Sandbox,
+        suite: &Suite,
+        invocation: Invocation,
+    ) -> Result<Execution> {
+        let log = self.directory.join("log");
+        let memory = invocation.needs.memory;
+        let request = Request {
+            launch: self.launch(suite, invocation, &log),
+            memory: self
+                .options
+                .memory_cap
+                .filter(|_| memory != Memory::Uncapped),
+            clock: invocation.clock,
+            stall: invocation.patience.map(|patience| (log.clone(), patience)),
+            deadlock_after: invocation.deadlock_after,
+            stop_at: invocation.stops_early.then(|| suite::FAILURE.to_owned()),
+            stdout: None,
+        };
+        let request = self.surround(sandbox, suite, request)?;
+        let Reply {
+            ending,
+            output,
+            time,
+            refused,
+            wrote,
+        } = self.supervisor(sandbox, suite)?.run(request)?;
+        let record = self.take_record().cannot("read", &log)?;
+        let ending = match (ending, suite.kind) {
+            _ if record.ran_away => Ending::OutOfSteps,
+            (Ending::Passed, Kind::MustFail) => Ending::Failed,
+            (Ending::Failed | Ending::Crashed(_), Kind::MustFail) => Ending::Passed,
+            (ending, _) => ending,
+        };
+        Ok(Execution {
+            ending,
+            output,
+            time,
+            record,
+            refused,
+            wrote,
+        })
+    }
+
+    fn launch(&self, suite: &Suite, invocation: Invocation, log: &Path) -> Launch {
+        let (mut launch, arguments) = (suite.launch.clone(), &self.options.arguments);
+        if invocation.tests[0].filter.is_some() {
+            launch.add(&arguments.options);
+            launch.add(["--test-threads=1", "--exact"]);
+            launch.add(invocation.tests.iter().flat_map(|test| &test.filter));
+        } else if suite.kind == Kind::Libtest {
+            launch.add(arguments.all());
+            // Serial tests must not meet in one process either.
+            if !self.options.serial.is_empty() {
+                launch.set_default("RUST_TEST_THREADS", "1");
+            }
+        }
+        launch.set(env::LOG, log);
+        launch.set(
+            env::BUDGET,
+            invocation
+                .budget
+                .map(|steps| steps.to_string())
+                .unwrap_or_default(),
+        );
+        match invocation.mode {
+            Mode::Record => launch.unset(env::MUTANT),
+            Mode::Control => launch.set(env::MUTANT, mutagen::__private::NO_MUTANT),
+            Mode::Trial(id) => launch.set(env::MUTANT, &id.0),
+        }
+        if invocation.needs.memory != Memory::SmallStacks {
+            launch.set_default("RUST_MIN_STACK", TEST_STACK);
+        }
+        launch
+    }
+
+    /// Gives a process an empty temporary directory, and the variables that every test gets.
+    fn surround(&self, sandbox: &Sandbox, suite: &Suite, mut request: Request) -> Result<Request> {
+        let (launch, temporary) = (&mut request.launch, self.directory.join("tmp"));
+        if !is_as_new(&temporary, &self.directory) {
+            files::empty_directory(&temporary).cannot("empty", &temporary)?;
+        }
+        for name in ["TMPDIR", "TMP", "TEMP"] {
+            launch.set(name, &temporary);
+        }
+        launch.set(env::JOB, self.number.to_string());
+        // A backtrace takes longer than most tests.
+        launch.variables.insert(0, ("RUST_BACKTRACE".into(), None));
+        SEEDS
+            .iter()
+            .for_each(|(name, seed)| launch.set_default(name, seed));
+        if suite.program.is_some() {
+            // A test's own cargo keeps its intermediate files, or it would build them every time.
+            let nested = self.nested_builds(sandbox);
+            let builds: Vec<_> = fs::read_dir(&nested)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .collect();
+            for build in builds.iter().filter(|_| builds.len() > MOST_NESTED_BUILDS) {
+                files::remove(&build.path()).cannot("empty", &nested)?;
+            }
+            launch.set(
+                "CARGO_BUILD_BUILD_DIR",
+                nested.join("{workspace-path-hash}"),
+            );
+        }
+        Ok(request)
+    }
+
+    fn nested_builds(&self, sandbox: &Sandbox) -> PathBuf {
+        sandbox.work.join("nested").join(self.number.to_string())
+    }
+
+    fn supervisor(&mut self, sandbox: &Sandbox, suite: &Suite) -> Result<&mut Supervisor> {
+        if self.supervisor.is_none() {
+            let nested = self.nested_builds(sandbox);
+            fs::create_dir_all(&nested).cannot("create", &nested)?;
+            let mut own = vec![self.directory.clone(), nested];
+            // A command's cargo builds where ours did, which in a namespace is an overlay.
+            if suite.program.is_none() && sandbox.copy().is_some() {
+                own.push(sandbox.work.join("target"));
+            }
+            self.supervisor = Some(sandbox.supervisor(&self.number.to_string(), &own)?);
+        }
+        Ok(self.supervisor.as_mut().expect("it was just started"))
+    }
+
+    /// Reads on from where the last run's events ended. Emptying the file each time is slower.
+    fn take_record(&mut self) -> std::io::Result<Record> {
+        let mut events = Vec::new();
+        self.log.read_to_end(&mut events)?;
+        if self.log.stream_position()? > 1 << 20 {
+            self.log.set_len(0)?;
+            self.log.rewind()?;
+        }
+        Ok(Record::parse(&String::from_utf8_lossy(&events)))
+    }
+}
+
+/// Whether a directory is empty, and has the permissions of the one that it was made in.
+fn is_as_new(directory: &Path, parent: &Path) -> bool {
+    let permissions = |path: &Path| {
+        path.symlink_metadata()
+            .ok()
+            .map(|found| found.permissions())
+    };
+    permissions(directory) == permissions(parent)
+        && fs::read_dir(directory).is_ok_and(|mut left| left.next().is_none())
+}

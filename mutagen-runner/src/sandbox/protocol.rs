@@ -1,0 +1,86 @@
+//! What passes between the runner and a supervisor.
+
+use crate::process::{Ending, Launch};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Ends whatever a test binary prints before it becomes a supervisor.
+pub const GREETING: &str = "mutagen supervisor ready\n";
+
+/// The first message: where the supervisor's commands may write. The answer is a [`Readiness`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Confinement {
+    Anywhere,
+    /// Below these paths.
+    Paths(Vec<PathBuf>),
+    /// In these mounts, in a mount namespace where all else is read-only.
+    Mounts {
+        /// Each comes after those that it is inside.
+        mounts: Vec<Mount>,
+        /// Where what is written to overlays is kept until the command ends.
+        scratch: PathBuf,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mount {
+    pub at: PathBuf,
+    pub content: Content,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Content {
+    /// These directories, the first on top. Writes are thrown away after each command.
+    Overlay(Vec<PathBuf>),
+    /// An overlay of what is really there. Where the kernel refuses that, it stays read-only.
+    OverlayIfPossible,
+    /// This real file or directory, in which writes last.
+    Real(PathBuf),
+}
+
+/// Whether the system enforces the confinement, or why it could not be set up.
+pub type Readiness = Result<bool, String>;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Request {
+    pub launch: Launch,
+    pub memory: Option<u64>,
+    pub clock: Option<Duration>,
+    /// Give up once this file has not grown for this long.
+    pub stall: Option<(PathBuf, Duration)>,
+    /// From this time on, give up if nothing could wake the command.
+    pub deadlock_after: Option<Duration>,
+    /// Give up, with a failure, once the output has this text.
+    pub stop_at: Option<String>,
+    /// Takes the whole of standard output, which is otherwise cut to a bound with standard error.
+    pub stdout: Option<PathBuf>,
+}
+
+/// The answer to a request, unless the command could not be started.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reply {
+    pub ending: Ending,
+    pub output: String,
+    pub time: Duration,
+    /// The first few paths that only confinement kept it from changing.
+    pub refused: Vec<PathBuf>,
+    /// It changed an overlay.
+    pub wrote: bool,
+}
+
+pub fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let bytes = postcard::to_stdvec(message).map_err(io::Error::other)?;
+    to.write_all(&[&bytes.len().to_ne_bytes()[..], &bytes].concat())?;
+    to.flush()
+}
+
+pub fn receive<T: DeserializeOwned>(from: &mut impl Read) -> io::Result<T> {
+    let mut length = [0; size_of::<usize>()];
+    from.read_exact(&mut length)?;
+    let mut bytes = vec![0; usize::from_ne_bytes(length)];
+    from.read_exact(&mut bytes)?;
+    postcard::from_bytes(&bytes).map_err(io::Error::other)
+}

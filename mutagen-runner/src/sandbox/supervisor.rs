@@ -1,0 +1,267 @@
+//! A small process that runs commands for the runner, one at a time, and leaves nothing running
+//! after any.
+//!
+//! It is a process of its own so that it can be confined for good, adopt the orphans of one job
+//! only, and clean up even after a runner that was killed outright: its input closes, and it ends
+//! everything.
+
+use super::os::{self, Confined, Group};
+use super::output::Output;
+use super::protocol::{GREETING, Readiness, Reply, Request, receive, send};
+use crate::process::Ending;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::process::{ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+/// How long the output may stay open after the command and all its descendants have ended. A server
+/// that was already running may have been handed it.
+const LINGERING: Duration = Duration::from_millis(250);
+const DEADLOCK_INTERVAL: Duration = Duration::from_millis(20);
+
+enum Message {
+    Request(Request),
+    RunnerGone,
+    /// With the number of the command, since an earlier one's output may still be open.
+    Output(u64, Vec<u8>),
+    OutputClosed(u64),
+    Exited(ExitStatus),
+}
+
+pub fn serve() -> ! {
+    std::process::exit(take_requests().is_err().into())
+}
+
+fn take_requests() -> io::Result<()> {
+    os::become_supervisor();
+    let confined = Confined::enter(&receive(&mut io::stdin())?);
+    let mut replies = io::BufWriter::new(io::stdout());
+    replies.write_all(GREETING.as_bytes())?;
+    let readiness: Readiness = match &confined {
+        Ok(confined) => Ok(confined.is_enforced()),
+        Err(error) => Err(error.to_string()),
+    };
+    send(&mut replies, &readiness)?;
+    let mut confined = confined?;
+
+    let (sender, messages) = mpsc::sync_channel(4);
+    let requests = sender.clone();
+    thread::spawn(move || {
+        while let Ok(request) = receive(&mut io::stdin()) {
+            _ = requests.send(Message::Request(request));
+        }
+        _ = requests.send(Message::RunnerGone);
+    });
+    for number in 0.. {
+        let Some(request) = next_request(&messages) else {
+            break;
+        };
+        let running = match Running::start(&request, number, &sender) {
+            Ok(running) => running,
+            Err(error) => {
+                send(&mut replies, &Err::<Reply, _>(error.to_string()))?;
+                continue;
+            }
+        };
+        let Some(mut reply) = running.finish(&messages) else {
+            break;
+        };
+        reply.refused = confined.take_refused();
+        reply.wrote = confined.reset()?;
+        send(&mut replies, &Ok::<_, String>(reply))?;
+    }
+    Ok(())
+}
+
+fn next_request(messages: &Receiver<Message>) -> Option<Request> {
+    loop {
+        match messages.recv().ok()? {
+            Message::Request(request) => return Some(request),
+            Message::RunnerGone => return None,
+            _ => {}
+        }
+    }
+}
+
+struct Running<'a> {
+    request: &'a Request,
+    number: u64,
+    group: Group,
+    started: Instant,
+    output: Output,
+    ending: Option<Ending>,
+    /// When the file that shows progress was last seen to grow, and its size then.
+    growth: (Instant, u64),
+    next_deadlock_check: Option<Instant>,
+    last_sleepers: Option<os::Sleepers>,
+    /// The processor time that was spent before the command's own is counted.
+    spent_before: Option<Duration>,
+}
+
+impl<'a> Running<'a> {
+    fn start(request: &'a Request, number: u64, sender: &SyncSender<Message>) -> io::Result<Self> {
+        let started = Instant::now();
+        let growth = (started, progress(request));
+        let (mut output, pipe) = io::pipe()?;
+        let stdout: Stdio = match &request.stdout {
+            Some(path) => File::create(path)?.into(),
+            None => pipe.try_clone()?.into(),
+        };
+        let mut command = request.launch.command();
+        command.stdin(Stdio::null()).stdout(stdout).stderr(pipe);
+        let (group, leader) = Group::spawn(command, request.memory)?;
+
+        let (reader, waiter) = (sender.clone(), sender.clone());
+        thread::spawn(move || {
+            let mut buffer = [0; 16 << 10];
+            while let Ok(length @ 1..) = output.read(&mut buffer) {
+                _ = reader.send(Message::Output(number, buffer[..length].to_vec()));
+            }
+            _ = reader.send(Message::OutputClosed(number));
+        });
+        thread::spawn(move || _ = waiter.send(Message::Exited(os::wait_for(leader))));
+        Ok(Running {
+            request,
+            number,
+            group,
+            started,
+            growth,
+            output: Output::default(),
+            ending: None,
+            next_deadlock_check: request.deadlock_after.map(|time| started + time),
+            last_sleepers: None,
+            spent_before: None,
+        })
+    }
+
+    /// `None` if the runner has gone.
+    fn finish(mut self, messages: &Receiver<Message>) -> Option<Reply> {
+        let (mut exited, mut is_open, mut has_runner) = (None::<Instant>, true, true);
+        while exited.is_none() || is_open {
+            let deadline = exited
+                .map(|then| then + LINGERING)
+                .or_else(|| self.deadline());
+            let message =
+                match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
+                    None => messages.recv().ok(),
+                    Some(left) => left.and_then(|left| messages.recv_timeout(left).ok()),
+                };
+            match message {
+                Some(Message::Output(number, bytes)) if number == self.number => self.read(&bytes),
+                Some(Message::OutputClosed(number)) if number == self.number => is_open = false,
+                Some(Message::Output(..) | Message::OutputClosed(_)) => {}
+                Some(Message::Exited(status)) => {
+                    self.end(ending_of(status));
+                    self.group.end_orphans();
+                    exited = Some(Instant::now());
+                }
+                Some(Message::Request(_) | Message::RunnerGone) => {
+                    has_runner = false;
+                    self.end(Ending::Stalled);
+                }
+                None if exited.is_some() => break,
+                None => self.check_limits(),
+            }
+        }
+        let mut ending = self.ending.filter(|_| has_runner)?;
+        if let Ending::OutOfTime(busy) = &mut ending {
+            *busy = self.group.processor_time() - self.spent_before?;
+        }
+        Some(Reply {
+            ending,
+            output: self.output.into_text(),
+            time: exited? - self.started,
+            refused: Vec::new(),
+            wrote: false,
+        })
+    }
+
+    fn read(&mut self, bytes: &[u8]) {
+        if self.output.add(bytes, self.request.stop_at.as_deref()) {
+            self.end(Ending::Failed);
+        }
+        // A command that floods its output waits for this process, and must not seem starved of a
+        // processor for that.
+        if self.output.is_cut() {
+            self.count_processor_time();
+        }
+    }
+
+    /// Reading it costs too much to do for every command.
+    fn count_processor_time(&mut self) {
+        self.spent_before
+            .get_or_insert_with(|| self.group.processor_time());
+    }
+
+    /// The first reason holds.
+    fn end(&mut self, ending: Ending) {
+        if self.ending.is_none() {
+            self.ending = Some(ending);
+            self.group.end();
+        }
+    }
+
+    fn clock_time(&self) -> Option<Instant> {
+        self.request.clock.map(|clock| self.started + clock)
+    }
+
+    fn stall_time(&self) -> Option<Instant> {
+        self.request
+            .stall
+            .as_ref()
+            .map(|(_, patience)| self.growth.0 + *patience)
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        let times = [
+            self.clock_time(),
+            self.stall_time(),
+            self.next_deadlock_check,
+        ];
+        times
+            .into_iter()
+            .flatten()
+            .min()
+            .filter(|_| self.ending.is_none())
+    }
+
+    fn check_limits(&mut self) {
+        let now = Instant::now();
+        let is_due = |time: Option<Instant>| time.is_some_and(|time| time <= now);
+        if is_due(self.clock_time()) {
+            self.count_processor_time();
+            self.end(Ending::OutOfTime(Duration::ZERO));
+        } else if is_due(self.next_deadlock_check) {
+            let sleepers = self.group.sleepers();
+            if sleepers.is_some() && sleepers == self.last_sleepers {
+                self.end(Ending::Deadlocked);
+            }
+            self.last_sleepers = sleepers;
+            self.next_deadlock_check = Some(now + DEADLOCK_INTERVAL);
+        } else if is_due(self.stall_time()) {
+            let size = progress(self.request);
+            if size == self.growth.1 {
+                self.end(Ending::Stalled);
+            }
+            self.growth = (now, size);
+        }
+    }
+}
+
+fn progress(request: &Request) -> u64 {
+    let file = request
+        .stall
+        .as_ref()
+        .and_then(|(path, _)| fs::metadata(path).ok());
+    file.map_or(0, |file| file.len())
+}
+
+fn ending_of(status: ExitStatus) -> Ending {
+    match status.code() {
+        Some(0) => Ending::Passed,
+        Some(_) => Ending::Failed,
+        None => Ending::Crashed(status.to_string()),
+    }
+}

@@ -1,0 +1,27 @@
+//! Counts and code, as they stand in a sentence.
+
+/// "1 test", "2 tests".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Code on one line, cut to a length that fits in a sentence.
+pub fn brief(code: &str) -> String {
+    const LONGEST: usize = 60;
+    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
+    line.char_indices()
+        .nth(LONGEST)
+        .map_or(line.clone(), |(at, _)| format!("{}…", &line[..at]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_code_is_cut_after_sixty_characters() {
+        assert_eq!(brief("a\n    + b"), "a + b");
+        assert_eq!(brief(&"é".repeat(60)), "é".repeat(60));
+        assert_eq!(brief(&"é".repeat(61)), "é".repeat(60) + "…");
+    }
+}
