@@ -2,6 +2,7 @@
 
 use crate::protocol::{Event, STEPS_PER_EVENT};
 use crate::session::Session;
+use crate::watcher::WATCHER;
 use std::cell::Cell;
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -49,6 +50,9 @@ pub fn note_depth() {
 
 #[cold]
 fn checkpoint(steps: u64) {
+    if let Some(watcher) = WATCHER.get() {
+        return watcher.checkpoint();
+    }
     let Some(session) = Session::get() else {
         return;
     };

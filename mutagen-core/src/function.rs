@@ -8,6 +8,7 @@ use crate::primitive::{Op, Operand, Value, is_primitive};
 use crate::protocol::{Event, ID_LENGTH};
 use crate::recording::{self, Probe};
 use crate::session::Session;
+use crate::watcher::{WATCHER, Watcher};
 use std::marker::PhantomData;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -23,6 +24,8 @@ enum Role {
     Idle,
     Recording(&'static [Probe]),
     Active(usize),
+    /// With its first slot.
+    Watched(usize),
 }
 
 impl Function {
@@ -41,11 +44,22 @@ impl Function {
             Role::Idle => 0,
             Role::Recording(_) => u64::MAX,
             Role::Active(mutant) => 1 << (mutant % 64),
+            Role::Watched(first) => self.enter_watched(first),
         }
     }
 
     #[cold]
+    fn enter_watched(&self, first: usize) -> u64 {
+        let slots = first..first + self.ids.len() / ID_LENGTH;
+        WATCHER.get().map_or(0, |watcher| watcher.enter(slots))
+    }
+
+    #[cold]
     fn take_role(&self) -> Role {
+        if let Some(watcher) = WATCHER.get() {
+            let role = || watcher.register(self.ids).map_or(Role::Idle, Role::Watched);
+            return *self.role.get_or_init(role);
+        }
         let Some(session) = Session::get() else {
             return Role::Idle;
         };
@@ -71,8 +85,21 @@ impl Function {
         }
     }
 
+    /// The watcher, and the mutant's slot.
+    fn watched(&self, mutant: usize) -> Option<(&'static dyn Watcher, usize)> {
+        match self.role.get() {
+            Some(Role::Watched(first)) if mutant < self.ids.len() / ID_LENGTH => {
+                Some((*WATCHER.get()?, first + mutant))
+            }
+            _ => None,
+        }
+    }
+
     fn is_active(&self, mutant: usize) -> bool {
-        matches!(self.role.get(), Some(&Role::Active(active)) if active == mutant)
+        match self.watched(mutant) {
+            Some((watcher, slot)) => watcher.reach(slot),
+            None => matches!(self.role.get(), Some(&Role::Active(active)) if active == mutant),
+        }
     }
 
     /// The guard of a mutant whose value is not looked at.
@@ -95,6 +122,9 @@ impl Function {
         for (mutant, forced) in [(if_true, true), (if_false, false)] {
             self.probe(mutant)
                 .inspect(|probe| probe.compare(Value::Bool(value), Value::Bool(forced)));
+            if let Some((watcher, slot)) = self.watched(mutant) {
+                watcher.compare(slot, value == forced, None);
+            }
         }
         value
     }
@@ -163,6 +193,12 @@ impl Function {
     ) -> bool {
         self.probe(mutant)
             .inspect(|probe| probe.operate(old, new, left, right));
+        let values = |watched| Some((watched, left.read()?, right.read()?));
+        if let Some(((watcher, slot), left, right)) = self.watched(mutant).and_then(values) {
+            let results = old.defined(left, right).zip(new.defined(left, right));
+            let is_same = results.is_some_and(|(old, new)| old.is_identical(new));
+            watcher.compare(slot, is_same, Some((left.magnitude(), right.magnitude())));
+        }
         self.is_active(mutant) && fire()
     }
 }

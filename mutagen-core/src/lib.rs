@@ -23,6 +23,7 @@ mod primitive;
 mod protocol;
 mod recording;
 mod session;
+mod watcher;
 
 pub use mutagen_macros::mutate;
 
@@ -33,6 +34,7 @@ pub mod __private {
     pub use crate::function::{Function, Witness};
     pub use crate::primitive::{Op, assign, compute};
     pub use crate::protocol::*;
+    pub use crate::watcher::{WATCHER, Watcher};
     pub use inventory::submit;
     pub use mutagen_macros::{absent, instrument, overlay};
 }

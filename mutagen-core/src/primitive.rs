@@ -180,6 +180,13 @@ primitives!(
     floats: F32 f32, F64 f64
 );
 
+impl Op {
+    /// As [`Op::apply`], with `None` for an overflow too.
+    pub(crate) fn defined(self, left: Value, right: Value) -> Option<Value> {
+        (!self.overflows(left, right)).then(|| self.apply(left, right))?
+    }
+}
+
 /// `left op right`, for operands that a guard has found to be primitives.
 #[track_caller]
 pub fn compute<L, R, Output>(op: Op, left: &L, right: &R) -> Output {

@@ -121,14 +121,7 @@ impl Probe {
             if matches!(old, Op::Lt | Op::Le | Op::Gt | Op::Ge) {
                 self.note_distance(left, right);
             }
-            let result = |op: Op| {
-                if op.overflows(left, right) {
-                    None
-                } else {
-                    op.apply(left, right)
-                }
-            };
-            result(old).zip(result(new))
+            old.defined(left, right).zip(new.defined(left, right))
         });
         match results {
             Some((old, new)) => self.compare(old, new),
