@@ -122,6 +122,7 @@ impl Harness {
             suites: &[self.suite(program.clone(), &root, &sandbox)?],
             activation: Activation::Guard,
             only_tests: None,
+            patience: None,
             recall: &|_| Recollection::default(),
             uses_statics: &|_| true,
             // This is plain `cargo test`, which reports on the other tests itself.

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(Default)]
 pub struct Built {
@@ -120,11 +121,22 @@ impl Built {
         digest(variables.filter(is_cargos).collect::<BTreeSet<_>>())
     }
 
-    /// What was withdrawn from the crates as other crates link them.
-    pub(super) fn rulings(&self) -> Rulings {
-        let linked = self.units.iter().filter(|(_, _, unit)| !unit.is_libtest);
-        linked
-            .flat_map(|(_, _, unit)| unit.rulings.clone())
-            .collect()
+    /// What was withdrawn from the crates as others link them, and with their tests.
+    pub(super) fn rulings(&self) -> [Rulings; 2] {
+        [false, true].map(|is_libtest| {
+            let units = self
+                .units
+                .iter()
+                .filter(|(_, _, unit)| unit.is_libtest == is_libtest);
+            units
+                .flat_map(|(_, _, unit)| unit.rulings.clone())
+                .collect()
+        })
+    }
+
+    /// What compiling the workspace's crates took, unless their profile optimises them already.
+    pub fn unoptimised_time(&self) -> Option<Duration> {
+        let time = |(_, _, unit): &(_, _, Unit)| unit.is_unoptimised.then_some(unit.time);
+        self.units.iter().map(time).sum()
     }
 }

@@ -12,7 +12,7 @@ pub mod packages;
 mod paths;
 pub mod plain;
 pub mod plan;
-mod runtime;
+pub mod runtime;
 pub mod setup;
 mod suites;
 mod toolchain;
@@ -78,7 +78,14 @@ impl<'a> Builder<'a> {
         let (config, site, workspace) = (setup.config, setup.site, setup.config.workspace);
         let (sandbox, tree) = (
             Sandbox::new(site, work),
-            Tree::new(&workspace.root, work.join("build")),
+            Tree::new(
+                &workspace.root,
+                work.join(if style == Style::Verbatim {
+                    "edited"
+                } else {
+                    "build"
+                }),
+            ),
         );
         let paths = Paths {
             real: workspace.root.clone(),
@@ -99,6 +106,7 @@ impl<'a> Builder<'a> {
         let plan = Plan {
             paths,
             style,
+            is_bulk: config.mutates_everything(),
             members: workspace.members().iter().filter_map(member).collect(),
             runtimes: setup.runtimes.clone(),
             wrapper: setup.wrapper.clone(),
@@ -170,6 +178,15 @@ impl<'a> Builder<'a> {
         self.sandbox.fill(snapshot, &products.collect::<Vec<_>>())
     }
 
+    pub fn style(&self) -> Style {
+        self.plan.style
+    }
+
+    /// For later builds. An optimised one and a quick one can follow each other.
+    pub fn set_style(&mut self, style: Style) {
+        self.plan.style = style;
+    }
+
     /// Makes the next build compile every crate of the workspace again.
     pub fn start_over(&self) -> Result<()> {
         files::remove(self.tree.top()).cannot("remove", self.tree.top())
@@ -217,7 +234,9 @@ impl<'a> Builder<'a> {
                 _ => return Ok(Err(Failure::DoesNotCompile(said))),
             }
         }
-        write_json(&self.plan.rulings, &built.rulings())?;
+        if !self.is_confined() {
+            write_json(&self.plan.rulings, &built.rulings())?;
+        }
         self.relocate_tests(&mut built)?;
         Ok(Ok(built))
     }
@@ -275,7 +294,12 @@ impl<'a> Builder<'a> {
 
     /// What makes a cargo, ours or a test command's, build the mutated code.
     fn wrap(&self, launch: &mut Launch) {
-        let wrapper = self.setup.tools.path(Tool::Wrapper(Caller::Build));
+        // Cargo keeps apart what different wrappers make, and shares the dependencies.
+        let wrapper = self.setup.tools.path(match self.plan.style {
+            Style::Optimised => Tool::OptimisingWrapper,
+            Style::Verbatim => Tool::VerbatimWrapper,
+            Style::Quick | Style::Debuggable => Tool::Wrapper(Caller::Build),
+        });
         let Plan {
             paths,
             runtimes,

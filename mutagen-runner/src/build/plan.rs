@@ -10,6 +10,7 @@ use crate::select::rules::Rules;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::time::Duration;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
@@ -24,10 +25,13 @@ pub struct Plan {
     /// The files that differ from the user's.
     pub overlaid: BTreeSet<String>,
     pub style: Style,
+    /// There are mutants everywhere.
+    pub is_bulk: bool,
     pub rules: Rules,
     /// The directory in which withdrawals are remembered, if they are.
     pub memory: Option<PathBuf>,
-    /// The file of those that the build made, which a test's own cargo begins with.
+    /// The file of those that the build made, which an optimised build or a test's own cargo begins
+    /// with. It has those of crates as others link them, and then of crates with their tests.
     pub rulings: PathBuf,
 }
 
@@ -42,8 +46,8 @@ impl Plan {
 pub enum Style {
     /// Without debug information, which takes time.
     Quick,
-    /// As `Quick`, and not incremental either: with mutants everywhere, that costs more than it saves.
-    Bulk,
+    /// As `Quick`, for tests that are slow. It follows a quick build, and leaves that as it is.
+    Optimised,
     Debuggable,
     /// The copy holds one mutant as a plain edit, so there is nothing to withdraw.
     Verbatim,
@@ -60,8 +64,11 @@ pub struct Unit {
     pub rulings: Rulings,
     /// Why the whole crate had to be built unmutated.
     pub left_alone: Option<String>,
-    /// How often rustc ran.
+    /// How often rustc ran, and how long the last time took.
     pub attempts: u32,
+    pub time: Duration,
+    /// Its profile has no optimisation.
+    pub is_unoptimised: bool,
     /// The workspace's Rust files that went into it, and its other files that did, from the root.
     pub files: Vec<String>,
     pub data: Vec<String>,

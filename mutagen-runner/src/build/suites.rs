@@ -169,7 +169,15 @@ impl Builder<'_> {
                 rustdoc,
                 // Any file may hold a doctest.
                 stamp: digest((&arguments, &built.stamps, snapshot.stamp())),
-                directory: self.sandbox.work.join("doctests").join(&name),
+                directory: self
+                    .sandbox
+                    .work
+                    .join(if self.is_confined() {
+                        "edited-doctests"
+                    } else {
+                        "doctests"
+                    })
+                    .join(&name),
                 arguments,
             };
             if !self.is_confined() {

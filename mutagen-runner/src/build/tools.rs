@@ -16,6 +16,9 @@ use std::process::Command;
 pub enum Tool {
     /// Compiles the workspace's crates with their mutants.
     Wrapper(Caller),
+    /// The same, for builds that must not take the place of the usual one.
+    OptimisingWrapper,
+    VerbatimWrapper,
     /// These two say how cargo would have run a test binary, or rustdoc.
     Runner,
     Rustdoc,
@@ -24,7 +27,9 @@ pub enum Tool {
 }
 
 impl Tool {
-    const ALL: [Tool; 5] = [
+    const ALL: [Tool; 7] = [
+        Tool::OptimisingWrapper,
+        Tool::VerbatimWrapper,
         Tool::Wrapper(Caller::Build),
         Tool::Wrapper(Caller::Test),
         Tool::Runner,
@@ -36,6 +41,8 @@ impl Tool {
         match self {
             Tool::Wrapper(Caller::Build) => "mutagen-wrapper",
             Tool::Wrapper(Caller::Test) => "mutagen-wrapper-for-tests",
+            Tool::OptimisingWrapper => "mutagen-wrapper-optimising",
+            Tool::VerbatimWrapper => "mutagen-wrapper-verbatim",
             Tool::Runner => "mutagen-target-runner",
             Tool::Rustdoc => "mutagen-rustdoc",
             Tool::DoctestKeeper => "mutagen-doctest-keeper",
@@ -52,6 +59,9 @@ impl Tool {
     pub fn run(self, words: Vec<OsString>) -> Result<i32> {
         match self {
             Tool::Wrapper(caller) => wrapper::run(&Plan::read()?, caller, words),
+            Tool::OptimisingWrapper | Tool::VerbatimWrapper => {
+                Tool::Wrapper(Caller::Build).run(words)
+            }
             Tool::Runner => report(Call::MutagenTest, words),
             Tool::Rustdoc => {
                 let arguments = argfile::expand(&words)?;

@@ -42,6 +42,8 @@ pub struct Task<'a> {
     pub activation: Activation,
     /// The names of the only tests to run, if not all.
     pub only_tests: Option<&'a HashSet<String>>,
+    /// Give up after the clean run, if trials would spend longer than this in mutated code.
+    pub patience: Option<Duration>,
     pub recall: &'a (dyn Fn(&Subject) -> Recollection + Sync),
     /// Whether the mutant's function names a static that can change.
     pub uses_statics: &'a (dyn Fn(&Subject) -> bool + Sync),
@@ -103,13 +105,20 @@ pub struct Effort {
     pub judges: usize,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Judged {
+    All,
+    /// None, since that would take longer than the task's patience.
+    TooSlow,
+}
+
 pub fn judge(
     executors: &mut [impl Executor],
     task: &Task,
     options: &Options,
     observer: &dyn Observer,
     effort: &mut Effort,
-) -> Result<()> {
+) -> Result<Judged> {
     let mut workers: Vec<_> = executors
         .iter_mut()
         .map(|executor| Worker {
@@ -121,6 +130,16 @@ pub fn judge(
     let started = Instant::now();
     let is_admitted = |name: &str| task.only_tests.is_none_or(|only| only.contains(name));
     let mut baseline = baseline::record(&mut workers, task, &is_admitted)?;
+    if let Some(patience) = task.patience {
+        let forecast = Verdicts::new(task, &baseline, &[], options.exhaustive).forecast();
+        observer.detail(&format!(
+            "trials may spend {forecast:.1?} in mutated code, and may take {patience:.1?}"
+        ));
+        if forecast > patience {
+            effort.clean_run += started.elapsed();
+            return Ok(Judged::TooSlow);
+        }
+    }
     let binaries = match task.only_tests {
         None => sharing::examine(&mut workers, &mut baseline, task.subjects)?,
         Some(_) => Vec::new(),
@@ -164,5 +183,5 @@ pub fn judge(
         }
         judged?;
     }
-    Ok(())
+    Ok(Judged::All)
 }

@@ -86,6 +86,15 @@ impl<'a> Verdicts<'a> {
         candidates
     }
 
+    /// The time that all the trials are likely to spend in mutated code.
+    pub fn forecast(&self) -> Duration {
+        let of_subject = |(number, subject)| {
+            let unmet = self.unmet(number, &(self.task.recall)(subject));
+            plan::forecast(unmet.iter().map(|&(test, _)| self.baseline.test(test)))
+        };
+        self.task.subjects.iter().enumerate().map(of_subject).sum()
+    }
+
     fn candidates(&self, subject: usize) -> Vec<(u32, Infection)> {
         let (
             coverage,

@@ -266,7 +266,6 @@ impl Pipeline<'_> {
     fn style(&self) -> Style {
         match self.goal {
             Goal::Debug => Style::Debuggable,
-            _ if self.config.mutates_everything() => Style::Bulk,
             _ => Style::Quick,
         }
     }

@@ -5,7 +5,7 @@ use crate::build::packages::Packages;
 use crate::build::plain::Plain;
 use crate::build::plan::Style;
 use crate::build::setup::Setup;
-use crate::build::{Builder, Built, Failure, tree};
+use crate::build::{Builder, Built, Failure, runtime, tree};
 use crate::config::{Config, Scope};
 use crate::error::{Error, Result};
 use crate::report;
@@ -68,11 +68,7 @@ pub fn plant<'a>(
             &site.work,
             style,
         )?;
-        let texts = selection
-            .overlays
-            .iter()
-            .map(|(file, overlay)| (file.clone(), overlay.text()));
-        let outcome = builder.build(&snapshot, &texts.collect(), None);
+        let outcome = builder.build(&snapshot, &texts(&selection), None);
 
         let changed = if count < MOST_BUILDS {
             snapshot.retake()?
@@ -98,6 +94,7 @@ pub fn plant<'a>(
             ));
         }
         let candidates = Candidates::of(&built.units, &selection);
+        runtime::count_use(candidates.entries.len());
         return Ok(Planted {
             snapshot,
             selection,
@@ -107,6 +104,24 @@ pub fn plant<'a>(
         });
     }
     unreachable!("the last build stands")
+}
+
+impl Planted<'_> {
+    /// Builds the same mutants in another style. If that fails, the last build stands.
+    pub fn build_again(&mut self, style: Style) -> Result<()> {
+        self.builder.set_style(style);
+        self.built = self
+            .builder
+            .build(&self.snapshot, &texts(&self.selection), None)??;
+        self.builder.fill_sandbox(&self.snapshot)
+    }
+}
+
+fn texts(selection: &Selection) -> tree::Texts {
+    let overlays = selection.overlays.iter();
+    overlays
+        .map(|(file, overlay)| (file.clone(), overlay.text()))
+        .collect()
 }
 
 fn is_of(selection: &Selection, snapshot: &Snapshot) -> bool {

@@ -95,6 +95,7 @@ pub fn judge<'a>(
         suites: &suites,
         activation: Activation::Build,
         only_tests: None,
+        patience: None,
         recall: &|subject| Recollection {
             last_killer: store.recall(&subject.mutant.id).last_killer,
             ..Recollection::default()
@@ -110,6 +111,7 @@ pub fn judge<'a>(
         setup.site.observer,
         effort,
     )
+    .map(drop)
 }
 
 /// One job, with a build directory of its own.

@@ -4,9 +4,10 @@ use super::Judging;
 use super::ledger::{Need, Standing};
 use super::planting::Planted;
 use crate::build::plain::Plain;
-use crate::error::Result;
+use crate::build::plan::Style;
+use crate::error::{Error, Result};
 use crate::judge::suite::Suite;
-use crate::judge::{self, Activation, Effort, Judgement, Task};
+use crate::judge::{self, Activation, Effort, Judged, Judgement, Task};
 use crate::listing::Subject;
 use crate::sandbox::job::SandboxExecutor;
 use crate::verdict::Cause;
@@ -17,45 +18,97 @@ use std::time::{Duration, Instant};
 /// clean.
 const SMALL_SELECTION: usize = 200;
 
-/// Gives the suites that judged. `building` takes the time that the doctests need.
+/// An optimised build takes about this many times as long as a quick one, and must save more.
+const OPTIMISING: u32 = 4;
+/// Starting cargo again, and another clean run.
+const SWITCHING: Duration = Duration::from_secs(3);
+
+/// One go at the mutants that are waiting.
+#[derive(Clone, Copy)]
+enum Round<'a> {
+    /// With only the tests of these names.
+    Killers(&'a HashSet<String>),
+    /// It is given up if trials would take longer than this.
+    Quick(Option<Duration>),
+    /// It is given up if a test fails with no mutant.
+    Optimised,
+}
+
+/// Gives the suites that judged. `building` takes the time of any further builds.
 pub fn judge(
     judging: &Judging,
     planted: &mut Planted,
     effort: &mut Effort,
     building: &mut Duration,
 ) -> Result<Vec<Suite>> {
-    let waiting = || {
-        judging
-            .ledger
-            .subjects(|standing| *standing == Standing::Guarded)
-    };
-    let mut suites = planted.builder.suites(&planted.built);
-    if let Some(killers) = last_killers(judging, &waiting()) {
+    let observer = judging.setup.site.observer;
+    let binaries = planted.builder.suites(&planted.built);
+    if let Some(killers) = last_killers(judging) {
         run(
             judging,
             planted,
-            &waiting(),
-            &suites,
-            Some(&killers),
+            &binaries,
+            Round::Killers(&killers),
             effort,
         )?;
-        if waiting().is_empty() {
-            judging.setup.site.observer.notice("the tests that detected these mutants last time still do, so no other test was run");
-            return Ok(suites);
+        if waiting(judging).is_empty() {
+            observer.notice("the tests that detected these mutants last time still do, so no other test was run");
+            return Ok(binaries);
         }
     }
 
-    let started = Instant::now();
-    let doctests = planted.builder.doctests(&planted.built, &planted.snapshot);
-    suites.extend(doctests.map_err(|error| judging.plain.blame(error, Plain::passes))?);
-    *building += started.elapsed();
+    let doctests = timed(building, || {
+        planted.builder.doctests(&planted.built, &planted.snapshot)
+    });
+    let doctests = doctests.map_err(|error| judging.plain.blame(error, Plain::passes))?;
+    let mut judge_in = |planted: &Planted, round| {
+        let suites = [planted.builder.suites(&planted.built), doctests.clone()].concat();
+        Ok((run(judging, planted, &suites, round, effort)?, suites))
+    };
     // Even with every mutant settled by the build, the tests must pass.
-    run(judging, planted, &waiting(), &suites, None, effort).map(|()| suites)
+    if let (Judged::All, suites) = judge_in(planted, Round::Quick(patience(judging, planted)))? {
+        return Ok(suites);
+    }
+    observer.stage("Building again, optimised, since the tests are slow", None);
+    let built = timed(building, || planted.build_again(Style::Optimised));
+    let judged = match built.and_then(|()| judge_in(planted, Round::Optimised)) {
+        Err(Error::BrokenProject(failure)) => {
+            observer.detail(&format!(
+                "the optimised build is of no use, since {failure}"
+            ));
+            timed(building, || planted.build_again(Style::Quick))?;
+            judge_in(planted, Round::Quick(None))
+        }
+        judged => judged,
+    };
+    judged.map(|(_, suites)| suites)
+}
+
+fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let (started, result) = (Instant::now(), work());
+    *total += started.elapsed();
+    result
+}
+
+fn waiting(judging: &Judging) -> Vec<Subject> {
+    judging
+        .ledger
+        .subjects(|standing| *standing == Standing::Guarded)
+}
+
+/// The time in trials from which an optimised build would pay, if one may be made.
+fn patience(judging: &Judging, planted: &Planted) -> Option<Duration> {
+    let config = judging.setup.config;
+    let is_free = config.test_command.is_none()
+        && !config.options.exhaustive
+        && planted.builder.style() == Style::Quick;
+    let compiling = planted.built.unoptimised_time().filter(|_| is_free)?;
+    Some(OPTIMISING * compiling + SWITCHING)
 }
 
 /// `None` unless there are few subjects, and each has one.
-fn last_killers(judging: &Judging, subjects: &[Subject]) -> Option<HashSet<String>> {
-    let config = judging.setup.config;
+fn last_killers(judging: &Judging) -> Option<HashSet<String>> {
+    let (config, subjects) = (judging.setup.config, waiting(judging));
     let is_small = config.is_narrowed() && (1..=SMALL_SELECTION).contains(&subjects.len());
     let killers = subjects
         .iter()
@@ -66,11 +119,15 @@ fn last_killers(judging: &Judging, subjects: &[Subject]) -> Option<HashSet<Strin
 fn run(
     judging: &Judging,
     planted: &Planted,
-    subjects: &[Subject],
     suites: &[Suite],
-    only_tests: Option<&HashSet<String>>,
+    round: Round,
     effort: &mut Effort,
-) -> Result<()> {
+) -> Result<Judged> {
+    let (only_tests, patience) = match round {
+        Round::Killers(names) => (Some(names), None),
+        Round::Quick(patience) => (None, patience),
+        Round::Optimised => (None, None),
+    };
     let Judging {
         setup,
         ledger,
@@ -102,13 +159,14 @@ fn run(
         Ok(())
     };
     let task = Task {
-        subjects,
+        subjects: &waiting(judging),
         suites,
         only_tests,
+        patience,
         activation: Activation::Guard,
         recall: &|subject| store.recall(&subject.mutant.id),
         uses_statics: &|subject| context.uses_statics(&subject.mutant),
-        passes_plainly: &|| plain.passes(),
+        passes_plainly: &|| Ok(!matches!(round, Round::Optimised) && plain.passes()?),
         deliver: &deliver,
     };
     let options = &setup.config.options;

@@ -1,6 +1,6 @@
 //! Builds the runtime, out of the reach of the user's profiles and flags, and checks that it works.
 
-use super::{Recipe, Runtime, sources};
+use super::{Grade, Recipe, Runtime, sources};
 use crate::build::toolchain;
 use crate::error::{Context, Result, fault};
 use crate::process::{Ending, Launch};
@@ -30,11 +30,16 @@ enum Supply {
     AnyAtHand,
 }
 
-pub fn compile(recipe: &Recipe, directory: &Path, supervisor: &mut Supervisor) -> Result<Runtime> {
+pub fn compile(
+    recipe: &Recipe,
+    grade: Grade,
+    directory: &Path,
+    supervisor: &mut Supervisor,
+) -> Result<Runtime> {
     // Away from the project and the cache, either of which may be below a cargo configuration.
     let scratch = tempfile::tempdir().cannot("write to", std::env::temp_dir())?;
     let (scratch, rustc) = (scratch.path(), recipe.toolchain.exact()?);
-    sources::write(scratch)?;
+    sources::write(scratch, grade)?;
     let messages = run_cargo(recipe, cargo(recipe, &rustc, scratch), scratch, supervisor)?;
 
     let mut libraries = Vec::new();

@@ -1,6 +1,7 @@
-//! The macro and the guards, built optimised, once for each toolchain, into the user's cache.
+//! The macro and the guards, built once for each toolchain, into the user's cache.
 
 mod compile;
+mod grade;
 mod sources;
 
 use super::toolchain::Toolchain;
@@ -9,6 +10,7 @@ use crate::error::{Context, Result};
 use crate::event::Observer;
 use crate::sandbox::supervisors::Supervisor;
 use crate::{env, files};
+use grade::Grade;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -25,20 +27,31 @@ pub struct Recipe<'a> {
     pub observer: &'a dyn Observer,
 }
 
+fn cache() -> PathBuf {
+    let usual = || {
+        dirs::cache_dir()
+            .unwrap_or_else(std::env::temp_dir)
+            .join("mutagen")
+    };
+    std::env::var_os(env::build::CACHE).map_or_else(usual, PathBuf::from)
+}
+
+/// Notes that a run has built this many mutants.
+pub fn count_use(mutants: usize) {
+    grade::count(&cache(), mutants);
+}
+
 impl Runtime {
     pub fn get(recipe: &Recipe, supervisor: &mut Supervisor) -> Result<Runtime> {
-        let usual = || {
-            dirs::cache_dir()
-                .unwrap_or_else(std::env::temp_dir)
-                .join("mutagen")
-        };
-        let cache = std::env::var_os(env::build::CACHE).map_or_else(usual, PathBuf::from);
+        let cache = cache();
+        let grade = Grade::due(&cache);
         let key = digest((
             &recipe.toolchain.version,
             recipe.target,
             sources::FILES,
             sources::PROFILES,
             compile::RUSTFLAGS,
+            grade,
         ));
         let directory = std::path::absolute(cache.join(format!("runtime-{key:016x}")))
             .cannot("find", &cache)?;
@@ -52,9 +65,15 @@ impl Runtime {
             return Ok(runtime);
         }
 
-        recipe
-            .observer
-            .stage("Building mutagen's runtime, once for this toolchain", None);
+        let how = if grade == Grade::Optimised {
+            ", optimised"
+        } else {
+            ""
+        };
+        recipe.observer.stage(
+            &format!("Building mutagen's runtime{how}, once for this toolchain"),
+            None,
+        );
         let lock =
             fs::create_dir_all(&directory).and_then(|()| File::create(directory.join("lock")));
         let _lock = lock
@@ -63,7 +82,7 @@ impl Runtime {
         if let Some(runtime) = cached() {
             return Ok(runtime);
         }
-        let runtime = compile::compile(recipe, &directory, supervisor)?;
+        let runtime = compile::compile(recipe, grade, &directory, supervisor)?;
         files::write_atomically(
             &index,
             serde_json::to_vec(&runtime).cannot("write", &index)?,

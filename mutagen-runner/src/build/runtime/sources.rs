@@ -1,5 +1,6 @@
 //! The runtime's crates as this program carries them, made into a workspace that builds by itself.
 
+use super::Grade;
 use crate::error::{Context, Result};
 use crate::files::write_atomically;
 use std::path::Path;
@@ -24,10 +25,12 @@ pub const PROFILES: &str = r#"
     panic = "unwind"
     rpath = false
     strip = "debuginfo"
-    build-override = { opt-level = 1, codegen-units = 4, debug = false, strip = "debuginfo" }
+    build-override.codegen-units = 4
+    build-override.debug = false
+    build-override.strip = "debuginfo"
 "#;
 
-pub fn write(directory: &Path) -> Result<()> {
+pub fn write(directory: &Path, grade: Grade) -> Result<()> {
     let mut inherited = Table::new();
     for &(name, text) in FILES {
         let parse = || text.parse::<Table>().cannot("read", name);
@@ -46,7 +49,7 @@ pub fn write(directory: &Path) -> Result<()> {
     }
     write_atomically(
         &directory.join("Cargo.toml"),
-        of_workspace(inherited).to_string(),
+        of_workspace(inherited, grade).to_string(),
     )
 }
 
@@ -68,11 +71,12 @@ pub fn dependencies() -> Vec<String> {
         .collect()
 }
 
-fn of_workspace(mut workspace: Table) -> Table {
+fn of_workspace(mut workspace: Table, grade: Grade) -> Table {
     workspace.retain(|key, _| ["package", "dependencies"].contains(&key));
     workspace.insert("members".into(), CRATES.to_vec().into());
     workspace.insert("resolver".into(), "3".into());
-    let profiles: Table = PROFILES.parse().expect("it is valid");
+    let profiles = format!("{PROFILES}build-override.opt-level = {}", grade.opt_level());
+    let profiles: Table = profiles.parse().expect("it is valid");
     Table::from_iter([
         ("workspace".into(), workspace.into()),
         ("profile".into(), profiles.into()),

@@ -5,9 +5,11 @@ use crate::build::blame::{self, Rulings};
 use crate::build::plan::{Plan, Style};
 use crate::digest::digest;
 use crate::error::{Context, Result};
+use std::cell::Cell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 pub struct Compilation<'a> {
@@ -22,6 +24,8 @@ pub struct Compilation<'a> {
     pub stem: String,
     /// The package's names for `mutagen-core`.
     own_names: &'a [String],
+    /// What the last attempt took.
+    pub last_time: Cell<Duration>,
 }
 
 impl<'a> Compilation<'a> {
@@ -49,6 +53,7 @@ impl<'a> Compilation<'a> {
                 out_dir: values(&arguments, "--out-dir").next()?.into(),
                 stem: name + suffix.unwrap_or_default(),
                 arguments: arguments.clone(),
+                last_time: Cell::default(),
             })
         };
         Ok(recognise())
@@ -63,6 +68,17 @@ impl<'a> Compilation<'a> {
         self.arguments
             .iter()
             .any(|argument| argument.starts_with("--emit=") && argument.contains("link"))
+    }
+
+    /// The value of a `-C` option, from the profile or from the user's flags.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        let options = self
+            .arguments
+            .iter()
+            .map(|argument| argument.trim_start_matches("-C"));
+        options
+            .rev()
+            .find_map(|option| option.strip_prefix(name)?.strip_prefix('='))
     }
 
     pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
@@ -80,8 +96,12 @@ impl<'a> Compilation<'a> {
             runtimes,
             style,
             paths,
+            is_bulk,
             ..
         } = self.plan;
+        // Incremental compilation pays only once the user has come back with an edit.
+        let is_one_off = *style == Style::Optimised || *is_bulk && !self.inputs_file().exists();
+        let asserts = self.option("debug-assertions").is_none();
         let target = values(&self.arguments, "--target")
             .next()
             .unwrap_or_default();
@@ -105,7 +125,12 @@ impl<'a> Compilation<'a> {
 
         argfile::remove(arguments, "--cap-lints", "");
         arguments.push("--cap-lints=allow".into());
-        if *style == Style::Bulk {
+        if *style == Style::Optimised {
+            arguments.push("-Copt-level=1".into());
+            // Their default, and that of overflow checks, goes by the level.
+            arguments.extend(asserts.then(|| "-Cdebug-assertions=on".into()));
+        }
+        if is_one_off {
             argfile::remove(arguments, "-C", "incremental=");
         }
         arguments.extend(
@@ -157,7 +182,10 @@ impl<'a> Compilation<'a> {
             };
             (moved != value).then_some((name, moved))
         }));
-        command.output().cannot("run", &self.program[0])
+        let started = Instant::now();
+        let output = command.output().cannot("run", &self.program[0]);
+        self.last_time.set(started.elapsed());
+        output
     }
 }
 

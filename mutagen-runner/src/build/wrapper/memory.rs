@@ -19,8 +19,17 @@ struct Memory {
 }
 
 /// A file that is missing or damaged only costs attempts.
-pub fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
+fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
     serde_json::from_slice(&std::fs::read(file).ok()?).ok()
+}
+
+pub fn of_the_build(compilation: &Compilation) -> Option<Rulings> {
+    let [linked, tested] = read(&compilation.plan.rulings)?;
+    Some(if compilation.is_libtest() {
+        tested
+    } else {
+        linked
+    })
 }
 
 pub fn recall(compilation: &Compilation) -> Option<Rulings> {

@@ -50,17 +50,22 @@ pub fn run(plan: &Plan, caller: Caller, mut words: Vec<OsString>) -> Result<i32>
         return write_inputs(&compilation, read_inputs(&compilation), &[STAMP]).map(|()| code);
     }
 
+    let is_unoptimised = compilation
+        .option("opt-level")
+        .is_none_or(|level| level == "0");
     compilation.adapt()?;
     let known = match caller {
-        Caller::Build => memory::recall(&compilation),
-        Caller::Test => memory::read(&plan.rulings),
+        Caller::Build if plan.style != Style::Optimised => memory::recall(&compilation),
+        _ => memory::of_the_build(&compilation),
     };
     let mut unit = Unit {
         stem: compilation.stem.clone(),
         is_libtest: compilation.is_libtest(),
+        is_unoptimised,
         ..Unit::default()
     };
     let (mut output, rulings) = compile(&compilation, &mut unit, known.unwrap_or_default())?;
+    unit.time = compilation.last_time.get();
     if output.status.success() {
         let inputs = read_inputs(&compilation);
         describe_inputs(&compilation, &inputs, &mut unit);

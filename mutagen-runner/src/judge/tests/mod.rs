@@ -198,3 +198,24 @@ fn a_plain_edit_meets_every_suite_that_can_reach_its_file() {
         [RuntimeError]
     );
 }
+
+#[test]
+fn judging_is_given_up_if_it_would_spend_too_long_in_mutated_code() {
+    let is_judged = |patience| {
+        // Each takes 13 ms of steps at most. The second one waits for the rest of its time.
+        let stepping = |time| {
+            move |_: &script::Call| Step {
+                events: "steps\n",
+                ..reach("12").taking(ms(time))
+            }
+        };
+        let script = Script::new("12")
+            .test("a", stepping(16))
+            .test("b", stepping(900));
+        let seen = script.with(|script| script.patience = Some(patience)).run();
+        assert!(!seen.effort.clean_run.is_zero());
+        !seen.judgements.is_empty()
+    };
+    let forecast = 2 * (ms(6) + (ms(6) + Duration::from_nanos(200 * 65_536)) / 6);
+    assert!(is_judged(forecast) && !is_judged(forecast - Duration::from_nanos(1)));
+}

@@ -104,6 +104,7 @@ pub struct Script {
     /// Every mutant is in this function, or else each in its own.
     pub function: Option<&'static str>,
     pub only_tests: Option<HashSet<String>>,
+    pub patience: Option<Duration>,
     pub recall: fn() -> Recollection,
     pub prepared: Option<Verdict>,
     pub uses_statics: bool,
@@ -139,6 +140,7 @@ impl Script {
             evidence: Evidence::Proof,
             function: None,
             only_tests: None,
+            patience: None,
             recall: Recollection::default,
             prepared: None,
             uses_statics: false,
@@ -182,6 +184,7 @@ impl Script {
             suites: std::slice::from_ref(&self.suite),
             activation: self.activation,
             only_tests: self.only_tests.as_ref(),
+            patience: self.patience,
             recall: &|_| (self.recall)(),
             uses_statics: &|_| self.uses_statics,
             passes_plainly: &|| Ok(self.passes_plainly),
