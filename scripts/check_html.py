@@ -1,130 +1,101 @@
 #!/usr/bin/env python3
-"""Opens a report.html in headless Chromium and uses it as a reader would.
+"""Opens a report.html in a headless browser and uses it as a reader would.
 
-Checks that the page renders, that its filters and keys work, and that it raises no error and loads nothing.
+Checks its gaps, filters, search, keys, links, Back and Forward, narrow layout and contrast. In Chromium it also checks
+that the page raises no error and loads nothing.
 """
 
 from __future__ import annotations
 
 import argparse
-import base64
 import json
 import os
-import shutil
+import re
 import signal
-import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-Json = dict[str, Any]
+from browsers import Failure, Json, Tab, chromium, firefox
 
-TIME_LIMIT_SECONDS = 120
+BROWSERS = {"chromium": chromium, "firefox": firefox}
+TIME_LIMIT_SECONDS = 300
 UNDETECTED = {"Survived", "NoCoverage"}
-FLAGS = [
-    "--headless",
-    "--remote-debugging-pipe",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
+LEAST_CONTRAST = 4.5
 
-
-class Failure(Exception):
-    """The page is wrong, or could not be checked."""
+# The lowest contrast of any text, as WCAG defines it. A canvas lays the translucent grounds over one another.
+LOWEST_CONTRAST = """(() => {
+  const pixel = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
+  const luminance = (colours) => {
+    for (const colour of colours) Object.assign(pixel, { fillStyle: colour }).fillRect(0, 0, 1, 1);
+    const linear = (value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
+    const [red, green, blue] = Array.from(pixel.getImageData(0, 0, 1, 1).data, (byte) => linear(byte / 255));
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+  };
+  const grounds = (node) => (node ? [...grounds(node.parentElement), getComputedStyle(node).backgroundColor] : []);
+  const hasText = (node) => Array.from(node.childNodes).some((child) => child.data?.trim());
+  const nodes = Array.from(document.querySelectorAll("body *")).filter((it) => hasText(it) && it.checkVisibility());
+  const ratios = nodes.map((node) => {
+    const ratio = luminance(grounds(node)) / luminance([getComputedStyle(node).color]);
+    return [Math.max(ratio, 1 / ratio), node.outerHTML.slice(0, 80)];
+  });
+  return ratios.reduce((lowest, next) => (next[0] < lowest[0] ? next : lowest));
+})()"""
 
 
 class Page:
-    """One tab, driven through the DevTools protocol: JSON messages, each ended by a zero byte."""
+    """A report's page in a tab, and the data that it holds."""
 
-    def __init__(self, commands: IO[bytes], replies: IO[bytes]) -> None:
-        self.commands, self.replies = commands, replies
-        self.unread = b""
-        self.last_id = 0
-        self.events: list[Json] = []
-        self.session: Json = {}
-        target = self.call("Target.createTarget", url="about:blank")
-        self.session = self.call("Target.attachToTarget", flatten=True, **target)
-        for domain in ("Log", "Network", "Page", "Runtime"):
-            self.call(f"{domain}.enable")
-        self.call("Emulation.setDeviceMetricsOverride", width=1400, height=900, deviceScaleFactor=1, mobile=False)
+    def __init__(self, tab: Tab, report: Path) -> None:
+        text = report.read_text(encoding="utf-8").partition('type="application/json">')[2].partition("</script>")[0]
+        if not text:
+            raise Failure("it is not a report that mutagen wrote")
+        data = json.loads(text)
+        self.tab, self.url, self.run = tab, report.resolve().as_uri(), data["mutagen"]
+        self.mutants: list[Json] = [
+            {**mutant, "source": file["source"]} for file in data["files"].values() for mutant in file["mutants"]
+        ]
 
-    def call(self, method: str, **params: object) -> Json:
-        self.last_id += 1
-        command = {"id": self.last_id, "method": method, "params": params, **self.session}
-        self.commands.write(json.dumps(command).encode() + b"\0")
-        self.commands.flush()
-        while (reply := self.receive()).get("id") != self.last_id:
-            pass
-        if "error" in reply:
-            raise Failure(f"{method}: {reply['error']}")
-        return dict(reply["result"])
+    def open(self, fragment: str = "") -> None:
+        self.tab.open("about:blank")
+        self.tab.open(self.url + fragment)
+        self.await_paint()
 
-    def receive(self) -> Json:
-        while b"\0" not in self.unread:
-            if not (chunk := os.read(self.replies.fileno(), 1 << 20)):
-                raise Failure("Chromium ended early")
-            self.unread += chunk
-        text, self.unread = self.unread.split(b"\0", 1)
-        message: Json = json.loads(text)
-        if "method" in message:
-            self.events.append(message)
-        return message
-
-    def seen(self, method: str) -> list[Json]:
-        return [event["params"] for event in self.events if event["method"] == method]
-
-    def evaluate(self, expression: str) -> Any:
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
-        if "exceptionDetails" in reply:
-            raise Failure(f"{expression}: {reply['result'].get('description')}")
-        return reply["result"].get("value")
-
-    def open(self, url: str) -> None:
-        self.events.clear()
-        self.call("Page.navigate", url=url)
-        while not self.seen("Page.loadEventFired"):
-            self.receive()
+    def travel(self, steps: int) -> None:
+        self.tab.travel(steps)
         self.await_paint()
 
     def await_paint(self) -> None:
-        self.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+        self.tab.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
-    def click(self, selector: str) -> None:
-        self.evaluate(f"document.querySelector({json.dumps(selector)}).click()")
-
-    def press(self, key: str) -> None:
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key)
+    def each(self, selector: str, expression: str) -> list[Any]:
+        nodes = f"document.querySelectorAll({json.dumps(selector)})"
+        return list(self.tab.evaluate(f"Array.from({nodes}, (node) => {expression})"))
 
     def texts(self, selector: str) -> list[str]:
-        nodes = f"document.querySelectorAll({json.dumps(selector)})"
-        return list(self.evaluate(f"Array.from({nodes}, (node) => node.textContent)"))
+        return self.each(selector, "node.textContent")
 
+    def ids(self, selector: str) -> list[str]:
+        return self.each(selector, "node.dataset.id")
 
-@contextmanager
-def new_page() -> Iterator[Page]:
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if program is None:
-        raise Failure("there is no chromium on PATH")
-    # Chromium's sandbox refuses to start as root.
-    flags = FLAGS + ["--no-sandbox"] * (os.geteuid() == 0)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        # Chromium reads commands from descriptor 3 and replies on 4.
-        command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >&2', "sh", program, f"--user-data-dir={profile}"]
-        pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
-        with subprocess.Popen(command + flags, stdin=pipe, stdout=pipe, stderr=quiet) as browser:
-            try:
-                assert browser.stdin and browser.stdout
-                yield Page(browser.stdin, browser.stdout)
-            finally:
-                browser.terminate()
+    def click(self, selector: str) -> None:
+        self.tab.evaluate(f"document.querySelector({json.dumps(selector)}).click()")
+        self.await_paint()
+
+    def enter(self, selector: str, value: str) -> None:
+        control = f"Object.assign(document.querySelector({json.dumps(selector)}), {{ value: {json.dumps(value)} }})"
+        self.tab.evaluate(f"{control}.dispatchEvent(new Event('input', {{ bubbles: true }}))")
+
+    def view(self) -> Json:
+        """All that Back must bring back."""
+        in_sight = "node.getBoundingClientRect().bottom > 0 && node.getBoundingClientRect().top < innerHeight"
+        return {
+            "count": self.texts("#count"),
+            "chosen": self.texts("nav [aria-current]"),
+            "controls": self.each("input, select", "node.type === 'checkbox' ? node.checked : node.value"),
+            "in sight": list(filter(None, self.each("article", f"{in_sight} && node.dataset.id"))),
+        }
 
 
 def expect(what: str, found: object, wanted: object) -> None:
@@ -135,21 +106,32 @@ def expect(what: str, found: object, wanted: object) -> None:
 def expect_listed(page: Page, what: str, mutants: list[Json]) -> None:
     """The page counts all of these mutants, and draws some of them and no others."""
     expect(f"{what}: the count", page.texts("#count")[0].split()[1], str(len(mutants)))
-    drawn = set(page.texts(".mutant h3 a"))
+    drawn = set(page.ids(".mutant"))
     expect(f"{what}: any mutant drawn", bool(drawn), bool(mutants))
     expect(f"{what}: mutants drawn wrongly", drawn - {mutant["id"] for mutant in mutants}, set())
 
 
-def embedded_mutants(report: Path) -> list[Json]:
-    """The mutants of the page's data, each with the text of its file."""
-    data = report.read_text(encoding="utf-8").partition('type="application/json">')[2].partition("</script>")[0]
-    if not data:
-        raise Failure("it is not a report that mutagen wrote")
-    files = json.loads(data)["files"].values()
-    return [{**mutant, "source": file["source"]} for file in files for mutant in file["mutants"]]
+def check_gaps(page: Page) -> None:
+    gaps, drawn = page.run["gaps"], page.ids(".gap")
+    if not gaps:
+        return expect_listed(page, "on opening", page.mutants)
+    expect("the gaps on opening", drawn, [gap["id"] for gap in gaps[: max(len(drawn), 1)]])
+    replay, accept = page.texts(".gap:first-child > .command code")
+    for command, name in ((replay, "replay"), (accept, "accept")):
+        expect(f"the {name} command", command.split()[:4], ["cargo", "mutagen", name, gaps[0]["id"]])
+        expect(f"what {command} lacks", [word for word in page.run["foundWith"] if word not in command], [])
+    page.click(".gap > .command .copy")
+    expect("what Copy selects", page.tab.evaluate("getSelection().toString()"), replay)
+    suggested = [gap for gap in gaps[: len(drawn)] if "suggestion" in gap]
+    expect("the gaps with a test", page.ids(".gap:has(.suggestion)"), [gap["id"] for gap in suggested])
+    page.open(f"#{gaps[-1]['id']}")
+    expect("a link to a gap", page.ids(".gap"), [gaps[-1]["id"]])
 
 
-def check_filters(page: Page, mutants: list[Json]) -> None:
+def check_filters(page: Page) -> None:
+    mutants = page.mutants
+    page.click("#show-mutants")
+    expect_listed(page, "the mutants", [mutant for mutant in mutants if mutant["status"] in UNDETECTED] or mutants)
     statuses = sorted({mutant["status"] for mutant in mutants})
     while page.texts("#statuses :checked"):
         page.click("#statuses :checked")
@@ -157,64 +139,101 @@ def check_filters(page: Page, mutants: list[Json]) -> None:
         page.click(f"#statuses [value={status}]")
         expect_listed(page, status, [mutant for mutant in mutants if mutant["status"] in statuses[:count]])
     for operator in [*sorted({mutant["mutatorName"] for mutant in mutants}), ""]:
-        menu = f"Object.assign(document.querySelector('#operator'), {{ value: {json.dumps(operator)} }})"
-        page.evaluate(f"{menu}.dispatchEvent(new Event('input', {{ bubbles: true }}))")
+        page.enter("#operator", operator)
         expect_listed(page, operator, [mutant for mutant in mutants if operator in ("", mutant["mutatorName"])])
+    page.click("#debt")
+    expect_listed(page, "without debt", [mutant for mutant in mutants if not mutant["mutagen"]["debt"]])
 
 
-def check_function_scores(page: Page, mutants: list[Json]) -> None:
+def check_search(page: Page) -> None:
+    for mutant in {mutant["status"]: mutant for mutant in page.mutants}.values():
+        page.enter("#search", mutant["id"])
+        expect_listed(page, f"a search for a mutant that is {mutant['status']}", [mutant])
+    for path in sorted({mutant["mutagen"]["function"] for mutant in page.mutants})[:10]:
+        page.enter("#search", re.sub(r"^<(\w+).* as .*>::", r"\1::", path))
+        expect(f"a search finds {path}", bool(page.ids("article")), True)
+
+
+def check_keys(page: Page) -> None:
+    cards = page.ids("#listing > div > article")
+    for key in "jjk" if len(cards) > 1 else "j":
+        page.tab.press(key)
+    expect("the card in focus", page.ids("article:focus"), cards[:1])
+    for key in "/" + page.mutants[-1]["id"]:
+        page.tab.press(key)
+    expect_listed(page, "a search by id", page.mutants[-1:])
+
+
+def check_history(page: Page) -> None:
+    page.click("#show-mutants")
+    while page.texts("#statuses input:not(:checked)"):
+        page.click("#statuses input:not(:checked)")
     function = page.texts("nav .function > :first-child")[0]
     page.click("nav .function")
     expect("the functions listed", set(page.texts(".mutant .about code")), {function})
-    page.click("nav .total")
-    expect_listed(page, "all files", mutants)
+    last = f'[data-id="{page.ids(".mutant")[-1]}"]'
+    page.each(last, "node.scrollIntoView()")
+    chosen = page.view()
+
+    page.click(f"{last} .id a")
+    linked = page.view()
+    expect("a link", page.ids(".mutant"), page.ids(last))
+    for steps, wanted in ((-1, chosen), (1, linked), (-1, chosen)):
+        page.travel(steps)
+        expect("after Back" if steps < 0 else "after Forward", page.view(), wanted)
+    page.tab.open("about:blank")
+    page.travel(-1)
+    expect("back from another page", page.view(), chosen)
 
 
-def check_keys(page: Page, mutants: list[Json]) -> None:
-    first = page.texts(".mutant h3 a")[:1]
-    for key in "jjk" if len(mutants) > 1 else "j":
-        page.press(key)
-    expect("the mutant in focus", page.texts(".mutant:focus h3 a"), first)
-    for key in "/" + mutants[-1]["id"]:
-        page.press(key)
-    expect_listed(page, "a search by id", mutants[-1:])
-
-
-def check_diffs(page: Page, mutants: list[Json]) -> None:
+def check_diffs(page: Page) -> None:
     """Follows links to mutants from all over the report. Python counts characters as the report does."""
-    for mutant in mutants[:: len(mutants) // 20 + 1]:
-        page.evaluate(f"new Promise((done) => {{ onhashchange = done; location.hash = {json.dumps(mutant['id'])}; }})")
+    longest = max(page.mutants, key=lambda mutant: len(mutant["replacement"]))
+    for mutant in [longest, *page.mutants[:: len(page.mutants) // 20 + 1]]:
+        page.tab.open(f"{page.url}#{mutant['id']}")
+        page.await_paint()
         expect_listed(page, "a link", [mutant])
         start, end = mutant["location"]["start"], mutant["location"]["end"]
         *whole_lines, last = mutant["source"].split("\n")[start["line"] - 1 : end["line"]]
         original = "\n".join([*whole_lines, last[: end["column"] - 1]])[start["column"] - 1 :]
-        for tag, code in (("del", original), ("ins", mutant["replacement"])):
-            shown, wanted = page.texts(f".mutant {tag}")[0], code.replace("\r", "")
-            if shown.endswith(" … "):
-                wanted = wanted[: len(shown) - 3] + " … "
-            expect(f"the diff of {mutant['id']}", shown, wanted)
+        codes = [code.replace("\r", "") for code in (original, mutant["replacement"])]
+        shown = [text.removesuffix(" … ") for text in page.texts(".mutant :is(del, ins)")]
+        places = range(len(os.path.commonprefix(codes)) + 1)
+        is_faithful = any(codes[0].startswith(shown[0], at) and codes[1].startswith(shown[1], at) for at in places)
+        expect(f"the diff of {mutant['id']} is its code, and shows a change", is_faithful and len(set(shown)), 2)
 
 
-def check_quiet(page: Page, url: str) -> None:
-    expect("script errors", page.seen("Runtime.exceptionThrown"), [])
-    expect("browser errors", [log for log in page.seen("Log.entryAdded") if log["entry"]["level"] == "error"], [])
-    expect("requests", [sent["request"]["url"] for sent in page.seen("Network.requestWillBeSent")], [url])
+def check_contrast(page: Page) -> None:
+    for tab in ("gaps", "mutants"):
+        page.click(f"#show-{tab}")
+        for theme in ("light", "dark"):
+            page.each(":root", f"node.style.colorScheme = '{theme}'")
+            ratio, text = page.tab.evaluate(LOWEST_CONTRAST)
+            if ratio < LEAST_CONTRAST:
+                raise Failure(f"in the {theme} theme, {text} has a contrast of {ratio:.1f}")
 
 
-def check(report: Path, screenshot: Path | None) -> None:
-    mutants, url = embedded_mutants(report), report.resolve().as_uri()
-    with new_page() as page:
-        started = time.monotonic()
-        page.open(url)
-        print(f"{len(mutants)} mutants, loaded in {time.monotonic() - started:.2f} s")
-        if screenshot:
-            screenshot.write_bytes(base64.b64decode(page.call("Page.captureScreenshot")["data"]))
-        check_quiet(page, url)
-        expect_listed(page, "on opening", [mutant for mutant in mutants if mutant["status"] in UNDETECTED] or mutants)
-        if mutants:
-            for step in (check_filters, check_function_scores, check_keys, check_diffs):
-                step(page, mutants)
-        check_quiet(page, url)
+def check_narrow_window(page: Page) -> None:
+    page.tab.resize(390, 700)
+    expect("the page is no wider than a phone", page.each(":root", "node.scrollWidth <= innerWidth"), [True])
+    page.open(f"#{page.mutants[-1]['id']}")
+    expect("a link's mutant is in sight", page.view()["in sight"], [page.mutants[-1]["id"]])
+
+
+def check(tab: Tab, report: Path, screenshot: Path | None) -> None:
+    page = Page(tab, report)
+    tab.resize(1400, 900)
+    started = time.monotonic()
+    page.open()
+    print(f"{len(page.mutants)} mutants, loaded in {time.monotonic() - started:.2f} s")
+    if screenshot:
+        screenshot.write_bytes(tab.screenshot())
+    check_gaps(page)
+    steps = [check_filters, check_search, check_keys, check_history, check_diffs, check_contrast, check_narrow_window]
+    for step in steps if page.mutants else []:
+        page.open()
+        step(page)
+    expect("errors and requests", tab.complaints(), [])
 
 
 def give_up(*_: object) -> None:
@@ -224,12 +243,14 @@ def give_up(*_: object) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("report", type=Path, metavar="REPORT_HTML")
+    parser.add_argument("--browser", choices=BROWSERS, default="chromium")
     parser.add_argument("--screenshot", type=Path, metavar="PNG", help="save the page as it opens")
     arguments = parser.parse_args()
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(TIME_LIMIT_SECONDS)
     try:
-        check(arguments.report, arguments.screenshot)
+        with BROWSERS[arguments.browser]() as tab:
+            check(tab, arguments.report, arguments.screenshot)
     except (Failure, OSError) as failure:
         sys.exit(f"{arguments.report}: {failure}")
     print("ok")

@@ -14,7 +14,7 @@ env:
   MUTAGEN_GIT: ${{ vars.MUTAGEN_GIT }}
 
 jobs:
-  # Fails a pull request if a mutant of a line that it changes goes undetected.
+  # Fails a pull request if it introduces a mutant that goes undetected.
   changes:
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
@@ -23,7 +23,7 @@ jobs:
         with:
           fetch-depth: 0 # --since needs the commit where the branch began.
       - run: cargo install --locked --git "$MUTAGEN_GIT" mutagen-runner
-      - run: cargo mutagen --workspace --all --since "origin/$GITHUB_BASE_REF"
+      - run: cargo mutagen --workspace --all --since "origin/$GITHUB_BASE_REF" --new-only
 
   # Judges everything, a quarter on each machine.
   shard:

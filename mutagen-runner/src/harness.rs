@@ -10,13 +10,14 @@ use crate::judge::suite::{Kind, Suite, TestArguments};
 use crate::judge::{self, Activation, Effort, Judgement, Recollection, Task};
 use crate::listing::{DistinctEdits, Listing, Subject};
 use crate::process::Launch;
-use crate::report::{Gate, Outcome, Report, Run, counted, terminal};
+use crate::report::{Gate, MutantResult, Report, RunInfo, terminal};
 use crate::sandbox::isolation::{Isolation, Products};
 use crate::sandbox::job::SandboxExecutor;
 use crate::sandbox::snapshot::Snapshot;
 use crate::sandbox::supervisors::Supervisors;
 use crate::sandbox::{Rights, Sandbox, Site, supervisor};
 use crate::source::Source;
+use crate::wording::counted;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Write;
@@ -82,7 +83,9 @@ impl Harness {
     fn judge(&self) -> Result<(Report, usize)> {
         let root = self.workspace_root()?;
         let (sources, subjects) = registered(&root)?;
-        let accepted = Accepted::load(&root)?;
+        let mut accepted = Accepted::load(&root)?;
+        let mutants: Vec<_> = subjects.iter().map(|it| it.mutant.clone()).collect();
+        accepted.follow(&mutants, &sources, &root);
         let program = canonical(&std::env::current_exe().cannot("find", "this test binary")?)?;
 
         // Cargo keeps test binaries in `TARGET/PROFILE/deps`.
@@ -111,10 +114,10 @@ impl Harness {
         });
         sandbox.fill(&snapshot, products.ok().as_slice())?;
 
-        let outcomes = Mutex::new(BTreeMap::new());
+        let results = Mutex::new(BTreeMap::new());
         let deliver = |Subject { mutant, .. }: &Subject, judgement: Judgement| {
-            let outcome = Outcome::new(mutant.clone(), judgement.verdict, &accepted);
-            outcomes.lock().unwrap().insert(mutant.id.clone(), outcome);
+            let result = MutantResult::new(mutant.clone(), judgement.verdict, &accepted);
+            results.lock().unwrap().insert(mutant.id.clone(), result);
             Ok(())
         };
         let task = Task {
@@ -147,9 +150,9 @@ impl Harness {
             &notices,
             &mut effort,
         )?;
-        let outcomes = outcomes.into_inner().unwrap().into_values().collect();
+        let results = results.into_inner().unwrap().into_values().collect();
         Ok((
-            Report::new(sources, outcomes, Run::default()),
+            Report::new(sources, results, RunInfo::default()),
             effort.judges,
         ))
     }

@@ -19,6 +19,7 @@ mod event;
 mod files;
 mod harness;
 mod judge;
+mod layout;
 mod listing;
 mod mutant;
 mod process;

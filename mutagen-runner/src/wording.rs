@@ -8,7 +8,15 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// Code on one line, cut to a length that fits in a sentence.
 pub fn brief(code: &str) -> String {
     const LONGEST: usize = 60;
-    let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut line = String::new();
+    for part in code.lines() {
+        // rustfmt breaks a chain of calls before each dot.
+        let continues_chain = part.trim_start().starts_with('.');
+        for (number, word) in part.split_whitespace().enumerate() {
+            let is_joined = line.is_empty() || number == 0 && continues_chain;
+            line.extend([if is_joined { "" } else { " " }, word]);
+        }
+    }
     line.char_indices()
         .nth(LONGEST)
         .map_or(line.clone(), |(at, _)| format!("{}…", &line[..at]))
@@ -21,6 +29,7 @@ mod tests {
     #[test]
     fn long_code_is_cut_after_sixty_characters() {
         assert_eq!(brief("a\n    + b"), "a + b");
+        assert_eq!(brief("a\n    .b() .. c"), "a.b() .. c");
         assert_eq!(brief(&"é".repeat(60)), "é".repeat(60));
         assert_eq!(brief(&"é".repeat(61)), "é".repeat(60) + "…");
     }

@@ -31,3 +31,5 @@ mod site;
 #[cfg(test)]
 mod testing;
 mod tokens;
+
+pub use tokens::Digest;

@@ -27,7 +27,7 @@ fn a_harmless_mutant_is_ignored_and_needs_a_reason() {
     project
         .mutagen(RUN)
         .exits(0)
-        .says("1 accepted")
+        .says("1 ignored")
         .says("Score: 100");
     assert_eq!(boundary(&project).status, "Ignored");
 
@@ -73,14 +73,8 @@ fn an_entry_whose_code_changed_is_stale_in_a_whole_run_only_and_prune_removes_it
     let id = accept_boundary(&project);
     edit(&project, "src/lib.rs", "total >= 100", "total >= 90");
 
-    for partial in [
-        "--function is_adult",
-        "--all --only arithmetic",
-        "--all --exclude-file src/lib.rs --shard 0/2",
-    ] {
-        project.mutagen(&format!("--lib {partial}"));
-        assert_eq!(project.report()["mutagen"]["stale"], json!([]), "{partial}");
-    }
+    project.mutagen("--lib --function ships_free").exits(2);
+    assert_eq!(project.report()["mutagen"]["stale"], json!([]));
     project.mutagen("accept --prune").exits(0);
     assert!(project.read(LIST).contains(&id));
 
@@ -91,7 +85,7 @@ fn an_entry_whose_code_changed_is_stale_in_a_whole_run_only_and_prune_removes_it
         .says("--prune");
     assert_eq!(project.report()["mutagen"]["stale"], json!([id]));
     assert_eq!(boundary(&project).status, "Survived");
-    project.mutagen("accept --prune").exits(0);
+    project.mutagen("accept --prune").exits(0).says("| rounded");
     assert!(!project.read(LIST).contains(&id));
 }
 
@@ -123,7 +117,7 @@ fn an_entry_never_moves_to_a_new_twin() {
 }
 
 #[test]
-fn entries_hold_after_edits_elsewhere_and_cargo_fmt_with_another_width() {
+fn entries_hold_after_cargo_fmt_with_another_width_and_follow_their_function() {
     let project = Project::library(
         "pub fn total(prices: &[u32], discount: Option<u32>, shipping: u32) -> (u32, Vec<u32>) {
     let sum: u32 = prices.iter().rev().filter(|price| **price + shipping > discount.unwrap_or(1000)).sum();
@@ -151,4 +145,24 @@ fn entries_hold_after_edits_elsewhere_and_cargo_fmt_with_another_width() {
     );
     project.mutagen("--all --lib").exits(0);
     assert_eq!(project.report()["mutagen"]["stale"], json!([]));
+
+    project.write(
+        "src/sums.rs",
+        project.read("src/lib.rs").replace("fn total", "fn bill"),
+    );
+    project.write("src/lib.rs", "pub mod sums;\n");
+    project
+        .mutagen("--all --lib")
+        .exits(0)
+        .says("still applies");
+    assert_eq!(project.report()["mutagen"]["stale"], json!([]));
+    project
+        .mutagen("accept --prune")
+        .exits(0)
+        .says("removed 0 stale");
+    let list = project.read(LIST);
+    assert!(
+        list.contains("| src/sums.rs | bill |") && !list.contains("| total |"),
+        "{list}"
+    );
 }

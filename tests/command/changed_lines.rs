@@ -81,15 +81,24 @@ fn a_diff_with_nothing_to_mutate_passes_and_replaces_the_last_report() {
 }
 
 #[test]
-fn a_diff_that_does_not_match_the_source_is_refused() {
+fn new_only_passes_a_change_that_only_moves_and_tidies_and_fails_one_that_adds() {
     let project = committed_shop();
-    edit(&project, "src/lib.rs", "total >= 100", "total >= 90");
-    save_diff(&project);
-    edit(&project, "src/lib.rs", "total >= 90", "total >= 80");
-    project
-        .mutagen("--in-diff change.diff")
-        .exits(1)
-        .says("does not match the source at src/lib.rs:8");
+    let fee = "pub fn with_fee(price: u32, fee: u32) -> u32 {\n    price + fee\n}\n";
+    edit(&project, "src/lib.rs", fee, "pub mod fees;\n");
+    project.write("src/fees.rs", fee);
+    edit(
+        &project,
+        "src/lib.rs",
+        "total >= 100",
+        "total >= 100 // Cents.",
+    );
+    let gate = || project.mutagen("--lib --since main --new-only");
+    gate().exits(0).says("known debt");
+    assert_eq!(functions(&project.mutants()), ["ships_free", "with_fee"]);
+
+    edit(&project, "src/fees.rs", "price + fee", "price + fee * 2");
+    gate().exits(2).says("with_fee");
+    project.mutagen("--all --new-only").exits(1).says("--since");
     project
         .mutagen("--in-diff absent.diff")
         .exits(1)

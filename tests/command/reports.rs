@@ -1,6 +1,7 @@
 //! What a run and a listing print and write.
 
-use crate::support::{boundary, list, shop};
+use crate::support::{boundary, functions, list, shop};
+use cargo_metadata::Message;
 use mutagen_tests::{Project, repository, run};
 use serde_json::Value;
 
@@ -19,7 +20,7 @@ fn assert_valid(document: &Value, schema: &str) {
 }
 
 #[test]
-fn a_run_prints_its_survivors_and_writes_reports_that_follow_their_schemas() {
+fn a_run_prints_its_gaps_and_writes_reports_that_follow_their_schemas() {
     let project = shop();
     project.append(
         "src/lib.rs",
@@ -30,32 +31,57 @@ fn a_run_prints_its_survivors_and_writes_reports_that_follow_their_schemas() {
         .says("src/lib.rs:8:11")
         .says("-    total >= 100\n+    total > 100\n")
         .says("calls `with_fee`");
+    let printed = &ran.stdout;
     assert!(
-        !ran.stdout.contains("age >") && !ran.stdout.contains("::warning"),
-        "{}",
-        ran.stdout
+        !printed.contains("age >") && !printed.contains("::warning"),
+        "{printed}"
     );
 
-    let [report, sarif]: [Value; 2] = ["out/report.json", "out/report.sarif"]
-        .map(|file| serde_json::from_str(&project.read(file)).unwrap());
+    let read = |file| serde_json::from_str::<Value>(&project.read(file)).unwrap();
+    let (report, sarif) = (read("out/report.json"), read("out/report.sarif"));
     assert_valid(&report, "stryker.json");
     assert_valid(&sarif, "sarif.json");
+    let first_gap = report["mutagen"]["gaps"][0]["id"].as_str().unwrap();
+    ran.says(&format!("cargo mutagen replay {first_gap} --output out"));
+    assert!(project.read("out/report.html").contains(first_gap));
+}
 
-    let mutants = mutagen_tests::mutants_of(&report);
-    let undetected = mutants
-        .iter()
-        .filter(|mutant| mutant.status == "Survived" || mutant.status == "NoCoverage");
-    let results = sarif["runs"][0]["results"].as_array().unwrap();
-    let warned: Vec<_> = results
-        .iter()
-        .map(|result| &result["partialFingerprints"]["mutantId/v1"])
-        .collect();
+#[test]
+fn an_editor_chooses_by_place_and_reads_cargos_messages() {
+    let project = shop();
+    let ran = project.mutagen("--lib --at src/lib.rs:8:5 --message-format json");
+    let ran = ran.exits(2).says("Score");
+    assert_eq!(functions(&project.mutants()), ["ships_free"]);
+    let messages = cargo_metadata::Message::parse_stream(ran.stdout.as_bytes());
+    let messages: Vec<_> = messages.map(Result::unwrap).collect();
+    let [
+        Message::CompilerMessage(warning),
+        Message::BuildFinished(end),
+    ] = &messages[..]
+    else {
+        panic!("{}", ran.stdout)
+    };
+    let span = &warning.message.spans[0];
     assert_eq!(
-        warned,
-        undetected.map(|mutant| &*mutant.id).collect::<Vec<_>>()
+        (&*span.file_name, span.line_start, span.column_start),
+        ("src/lib.rs", 8, 11)
     );
-    let html = project.read("out/report.html");
-    assert!(mutants.iter().all(|mutant| html.contains(&mutant.id)));
+    assert_eq!((&*warning.target.name, end.success), ("shop", false));
+
+    project.write("src/lib.rs", format!("\n{}", project.read("src/lib.rs")));
+    let short = project
+        .mutagen("show --message-format short")
+        .exits(0)
+        .stdout;
+    assert!(
+        short.starts_with("src/lib.rs:9:11: warning: In `ships_free`"),
+        "{short}"
+    );
+    assert_eq!(short.lines().count(), 1);
+    project
+        .mutagen("--at src/lib.rs:2")
+        .exits(1)
+        .says("src/lib.rs:2");
 }
 
 #[test]
@@ -91,7 +117,7 @@ fn github_actions_gets_annotations_from_the_repository_root_and_a_summary() {
     let ran = run(command.env("GITHUB_WORKSPACE", project.root.parent().unwrap())).exits(2);
 
     let id = boundary(&project).id;
-    ran.says(&format!("\n::warning file=project/src/lib.rs,line=8,col=11,endColumn=13,title=Undetected mutant {id}::"));
+    ran.says("\n::warning file=project/src/lib.rs,line=8,col=11,endColumn=13,title=Gap g");
     let summary = repository.read("summary.md");
     assert!(
         summary.starts_with("From an earlier step.\n## Mutation score: 50")

@@ -124,7 +124,7 @@ fn a_narrow_run_leaves_every_other_mutant_to_be_shown_replayed_and_accepted() {
         .mutagen("replay")
         .exits(2)
         .says(&format!("Killed {survivor}"))
-        .says(&format!("NoCoverage {unreached}"));
+        .says(&format!("No coverage {unreached}"));
     assert!(!project.mutagen("replay").stdout.contains(&survivor));
     project
         .mutagen(&format!("replay {survivor} {unreached}"))

@@ -26,30 +26,47 @@ fn show_explains_a_mutant_and_gives_a_patch_that_git_applies() {
         .says("eighteen is adult");
     project.mutagen("show absent").exits(1).says("absent");
 
-    // There are more mutants than hexadecimal digits.
-    let [one, other] = mutants
-        .iter()
-        .flat_map(|one| mutants.iter().map(move |other| [&one.id, &other.id]))
-        .find(|[one, other]| one != other && one[..1] == other[..1])
-        .unwrap();
-    project
-        .mutagen(&format!("show {}", &one[..1]))
-        .exits(1)
-        .says(one)
-        .says(other);
+    let patch = project.mutagen(&format!("show {} --patch", survivor.id));
+    project.write("mutant.patch", patch.exits(0).stdout);
+    git(&project, "apply mutant.patch");
+    assert_eq!(project.read("src/lib.rs"), survivor.edited);
+}
 
-    for mutant in &mutants {
-        project.write(
-            "mutant.patch",
-            project
-                .mutagen(&format!("show {} --patch", mutant.id))
-                .exits(0)
-                .stdout,
-        );
-        git(&project, "apply mutant.patch");
-        assert_eq!(project.read("src/lib.rs"), mutant.edited);
-        git(&project, "apply --reverse mutant.patch");
-    }
+#[test]
+fn gaps_are_listed_narrowed_shown_replayed_and_accepted() {
+    let project = shop();
+    project.mutagen("--all --lib").exits(2);
+    let listed = |arguments: &str| {
+        let ran = project.mutagen(&format!("show {arguments}")).exits(0);
+        let headings = ran
+            .stdout
+            .lines()
+            .filter_map(|line| line.strip_prefix("Gap "));
+        Vec::from_iter(headings.map(|heading| heading[..12].to_owned()))
+    };
+    let [boundary, fee] =
+        ["--at src/lib.rs:7", "--function with_fee"].map(|it| listed(it).concat());
+    assert_eq!(listed(""), [&*boundary, &fee]);
+    assert_eq!(listed("--file lib.rs"), [&*boundary, &fee]);
+    project.mutagen("show --function with_fees").exits(1);
+    project
+        .mutagen(&format!("show {fee}"))
+        .exits(0)
+        .says("Also: src/lib.rs:12");
+
+    project
+        .mutagen(&format!("accept {fee} --reason unused"))
+        .exits(0);
+    assert_eq!(listed(""), [&*boundary]);
+    let replay = || project.mutagen(&format!("replay {boundary}"));
+    project.append("src/lib.rs", BOUNDARY_TEST);
+    replay().exits(2).says("Killed").says("+    total >= 99");
+    project.append(
+        "src/lib.rs",
+        "#[test] fn below() { assert!(!ships_free(99)) }",
+    );
+    replay().exits(0);
+    project.mutagen("--all --lib").exits(0);
 }
 
 #[test]

@@ -78,9 +78,9 @@ fn a_closed_pipe_is_quiet_and_changes_no_exit_code() {
 fn the_settings_of_cargo_mutants_get_a_notice_that_they_are_not_read() {
     let project = shop();
     project.write(".cargo/mutants.toml", "exclude_globs = ['src/lib.rs']");
-    project
-        .mutagen("--function is_adult --lib")
-        .exits(0)
-        .says(".cargo/mutants.toml")
-        .says("not read");
+    // With no line to mutate, nothing is built.
+    let ran = project
+        .write("none.diff", "")
+        .mutagen("--in-diff none.diff");
+    ran.exits(0).says(".cargo/mutants.toml").says("not read");
 }

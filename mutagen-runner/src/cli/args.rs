@@ -1,6 +1,8 @@
 //! The command line.
 
-use crate::config::flags::RunArgs;
+use super::last_run::LastRun;
+use super::output::MessageFormat;
+use crate::config::flags::{Place, RunArgs};
 use crate::config::quantities::percentage;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 use std::path::PathBuf;
@@ -28,6 +30,9 @@ pub struct Cli {
     pub command: Option<Command>,
     #[command(flatten)]
     pub run: RunArgs,
+    /// How to print gaps
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t, hide = true, help_heading = None)]
+    pub message_format: MessageFormat,
     /// When to colour the output
     #[arg(
         long,
@@ -46,19 +51,11 @@ pub struct Cli {
 pub enum Command {
     /// List the mutants, without running tests
     List(Box<RunArgs>),
-    /// Show a mutant's diff, cause, tests and output
-    Show {
-        /// A mutant's id, or a unique prefix of it
-        id: String,
-        /// Print only a patch, for `git apply`
-        #[arg(long)]
-        patch: bool,
-        #[command(flatten)]
-        last: LastRun,
-    },
+    /// List the gaps, or show a gap or a mutant
+    Show(ShowArgs),
     /// Judge mutants again, with today's tests
     Replay {
-        /// Ids, or unique prefixes [default: every undetected mutant]
+        /// Ids of gaps or mutants, or unique prefixes [default: every undetected mutant]
         #[arg(value_name = "ID")]
         ids: Vec<String>,
         /// Print the command that runs one test with the mutant active, for a debugger
@@ -69,18 +66,8 @@ pub enum Command {
     },
     /// Record mutants as harmless, or as known debt
     Accept(AcceptArgs),
-    /// Join the reports of shards
-    Merge {
-        /// The output directory of each shard
-        #[arg(required = true, value_name = "DIR")]
-        parts: Vec<PathBuf>,
-        /// Where to write the joined reports
-        #[arg(short, long, value_name = "DIR")]
-        output: PathBuf,
-        /// Pass at this score, from 0 to 100
-        #[arg(long, value_name = "N", value_parser = percentage)]
-        min_score: Option<f64>,
-    },
+    /// Join the reports of shards, or of runs with other features or targets
+    Merge(MergeArgs),
     /// Print the catalogue of operators
     Operators,
     /// Print a completion script for a shell
@@ -90,21 +77,49 @@ pub enum Command {
     Help { topic: Option<String> },
 }
 
-/// Where to find the last run's report.
 #[derive(Args)]
-pub struct LastRun {
-    /// The directory of the report [default: target/mutagen]
+pub struct ShowArgs {
+    /// A gap's or a mutant's id, or a unique prefix of it [default: list every gap]
+    pub id: Option<String>,
+    /// Print only a patch, for `git apply`
+    #[arg(long, requires = "id", conflicts_with = "message_format")]
+    pub patch: bool,
+    /// List only the gaps of these files
+    #[arg(long, value_name = "GLOB", conflicts_with = "id")]
+    pub file: Vec<String>,
+    /// List only the gaps of this function, or of this type's functions
+    #[arg(long, value_name = "PATH", conflicts_with = "id")]
+    pub function: Vec<String>,
+    /// List only the gaps of the function at this place
+    #[arg(long, value_name = "FILE:LINE", conflicts_with = "id")]
+    pub at: Vec<Place>,
+    /// How to print gaps
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
+    pub message_format: MessageFormat,
+    #[command(flatten)]
+    pub last: LastRun,
+}
+
+#[derive(Args)]
+pub struct MergeArgs {
+    /// The output directory of each shard or run
+    #[arg(required = true, value_name = "DIR")]
+    pub parts: Vec<PathBuf>,
+    /// Where to write the joined reports
     #[arg(short, long, value_name = "DIR")]
-    pub output: Option<PathBuf>,
-    /// The path to Cargo.toml
-    #[arg(long, value_name = "PATH")]
-    pub manifest_path: Option<PathBuf>,
+    pub output: PathBuf,
+    /// Pass at this score, from 0 to 100
+    #[arg(long, value_name = "N", value_parser = percentage)]
+    pub min_score: Option<f64>,
+    /// How to print gaps
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t)]
+    pub message_format: MessageFormat,
 }
 
 #[derive(Args)]
 #[command(group = clap::ArgGroup::new("what").required(true).multiple(true))]
 pub struct AcceptArgs {
-    /// Ids, or unique prefixes, of harmless mutants
+    /// Ids, or unique prefixes, of harmless mutants or gaps
     #[arg(value_name = "ID", group = "what", requires = "reason")]
     pub ids: Vec<String>,
     /// Why they are harmless
@@ -113,7 +128,7 @@ pub struct AcceptArgs {
     /// Record every undetected mutant of the last run as known debt
     #[arg(long, group = "what")]
     pub existing: bool,
-    /// Remove the entries that the last run found stale
+    /// Remove the entries that the last run found stale, and update those that moved
     #[arg(long, group = "what")]
     pub prune: bool,
     #[command(flatten)]

@@ -1,5 +1,6 @@
 //! The one home of the terminal. Results go to standard output, and everything else to standard error.
 
+use super::time_left::{TimeLeft, roughly};
 use crate::event::{Event, Observer};
 use crate::report::terminal::{BOLD, DIM, RED, YELLOW, printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -31,30 +32,43 @@ pub fn error(message: &str) {
 
 /// A bar on a terminal, and plain lines in a log.
 pub struct Console {
-    stage: Mutex<(ProgressBar, Instant)>,
+    stage: Mutex<Stage>,
     is_verbose: bool,
+}
+
+struct Stage {
+    bar: ProgressBar,
+    last_line: Instant,
+    time_left: TimeLeft,
+}
+
+impl Stage {
+    fn new(bar: ProgressBar) -> Stage {
+        Stage {
+            bar,
+            last_line: Instant::now(),
+            time_left: TimeLeft::default(),
+        }
+    }
 }
 
 impl Console {
     pub fn new(is_verbose: bool) -> Console {
         Console {
-            stage: Mutex::new((ProgressBar::hidden(), Instant::now())),
+            stage: Mutex::new(Stage::new(ProgressBar::hidden())),
             is_verbose,
         }
     }
 
     pub fn finish(&self) {
-        self.stage.lock().unwrap().0.finish_and_clear();
+        self.stage.lock().unwrap().bar.finish_and_clear();
     }
 
     fn begin(&self, name: &str, steps: Option<usize>) {
         self.finish();
         say(&format!("{BOLD}{}{BOLD:#}", printable(name)));
         let (bar, template) = match steps {
-            Some(steps) => (
-                ProgressBar::new(steps as u64),
-                "{bar:40} {pos}/{len}, {eta} left",
-            ),
+            Some(steps) => (ProgressBar::new(steps as u64), "{bar:40} {pos}/{len}{msg}"),
             None => (ProgressBar::new_spinner(), "{spinner} {elapsed}"),
         };
         let bar = bar
@@ -63,25 +77,32 @@ impl Console {
         if std::io::stderr().is_terminal() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        *self.stage.lock().unwrap() = (bar, Instant::now());
+        *self.stage.lock().unwrap() = Stage::new(bar);
     }
 
     fn step(&self) {
-        let (bar, last_line) = &mut *self.stage.lock().unwrap();
+        let Stage {
+            bar,
+            last_line,
+            time_left,
+        } = &mut *self.stage.lock().unwrap();
         bar.inc(1);
-        if bar.is_hidden() && bar.length().is_some() && last_line.elapsed() > LOG_INTERVAL {
+        let (done, Some(total)) = (bar.position(), bar.length()) else {
+            return;
+        };
+        let estimate = time_left.estimate(bar.elapsed(), done, total);
+        let remark = estimate.map_or(String::new(), |left| {
+            format!(", about {} left", roughly(left))
+        });
+        if bar.is_hidden() && last_line.elapsed() > LOG_INTERVAL {
             *last_line = Instant::now();
-            say(&format!(
-                "  {} of {}, about {} s left",
-                bar.position(),
-                bar.length().unwrap_or_default(),
-                bar.eta().as_secs()
-            ));
+            say(&format!("  {done} of {total}{remark}"));
         }
+        bar.set_message(remark);
     }
 
     fn say_over_bar(&self, text: &str) {
-        self.stage.lock().unwrap().0.suspend(|| say(text));
+        self.stage.lock().unwrap().bar.suspend(|| say(text));
     }
 }
 
@@ -97,7 +118,7 @@ impl Observer for Console {
                 self.say_over_bar(&format!("{DIM}{}{DIM:#}", printable(text)))
             }
             Event::Verdict(mutant, verdict) if self.is_verbose => {
-                let line = format!("{} {} {:?}", mutant.id, mutant.place(), verdict.status);
+                let line = format!("{} {} {}", mutant.id, mutant.place(), verdict.status);
                 self.detail(&line);
             }
             Event::Detail(_) | Event::Verdict(..) => {}

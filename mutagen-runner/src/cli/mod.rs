@@ -1,12 +1,16 @@
 //! `cargo mutagen`.
 
+mod accept;
 mod args;
 mod catalogue;
 pub mod console;
+mod last_run;
+mod merge;
 mod output;
 mod replay;
-mod review;
 mod run;
+mod show;
+mod time_left;
 
 use crate::error::{Exit, Result, fault};
 use crate::pipeline::Goal;
@@ -42,33 +46,30 @@ pub fn command() -> Result<Exit> {
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
     let console = &Console::new(cli.verbose);
-    match cli.command {
-        None => return run::run(&cli.run, arguments, Goal::Judge, console),
-        Some(Command::List(args)) => return run::run(&args, arguments, Goal::List, console),
-        Some(Command::Show { id, patch, last }) => return review::show(&id, patch, &last),
+    let run = |args, goal| run::run(args, arguments, goal, cli.message_format, console);
+    match &cli.command {
+        None => return run(&cli.run, Goal::Judge),
+        Some(Command::List(args)) => return run(args, Goal::List),
+        Some(Command::Show(args)) => return show::show(args),
         Some(Command::Replay {
             ids,
             print_command,
             last,
         }) => {
-            let goal = if print_command {
+            let goal = if *print_command {
                 Goal::Debug
             } else {
                 Goal::Replay
             };
-            return replay::replay(&ids, goal, &last, console);
+            return replay::replay(ids, goal, last, console);
         }
-        Some(Command::Accept(args)) => return review::accept(&args),
-        Some(Command::Merge {
-            parts,
-            output,
-            min_score,
-        }) => return review::merge(&parts, &output, min_score),
+        Some(Command::Accept(args)) => return accept::accept(args),
+        Some(Command::Merge(args)) => return merge::merge(args),
         Some(Command::Operators) => console::print(&catalogue::describe()),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(
-                shell,
+                *shell,
                 &mut with_every_option(Cli::command()),
                 "cargo-mutagen",
                 &mut script,

@@ -1,53 +1,123 @@
-//! Gives a report to the user: on the terminal, in files, and to GitHub.
+//! Gives a report to the user: on the terminal, in files, to an editor and to GitHub.
 
 use super::console;
+use crate::config::workspace::Workspace;
 use crate::error::{Context, Exit, Result};
 use crate::files::write_atomically;
-use crate::report::{Gate, Report, github, html, json, sarif, terminal};
+use crate::report::diagnostics::{self, CurrentFile, Diagnostic};
+use crate::report::{Gap, Gate, Report, github, html, json, sarif, terminal};
+use crate::source::Source;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-/// `prefix` is the workspace's path in its repository.
-pub fn write(report: &Report, directory: &Path, prefix: &str) -> Result<()> {
-    let [as_json, as_html, as_sarif] = crate::report::files(directory);
-    write_atomically(&as_json, json::render(report))?;
-    write_atomically(&as_html, html::render(report))?;
-    write_atomically(&as_sarif, sarif::render(report, prefix))
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum MessageFormat {
+    #[default]
+    Human,
+    Short,
+    #[value(alias = "json-diagnostic-rendered-ansi")]
+    Json,
 }
 
-/// `news` goes before the totals.
-pub fn conclude(
-    report: &Report,
-    news: &str,
-    directory: &Path,
-    gate: Gate,
-    prefix: &str,
-) -> Result<Exit> {
-    console::print(&format!(
-        "\n{}{news}{}",
-        terminal::survivors(report),
-        terminal::totals(report)
-    ));
-    write(report, directory, prefix)?;
-    let here = std::env::current_dir().unwrap_or_default();
-    console::say(&format!(
-        "Reports are in {}",
-        directory.strip_prefix(here).unwrap_or(directory).display()
-    ));
-    if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-        console::print_raw(github::annotations(report, prefix).as_bytes());
-        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") {
-            let file = File::options().create(true).append(true).open(&path);
-            file.and_then(|mut file| file.write_all(github::summary(report).as_bytes()))
-                .cannot("write", &path)?;
+impl MessageFormat {
+    /// Prints what is meant for people. It keeps off standard output if a program reads that.
+    pub fn tell(self, text: &str) {
+        match self {
+            MessageFormat::Human => console::print(text),
+            _ => console::say(text.trim_end()),
         }
     }
-    Ok(gate.check(report).map_or_else(
-        |(exit, reason)| {
-            console::error(&reason);
-            exit
-        },
-        |()| Exit::Success,
-    ))
+}
+
+pub struct Output<'a> {
+    pub directory: &'a Path,
+    pub format: MessageFormat,
+    /// `merge` may run where there is none.
+    pub workspace: Option<&'a Workspace>,
+}
+
+impl Output<'_> {
+    pub fn write(&self, report: &Report) -> Result<()> {
+        let [as_json, as_html, as_sarif] = crate::report::files(self.directory);
+        write_atomically(&as_json, json::render(report))?;
+        write_atomically(&as_html, html::render(report))?;
+        write_atomically(&as_sarif, sarif::render(report, &self.prefix()))
+    }
+
+    /// `news` goes before the totals.
+    pub fn conclude(&self, report: &Report, news: &str, gate: Gate) -> Result<Exit> {
+        match self.format {
+            MessageFormat::Human => console::print(&format!("\n{}", terminal::findings(report))),
+            format => warn_of(&report.open_gaps(), report, format, self.workspace),
+        }
+        let (unjudged, totals) = (terminal::unjudged(report), terminal::totals(report));
+        self.format.tell(&format!("{unjudged}{news}{totals}"));
+
+        self.write(report)?;
+        let here = std::env::current_dir().unwrap_or_default();
+        let directory = self.directory.strip_prefix(here).unwrap_or(self.directory);
+        console::say(&format!("Reports are in {}", directory.display()));
+        if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+            self.tell_github(report)?;
+        }
+
+        let result = gate.check(report);
+        if self.format == MessageFormat::Json {
+            console::print_raw(diagnostics::finished(result.is_ok()).as_bytes());
+        }
+        let Err((exit, reason)) = result else {
+            return Ok(Exit::Success);
+        };
+        console::error(&reason);
+        Ok(exit)
+    }
+
+    fn tell_github(&self, report: &Report) -> Result<()> {
+        self.format
+            .tell(&github::annotations(report, &self.prefix()));
+        let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else {
+            return Ok(());
+        };
+        let file = File::options().create(true).append(true).open(&path);
+        let written = file.and_then(|mut file| file.write_all(github::summary(report).as_bytes()));
+        written.cannot("write", &path)
+    }
+
+    /// The workspace's path in its repository.
+    fn prefix(&self) -> String {
+        self.workspace.map(Workspace::prefix).unwrap_or_default()
+    }
+}
+
+/// Prints gaps as a compiler's warnings, at the places where their code is now.
+pub fn warn_of(
+    gaps: &[Gap],
+    report: &Report,
+    format: MessageFormat,
+    workspace: Option<&Workspace>,
+) {
+    let current = |file: &String| {
+        let reported = &report.sources[file];
+        // A file that has been deleted has none of its lines left.
+        let read = |it: &Workspace| std::fs::read_to_string(it.root.join(file)).unwrap_or_default();
+        CurrentFile::new(
+            reported,
+            workspace.map(read).map_or(reported.clone(), Source::new),
+        )
+    };
+    let mut files = HashMap::new();
+    for gap in gaps {
+        let name = &gap.example().mutant.file;
+        let file = files.entry(name).or_insert_with(|| current(name));
+        let Some(diagnostic) = Diagnostic::new(gap, file) else {
+            continue;
+        };
+        let line = match format {
+            MessageFormat::Json => diagnostic.json(report, workspace.and_then(|it| it.owner(name))),
+            _ => diagnostic.short(),
+        };
+        console::print_raw(line.as_bytes());
+    }
 }

@@ -1,45 +1,40 @@
 //! `cargo mutagen replay`.
 
-use super::args::{Cli, Command, LastRun};
+use super::args::{Cli, Command};
 use super::console::{self, Console};
-use super::review::{describe, find};
+use super::last_run::LastRun;
 use super::run;
 use crate::config::Config;
 use crate::config::flags::RunArgs;
 use crate::error::{Exit, Result, fault};
 use crate::mutant::Mutant;
 use crate::pipeline::{Findings, Goal, Pipeline};
-use crate::report::terminal::BOLD;
-use crate::report::{Outcome, Report};
+use crate::report::terminal::{self, BOLD};
+use crate::report::{self, MutantResult, Report, capitalised};
+use crate::store::worklist;
 use clap::Parser;
 
 pub fn replay(ids: &[String], goal: Goal, last: &LastRun, console: &Console) -> Result<Exit> {
+    if goal == Goal::Debug && ids.len() > 1 {
+        return Err(fault!("--print-command takes one id"));
+    }
     let (workspace, reports) = last.open()?;
-    let chosen: Vec<(&Report, &Outcome)> = match ids {
-        [] => undetected(&reports),
-        _ => ids
-            .iter()
-            .map(|id| find(&reports, id))
-            .collect::<Result<_>>()?,
-    };
-    let Some((report, _)) = chosen.first() else {
+    let (mut old, arguments) = chosen(ids, &reports)?;
+    let Some(arguments) = arguments else {
         console::print("No mutant is undetected.\n");
         return Ok(Exit::Success);
     };
-    if goal == Goal::Debug && chosen.len() > 1 {
-        return Err(fault!("--print-command takes one id"));
+    if goal == Goal::Debug {
+        // A gap's example.
+        old.truncate(1);
     }
-    let old: Vec<Mutant> = chosen
-        .iter()
-        .map(|(_, outcome)| outcome.mutant.clone())
-        .collect();
     let args = RunArgs {
         shard: None,
         output: last.output.clone(),
-        ..flags_of(report, last)?
+        ..flags_of(&arguments, last)?
     };
     let config = &Config::replaying(&args, &workspace, old.clone())?;
-    let (arguments, supervisors) = (report.run.arguments.clone(), &run::supervisors(None)?);
+    let supervisors = &run::supervisors(None)?;
     let findings = Pipeline {
         config,
         goal,
@@ -61,7 +56,7 @@ pub fn replay(ids: &[String], goal: Goal, last: &LastRun, console: &Console) -> 
     } else {
         print(&report);
     }
-    let is_gone = |old: &&Mutant| !report.outcomes.iter().any(|new| new.mutant.id == old.id);
+    let is_gone = |old: &&Mutant| !report.results.iter().any(|new| new.mutant.id == old.id);
     if let Some(Mutant { id, function, .. }) = old.iter().find(is_gone).filter(|_| !ids.is_empty())
     {
         return Err(fault!(
@@ -70,36 +65,39 @@ pub fn replay(ids: &[String], goal: Goal, last: &LastRun, console: &Console) -> 
     }
     let score = report.score();
     Ok(match score.undetected {
-        _ if score.detected + score.undetected < report.outcomes.len() => Exit::Fault,
+        _ if score.detected + score.undetected < report.results.len() => Exit::Fault,
         0 => Exit::Success,
         _ => Exit::Undetected,
     })
 }
 
-/// Each mutant whose latest verdict is undetected.
-fn undetected(reports: &[Report]) -> Vec<(&Report, &Outcome)> {
-    let mut seen = std::collections::HashSet::new();
-    let all = reports
-        .iter()
-        .flat_map(|report| report.outcomes.iter().map(move |outcome| (report, outcome)));
-    all.filter(
-        |(
-            _,
-            Outcome {
-                mutant, verdict, ..
-            },
-        )| {
-            verdict.cause != Some(crate::verdict::Cause::NotRun)
-                && seen.insert(&mutant.id)
-                && verdict.status.is_undetected()
-        },
-    )
-    .collect()
+/// The mutants to judge, and the command line that judged the first. With no ids, they are all
+/// whose latest verdict is undetected.
+fn chosen(ids: &[String], reports: &[Report]) -> Result<(Vec<Mutant>, Option<Vec<String>>)> {
+    let (mut mutants, mut arguments) = (Vec::new(), None);
+    let mut add = |report: &Report, MutantResult { mutant, .. }: &MutantResult| {
+        arguments.get_or_insert_with(|| report.run.arguments_for(&mutant.id).to_vec());
+        mutants.push(mutant.clone());
+    };
+    for id in ids {
+        let (report, found) = report::find(reports, id)?;
+        found
+            .results()
+            .iter()
+            .for_each(|result| add(report, result));
+    }
+    if ids.is_empty() {
+        for report in &worklist::without_repeats(reports) {
+            let undetected = report.results.iter().filter(|it| it.is_undetected());
+            undetected.for_each(|result| add(report, result));
+        }
+    }
+    Ok((mutants, arguments))
 }
 
 /// A report keeps its run's flags as the words of the command line.
-fn flags_of(report: &Report, last: &LastRun) -> Result<RunArgs> {
-    let words = report.run.arguments.iter().map(String::as_str);
+fn flags_of(arguments: &[String], last: &LastRun) -> Result<RunArgs> {
+    let words = arguments.iter().map(String::as_str);
     let cli = Cli::try_parse_from(["cargo-mutagen"].into_iter().chain(words));
     let mut args = match cli.map_err(|_| fault!("the report's arguments are not this version's"))? {
         Cli {
@@ -113,22 +111,17 @@ fn flags_of(report: &Report, last: &LastRun) -> Result<RunArgs> {
 }
 
 fn print(report: &Report) {
-    let is_single = report.outcomes.len() == 1;
-    for outcome in report
-        .outcomes
-        .iter()
-        .filter(|outcome| is_single || !outcome.verdict.status.is_detected())
-    {
-        console::print(&(describe(outcome, report.source_of(&outcome.mutant)) + "\n"));
+    for result in &report.results {
+        let source = report.source_of(&result.mutant);
+        if report.results.len() == 1 {
+            console::print(&(terminal::details(result, source) + "\n"));
+        } else if !result.verdict.status.is_detected() {
+            console::print(&(terminal::entry(result, source) + "\n"));
+        }
     }
     // The tests' output may have scrolled the headings away.
-    for Outcome {
-        mutant, verdict, ..
-    } in &report.outcomes
-    {
-        console::print(&format!(
-            "{BOLD}{:?}{BOLD:#} {}\n",
-            verdict.status, mutant.id
-        ));
+    for result in &report.results {
+        let status = capitalised(result.verdict.status);
+        console::print(&format!("{BOLD}{status}{BOLD:#} {}\n", result.mutant.id));
     }
 }

@@ -1,16 +1,15 @@
 //! `cargo mutagen` and `cargo mutagen list`.
 
 use super::console::{self, Console};
-use super::output;
+use super::output::{MessageFormat, Output};
 use crate::config::Config;
 use crate::config::flags::RunArgs;
 use crate::config::workspace::Workspace;
 use crate::error::{Exit, Result, fault};
 use crate::pipeline::{Findings, Goal, News, Pipeline};
-use crate::report::{Outcome, Report, terminal};
+use crate::report::terminal;
 use crate::sandbox::supervisors::Supervisors;
-use crate::verdict::{Cause, Status};
-use crate::wording::{brief, counted};
+use crate::wording::counted;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -30,7 +29,13 @@ pub fn supervisors(limit: Option<Duration>) -> Result<Arc<Supervisors>> {
 }
 
 /// `arguments` are the words that `args` came from.
-pub fn run(args: &RunArgs, arguments: Vec<String>, goal: Goal, console: &Console) -> Result<Exit> {
+pub fn run(
+    args: &RunArgs,
+    arguments: Vec<String>,
+    goal: Goal,
+    format: MessageFormat,
+    console: &Console,
+) -> Result<Exit> {
     let supervisors = &supervisors(args.max_time)?;
     let workspace = Workspace::load(args.cargo.manifest_path.as_deref())?;
     let config = &Config::new(args, &workspace)?;
@@ -49,22 +54,17 @@ pub fn run(args: &RunArgs, arguments: Vec<String>, goal: Goal, console: &Console
         ..
     } = findings?;
 
+    let output = Output {
+        directory: &config.output(),
+        format,
+        workspace: Some(&workspace),
+    };
     let exit = if goal == Goal::List {
-        console::print(&list(&report));
-        let write =
-            |directory: &std::path::PathBuf| output::write(&report, directory, &workspace.prefix());
-        args.output
-            .iter()
-            .try_for_each(write)
-            .map(|()| Exit::Success)
+        console::print(&terminal::listing(&report));
+        let written = args.output.iter().try_for_each(|_| output.write(&report));
+        written.map(|()| Exit::Success)
     } else {
-        output::conclude(
-            &report,
-            &describe(news),
-            &config.output(),
-            config.gate,
-            &workspace.prefix(),
-        )
+        output.conclude(&report, &describe(news), config.gate)
     };
     ending.and(exit)
 }
@@ -78,37 +78,9 @@ fn describe(news: News) -> String {
     match news == News::default() {
         true => String::new(),
         false => format!(
-            "Since the last run: {newly_detected} newly detected, {newly_undetected} newly undetected, {} reused\n",
+            "Since the last run: {newly_detected} newly detected, {newly_undetected} newly \
+             undetected, {} reused\n",
             counted(reused, "verdict")
         ),
     }
-}
-
-fn list(report: &Report) -> String {
-    let mut text = String::new();
-    for Outcome {
-        mutant, verdict, ..
-    } in &report.outcomes
-    {
-        let old = brief(report.source_of(mutant).slice(mutant.location));
-        let change = match brief(&mutant.replacement).as_str() {
-            "" => format!("`{old}` deleted"),
-            new => format!("`{old}` => `{new}`"),
-        };
-        let remark = match (verdict.status, verdict.cause) {
-            (Status::CompileError, _) => " (unviable)",
-            (Status::RuntimeError, _) | (_, Some(Cause::NeedsRebuild)) => " (needs --rebuild)",
-            _ => "",
-        };
-        let (id, place, function, operator) = (
-            &mutant.id,
-            mutant.place(),
-            &mutant.function,
-            &mutant.operator,
-        );
-        text += &terminal::printable(&format!(
-            "{id} {place} in {function}: {operator} {change}{remark}\n"
-        ));
-    }
-    text
 }

@@ -3,7 +3,7 @@
 use super::flags::RunArgs;
 use super::settings::Settings;
 use super::workspace;
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::select::PackageChoice;
 use crate::select::choice::{Choice, FileGlob};
 use cargo_metadata::Package;
@@ -17,11 +17,7 @@ pub fn for_package<'a>(
     settings: &Settings,
     binding: &Settings,
 ) -> Result<PackageChoice<'a>> {
-    let here = std::env::current_dir().and_then(std::fs::canonicalize);
-    let (here, directory) = (
-        here.cannot("find", "the working directory")?,
-        workspace::directory(package),
-    );
+    let (here, directory) = (super::working_directory()?, workspace::directory(package));
     let globs = |texts: &[String]| -> Result<Vec<_>> {
         texts
             .iter()
@@ -45,7 +41,14 @@ pub fn for_package<'a>(
         )
     };
 
-    let flagged = choose(args.all, &args.function, &args.module, &args.file)?;
+    let mut flagged = choose(args.all, &args.function, &args.module, &args.file)?;
+    for place in &args.at {
+        flagged.push(Choice::Place {
+            file: place.glob(root, &[&directory, &here])?,
+            line: place.line,
+            text: place.to_string(),
+        });
+    }
     let (choices, demanded) = match flagged.is_empty() {
         true => (
             [vec![Choice::Marked], set_in(settings)?].concat(),

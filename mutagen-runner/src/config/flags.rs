@@ -1,5 +1,6 @@
 //! The flags of a run, and those of them that are passed on to cargo.
 
+pub use super::place::Place;
 use super::quantities::{duration, percentage, size};
 use crate::report::Shard;
 use clap::Args;
@@ -22,15 +23,21 @@ pub struct RunArgs {
     /// Mutate these files
     #[arg(long, value_name = "GLOB")]
     pub file: Vec<String>,
+    /// Mutate the function at this place
+    #[arg(long, value_name = "FILE:LINE", hide = true)]
+    pub at: Vec<Place>,
     /// Leave these files alone
     #[arg(long, value_name = "GLOB", hide = true)]
     pub exclude_file: Vec<String>,
     /// Only the lines that this diff changes; `-` reads it from stdin
-    #[arg(long, value_name = "FILE", conflicts_with = "since")]
+    #[arg(long, value_name = "FILE", group = "changes")]
     pub in_diff: Option<PathBuf>,
     /// Only the lines changed since this git revision
-    #[arg(long, value_name = "REF")]
+    #[arg(long, value_name = "REF", group = "changes")]
     pub since: Option<String>,
+    /// Fail only on mutants that the change introduced
+    #[arg(long, requires = "changes", hide = true)]
+    pub new_only: bool,
     /// Only part K of N, counting from 0
     #[arg(long, value_name = "K/N", hide = true)]
     pub shard: Option<Shard>,

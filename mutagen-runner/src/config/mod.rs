@@ -3,6 +3,7 @@
 pub mod cargo;
 mod choices;
 pub mod flags;
+mod place;
 pub mod quantities;
 mod settings;
 pub mod workspace;
@@ -201,6 +202,7 @@ impl<'a> Config<'a> {
             ..
         } = self.args;
         !matches!(self.scope, Scope::All)
+            || !self.args.at.is_empty()
             || [function, module, file]
                 .iter()
                 .any(|names| !names.is_empty())
@@ -223,6 +225,11 @@ impl<'a> Config<'a> {
         });
         mutants.into_iter().chain(nextest).collect()
     }
+}
+
+pub fn working_directory() -> Result<PathBuf> {
+    let here = std::env::current_dir().and_then(std::fs::canonicalize);
+    here.cannot("find", "the working directory")
 }
 
 fn rules(args: &RunArgs, settings: &Settings) -> Result<Rules> {

@@ -10,9 +10,9 @@ mod planting;
 mod rebuild;
 mod stale;
 mod trials;
+mod waivers;
 mod work;
 
-use crate::accepted::{self, Accepted};
 use crate::build::plain::Plain;
 use crate::build::plan::Style;
 use crate::build::setup::Setup;
@@ -22,7 +22,7 @@ use crate::error::{Context as _, Error, Result, fault};
 use crate::event::Observer;
 use crate::judge::Effort;
 use crate::mutant::Mutant;
-use crate::report::{Outcome, Report, Run, Seconds};
+use crate::report::{MutantResult, Report, RunInfo, Seconds};
 use crate::sandbox::Site;
 use crate::sandbox::isolation::Isolation;
 use crate::sandbox::supervisors::Supervisors;
@@ -37,6 +37,7 @@ use planting::Planted;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use waivers::Waivers;
 use work::WorkDirectory;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +88,7 @@ struct Judging<'a> {
 impl Pipeline<'_> {
     pub fn run(&self, observer: &dyn Observer) -> Result<Findings> {
         let (config, workspace) = (self.config, self.config.workspace);
-        let accepted = Accepted::load(&workspace.root)?;
+        let mut waivers = Waivers::load(config)?;
         let selection = planting::select(config)?;
         let work = WorkDirectory::take(workspace, self.supervisors, observer)?;
         let log = Log::create(&workspace.home().join(log::FILE_NAME), observer)?;
@@ -104,10 +105,14 @@ impl Pipeline<'_> {
             .iter()
             .for_each(|notice| log.notice(notice));
 
-        let run = Run {
+        let run = RunInfo {
             arguments: self.arguments.clone(),
+            found_with: RunInfo::options_to_find(
+                config.args.output.as_deref(),
+                config.args.cargo.manifest_path.as_deref(),
+            ),
             shard: config.args.shard,
-            ..Run::default()
+            ..RunInfo::default()
         };
         let mut findings = Findings {
             report: Report {
@@ -124,13 +129,13 @@ impl Pipeline<'_> {
                 .iter()
                 .for_each(|notice| log.notice(notice));
         } else {
-            findings.ending = self.find(selection, &work, &accepted, &log, &mut findings);
+            findings.ending = self.find(selection, &work, &mut waivers, &log, &mut findings);
         }
         if let Err(error) = &findings.ending {
             log.write(&format!("error: {error}"));
         }
         let (is_empty, expects_mutants) = (
-            findings.report.outcomes.is_empty(),
+            findings.report.results.is_empty(),
             matches!(config.scope, Scope::All) && config.args.shard.is_none(),
         );
         match findings.ending {
@@ -153,7 +158,7 @@ impl Pipeline<'_> {
         &self,
         selection: Selection,
         work: &WorkDirectory,
-        accepted: &Accepted,
+        waivers: &mut Waivers,
         log: &Log,
         findings: &mut Findings,
     ) -> Result<()> {
@@ -198,11 +203,11 @@ impl Pipeline<'_> {
         let gone = stale::Gone::among(&mutants, config, &planted.selection);
         let ids: BTreeSet<_> = mutants.iter().map(|mutant| &mutant.id).collect();
         findings.report.run.digest = format!("{:016x}", digest((planted.selection.text, ids)));
-        for entry in stale::entries(accepted, &mutants, &gone) {
-            let (name, id, file) = (&entry.function, &entry.id, accepted::FILE_NAME);
-            log.notice(&format!("{id} in {file} is stale, since `{name}` has changed. `cargo mutagen accept --prune` removes it"));
-            findings.report.run.stale.push(id.clone());
-        }
+        let overlays = planted.selection.overlays.iter();
+        let sources = overlays
+            .map(|(file, overlay)| (file.clone(), overlay.source.clone()))
+            .collect();
+        waivers.review(&mutants, &sources, &gone, &mut findings.report.run, log);
         entries.retain(|(subject, _)| {
             config
                 .args
@@ -210,10 +215,6 @@ impl Pipeline<'_> {
                 .is_none_or(|shard| shard.holds(&subject.mutant.id))
         });
 
-        let overlays = planted.selection.overlays.iter();
-        let sources = overlays
-            .map(|(file, overlay)| (file.clone(), overlay.source.clone()))
-            .collect();
         let (ledger, mut effort) = (Ledger::new(entries, log), Effort::default());
         let mut ending = Ok(());
         if self.goal != Goal::List && ledger.standings().next().is_some() {
@@ -237,12 +238,12 @@ impl Pipeline<'_> {
             findings.news = news(&ledger, &store);
         }
 
-        let outcomes = ledger
+        let results = ledger
             .standings()
-            .map(|(subject, standing)| self.outcome(&subject.mutant, &standing, accepted));
+            .map(|(subject, standing)| self.result(&subject.mutant, &standing, waivers));
         let [build, clean_run, trials] =
             [building, effort.clean_run, effort.trials].map(|time| time.as_secs_f64());
-        let run = Run {
+        let run = RunInfo {
             seconds: Seconds {
                 build,
                 clean_run,
@@ -250,7 +251,7 @@ impl Pipeline<'_> {
             },
             ..findings.report.run.clone()
         };
-        findings.report = Report::new(sources, outcomes.collect(), run);
+        findings.report = Report::new(sources, results.collect(), run);
         if self.goal != Goal::List
             && let Err(error) = worklist::add(&config.workspace.home(), &findings.report, |old| {
                 gone.has(old)
@@ -332,16 +333,16 @@ impl Pipeline<'_> {
         Ok(None)
     }
 
-    fn outcome(&self, mutant: &Mutant, standing: &Standing, accepted: &Accepted) -> Outcome {
+    fn result(&self, mutant: &Mutant, standing: &Standing, waivers: &Waivers) -> MutantResult {
         let (mutant, verdict) = (mutant.clone(), standing.verdict());
         // A replay shows the verdict itself, and a mutant that was not run has none to change.
         match self.goal == Goal::Replay || *standing == Standing::Guarded {
-            true => Outcome {
+            true => MutantResult {
                 mutant,
                 verdict,
                 debt: false,
             },
-            false => Outcome::new(mutant, verdict, accepted),
+            false => waivers.apply(mutant, verdict),
         }
     }
 }

@@ -62,25 +62,26 @@ impl<'a> Gone<'a> {
     }
 }
 
+/// Whether the run has every mutant that the project usually has.
+pub fn sees_everything(config: &Config) -> bool {
+    let RunArgs {
+        only,
+        except,
+        exclude_file,
+        ..
+    } = config.args;
+    let is_filtered = [only, except, exclude_file]
+        .iter()
+        .any(|names| !names.is_empty());
+    !(config.is_narrowed() || config.args.shard.is_some() || is_filtered)
+}
+
 /// The accepted entries that this run would have matched if their code were still there.
 pub fn entries<'a>(
     accepted: &'a Accepted,
     mutants: &[Mutant],
     gone: &Gone,
 ) -> Vec<&'a accepted::Entry> {
-    let RunArgs {
-        shard,
-        only,
-        except,
-        exclude_file,
-        ..
-    } = gone.config.args;
-    let is_filtered = [only, except, exclude_file]
-        .iter()
-        .any(|names| !names.is_empty());
-    if gone.config.is_narrowed() || shard.is_some() || is_filtered {
-        return Vec::new();
-    }
     let mut unmatched = accepted.unmatched(mutants);
     unmatched.retain(|entry| gone.would_have_seen(&entry.file, &entry.function, &entry.operator));
     unmatched

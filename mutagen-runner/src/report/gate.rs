@@ -1,8 +1,9 @@
 //! Decides whether a run passes.
 
-use super::{Report, counted};
+use super::{MutantResult, Report};
 use crate::error::Exit;
 use crate::verdict::{Cause, Status};
+use crate::wording::counted;
 
 /// What a run must achieve to pass.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,18 +25,15 @@ impl Gate {
             ));
         }
         let (score, unbuilt) = (report.score(), report.count_cause(Cause::NeedsRebuild));
-        let new = report
-            .outcomes
-            .iter()
-            .filter(|outcome| outcome.verdict.status.is_undetected() && !outcome.debt)
-            .count();
+        let new = report.count_where(MutantResult::is_open);
         let failure = match self.min_score {
             None if new > 0 => format!("{} went undetected", counted(new, "mutant")),
             Some(minimum) if score.percent().is_some_and(|percent| percent < minimum) => {
                 format!("the score, {score}, is below the minimum of {minimum}%")
             }
             Some(_) if unbuilt > 0 && !self.allow_pending => format!(
-                "the score leaves out {}: judge them with --rebuild, or set `allow-pending = true`",
+                "the score leaves out {}: judge them with --rebuild, or set \
+                 `allow-pending = true`",
                 counted(unbuilt, "pending mutant")
             ),
             _ => return Ok(()),
@@ -68,7 +66,7 @@ mod tests {
             Gate::default().check(&report),
             fails(Exit::Undetected, "1 mutant went undetected")
         );
-        report.outcomes[0].debt = true;
+        report.results[0].debt = true;
         assert_eq!(Gate::default().check(&report), Ok(()));
     }
 
@@ -103,8 +101,9 @@ mod tests {
     #[test]
     fn a_mutant_that_needs_a_build_fails_only_a_score_that_does_not_allow_it() {
         let mut report = with_statuses(&[Pending, Killed]);
-        report.outcomes[0].verdict.cause = Some(Cause::NeedsRebuild);
-        let reason = "the score leaves out 1 pending mutant: judge them with --rebuild, or set `allow-pending = true`";
+        report.results[0].verdict.cause = Some(Cause::NeedsRebuild);
+        let reason = "the score leaves out 1 pending mutant: judge them with --rebuild, or set \
+                      `allow-pending = true`";
         assert_eq!(
             minimum(50.0).check(&report),
             fails(Exit::Undetected, reason)

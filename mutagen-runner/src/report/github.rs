@@ -1,197 +1,100 @@
 //! What GitHub Actions shows: annotations beside the code, and the summary of the job.
 
-use super::{Outcome, Report, brief, counted};
-use crate::mutant::Mutant;
+use super::text::story;
+use super::{Gap, MutantResult, Report};
 use crate::source::Location;
-use crate::verdict::{Score, Status};
+use crate::verdict::Score;
+use crate::wording::counted;
+use std::cmp::Reverse;
 
-/// GitHub drops a summary of more than 1 MiB. Ours has three lists, and leaves room for what else the step adds.
+/// GitHub drops a summary of more than 1 MiB. Ours has three lists, and leaves room for what else
+/// the step adds.
 const LIST_BYTES: usize = 200_000;
 
-/// `workspace_prefix` is the workspace's path below the root of the repository: `""` or `"sub/dir/"`.
-pub fn annotations(report: &Report, workspace_prefix: &str) -> String {
-    let annotation = |outcome: &Outcome| {
-        let Mutant {
-            id,
-            file,
-            location: Location { start, end },
-            ..
-        } = &outcome.mutant;
-        let file = command_property(&format!("{workspace_prefix}{file}"));
+/// A warning for each gap, the most telling first, since GitHub shows only a step's first few.
+///
+/// `prefix` is the workspace's path below the root of the repository: `""` or `"sub/dir/"`.
+pub fn annotations(report: &Report, prefix: &str) -> String {
+    let annotation = |gap: &Gap| {
+        let example = &gap.example().mutant;
+        let file = command_property(&format!("{prefix}{}", example.file));
+        let Location { start, end } = example.location;
         // GitHub takes columns only within one line.
         let extent = if start.line == end.line {
             format!("col={},endColumn={}", start.column, end.column)
         } else {
             format!("endLine={}", end.line)
         };
-        let title = command_property(&format!("Undetected mutant {id}"));
-        let message = command_data(&message(report, outcome));
-        format!(
-            "::warning file={file},line={},{extent},title={title}::{message}\n",
-            start.line
-        )
+        let size = counted(gap.results.len(), "undetected mutant");
+        let title = format!("Gap {} ({size})", gap.id);
+        let replay = report.run.command(&format!("replay {}", gap.id));
+        let (summary, story) = (&gap.summary, story(report, gap.example()));
+        let message = format!("{summary}\n{story}\nTo try a new test: `{replay}`");
+        let (line, message) = (start.line, command_data(&message));
+        format!("::warning file={file},line={line},{extent},title={title}::{message}\n")
     };
-    new_undetected(report).into_iter().map(annotation).collect()
+    report.open_gaps().iter().map(annotation).collect()
 }
 
 /// Markdown for the file that `GITHUB_STEP_SUMMARY` names.
 pub fn summary(report: &Report) -> String {
-    let notices = report
-        .run
-        .notices
-        .iter()
-        .map(|notice| format!("- {}\n", prose(notice)));
-    let mutants = new_undetected(report)
-        .into_iter()
-        .map(|outcome| mutant_row(report, outcome));
+    let notices = report.run.notices.iter();
+    let notices = notices.map(|notice| format!("- {}\n", prose(notice)));
+    let gaps = report.open_gaps();
+    let gaps = gaps.iter().map(|gap| gap_row(report, gap));
+    let gaps_heading = "### Gaps\n\n| Place | Gap | Example | Mutants |\n|---|---|---|--:|\n";
+    let files_heading =
+        "### Files\n\n| File | Score | Detected | Undetected |\n|---|--:|--:|--:|\n";
     [
         headline(report),
         list("### Notices\n\n", notices, "notice"),
-        list(
-            "### Undetected mutants\n\n| Place | Change | Why | Id |\n|---|---|---|---|\n",
-            mutants,
-            "mutant",
-        ),
-        list(
-            "### Files\n\n| File | Score | Detected | Undetected |\n|---|--:|--:|--:|\n",
-            file_rows(report),
-            "file",
-        ),
+        list(gaps_heading, gaps, "gap"),
+        list(files_heading, file_rows(report), "file"),
     ]
     .concat()
 }
 
-/// An undetected mutant in plain text, a line each: the change, why it went undetected, and what to do.
-pub(super) fn message(
-    report: &Report,
-    Outcome {
-        mutant, verdict, ..
-    }: &Outcome,
-) -> String {
-    let change = match (
-        brief(report.source_of(mutant).slice(mutant.location)),
-        brief(&mutant.replacement),
-    ) {
-        (original, replacement) if replacement.is_empty() => format!("Deleting `{original}`"),
-        (original, replacement) if original.is_empty() => format!("Inserting `{replacement}`"),
-        (original, replacement) => format!("Replacing `{original}` with `{replacement}`"),
-    };
-    let mut lines = vec![format!("{change} in `{}` fails no test.", mutant.function)];
-    lines.extend(verdict.reason.iter().chain(&verdict.next_step).cloned());
-    lines.push(format!(
-        "To try it again: `cargo mutagen replay {}`",
-        mutant.id
-    ));
-    lines.join("\n")
-}
-
-/// The most telling first, since GitHub shows only the first few annotations of a step.
-fn new_undetected(report: &Report) -> Vec<&Outcome> {
-    let is_new = |outcome: &&Outcome| outcome.verdict.status.is_undetected() && !outcome.debt;
-    let mut outcomes: Vec<_> = report.outcomes.iter().filter(is_new).collect();
-    outcomes.sort_by_key(|outcome| outcome.verdict.cause);
-    outcomes
-}
-
 fn headline(report: &Report) -> String {
-    let counts = [
-        (report.count(Status::Killed), "killed"),
-        (report.count(Status::Timeout), "timed out"),
-        (report.count(Status::Survived), "survived"),
-        (report.count(Status::NoCoverage), "not reached"),
-        (report.count(Status::CompileError), "did not compile"),
-        (report.count(Status::Ignored), "accepted as harmless"),
-        (
-            report.count(Status::RuntimeError),
-            "**could not be judged**",
-        ),
-        (report.count(Status::Pending), "**not run**"),
-    ];
-    let counts: Vec<_> = counts
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(n, what)| format!("{n} {what}"))
-        .collect();
-    let mut text = format!(
-        "## Mutation score: {}\n\n{}",
-        report.score(),
-        counted(report.outcomes.len(), "mutant")
-    );
+    let (score, tally) = (report.score(), report.tally());
+    let mut text = format!("## Mutation score: {score}\n\n{tally}.");
     if let Some(shard) = report.run.shard {
-        text += &format!(" in shard {}/{}", shard.index, shard.count);
+        text += &format!(" This is shard {shard}.");
     }
-    if !counts.is_empty() {
-        text += &format!(": {}", counts.join(", "));
+    let debt = report.count_where(|result| result.debt);
+    if debt > 0 {
+        let debt = counted(debt, "undetected mutant");
+        text += &format!(" Known debt, not listed here: {debt}.");
     }
-    match report
-        .outcomes
-        .iter()
-        .filter(|outcome| outcome.debt)
-        .count()
-    {
-        0 => text + ".\n\n",
-        debt => format!(
-            "{text}. Known debt, not listed here: {}.\n\n",
-            counted(debt, "undetected mutant")
-        ),
-    }
+    text + "\n\n"
 }
 
-fn mutant_row(
-    report: &Report,
-    Outcome {
-        mutant, verdict, ..
-    }: &Outcome,
-) -> String {
-    let side = |text: &str| {
-        if text.trim().is_empty() {
-            "*nothing*".into()
-        } else {
-            code(&brief(text))
-        }
-    };
-    let why: Vec<_> = verdict
-        .reason
-        .iter()
-        .chain(&verdict.next_step)
-        .map(|text| prose(text))
-        .collect();
+fn gap_row(report: &Report, gap: &Gap) -> String {
+    let story: Vec<_> = story(report, gap.example()).lines().map(prose).collect();
+    let example = &gap.example().mutant;
     format!(
-        "| {}<br>{} | {} → {} | {} | {} |\n",
-        code(&mutant.place()),
-        code(&mutant.function),
-        side(report.source_of(mutant).slice(mutant.location)),
-        side(&mutant.replacement),
-        why.join("<br>"),
-        code(&mutant.id.0),
+        "| {} | {}<br>{} | {}<br>{} | {} |\n",
+        code(&example.place()),
+        prose(&gap.summary),
+        code(&gap.id.0),
+        story.join("<br>"),
+        code(&example.id.0),
+        gap.results.len(),
     )
 }
 
 /// The files with the most undetected mutants first.
 fn file_rows(report: &Report) -> impl ExactSizeIterator<Item = String> {
-    let files = report
-        .outcomes
-        .chunk_by(|a, b| a.mutant.file == b.mutant.file);
-    let mut scores: Vec<_> = files
-        .map(|outcomes| {
-            (
-                &outcomes[0].mutant.file,
-                Score::of(outcomes.iter().map(|outcome| outcome.verdict.status)),
-            )
-        })
-        .collect();
-    scores.sort_by_key(|(_, score)| std::cmp::Reverse(score.undetected));
+    let score = |results: &[MutantResult]| Score::of(results.iter().map(|it| it.verdict.status));
+    let files = report.by_file();
+    let mut scores: Vec<_> = files.map(|(file, all)| (file, score(all))).collect();
+    scores.sort_by_key(|(_, score)| Reverse(score.undetected));
     scores.into_iter().map(|(file, score)| {
-        format!(
-            "| {} | {score} | {} | {} |\n",
-            code(file),
-            score.detected,
-            score.undetected
-        )
+        let (file, detected, undetected) = (code(file), score.detected, score.undetected);
+        format!("| {file} | {score} | {detected} | {undetected} |\n")
     })
 }
 
-/// As many rows as fit in [`LIST_BYTES`], and a count of the rest. With no rows there is no heading either.
+/// As many rows as fit in [`LIST_BYTES`], and a count of the rest. No rows get no heading either.
 fn list(heading: &str, rows: impl ExactSizeIterator<Item = String>, noun: &str) -> String {
     let total = rows.len();
     if total == 0 {
@@ -216,16 +119,9 @@ fn prose(text: &str) -> String {
     if text.matches('`').count() % 2 == 1 {
         return escaped(text);
     }
-    text.split('`')
-        .enumerate()
-        .map(|(at, part)| {
-            if at % 2 == 1 {
-                code(part)
-            } else {
-                escaped(part)
-            }
-        })
-        .collect()
+    let styles = [escaped, code].into_iter().cycle();
+    let parts = text.split('`').zip(styles);
+    parts.map(|(part, style)| style(part)).collect()
 }
 
 /// A tag rather than backticks, between which nothing can be escaped.
@@ -266,25 +162,27 @@ mod tests {
     use crate::verdict::Status::*;
 
     #[test]
-    fn an_annotation_gives_the_place_below_the_prefix_and_the_whole_story() {
+    fn an_annotation_gives_a_gaps_place_below_the_prefix_and_the_whole_story() {
+        let report = sample::with_statuses(&[Survived, Killed, Survived]);
+        let id = &report.gaps()[0].id;
         assert_eq!(
-            annotations(&sample::with_statuses(&[Survived]), "shop/"),
-            "::warning file=shop/src/lib.rs,line=2,col=11,endColumn=13,title=Undetected mutant 000000000000::\
-             Replacing `>=` with `>` in `free_shipping` fails no test.%0A`total` was never 100.%0A\
-             Test with `total` at 100.%0ATo try it again: `cargo mutagen replay 000000000000`\n"
+            annotations(&report, "shop/"),
+            format!(
+                "::warning file=shop/src/lib.rs,line=2,col=11,endColumn=13,\
+                 title=Gap {id} (2 undetected mutants)::\
+                 In `free_shipping`, no test is on the boundary of the `>=` in `total >= 100`.%0A\
+                 Replacing `>=` with `>` in `free_shipping` fails no test.%0A\
+                 `total` was never 100.%0ATest with `total` at 100.%0A\
+                 To try a new test: `cargo mutagen replay {id}`\n"
+            )
         );
     }
 
     #[test]
-    fn only_new_undetected_mutants_are_annotated_and_the_most_telling_come_first() {
-        let mut report = sample::with_statuses(&[NoCoverage, Killed, Survived, Survived, Ignored]);
-        report.outcomes[2].debt = true;
-        let text = annotations(&report, "");
-        let ids: Vec<_> = text
-            .lines()
-            .map(|line| line.rsplit(' ').next().unwrap())
-            .collect();
-        assert_eq!(ids, ["000000000003`", "000000000000`"]);
+    fn known_debt_is_not_annotated() {
+        let mut report = sample::with_statuses(&[Survived, Ignored]);
+        report.results[0].debt = true;
+        assert_eq!(annotations(&report, ""), "");
     }
 
     #[test]
@@ -297,18 +195,18 @@ mod tests {
             text.starts_with("::warning file=a%2Cb%3Ac%0A.rs,line=1,endLine=2,title="),
             "{text}"
         );
-        assert!(text.contains("::Deleting `a %25 b;` in"), "{text}");
+        assert!(text.contains("%0ADeleting `a %25 b;` in"), "{text}");
         assert_eq!(text.lines().count(), 1);
     }
 
     #[test]
     fn the_summary_gives_the_score_and_owns_up_to_debt_and_unjudged_mutants() {
         let mut report = sample::with_statuses(&[Killed, Survived, RuntimeError]);
-        report.outcomes[1].debt = true;
+        report.results[1].debt = true;
         assert_eq!(
             summary(&report),
             "## Mutation score: 50.0%\n\n\
-             3 mutants: 1 killed, 1 survived, 1 **could not be judged**. \
+             3 mutants: 1 killed, 1 survived, 1 runtime error. \
              Known debt, not listed here: 1 undetected mutant.\n\n\
              ### Files\n\n| File | Score | Detected | Undetected |\n|---|--:|--:|--:|\n\
              | <code>src\\/lib\\.rs</code> | 50.0% | 1 | 1 |\n\n"
@@ -321,7 +219,7 @@ mod tests {
         report.run.notices = vec!["`*x*` is\n# [flaky](y)".into(), "a lone ` stays".into()];
         let text = summary(&report);
         assert!(
-            text.contains(r"| <code>\|\|</code> → <code>\<img\></code> |"),
+            text.contains(r"<code>\|\|</code> with <code>\<img\></code>"),
             "{text}"
         );
         assert!(
@@ -333,14 +231,16 @@ mod tests {
 
     #[test]
     fn a_huge_run_fits_the_size_limit_and_counts_what_is_left_out() {
-        let mut report = sample::with_statuses(&[Survived; 10_000]);
+        let mut report = sample::with_statuses(&[Survived; 2_000]);
+        for result in &mut report.results {
+            result.mutant.function = result.mutant.id.to_string();
+        }
         report.run.notices = vec!["x".repeat(2 << 20)];
         let text = summary(&report);
         assert!(text.len() < 1 << 20);
-        let shown = text.matches(" → ").count();
+        let shown = text.matches("Replacing").count();
         assert!(
-            shown > 0
-                && text.contains(&format!("Left out for length: {} mutants.", 10_000 - shown))
+            shown > 0 && text.contains(&format!("Left out for length: {} gaps.", 2_000 - shown))
         );
     }
 }

@@ -1,7 +1,8 @@
 //! `report.html`: one page that holds `report.json` and the scripts that show it.
 
-use super::{Report, counted, json};
+use super::{Report, json};
 use crate::verdict::Status;
+use crate::wording::counted;
 use minijinja::{Environment, Value, context};
 
 pub const FILE_NAME: &str = "report.html";
@@ -11,7 +12,12 @@ const STYLE: &str = include_str!("html/page.css");
 const SCRIPT: &str = concat!(
     include_str!("html/elements.js"),
     include_str!("html/code.js"),
+    include_str!("html/report.js"),
+    include_str!("html/diff.js"),
+    include_str!("html/cards.js"),
     include_str!("html/listing.js"),
+    include_str!("html/view.js"),
+    include_str!("html/scores.js"),
     include_str!("html/page.js"),
 );
 
@@ -26,6 +32,7 @@ pub fn render(report: &Report) -> String {
         unjudged => report.count(Status::RuntimeError),
         pending => report.count(Status::Pending),
         arguments => report.run.arguments,
+        options => report.run.options(),
         shard => report.run.shard,
         style => Value::from_safe_string(STYLE.into()),
         script => Value::from_safe_string(SCRIPT.into()),
@@ -47,9 +54,10 @@ mod tests {
 
     fn with_markup_everywhere() -> Report {
         let mut report = sample::survivor(MARKUP, MARKUP, "img", MARKUP);
-        report.outcomes[0].verdict.tests = vec![MARKUP.into()];
+        report.results[0].verdict.tests = vec![MARKUP.into()];
         report.run.arguments = vec![MARKUP.into()];
         report.run.notices = vec![MARKUP.into()];
+        report.run.found_with = vec![format!("\"{MARKUP}")];
         report
     }
 
@@ -67,13 +75,8 @@ mod tests {
     fn the_page_holds_the_whole_json_report() {
         let report = with_markup_everywhere();
         let page = render(&report);
-        let data = page
-            .split_once(r#"type="application/json">"#)
-            .unwrap()
-            .1
-            .split_once("</script>")
-            .unwrap()
-            .0;
+        let (_, rest) = page.split_once(r#"type="application/json">"#).unwrap();
+        let (data, _) = rest.split_once("</script>").unwrap();
         let parse = |text| serde_json::from_str::<serde_json::Value>(text).unwrap();
         assert_eq!(parse(data), parse(&json::render(&report)));
     }
@@ -92,7 +95,7 @@ mod tests {
             "<title>66.6% ",
             "2 of 3 judged mutants",
             "1 could not be judged",
-            "2 not run",
+            "2 pending",
         ] {
             assert!(page.contains(words), "{words}");
         }

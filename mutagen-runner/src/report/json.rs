@@ -1,8 +1,10 @@
 //! `report.json`: the Stryker report schema, with what it has no field for under the key `mutagen`.
 //!
 //! The same types are written and read. They hold `Cow`s so that writing borrows from the report.
+//! Gaps are only written: they follow from the rest.
 
-use super::{Outcome, Report, Run};
+use super::gaps::Kind;
+use super::{Gap, GapId, MutantResult, Report, RunInfo, Suggestions};
 use crate::error::{Context, Result};
 use crate::mutant::{Mutant, MutantId};
 use crate::source::{Location, Source};
@@ -16,7 +18,7 @@ use std::path::Path;
 
 pub const FILE_NAME: &str = "report.json";
 
-/// The version of the `mutagen` objects. A new field leaves it alone; a changed or removed one raises it.
+/// The version of the `mutagen` objects. A changed or removed field raises it, but no new one.
 const FORMAT: u32 = 1;
 
 pub fn render(report: &Report) -> String {
@@ -29,7 +31,7 @@ pub fn read(path: &Path) -> Result<Report> {
 }
 
 fn parse(text: &str) -> Result<Report, String> {
-    // The format is read alone first, since nothing else in a newer report need have the shape that we know.
+    // The format is read alone first, since the rest of a newer report may have any shape.
     match serde_json::from_str(text) {
         Ok(Preview {
             mutagen: Version { format: FORMAT },
@@ -90,7 +92,42 @@ impl Default for Preamble {
 struct RunDetails<'a> {
     format: u32,
     #[serde(flatten)]
-    run: Cow<'a, Run>,
+    run: Cow<'a, RunInfo>,
+    #[serde(default)]
+    suggestions: Cow<'a, Suggestions>,
+    #[serde(skip_deserializing)]
+    gaps: Vec<GapEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct GapEntry<'a> {
+    id: GapId,
+    kind: Kind,
+    summary: String,
+    file: &'a str,
+    location: Location,
+    debt: bool,
+    mutants: Vec<&'a MutantId>,
+    /// An index into the suggested tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suggestion: Option<usize>,
+}
+
+impl<'a> GapEntry<'a> {
+    fn of(gap: Gap<'a>, report: &Report) -> Self {
+        let example = &gap.example().mutant;
+        let mut tests = report.suggestions.tests.iter();
+        GapEntry {
+            suggestion: tests.position(|test| Some(test) == gap.suggestion),
+            file: &example.file,
+            location: example.location,
+            debt: gap.is_debt(),
+            mutants: gap.results.iter().map(|it| &it.mutant.id).collect(),
+            id: gap.id,
+            kind: gap.kind,
+            summary: gap.summary,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,6 +160,8 @@ struct MutantDetails<'a> {
     function: Cow<'a, str>,
     twins: u32,
     debt: bool,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    gap: Option<GapId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cause: Option<Cause>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -142,7 +181,7 @@ struct Test<'a> {
     name: Cow<'a, str>,
 }
 
-/// A test's rank by name. The schema wants a string; a number spares an allocation for each mention.
+/// A test's rank by name. The schema wants a string; a number spares each mention an allocation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 struct TestId(usize);
@@ -165,48 +204,43 @@ impl TryFrom<String> for TestId {
 
 impl<'a> Document<'a> {
     fn of(report: &'a Report) -> Self {
-        let mut names = BTreeSet::new();
-        names.extend(
-            report
-                .outcomes
-                .iter()
-                .flat_map(|outcome| &outcome.verdict.tests)
-                .map(String::as_str),
-        );
+        let mentions = report.results.iter().flat_map(|it| &it.verdict.tests);
+        let names: BTreeSet<&str> = mentions.map(String::as_str).collect();
         let ids: HashMap<&str, TestId> = names.iter().copied().zip((0..).map(TestId)).collect();
-        let tests = names
-            .into_iter()
-            .map(|name| Test {
-                id: ids[name],
-                name: name.into(),
-            })
-            .collect();
+        let test = |name: &'a str| Test {
+            id: ids[name],
+            name: name.into(),
+        };
+        let tests = names.into_iter().map(test).collect();
+
+        let gaps = report.gaps().into_iter();
+        let gaps: Vec<GapEntry> = gaps.map(|gap| GapEntry::of(gap, report)).collect();
+        let mut gap_of = HashMap::new();
+        for gap in &gaps {
+            gap_of.extend(gap.mutants.iter().map(|&mutant| (mutant, gap.id.clone())));
+        }
 
         let mut files = BTreeMap::new();
-        for (path, source) in &report.sources {
-            files.insert(
-                path.into(),
-                File {
-                    language: "rust".into(),
-                    source: source.text().into(),
-                    mutants: vec![],
-                },
-            );
-        }
-        for outcome in &report.outcomes {
-            let file = files
-                .get_mut(outcome.mutant.file.as_str())
-                .expect("a report holds the source of its mutants");
-            file.mutants.push(Entry::of(outcome, &ids));
+        for (path, results) in report.by_file() {
+            let entry =
+                |it: &'a MutantResult| Entry::of(it, gap_of.get(&it.mutant.id).cloned(), &ids);
+            let file = File {
+                language: "rust".into(),
+                source: report.sources[path].text().into(),
+                mutants: results.iter().map(entry).collect(),
+            };
+            files.insert(path.into(), file);
         }
         Document {
             preamble: Preamble::default(),
             mutagen: RunDetails {
                 format: FORMAT,
                 run: Cow::Borrowed(&report.run),
+                suggestions: Cow::Borrowed(&report.suggestions),
+                gaps,
             },
             files,
-            // Test binaries do not say which file a test is in, so all share one group with no name.
+            // Test binaries do not say which file a test is in, so all share one nameless group.
             test_files: [(String::new(), TestFile { tests })].into(),
         }
     }
@@ -214,36 +248,25 @@ impl<'a> Document<'a> {
     fn into_report(self) -> Result<Report, String> {
         let tests = self.test_files.values().flat_map(|file| &file.tests);
         let names: HashMap<TestId, &str> = tests.map(|test| (test.id, &*test.name)).collect();
-        let mut report = Report {
-            run: self.mutagen.run.into_owned(),
-            ..Report::default()
-        };
+        let (mut sources, mut results) = (BTreeMap::new(), Vec::new());
         for (path, file) in self.files {
             for entry in file.mutants {
-                report.outcomes.push(entry.into_outcome(&path, &names)?);
+                results.push(entry.into_result(&path, &names)?);
             }
-            report
-                .sources
-                .insert(path.into(), Source::new(file.source.into()));
+            sources.insert(path.into(), Source::new(file.source.into()));
         }
-        Ok(report)
+        let run = self.mutagen.run.into_owned();
+        Ok(Report {
+            suggestions: self.mutagen.suggestions.into_owned(),
+            ..Report::new(sources, results, run)
+        })
     }
 }
 
 impl<'a> Entry<'a> {
-    fn of(
-        Outcome {
-            mutant,
-            verdict,
-            debt,
-        }: &'a Outcome,
-        ids: &HashMap<&str, TestId>,
-    ) -> Self {
-        let tests = verdict
-            .tests
-            .iter()
-            .map(|name| ids[name.as_str()])
-            .collect();
+    fn of(result: &'a MutantResult, gap: Option<GapId>, ids: &HashMap<&str, TestId>) -> Self {
+        let (mutant, verdict) = (&result.mutant, &result.verdict);
+        let tests = verdict.tests.iter().map(|it| ids[it.as_str()]).collect();
         let (killed_by, covered_by) = if verdict.status.is_detected() {
             (tests, vec![])
         } else {
@@ -261,7 +284,8 @@ impl<'a> Entry<'a> {
             mutagen: MutantDetails {
                 function: Cow::from(&mutant.function),
                 twins: mutant.twins,
-                debt: *debt,
+                debt: result.debt,
+                gap,
                 cause: verdict.cause,
                 next_step: verdict.next_step.as_ref().map(Cow::from),
                 output: verdict.output.as_ref().map(Cow::from),
@@ -269,7 +293,11 @@ impl<'a> Entry<'a> {
         }
     }
 
-    fn into_outcome(self, file: &str, names: &HashMap<TestId, &str>) -> Result<Outcome, String> {
+    fn into_result(
+        self,
+        file: &str,
+        names: &HashMap<TestId, &str>,
+    ) -> Result<MutantResult, String> {
         let name = |test: &TestId| match names.get(test) {
             Some(&name) => Ok(name.to_owned()),
             None => Err(damaged(format!(
@@ -277,13 +305,9 @@ impl<'a> Entry<'a> {
                 self.id, test.0
             ))),
         };
+        let tests = self.killed_by.iter().chain(&self.covered_by);
         let verdict = Verdict {
-            tests: self
-                .killed_by
-                .iter()
-                .chain(&self.covered_by)
-                .map(name)
-                .collect::<Result<_, _>>()?,
+            tests: tests.map(name).collect::<Result<_, _>>()?,
             status: self.status,
             cause: self.mutagen.cause,
             reason: self.status_reason.map(String::from),
@@ -299,7 +323,7 @@ impl<'a> Entry<'a> {
             replacement: self.replacement.into(),
             twins: self.mutagen.twins,
         };
-        Ok(Outcome {
+        Ok(MutantResult {
             mutant,
             verdict,
             debt: self.mutagen.debt,
@@ -310,7 +334,7 @@ impl<'a> Entry<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::{Seconds, Shard, sample};
+    use crate::report::{OtherRun, Seconds, Shard, sample};
     use crate::verdict::Status::*;
     use serde_json::{Value, json};
 
@@ -340,13 +364,19 @@ mod tests {
         let mut report = sample::with_statuses(&statuses);
         let other = sample::survivor("src/é.rs", "\u{feff}// 🦀\r\na\r\n+ b", "a\r\n+", "");
         report.sources.extend(other.sources);
-        report.outcomes.extend(other.outcomes);
-        report.outcomes[2].debt = true;
-        report.outcomes[2].mutant.twins = 3;
-        report.run = Run {
+        report.results.extend(other.results);
+        report.results[2].debt = true;
+        report.results[2].mutant.twins = 3;
+        report.run = RunInfo {
             arguments: vec!["--all".into()],
+            found_with: vec!["--output".into(), "out".into()],
             notices: vec!["A test is flaky.".into()],
             stale: vec![MutantId("0123456789ab".into())],
+            moved: [(sample::id(1), sample::id(2))].into(),
+            other_runs: vec![OtherRun {
+                arguments: vec!["--all-features".into()],
+                mutants: vec![sample::id(2)],
+            }],
             shard: Some(Shard { index: 1, count: 3 }),
             digest: "f00d".into(),
             seconds: Seconds {
@@ -355,6 +385,8 @@ mod tests {
                 trials: 12.0,
             },
         };
+        report.suggestions.tests = vec![sample::suggested_test(&[2])];
+        report.suggestions.possibly_equivalent = [(sample::id(3), 4000)].into();
         assert_eq!(read_saved(&render(&report)), Ok(report));
     }
 
@@ -365,10 +397,22 @@ mod tests {
             (&document["schemaVersion"], &document["mutagen"]["format"]),
             (&json!("2"), &json!(1))
         );
+        let [start, end] = [11, 13].map(|column| json!({ "line": 2, "column": column }));
+        let gap = json!({
+            "id": "g9029ea6a115",
+            "kind": "boundary",
+            "summary":
+                "In `free_shipping`, no test is on the boundary of the `>=` in `total >= 100`.",
+            "file": "src/lib.rs",
+            "location": { "start": start, "end": end },
+            "debt": false,
+            "mutants": ["000000000000"],
+        });
+        assert_eq!(document["mutagen"]["gaps"], json!([gap]));
         let expected = json!({
             "id": "000000000000",
             "mutatorName": "comparison",
-            "location": { "start": { "line": 2, "column": 11 }, "end": { "line": 2, "column": 13 } },
+            "location": gap["location"],
             "replacement": ">",
             "status": "Survived",
             "statusReason": "`total` was never 100.",
@@ -377,6 +421,7 @@ mod tests {
                 "function": "free_shipping",
                 "twins": 1,
                 "debt": false,
+                "gap": gap["id"],
                 "cause": "sameValue",
                 "nextStep": "Test with `total` at 100.",
             },
@@ -447,7 +492,8 @@ mod tests {
     fn a_newer_format_asks_for_an_upgrade_whatever_its_shape() {
         assert_eq!(
             read_saved(r#"{"files":7,"mutagen":{"format":2}}"#).unwrap_err(),
-            "cannot read PATH: it has format 2, and this version reads format 1: upgrade cargo-mutagen"
+            "cannot read PATH: it has format 2, and this version reads format 1: upgrade \
+             cargo-mutagen"
         );
     }
 }

@@ -1,134 +1,94 @@
-//! Splitting a run into shards, and joining their reports.
+//! Joins reports: the shards of a run, and runs with different features or targets.
 
-use super::{Report, Run, Shard};
+use super::{MutantResult, OtherRun, Report, RunInfo, Shard};
 use crate::error::{Error, Result, fault};
 use crate::mutant::MutantId;
+use crate::verdict::{Cause, Status};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
-impl Shard {
-    /// Goes by the id alone, so that every machine splits alike.
-    pub fn holds(self, id: &MutantId) -> bool {
-        u64::from_str_radix(&id.0, 16).unwrap_or(0) % self.count == self.index
-    }
-}
+/// A report, and the path that it was read from.
+pub type Part = (PathBuf, Report);
 
-impl FromStr for Shard {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Shard, String> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(k, n)| k.trim().parse().ok().zip(n.trim().parse().ok()));
-        match numbers {
-            None => Err("expected K/N, such as 0/4 for the first of four shards".into()),
-            Some((_, 0)) => Err("the number of shards must be at least 1".into()),
-            Some((index, count)) if index < count => Ok(Shard { index, count }),
-            Some((_, count)) => Err(format!(
-                "shards count from 0, so they run from 0/{count} to {}/{count}",
-                count - 1
-            )),
-        }
-    }
-}
-
-impl Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.index, self.count)
-    }
-}
-
-/// Joins all the shards of a run, each with the path it was read from, into the report of the whole run.
-pub fn merge(mut parts: Vec<(PathBuf, Report)>) -> Result<Report> {
-    check_every_shard_once(&parts)?;
+/// Each mutant gets the best verdict that any part has for it.
+pub fn merge(mut parts: Vec<Part>) -> Result<Report> {
     check_same_sources(&parts)?;
+    check_no_shard_is_missing(&parts)?;
     parts.sort_by_key(|(_, part)| part.run.shard.map(|shard| shard.index));
-
-    let first = &parts[0].1.run;
-    let run = Run {
-        arguments: without_shard(&first.arguments),
-        digest: first.digest.clone(),
-        ..Run::default()
-    };
-    let mut whole = Report {
-        run,
-        ..Report::default()
-    };
-    for (_, part) in parts {
-        whole.sources.extend(part.sources);
-        whole.outcomes.extend(part.outcomes);
-        whole.run.notices.extend(part.run.notices);
-        whole.run.stale.extend(part.run.stale);
-        whole.run.seconds.build += part.run.seconds.build;
-        whole.run.seconds.clean_run += part.run.seconds.clean_run;
-        whole.run.seconds.trials += part.run.seconds.trials;
-    }
-    whole.outcomes.sort_by_cached_key(|it| {
-        (
-            it.mutant.file.clone(),
-            it.mutant.location,
-            it.mutant.id.clone(),
-        )
-    });
-    drop_repeats(&mut whole.run.notices);
-    drop_repeats(&mut whole.run.stale);
-    Ok(whole)
-}
-
-fn check_every_shard_once(parts: &[(PathBuf, Report)]) -> Result<()> {
-    let shard_of = |(path, part): &(PathBuf, Report)| {
-        let shard = part.run.shard.filter(|shard| shard.index < shard.count);
-        shard.ok_or_else(|| {
-            fault!(
-                "cannot merge {}: it is not the report of a run with --shard",
-                path.display()
-            )
-        })
-    };
-    let first = parts
+    let (_, first) = parts
         .first()
-        .ok_or_else(|| fault!("there are no shards to merge"))?;
-    let count = shard_of(first)?.count;
-    let mut paths = BTreeMap::new();
-    for part in parts {
-        let shard = shard_of(part)?;
-        if shard.count != count {
-            return Err(clash(
-                &first.0,
-                &part.0,
-                format!("one is of {count} shards, the other of {}", shard.count),
-            ));
+        .ok_or(fault!("there are no reports to merge"))?;
+    let mut run = RunInfo {
+        arguments: without_shard(&first.run.arguments),
+        digest: first.run.digest.clone(),
+        ..RunInfo::default()
+    };
+
+    let mut sources = BTreeMap::new();
+    let mut best = BTreeMap::<MutantId, (&MutantResult, &RunInfo)>::new();
+    for (_, part) in &parts {
+        for result in &part.results {
+            let known = best.entry(result.mutant.id.clone());
+            let known = known.or_insert((result, &part.run));
+            if rank(result) < rank(known.0) {
+                *known = (result, &part.run);
+            }
         }
-        if let Some(earlier) = paths.insert(shard.index, &part.0) {
-            return Err(clash(earlier, &part.0, format!("both are shard {shard}")));
-        }
+        sources.extend(part.sources.clone());
+        run.notices.extend(part.run.notices.clone());
+        run.stale.extend(part.run.stale.clone());
+        run.moved.extend(part.run.moved.clone());
+        run.seconds.build += part.run.seconds.build;
+        run.seconds.clean_run += part.run.seconds.clean_run;
+        run.seconds.trials += part.run.seconds.trials;
     }
-    let Some(index) = (0..count).find(|index| !paths.contains_key(index)) else {
-        return Ok(());
-    };
-    let missing = match count - paths.len() as u64 - 1 {
-        0 => format!("shard {} is", Shard { index, count }),
-        others => format!("shard {} and {others} more are", Shard { index, count }),
-    };
-    let given: Vec<_> = paths
-        .values()
-        .map(|path| path.display().to_string())
-        .collect();
-    Err(fault!(
-        "cannot merge {}: {missing} missing",
-        given.join(", ")
-    ))
+    drop_repeats(&mut run.notices);
+    drop_repeats(&mut run.stale);
+    run.other_runs = other_runs(best.values().copied(), &run);
+    let results = best.into_values().map(|(result, _)| result.clone());
+    Ok(Report::new(sources, results.collect(), run))
 }
 
-fn check_same_sources(parts: &[(PathBuf, Report)]) -> Result<()> {
-    let (first_path, first) = &parts[0];
+/// Lower wins. A mutant that one run left unjudged stays so, since that run might have detected it.
+fn rank(result: &MutantResult) -> impl Ord + use<> {
+    let verdict = &result.verdict;
+    let status = match verdict.status {
+        Status::Killed | Status::Timeout => 0,
+        Status::Ignored => 1,
+        Status::Pending if verdict.cause == Some(Cause::NeedsRebuild) => 5,
+        Status::RuntimeError | Status::Pending => 2,
+        Status::Survived => 3,
+        Status::NoCoverage => 4,
+        Status::CompileError => 6,
+    };
+    // That a value never changed is true only if it is true of every run.
+    (status, verdict.cause)
+}
+
+/// `replay` must build as the run did in which a mutant went undetected.
+fn other_runs<'a>(
+    results: impl Iterator<Item = (&'a MutantResult, &'a RunInfo)>,
+    whole: &RunInfo,
+) -> Vec<OtherRun> {
+    let mut by_arguments = BTreeMap::<_, Vec<_>>::new();
+    for (result, run) in results.filter(|(result, _)| result.is_undetected()) {
+        let id = &result.mutant.id;
+        let arguments = without_shard(run.arguments_for(id));
+        by_arguments.entry(arguments).or_default().push(id.clone());
+    }
+    by_arguments.remove(&whole.arguments);
+    let other = |(arguments, mutants)| OtherRun { arguments, mutants };
+    by_arguments.into_iter().map(other).collect()
+}
+
+/// Line endings may differ, as they do between checkouts on Windows and elsewhere.
+fn check_same_sources(parts: &[Part]) -> Result<()> {
     let mut sources = BTreeMap::new();
     for (path, part) in parts {
         for (file, source) in &part.sources {
             if let Some((earlier, known)) = sources.insert(file, (path, source))
-                && known != source
+                && known.text().lines().ne(source.text().lines())
             {
                 return Err(clash(
                     earlier,
@@ -137,23 +97,74 @@ fn check_same_sources(parts: &[(PathBuf, Report)]) -> Result<()> {
                 ));
             }
         }
-        if part.run.digest != first.run.digest {
-            return Err(clash(
-                first_path,
-                path,
-                "they ran on different sources, or chose different mutants",
-            ));
-        }
     }
     Ok(())
 }
 
+/// The shards of one run have the same digest and count. Runs on two machines may have too, so
+/// each shard may come more than once, if all do.
+fn check_no_shard_is_missing(parts: &[Part]) -> Result<()> {
+    let mut runs = BTreeMap::<_, BTreeMap<u64, Vec<&Path>>>::new();
+    for (path, part) in parts {
+        if let Some(Shard { index, count }) = part.run.shard {
+            let run = runs.entry((count, &part.run.digest)).or_default();
+            run.entry(index).or_default().push(path);
+        }
+    }
+    let mut incomplete = Vec::new();
+    for (&(count, _), shards) in &runs {
+        let Some(index) = (0..count).find(|index| !shards.contains_key(index)) else {
+            check_equally_often(shards, count)?;
+            continue;
+        };
+        let paths: Vec<&Path> = shards.values().flatten().copied().collect();
+        let others = count.saturating_sub(shards.len() as u64 + 1);
+        incomplete.push((Shard { index, count }, others, paths));
+    }
+    match &incomplete[..] {
+        [] => Ok(()),
+        [(shard, others, paths)] => {
+            let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+            let missing = match others {
+                0 => format!("shard {shard} is"),
+                _ => format!("shard {shard} and {others} more are"),
+            };
+            Err(fault!(
+                "cannot merge {}: {missing} missing",
+                paths.join(", ")
+            ))
+        }
+        [(one, _, ones), (other, _, others), ..] => {
+            let cause = match one.count == other.count {
+                true => "they ran on different sources, or chose different mutants".to_owned(),
+                false => format!(
+                    "one is of {} shards, the other of {}",
+                    one.count, other.count
+                ),
+            };
+            Err(clash(ones[0], others[0], cause))
+        }
+    }
+}
+
+fn check_equally_often(shards: &BTreeMap<u64, Vec<&Path>>, count: u64) -> Result<()> {
+    let fewest = shards.values().map(Vec::len).min().unwrap_or_default();
+    match shards.iter().find(|(_, paths)| paths.len() > fewest) {
+        None => Ok(()),
+        Some((&index, paths)) => {
+            let shard = Shard { index, count };
+            Err(clash(
+                paths[0],
+                paths[fewest],
+                format!("both are shard {shard}"),
+            ))
+        }
+    }
+}
+
 fn clash(one: &Path, other: &Path, cause: impl Display) -> Error {
-    fault!(
-        "cannot merge {} with {}: {cause}",
-        one.display(),
-        other.display()
-    )
+    let (one, other) = (one.display(), other.display());
+    fault!("cannot merge {one} with {other}: {cause}")
 }
 
 fn without_shard(arguments: &[String]) -> Vec<String> {
@@ -178,15 +189,16 @@ fn drop_repeats<T: Ord + Clone>(items: &mut Vec<T>) {
 mod tests {
     use super::*;
     use crate::mutant::Mutant;
-    use crate::report::{Outcome, Seconds};
+    use crate::report::{Seconds, sample};
     use crate::source::{Location, Position, Source};
-    use crate::verdict::{Status, Verdict};
+    use crate::verdict::Status::*;
+    use crate::verdict::Verdict;
 
     fn words(text: &str) -> Vec<String> {
         text.split(' ').map(String::from).collect()
     }
 
-    fn outcome((file, line, id): (&str, u32, u64)) -> Outcome {
+    fn result((file, line, id): (&str, u32, u64)) -> MutantResult {
         let at = Position { line, column: 1 };
         let mutant = Mutant {
             id: MutantId(format!("{id:012x}")),
@@ -197,7 +209,7 @@ mod tests {
             replacement: "0".into(),
             twins: 1,
         };
-        Outcome {
+        MutantResult {
             mutant,
             verdict: Verdict::new(Status::Killed, "a test failed"),
             debt: false,
@@ -205,20 +217,20 @@ mod tests {
     }
 
     fn report(arguments: &str, shard: Option<Shard>, seconds: f64) -> Report {
-        let mut outcomes = [
+        let mut results = [
             ("a.rs", 1, 0xa),
             ("a.rs", 2, 0x1),
             ("a.rs", 2, 0x3),
             ("b.rs", 1, 0x0),
         ]
-        .map(outcome)
+        .map(result)
         .to_vec();
-        outcomes.retain(|outcome| shard.is_none_or(|shard| shard.holds(&outcome.mutant.id)));
-        let sources = outcomes
+        results.retain(|result| shard.is_none_or(|shard| shard.holds(&result.mutant.id)));
+        let sources = results
             .iter()
             .map(|it| (it.mutant.file.clone(), Source::new("1\n2\n".into())))
             .collect();
-        let run = Run {
+        let run = RunInfo {
             arguments: words(arguments),
             notices: words("unsafe flaky"),
             stale: vec![MutantId("00000000000f".into())],
@@ -229,12 +241,9 @@ mod tests {
                 clean_run: 2.0 * seconds,
                 trials: 3.0 * seconds,
             },
+            ..RunInfo::default()
         };
-        Report {
-            sources,
-            outcomes,
-            run,
-        }
+        Report::new(sources, results, run)
     }
 
     fn parts(shards: &str) -> Vec<(PathBuf, Report)> {
@@ -251,28 +260,12 @@ mod tests {
     }
 
     #[test]
-    fn a_shard_is_k_of_n_counted_from_zero() {
-        assert_eq!("3/4".parse::<Shard>().unwrap().to_string(), "3/4");
-        for (text, advice) in [
-            ("4/4", "0/4 to 3/4"),
-            ("0/0", "at least 1"),
-            ("2", "K/N"),
-            ("-1/4", "K/N"),
-        ] {
-            assert!(
-                text.parse::<Shard>().unwrap_err().contains(advice),
-                "{text}"
-            );
-        }
-    }
-
-    #[test]
     fn merged_shards_equal_one_run_even_when_one_is_empty() {
         let parts = parts("2/3 0/3 1/3");
         assert_eq!(
             parts
                 .iter()
-                .map(|(_, part)| part.outcomes.len())
+                .map(|(_, part)| part.results.len())
                 .collect::<Vec<_>>(),
             [0, 2, 2]
         );
@@ -292,13 +285,10 @@ mod tests {
     }
 
     #[test]
-    fn anything_but_every_shard_once_is_refused() {
-        assert_eq!(refusal(Vec::new()), "there are no shards to merge");
+    fn a_missing_or_repeated_shard_is_refused() {
+        assert_eq!(refusal(Vec::new()), "there are no reports to merge");
         for (shards, expected) in [
-            (
-                "0/2 whole",
-                "cannot merge b: it is not the report of a run with --shard",
-            ),
+            ("0/2 whole", "cannot merge a: shard 1/2 is missing"),
             (
                 "0/2 1/3",
                 "cannot merge a with b: one is of 2 shards, the other of 3",
@@ -327,5 +317,44 @@ mod tests {
             refusal(parts),
             "cannot merge a with b: their sources differ in a.rs"
         );
+    }
+
+    #[test]
+    fn two_whole_sets_of_shards_are_two_runs() {
+        let joined = merge(parts("0/2 1/2 1/2 0/2")).unwrap();
+        assert_eq!(joined, report("--all", None, 4.0));
+    }
+
+    #[test]
+    fn of_two_runs_a_mutant_gets_the_better_verdict_and_that_runs_arguments() {
+        let plain = [Survived, Killed, NoCoverage, Survived, CompileError];
+        let featured = [
+            Timeout,
+            Survived,
+            Survived,
+            RuntimeError,
+            NoCoverage,
+            Survived,
+        ];
+        let [plain, mut featured] = [&plain[..], &featured].map(sample::with_statuses);
+        featured.run.arguments = words("--all-features");
+        let crlf = Source::new(sample::TEXT.replace('\n', "\r\n"));
+        featured.sources.insert(sample::FILE.into(), crlf);
+
+        let joined = merge(vec![("a".into(), plain), ("b".into(), featured)]).unwrap();
+        let statuses: Vec<_> = joined.results.iter().map(|it| it.verdict.status).collect();
+        assert_eq!(
+            statuses,
+            [
+                Timeout,
+                Killed,
+                Survived,
+                RuntimeError,
+                NoCoverage,
+                Survived
+            ]
+        );
+        assert_eq!(joined.run.arguments_for(&sample::id(5)), ["--all-features"]);
+        assert!(joined.run.arguments_for(&sample::id(1)).is_empty());
     }
 }

@@ -1,8 +1,17 @@
-//! The result of a run, and its forms: terminal, JSON, HTML, SARIF and GitHub's.
+//! The result of a run, its gaps, and its forms: terminal, JSON, HTML, SARIF and GitHub's.
 
+mod gaps;
 mod gate;
+mod hunk;
+#[cfg(feature = "cli")]
+mod lookup;
+mod shard;
+mod suggestions;
 pub mod terminal;
+mod text;
 
+#[cfg(feature = "cli")]
+pub mod diagnostics;
 #[cfg(feature = "cli")]
 pub mod github;
 #[cfg(feature = "cli")]
@@ -13,32 +22,41 @@ pub mod json;
 pub mod merge;
 #[cfg(feature = "cli")]
 pub mod patch;
-#[cfg(all(test, feature = "cli"))]
+#[cfg(test)]
 pub mod sample;
 #[cfg(feature = "cli")]
 pub mod sarif;
 
-pub use crate::wording::{brief, counted};
+pub use gaps::{Gap, GapId};
 pub use gate::Gate;
+#[cfg(feature = "cli")]
+pub use lookup::{Found, find};
+pub use shard::Shard;
+pub use suggestions::{SuggestedTest, Suggestions};
+pub use text::{capitalised, change, shell_word};
 
 use crate::accepted::{Acceptance, Accepted};
-use crate::mutant::Mutant;
+use crate::mutant::{Mutant, MutantId};
 use crate::source::Source;
 use crate::verdict::{Cause, Score, Status, Verdict};
+use crate::wording::counted;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
+use std::path::Path;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
     /// The files that have mutants, by their path from the workspace root.
     pub sources: BTreeMap<String, Source>,
     /// In order of file, location and id.
-    pub outcomes: Vec<Outcome>,
-    pub run: Run,
+    pub results: Vec<MutantResult>,
+    pub run: RunInfo,
+    pub suggestions: Suggestions,
 }
 
+/// A mutant, and what became of it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcome {
+pub struct MutantResult {
     pub mutant: Mutant,
     pub verdict: Verdict,
     /// Undetected, but accepted as known debt: it counts in the score and fails no run.
@@ -48,24 +66,30 @@ pub struct Outcome {
 /// What a report says about the run as a whole.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Run {
+pub struct RunInfo {
     /// The command line after `cargo mutagen`, which `replay` builds with again.
     pub arguments: Vec<String>,
+    /// The options that lead `show`, `replay` and `accept` to this report, such as `--output DIR`.
+    pub found_with: Vec<String>,
     /// What the user should know: code left alone, flaky tests, stale accepted entries.
     pub notices: Vec<String>,
     /// Accepted entries that no longer name a mutant.
-    pub stale: Vec<crate::mutant::MutantId>,
+    pub stale: Vec<MutantId>,
+    /// Accepted entries that followed their function: the id in the list, and the id of today.
+    pub moved: BTreeMap<MutantId, MutantId>,
+    /// In joined reports, the runs that judged undetected mutants with other `arguments`.
+    pub other_runs: Vec<OtherRun>,
     pub shard: Option<Shard>,
-    /// A digest of the workspace's Rust sources and of every id before sharding. Shards of one run share it.
+    /// A digest of the workspace's Rust sources and of every id before sharding. Shards of one run
+    /// share it.
     pub digest: String,
     pub seconds: Seconds,
 }
 
-/// Part `index`, counted from 0, of `count`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shard {
-    pub index: u64,
-    pub count: u64,
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OtherRun {
+    pub arguments: Vec<String>,
+    pub mutants: Vec<MutantId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,64 +100,144 @@ pub struct Seconds {
     pub trials: f64,
 }
 
-impl Outcome {
-    /// The verdict, as the accepted list changes it. A mutant that is detected stays so, whatever the list says.
-    pub fn new(mutant: Mutant, verdict: Verdict, accepted: &Accepted) -> Outcome {
-        let is_open = verdict.status.is_undetected()
+impl MutantResult {
+    /// The verdict, as the accepted list changes it. A mutant that is detected stays so, whatever
+    /// the list says.
+    pub fn new(mutant: Mutant, verdict: Verdict, accepted: &Accepted) -> MutantResult {
+        let can_be_accepted = verdict.status.is_undetected()
             || verdict.status == Status::Pending
             || verdict.cause == Some(Cause::RefusedWrite);
-        match accepted.get(&mutant).filter(|_| is_open) {
-            Some(Acceptance::Harmless { reason }) => Outcome {
+        match accepted.get(&mutant).filter(|_| can_be_accepted) {
+            Some(Acceptance::Harmless { reason }) => MutantResult {
                 mutant,
                 verdict: Verdict::new(Status::Ignored, reason),
                 debt: false,
             },
-            debt => Outcome {
+            debt => MutantResult {
                 debt: debt.is_some() && verdict.status.is_undetected(),
                 mutant,
                 verdict,
             },
         }
     }
+
+    pub fn is_undetected(&self) -> bool {
+        self.verdict.status.is_undetected()
+    }
+
+    /// Whether a run got as far as giving it a verdict.
+    pub fn was_run(&self) -> bool {
+        self.verdict.cause != Some(Cause::NotRun)
+    }
+
+    /// Undetected, and not known debt.
+    pub fn is_open(&self) -> bool {
+        self.is_undetected() && !self.debt
+    }
+}
+
+impl RunInfo {
+    /// The value for [`Self::found_with`].
+    pub fn options_to_find(output: Option<&Path>, manifest: Option<&Path>) -> Vec<String> {
+        let mut words = Vec::new();
+        for (flag, path) in [("--output", output), ("--manifest-path", manifest)] {
+            if let Some(path) = path {
+                words.extend([flag.to_owned(), path.display().to_string()]);
+            }
+        }
+        words
+    }
+
+    /// The command line that judged this mutant.
+    pub fn arguments_for(&self, id: &MutantId) -> &[String] {
+        let other = self.other_runs.iter().find(|run| run.mutants.contains(id));
+        other.map_or(&self.arguments, |run| &run.arguments)
+    }
+
+    /// A line for a shell that applies a subcommand, with these arguments, to this run's report.
+    pub fn command(&self, words: &str) -> String {
+        format!("cargo mutagen {words}{}", self.options())
+    }
+
+    /// [`Self::found_with`] for a shell, with a space before each word.
+    fn options(&self) -> String {
+        let words = self.found_with.iter();
+        words.map(|word| format!(" {}", shell_word(word))).collect()
+    }
 }
 
 impl Report {
     pub fn new(
         mut sources: BTreeMap<String, Source>,
-        mut outcomes: Vec<Outcome>,
-        run: Run,
+        mut results: Vec<MutantResult>,
+        run: RunInfo,
     ) -> Report {
-        outcomes.sort_by(|Outcome { mutant: a, .. }, Outcome { mutant: b, .. }| {
-            (&a.file, a.location, &a.id).cmp(&(&b.file, b.location, &b.id))
-        });
-        sources.retain(|file, _| {
-            outcomes
-                .binary_search_by(|outcome| outcome.mutant.file.cmp(file))
-                .is_ok()
-        });
+        results.sort_by(
+            |MutantResult { mutant: a, .. }, MutantResult { mutant: b, .. }| {
+                (&a.file, a.location, &a.id).cmp(&(&b.file, b.location, &b.id))
+            },
+        );
+        let search = |file: &String| results.binary_search_by(|it| it.mutant.file.cmp(file));
+        sources.retain(|file, _| search(file).is_ok());
         Report {
             sources,
-            outcomes,
+            results,
             run,
+            suggestions: Suggestions::default(),
         }
     }
 
     pub fn score(&self) -> Score {
-        Score::of(self.outcomes.iter().map(|outcome| outcome.verdict.status))
+        Score::of(self.results.iter().map(|result| result.verdict.status))
     }
 
     pub fn count(&self, status: Status) -> usize {
-        self.outcomes
-            .iter()
-            .filter(|outcome| outcome.verdict.status == status)
-            .count()
+        self.count_where(|result| result.verdict.status == status)
     }
 
     pub fn count_cause(&self, cause: Cause) -> usize {
-        self.outcomes
-            .iter()
-            .filter(|outcome| outcome.verdict.cause == Some(cause))
-            .count()
+        self.count_where(|result| result.verdict.cause == Some(cause))
+    }
+
+    pub fn count_where(&self, holds: impl Fn(&MutantResult) -> bool) -> usize {
+        self.results.iter().filter(|it| holds(it)).count()
+    }
+
+    /// "5 mutants: 4 killed, 1 survived".
+    pub fn tally(&self) -> String {
+        let mut counts = BTreeMap::new();
+        for MutantResult { verdict, .. } in &self.results {
+            let needs_rebuild = verdict.cause == Some(Cause::NeedsRebuild);
+            *counts.entry((verdict.status, needs_rebuild)).or_insert(0) += 1;
+        }
+        let spell = |((status, needs_rebuild), count)| {
+            let flag = if needs_rebuild { " --rebuild" } else { "" };
+            format!("{count} {status}{flag}")
+        };
+        let mut counts: Vec<String> = counts.into_iter().map(spell).collect();
+        if counts.is_empty() {
+            counts.push("nothing to judge".into());
+        }
+        let total = counted(self.results.len(), "mutant");
+        format!("{total}: {}", counts.join(", "))
+    }
+
+    pub fn mutants(&self) -> impl Iterator<Item = &Mutant> {
+        self.results.iter().map(|result| &result.mutant)
+    }
+
+    /// The same run, with only some of its mutants.
+    pub fn only(&self, is_kept: impl FnMut(&&MutantResult) -> bool) -> Report {
+        let results = self.results.iter().filter(is_kept).cloned().collect();
+        Report {
+            suggestions: self.suggestions.clone(),
+            ..Report::new(self.sources.clone(), results, self.run.clone())
+        }
+    }
+
+    pub fn by_file(&self) -> impl Iterator<Item = (&str, &[MutantResult])> {
+        let files = self.results.chunk_by(|a, b| a.mutant.file == b.mutant.file);
+        files.map(|results| (results[0].mutant.file.as_str(), results))
     }
 
     pub fn source_of(&self, mutant: &Mutant) -> &Source {
@@ -143,7 +247,7 @@ impl Report {
 
 /// The files that a run writes to its output directory.
 #[cfg(feature = "cli")]
-pub fn files(directory: &std::path::Path) -> [std::path::PathBuf; 3] {
+pub fn files(directory: &Path) -> [std::path::PathBuf; 3] {
     [json::FILE_NAME, html::FILE_NAME, sarif::FILE_NAME].map(|name| directory.join(name))
 }
 
@@ -155,14 +259,14 @@ mod tests {
     /// The status and the debt of a mutant that the list has in this way.
     fn listed(status: Status, acceptance: Option<Acceptance>) -> (Status, bool) {
         let (mut report, mut accepted) = (sample::with_statuses(&[status]), Accepted::default());
-        let Outcome {
+        let MutantResult {
             mutant, verdict, ..
-        } = report.outcomes.remove(0);
-        acceptance
-            .into_iter()
-            .for_each(|acceptance| accepted.insert(&mutant, report.source_of(&mutant), acceptance));
-        let outcome = Outcome::new(mutant, verdict, &accepted);
-        (outcome.verdict.status, outcome.debt)
+        } = report.results.remove(0);
+        if let Some(acceptance) = acceptance {
+            accepted.insert(&mutant, report.source_of(&mutant), acceptance);
+        }
+        let result = MutantResult::new(mutant, verdict, &accepted);
+        (result.verdict.status, result.debt)
     }
 
     #[test]
@@ -186,6 +290,24 @@ mod tests {
     }
 
     #[test]
+    fn a_mutant_whose_write_was_refused_can_be_harmless() {
+        let report = sample::with_statuses(&[RuntimeError]);
+        let (mutant, mut accepted) = (report.results[0].mutant.clone(), Accepted::default());
+        let reason = "it writes to the log".into();
+        accepted.insert(
+            &mutant,
+            report.source_of(&mutant),
+            Acceptance::Harmless { reason },
+        );
+        let verdict = Verdict {
+            cause: Some(Cause::RefusedWrite),
+            ..Verdict::new(RuntimeError, "A write was refused.")
+        };
+        let result = MutantResult::new(mutant, verdict, &accepted);
+        assert_eq!(result.verdict.status, Ignored);
+    }
+
+    #[test]
     fn only_an_undetected_mutant_on_the_list_is_debt() {
         let debts =
             [Survived, Pending, Killed].map(|status| listed(status, Some(Acceptance::Debt)));
@@ -198,11 +320,24 @@ mod tests {
         let sorted = sample::with_statuses(&[Killed, Survived, Timeout]);
         let Report {
             mut sources,
-            mut outcomes,
+            mut results,
             run,
+            ..
         } = sorted.clone();
         sources.insert("src/other.rs".into(), Source::new(String::new()));
-        outcomes.reverse();
-        assert_eq!(Report::new(sources, outcomes, run), sorted);
+        results.reverse();
+        assert_eq!(Report::new(sources, results, run), sorted);
+    }
+
+    #[test]
+    fn the_tally_names_each_status_and_sets_apart_what_needs_a_build() {
+        let statuses = [Pending, NoCoverage, Killed, Pending, Killed, CompileError];
+        let mut report = sample::with_statuses(&statuses);
+        report.results[0].verdict.cause = Some(Cause::NeedsRebuild);
+        assert_eq!(
+            report.tally(),
+            "6 mutants: 2 killed, 1 no coverage, 1 compile error, 1 pending, 1 pending --rebuild"
+        );
+        assert_eq!(Report::default().tally(), "0 mutants: nothing to judge");
     }
 }

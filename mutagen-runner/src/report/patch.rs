@@ -6,20 +6,20 @@ use similar::TextDiff;
 
 /// `workspace_prefix` is the workspace's path below the repository's root: empty, or ending in `/`.
 ///
-/// The patch applies from any directory of the repository that contains the file. From others git skips it silently.
+/// The patch applies from any directory of the repository that contains the file. From others git
+/// skips it silently.
 pub fn render(mutant: &Mutant, source: &Source, workspace_prefix: &str) -> String {
     let [old_name, new_name] =
         ["a", "b"].map(|side| quote(&format!("{side}/{workspace_prefix}{}", mutant.file)));
     let mut patch = format!("diff --git {old_name} {new_name}\n--- {old_name}\n+++ {new_name}\n");
 
-    // similar would end a line at a lone carriage return, which git does not. So lines are split and written here.
+    // similar would end a line at a lone carriage return, which git does not. So lines are split
+    // and written here.
     let edited = source.edited(mutant.location, &mutant.replacement);
     let [old, new] =
         [source.text(), &edited].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    for hunk in TextDiff::from_slices(&old, &new)
-        .unified_diff()
-        .iter_hunks()
-    {
+    let diff = TextDiff::from_slices(&old, &new);
+    for hunk in diff.unified_diff().iter_hunks() {
         patch += &format!("{}\n", hunk.header());
         for change in hunk.iter_changes() {
             let ending = if change.value().ends_with('\n') {
@@ -57,7 +57,7 @@ mod tests {
     use std::fs;
     use std::process::Command;
 
-    /// Has git apply the patch that turns `1 + 2` into `replacement`, in a repository's `directory`.
+    /// Has git apply, in `directory`, the patch that turns `1 + 2` into `replacement`.
     fn assert_applies(text: &str, replacement: &str, prefix: &str, file: &str, directory: &str) {
         let position = |offset: usize| {
             let lines: Vec<_> = text[..offset].split('\n').collect();

@@ -1,6 +1,6 @@
 //! Small reports for tests.
 
-use super::{Outcome, Report};
+use super::{MutantResult, Report, SuggestedTest};
 use crate::mutant::{Mutant, MutantId};
 use crate::source::{Location, Position, Source};
 use crate::verdict::{Cause, Status, Verdict};
@@ -11,13 +11,13 @@ pub const TEXT: &str = "fn free_shipping(total: u32) -> bool {\n    total >= 100
 /// One mutant with each of these statuses, all turning the `>=` of [`TEXT`] into `>`.
 pub fn with_statuses(statuses: &[Status]) -> Report {
     let mut report = survivor(FILE, TEXT, ">=", ">");
-    let model = report.outcomes.remove(0);
+    let model = report.results.remove(0);
     for (number, &status) in statuses.iter().enumerate() {
         let mutant = Mutant {
             id: id(number),
             ..model.mutant.clone()
         };
-        report.outcomes.push(Outcome {
+        report.results.push(MutantResult {
             mutant,
             verdict: verdict(status),
             debt: false,
@@ -28,31 +28,69 @@ pub fn with_statuses(statuses: &[Status]) -> Report {
 
 /// One surviving mutant, which replaces the first `original` in `text`.
 pub fn survivor(file: &str, text: &str, original: &str, replacement: &str) -> Report {
-    let start = text.find(original).expect("the text holds the original");
-    let mutant = Mutant {
-        id: id(0),
-        file: file.into(),
-        function: "free_shipping".into(),
-        operator: "comparison".into(),
-        location: Location {
-            start: end_of(&text[..start]),
-            end: end_of(&text[..start + original.len()]),
-        },
-        replacement: replacement.into(),
-        twins: 1,
-    };
-    Report {
-        sources: [(file.into(), Source::new(text.into()))].into(),
-        outcomes: vec![Outcome {
+    let cause = Some(Cause::SameValue);
+    let line = ("free_shipping", "comparison", original, replacement, cause);
+    in_file(file, text, &[line])
+}
+
+/// A mutant's function, operator, original text, replacement, and its cause unless it is killed.
+/// The original is the first such text. With `«` and `»` in it, the rest is only context.
+pub type Line<'a> = (&'a str, &'a str, &'a str, &'a str, Option<Cause>);
+
+pub fn of(text: &str, mutants: &[Line]) -> Report {
+    in_file(FILE, text, mutants)
+}
+
+pub fn in_file(file: &str, text: &str, mutants: &[Line]) -> Report {
+    let result = |(number, &(function, operator, original, replacement, cause)): (_, &Line)| {
+        let mutant = Mutant {
+            id: id(number),
+            file: file.into(),
+            function: function.into(),
+            operator: operator.into(),
+            location: locate(text, original),
+            replacement: replacement.into(),
+            twins: 1,
+        };
+        let status = match cause {
+            None => Status::Killed,
+            Some(Cause::Unreached) => Status::NoCoverage,
+            Some(_) => Status::Survived,
+        };
+        MutantResult {
             mutant,
-            verdict: verdict(Status::Survived),
+            verdict: Verdict {
+                cause,
+                ..verdict(status)
+            },
             debt: false,
-        }],
-        ..Report::default()
+        }
+    };
+    let sources = [(file.into(), Source::new(text.into()))].into();
+    let results = mutants.iter().enumerate().map(result).collect();
+    Report::new(sources, results, Default::default())
+}
+
+fn locate(text: &str, marked: &str) -> Location {
+    let (before, rest) = marked.split_once('«').unwrap_or(("", marked));
+    let (original, after) = rest.split_once('»').unwrap_or((rest, ""));
+    let found = text.find(&[before, original, after].concat());
+    let start = found.expect("the text holds the original") + before.len();
+    Location {
+        start: end_of(&text[..start]),
+        end: end_of(&text[..start + original.len()]),
     }
 }
 
-fn id(number: usize) -> MutantId {
+pub fn suggested_test(mutants: &[usize]) -> SuggestedTest {
+    SuggestedTest {
+        file: FILE.into(),
+        code: "#[test]\nfn at_100() {\n    assert!(free_shipping(100));\n}\n".into(),
+        mutants: mutants.iter().copied().map(id).collect(),
+    }
+}
+
+pub fn id(number: usize) -> MutantId {
     MutantId(format!("{number:012x}"))
 }
 

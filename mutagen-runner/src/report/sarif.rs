@@ -1,66 +1,92 @@
 //! `report.sarif`: the undetected mutants as SARIF 2.1.0, for code scanning services and editors.
 
-use super::github::message;
-use super::{Outcome, Report};
+use super::text::story;
+use super::{Gap, MutantResult, Report};
 use crate::source::{Position, Source};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
 pub const FILE_NAME: &str = "report.sarif";
 
+/// GitHub refuses a file with more.
+const MOST_RESULTS: usize = 25_000;
+
 /// `prefix` is the workspace's path in its repository, which is where services look for files from.
 pub fn render(report: &Report, prefix: &str) -> String {
-    let undetected = || {
-        report
-            .outcomes
-            .iter()
-            .filter(|outcome| outcome.verdict.status.is_undetected())
-    };
-    let operators: BTreeSet<&str> = undetected()
-        .map(|outcome| outcome.mutant.operator.as_str())
+    render_at_most(MOST_RESULTS, report, prefix)
+}
+
+fn render_at_most(most: usize, report: &Report, prefix: &str) -> String {
+    let gaps = report.open_gaps();
+    let mut findings = findings(&gaps);
+    let left_out = findings.len().saturating_sub(most);
+    findings.truncate(most);
+
+    let operators = findings.iter().map(|(_, it)| it.mutant.operator.as_str());
+    let rules: Value = BTreeSet::from_iter(operators)
+        .into_iter()
+        .map(rule)
         .collect();
-    let rules: Value = operators.into_iter().map(rule).collect();
+    let driver = json!({ "name": "mutagen", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
     let mut log = json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
-        "runs": [{
-            "tool": { "driver": { "name": "mutagen", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
-            "columnKind": "unicodeCodePoints",
-        }],
+        "runs": [{ "tool": { "driver": driver }, "columnKind": "unicodeCodePoints" }],
     });
     // Moved in afterwards, as `json!` would copy them.
-    log["runs"][0]["results"] = undetected()
-        .map(|outcome| result(report, outcome, prefix))
-        .collect();
+    let results = findings
+        .iter()
+        .map(|(gap, it)| result(report, gap, it, prefix));
+    log["runs"][0]["results"] = results.collect();
+    if left_out > 0 {
+        let text = format!("Results left out for length: {left_out}. report.json has them all.");
+        log["runs"][0]["invocations"] = json!([{
+            "executionSuccessful": true,
+            "toolExecutionNotifications": [{ "level": "warning", "message": { "text": text } }],
+        }]);
+    }
     format!("{log}\n")
+}
+
+/// Every gap's example comes before any other mutant, so that a cut list still has every gap.
+/// Known debt is left out, since GitHub would ignore its suppression and open an alert.
+fn findings<'a>(gaps: &'a [Gap<'a>]) -> Vec<(&'a Gap<'a>, &'a MutantResult)> {
+    let mut findings: Vec<_> = gaps.iter().map(|gap| (gap, gap.example())).collect();
+    for gap in gaps {
+        let others = gap.results[1..].iter().filter(|result| !result.debt);
+        findings.extend(others.map(|&result| (gap, result)));
+    }
+    findings
 }
 
 fn rule(operator: &str) -> Value {
     json!({
         "id": operator,
         "shortDescription": { "text": format!("Undetected mutant: {operator}") },
-        "fullDescription": { "text": format!("The {operator} operator changed this code, and no test failed.") },
+        "fullDescription": {
+            "text": format!("The {operator} operator changed this code, and no test failed."),
+        },
         "help": {
-            "text": "Add a test that fails with this change. If the change is harmless, record that with \
-                     `cargo mutagen accept ID --reason TEXT`.",
+            "text": "Add a test that fails with this change. If the change is harmless, record \
+                     that with `cargo mutagen accept ID --reason TEXT`.",
         },
     })
 }
 
-fn result(report: &Report, outcome: &Outcome, prefix: &str) -> Value {
-    let mutant = &outcome.mutant;
+fn result(report: &Report, gap: &Gap, result: &MutantResult, prefix: &str) -> Value {
+    let mutant = &result.mutant;
     let source = report.source_of(mutant);
     let (start, end) = (mutant.location.start, mutant.location.end);
-    let debt = outcome
-        .debt
-        .then(|| json!({ "kind": "external", "justification": "Accepted as known debt." }));
+    let replay = report.run.command(&format!("replay {}", mutant.id));
+    let message = format!("{}\nTo try a new test: `{replay}`", story(report, result));
+    let uri = percent_encoded(&format!("{prefix}{}", mutant.file));
     json!({
         "ruleId": mutant.operator,
         "level": "warning",
-        "message": { "text": literal(&message(report, outcome)) },
+        "message": { "text": literal(&message) },
         "locations": [{
             "physicalLocation": {
-                "artifactLocation": { "uri": percent_encoded(&format!("{prefix}{}", mutant.file)) },
+                "artifactLocation": { "uri": uri },
                 "region": {
                     "startLine": start.line,
                     "startColumn": column(source, start),
@@ -70,9 +96,11 @@ fn result(report: &Report, outcome: &Outcome, prefix: &str) -> Value {
             },
             "logicalLocations": [{ "fullyQualifiedName": mutant.function }],
         }],
-        "partialFingerprints": { "mutantId/v1": mutant.id },
-        // SARIF wants this list on every result or on none.
-        "suppressions": debt.as_slice(),
+        // GitHub follows an alert by the second. Its own hash, of the text from the line on, would
+        // change with edits nearby, and be the same for two mutants of one line.
+        "partialFingerprints": { "mutantId/v1": mutant.id, "primaryLocationLineHash": mutant.id },
+        "suppressions": [],
+        "properties": { "gap": gap.id },
     })
 }
 
@@ -133,12 +161,25 @@ mod tests {
     }
 
     #[test]
-    fn known_debt_is_suppressed() {
+    fn known_debt_is_left_out_and_github_knows_an_alert_by_the_mutants_id() {
         let mut report = sample::with_statuses(&[Survived, Survived]);
-        report.outcomes[1].debt = true;
-        let results = &run(&report)["results"];
-        assert_eq!(results[0]["suppressions"], json!([]));
-        assert_eq!(results[1]["suppressions"][0]["kind"], "external");
+        report.results[1].debt = true;
+        let results = run(&report)["results"].take();
+        assert_eq!(results.as_array().unwrap().len(), 1);
+        let hash = &results[0]["partialFingerprints"]["primaryLocationLineHash"];
+        assert_eq!(hash, "000000000000");
+    }
+
+    #[test]
+    fn a_cut_list_keeps_every_gap_and_says_that_it_is_cut() {
+        let mut report = sample::with_statuses(&[Survived; 4]);
+        report.results[3].mutant.function = "other".into();
+        let log: Value = serde_json::from_str(&render_at_most(2, &report, "")).unwrap();
+        let results = log["runs"][0]["results"].as_array().unwrap();
+        let gaps: Vec<_> = results.iter().map(|it| &it["properties"]["gap"]).collect();
+        assert!(gaps.len() == 2 && gaps[0] != gaps[1], "{gaps:?}");
+        let notes = log["runs"][0]["invocations"].to_string();
+        assert!(notes.contains("left out for length: 2."), "{notes}");
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use super::functions::Function;
 use crate::error::{Result, fault};
+use crate::mutant::Mutant;
 use globset::{GlobBuilder, GlobMatcher};
 use mutagen_syntax::functions::Segment;
 use std::path::Path;
@@ -13,6 +14,11 @@ pub enum Choice {
     Function(String),
     Module(String),
     File(FileGlob),
+    Place {
+        file: FileGlob,
+        line: u32,
+        text: String,
+    },
 }
 
 impl Choice {
@@ -21,6 +27,9 @@ impl Choice {
             Choice::Marked => function.is_marked,
             Choice::Function(path) => (function.module().len() + 1..=function.path.len())
                 .any(|end| ends_with(&function.path[..end], path)),
+            Choice::Place {
+                file: glob, line, ..
+            } => glob.matches(file) && function.lines.contains(line),
             _ => self.covers(function.module(), file),
         }
     }
@@ -29,7 +38,7 @@ impl Choice {
     pub fn covers(&self, module: &[Segment], file: &str) -> bool {
         match self {
             Choice::All => true,
-            Choice::Marked | Choice::Function(_) => false,
+            Choice::Marked | Choice::Function(_) | Choice::Place { .. } => false,
             Choice::Module(path) => (1..=module.len()).any(|end| ends_with(&module[..end], path)),
             Choice::File(glob) => glob.matches(file),
         }
@@ -42,8 +51,21 @@ impl Choice {
             Choice::Function(path) => Some(("function", path)),
             Choice::Module(path) => Some(("module", path)),
             Choice::File(glob) => Some(("file", &glob.text)),
+            Choice::Place { text, .. } => Some(("place", text)),
         }
     }
+}
+
+/// As [`Choice::Function`], from a report, which has only the file to tell the modules by.
+pub fn names_function(written: &str, mutant: &Mutant) -> bool {
+    let modules = mutant.file.trim_end_matches(".rs").split('/');
+    let modules = modules.filter(|name| !["mod", "lib", "main"].contains(name));
+    let mut path: Vec<String> = modules.map(String::from).collect();
+    let written = names(written.trim_start_matches("crate::"));
+    names(&mutant.function).into_iter().any(|name| {
+        path.push(name);
+        path.ends_with(&written)
+    })
 }
 
 fn ends_with(path: &[Segment], written: &str) -> bool {

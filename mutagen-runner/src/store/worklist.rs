@@ -6,8 +6,7 @@
 use crate::error::{Context, Result};
 use crate::files;
 use crate::mutant::Mutant;
-use crate::report::{Outcome, Report, json};
-use crate::verdict::Cause;
+use crate::report::{MutantResult, Report, json};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -21,28 +20,11 @@ pub fn read(home: &Path) -> Vec<Report> {
 
 /// `is_gone` tells the mutants that this run would have had, if they still existed.
 pub fn add(home: &Path, latest: &Report, is_gone: impl Fn(&Mutant) -> bool) -> Result<()> {
-    let keep = |report: &Report, wanted: &dyn Fn(&Outcome) -> bool| {
-        let outcomes = report
-            .outcomes
-            .iter()
-            .filter(|outcome| wanted(outcome))
-            .cloned()
-            .collect();
-        Report::new(report.sources.clone(), outcomes, report.run.clone())
-    };
-    let judged = keep(latest, &|outcome| {
-        outcome.verdict.cause != Some(Cause::NotRun)
-    });
-    let superseded: HashSet<_> = judged
-        .outcomes
-        .iter()
-        .map(|outcome| outcome.mutant.id.clone())
-        .collect();
-    let stands =
-        |Outcome { mutant, .. }: &Outcome| !superseded.contains(&mutant.id) && !is_gone(mutant);
-    let mut reports = vec![judged];
-    reports.extend(read(home).iter().map(|earlier| keep(earlier, &stands)));
-    reports.retain(|report| !report.outcomes.is_empty());
+    let mut reports = vec![latest.only(|result| result.was_run())];
+    let is_left = |result: &&MutantResult| !is_gone(&result.mutant);
+    reports.extend(read(home).iter().map(|earlier| earlier.only(is_left)));
+    let mut reports = without_repeats(&reports);
+    reports.retain(|report| !report.results.is_empty());
     for (age, report) in reports.iter().enumerate() {
         files::write_if_changed(&file(home, age), json::render(report))?;
     }
@@ -50,6 +32,13 @@ pub fn add(home: &Path, latest: &Report, is_gone: impl Fn(&Mutant) -> bool) -> R
         .map(|age| file(home, age))
         .take_while(|file| file.exists());
     spare.try_for_each(|file| files::remove(&file).cannot("remove", &file))
+}
+
+/// Leaves each mutant only in the first report that has a verdict for it.
+pub fn without_repeats(reports: &[Report]) -> Vec<Report> {
+    let mut seen = HashSet::new();
+    let mut is_first = |it: &&MutantResult| it.was_run() && seen.insert(it.mutant.id.clone());
+    reports.iter().map(|it| it.only(&mut is_first)).collect()
 }
 
 fn file(home: &Path, age: usize) -> PathBuf {

@@ -2,6 +2,8 @@
 
 const BATCH_SIZE = 150;
 
+const byId = (id) => document.getElementById(id);
+
 /** `element("p.note.quiet", "some ", child)`. A child that is false or absent is left out. */
 function element(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -20,6 +22,37 @@ function prose(selector, text) {
   const parts = text.split("`");
   if (parts.length % 2 === 0) return element(selector, text);
   return element(selector, ...parts.map((part, at) => (at % 2 === 1 ? element("code", part) : part)));
+}
+
+/** The style sheet draws the gutter, so that it is not copied with the code. */
+function codeRow(selector, gutter, ...children) {
+  const row = element(selector, element("code", ...children));
+  row.dataset.gutter = gutter;
+  return row;
+}
+
+/** Its content is drawn when it is first opened. */
+function disclosure(summary, draw) {
+  const details = element("details", element("summary", summary));
+  details.addEventListener("toggle", () => details.append(draw()), { once: true });
+  return details;
+}
+
+/** Text that one click selects, with a button that copies it. */
+function copyable(selector, text, shown = element("code", text)) {
+  async function copy() {
+    getSelection().selectAllChildren(shown);
+    try {
+      await navigator.clipboard.writeText(text);
+      control.textContent = "Copied";
+    } catch {
+      control.textContent = "Selected";
+    }
+    setTimeout(() => (control.textContent = "Copy"), 1500);
+  }
+
+  const control = Object.assign(button(".copy", copy, "Copy"), { ariaLabel: `Copy ${text}` });
+  return element(`${selector}.copyable`, shown, control);
 }
 
 function counted(count, noun) {
@@ -49,6 +82,12 @@ function lazily(elements) {
 
   drawBatch();
   return container;
+}
+
+/** Draws on, in a container that `lazily` made, until `find` gives something. */
+function drawUntil(container, find) {
+  for (let more; !find() && (more = container.querySelector(":scope > .more")); ) more.click();
+  return find();
 }
 
 function* mapped(items, draw) {

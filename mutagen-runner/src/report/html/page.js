@@ -1,135 +1,108 @@
-// The page: scores, filters and keys.
+// The page: it draws the view that the address holds, and its controls change the address.
 
-const byId = (id) => document.getElementById(id);
-const report = JSON.parse(byId("report").textContent);
-const testNames = new Map(
-  Object.values(report.testFiles).flatMap(({ tests }) => tests.map(({ id, name }) => [id, name])),
-);
-
-/** A scope is a set of mutants with a name and a score: everything, a file or a function. */
-function scope(name, mutants) {
-  const count = (tone) => mutants.filter((mutant) => STATUSES[mutant.status].tone === tone).length;
-  return { name, mutants, detected: count("detected"), undetected: count("undetected") };
-}
-
-const worstFirst = (a, b) => b.undetected - a.undetected;
-const files = Object.entries(report.files)
-  .map(([path, { source, mutants }]) => ({ ...scope(path, mutants), source }))
-  .sort(worstFirst);
-const everything = scope("All files", files.flatMap((file) => file.mutants));
-
-function functionsOf(file) {
-  const groups = Map.groupBy(file.mutants, (mutant) => mutant.mutagen.function);
-  return Array.from(groups, ([name, mutants]) => scope(name, mutants)).sort(worstFirst);
-}
-
-// Scores
-
-/** What is chosen in the table of scores, as pairs of a file and some of its mutants. */
-let chosen = [];
-
-function scoreRow(selector, { name, detected, undetected }, choice) {
-  // Rounded down, so that only a perfect score shows as 100%.
-  const percent = Math.floor((1000 * detected) / (detected + undetected)) / 10;
-  const score = element("span.score", Number.isNaN(percent) ? "–" : `${percent.toFixed(1)}%`);
-  if (!Number.isNaN(percent)) score.style.setProperty("--detected", `${percent}%`);
-  const row = button(`.score-row${selector}`, choose, element("span", name), element("span", `${undetected}`), score);
-
-  function choose() {
-    byId("scores").querySelector("[aria-current]")?.removeAttribute("aria-current");
-    row.setAttribute("aria-current", "true");
-    chosen = choice;
-    drawListing();
-  }
-
-  return row;
-}
-
-/** A file's row, which shows its functions when it is chosen, and hides them when it is chosen again. */
-function fileScores(file) {
-  const row = scoreRow(".file", file, [[file, file.mutants]]);
-  const group = element("div", row);
-  const functionRow = (part) => scoreRow(".function", part, [[file, part.mutants]]);
-
-  function expand(expanded) {
-    row.ariaExpanded = expanded;
-    row.nextSibling?.remove();
-    if (expanded) group.append(lazily(mapped(functionsOf(file), functionRow)));
-  }
-
-  // Capturing runs this before the row's own handler marks it as chosen.
-  row.addEventListener("click", () => expand(row.ariaExpanded === "false" || !row.ariaCurrent), { capture: true });
-  expand(file === files[0]);
-  return group;
-}
-
-// Filters
-
-const statusFilters = Object.entries(STATUSES)
-  .filter(([status]) => everything.mutants.some((mutant) => mutant.status === status))
-  .map(([status, { label, tone }]) => {
-    const checked = tone === "undetected" || everything.undetected === 0;
-    const box = Object.assign(element("input"), { type: "checkbox", value: status, checked });
+const presentStatuses = new Set(everything.mutants.map((mutant) => mutant.status));
+const statusFilters = Object.keys(TONES)
+  .filter((status) => presentStatuses.has(status))
+  .map((status) => {
+    const box = Object.assign(element("input"), { type: "checkbox", value: status });
     const count = element("span.quiet");
-    return { box, count, chip: element(`label.${tone}`, box, label, count) };
+    return { box, count, chip: element(`label.${TONES[status]}`, box, statusWords(status), count) };
   });
 
-function drawListing() {
-  const [operator, query] = [byId("operator").value, byId("search").value.trim().toLowerCase()];
-  const statuses = new Set(statusFilters.filter(({ box }) => box.checked).map(({ box }) => box.value));
-  const mentions = (text) => text.toLowerCase().includes(query);
-  const counts = {};
-  const shown = [];
-  for (const [file, mutants] of chosen) {
-    const found = mutants
-      .filter((mutant) => !operator || mutant.mutatorName === operator)
-      .filter((mutant) => mentions(file.name) || mentions(mutant.mutagen.function) || mutant.id.startsWith(query));
-    for (const { status } of found) counts[status] = (counts[status] ?? 0) + 1;
-    const wanted = found.filter((mutant) => statuses.has(mutant.status));
-    if (wanted.length > 0) shown.push([file, wanted]);
-  }
+function draw() {
+  const view = currentView();
+  const shown = resolve(view);
+  drawControls(view, shown);
+  drawScores(view);
+  byId("count").textContent =
+    shown.show === "gaps"
+      ? `Showing ${shown.gaps.length} of ${counted(gaps.length, "gap")}`
+      : `Showing ${shown.mutants.length} of ${counted(shown.chosen.length, "mutant")}`;
+  byId("listing").replaceChildren(lazily(contents(view, shown)));
+}
 
-  function* elements() {
-    for (const [file, mutants] of shown) yield* listing(file, mutants, byId("unfold").checked);
-    if (shown.length === 0) yield element("p.empty.quiet", "No mutant matches.");
+function drawControls(view, { show, statuses, found }) {
+  for (const tab of ["gaps", "mutants"]) byId(`show-${tab}`).ariaPressed = show === tab;
+  byId("statuses").hidden = byId("unfold").parentNode.hidden = show === "gaps";
+  for (const { box, count } of statusFilters) {
+    box.checked = statuses.includes(box.value);
+    count.textContent = found.filter((mutant) => mutant.status === box.value).length;
   }
+  byId("debt").checked = !view.debt;
+  byId("unfold").checked = Boolean(view.lines);
+  byId("operator").value = view.operator;
+  byId("search").value = view.search;
+}
 
-  const size = (pairs) => pairs.reduce((sum, [, mutants]) => sum + mutants.length, 0);
-  for (const { box, count } of statusFilters) count.textContent = counts[box.value] ?? 0;
-  byId("count").textContent = `Showing ${size(shown)} of ${counted(size(chosen), "mutant")}`;
-  byId("listing").replaceChildren(lazily(elements()));
+function* contents(view, { show, gaps, mutants, found }) {
+  if (show === "gaps") {
+    yield* mapped(gaps, gapCard);
+    if (gaps.length === 0) yield element("p.empty.quiet", "No gap matches.");
+    return;
+  }
+  for (const [file, own] of Map.groupBy(mutants, (mutant) => mutant.file)) {
+    yield* listing(file, own, Boolean(view.lines));
+  }
+  if (mutants.length > 0) return;
+  const reveal = button("", () => change({ statuses: "" }), "Show those with another status.");
+  yield element("p.empty.quiet", "No mutant matches. ", found.length > 0 && reveal);
+}
+
+// History
+
+const topCards = () => Array.from(document.querySelectorAll("#listing > div > article"));
+const findCard = (find) => drawUntil(byId("listing").firstChild, () => topCards().find(find));
+
+/** Typing goes on in one entry of the history. Any other change gets an entry of its own. */
+function change(parts) {
+  const old = currentView();
+  const isTyping = Object.keys(parts).join() === "search" && old.search && !linkedId();
+  savePosition();
+  history[isTyping ? "replaceState" : "pushState"](null, "", addressOf({ ...old, ...parts }));
+  draw();
   scrollTo(0, Math.min(scrollY, document.querySelector("search").offsetTop));
 }
 
-/** `report.html#ID` shows that mutant, whatever its status. */
-function followLink() {
-  const id = location.hash.slice(1);
-  const target = id && everything.mutants.find((mutant) => mutant.id.startsWith(id));
-  if (target) statusFilters.find(({ box }) => box.value === target.status).box.checked = true;
-  byId("search").value = id;
-  byId("operator").value = "";
-  byId("scores").firstChild.click();
+/** By a card, since the list is drawn lazily and what was unfolded will be folded again. */
+function savePosition() {
+  const cards = topCards();
+  const card = cards.find((card) => card.getBoundingClientRect().bottom > 0) ?? cards.at(-1);
+  const position = card && { id: card.dataset.id, top: card.getBoundingClientRect().top };
+  history.replaceState(position ?? null, "");
+}
+
+function arrive() {
+  const position = history.state;
+  draw();
+  if (position) {
+    const card = findCard((card) => card.dataset.id === position.id);
+    if (card) scrollBy(0, card.getBoundingClientRect().top - position.top);
+  } else if (linkedId()) {
+    focusOn(findCard(() => true));
+  }
 }
 
 // Keys
 
-/** Moves on from the mutant that has the focus, or else starts at the first one in view. */
-function focusMutant(step) {
-  const cards = () => Array.from(document.querySelectorAll(".mutant"));
-  const current = cards().indexOf(document.activeElement.closest(".mutant"));
-  const find = () =>
-    current < 0 ? cards().find((card) => card.getBoundingClientRect().top >= 0) : cards()[current + step];
-  for (let more; step > 0 && !find() && (more = document.querySelector("#listing > div > .more")); ) more.click();
-  find()?.focus({ preventScroll: true });
-  document.activeElement.closest(".mutant")?.scrollIntoView({ block: "center" });
+function focusOn(card) {
+  card?.focus({ preventScroll: true });
+  card?.scrollIntoView({ block: card.offsetHeight < innerHeight * 0.8 ? "center" : "start" });
 }
 
-const KEYS = { j: () => focusMutant(1), k: () => focusMutant(-1), "/": () => byId("search").focus() };
+/** Moves on from the card that has the focus, or else starts at the first one in view. */
+function step(distance) {
+  const current = topCards().findIndex((card) => card.contains(document.activeElement));
+  if (current < 0) focusOn(findCard((card) => card.getBoundingClientRect().top >= 0));
+  else if (current + distance >= 0) focusOn(findCard((_, at) => at === current + distance));
+}
+
+const KEYS = { j: () => step(1), k: () => step(-1), "/": () => byId("search").focus() };
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.matches("#search")) return focusMutant(1);
-  const typing = event.target.matches("#search, select");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(KEYS, event.key)) return;
+  if (event.key === "Enter" && event.target.matches("#search")) return step(1);
+  const isTyping = event.target.matches("#search, select");
+  const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
+  if (isTyping || isShortcut || !Object.hasOwn(KEYS, event.key)) return;
   event.preventDefault();
   KEYS[event.key]();
 });
@@ -140,10 +113,25 @@ const operators = [...new Set(everything.mutants.map((mutant) => mutant.mutatorN
 for (const notice of report.mutagen.notices) byId("notices").append(prose("li", notice));
 byId("statuses").append(...statusFilters.map(({ chip }) => chip));
 byId("operator").append(...operators.map((operator) => new Option(operator, operator)));
-byId("scores").append(
-  scoreRow(".total", everything, files.map((file) => [file, file.mutants])),
-  lazily(mapped(files, fileScores)),
-);
-addEventListener("input", drawListing);
-addEventListener("hashchange", followLink);
-followLink();
+byId("debt").parentNode.hidden = !everything.mutants.some((mutant) => mutant.mutagen.debt);
+
+byId("show-gaps").onclick = () => change({ ...leavingLink(), show: "gaps" });
+byId("show-mutants").onclick = () => change({ ...leavingLink(), show: "mutants" });
+byId("debt").oninput = ({ target }) => change({ debt: target.checked ? "" : "hidden" });
+byId("unfold").oninput = ({ target }) => change({ lines: target.checked ? "all" : "" });
+byId("operator").oninput = ({ target }) => change({ operator: target.value });
+byId("search").oninput = ({ target }) => change({ search: target.value });
+byId("statuses").oninput = () => {
+  const ticked = statusFilters.filter(({ box }) => box.checked).map(({ box }) => box.value);
+  change({ ...leavingLink(), show: "mutants", statuses: ticked.join("-") || "none" });
+};
+
+let saving;
+addEventListener("scroll", () => {
+  clearTimeout(saving);
+  saving = setTimeout(savePosition, 100);
+});
+addEventListener("click", savePosition, { capture: true });
+addEventListener("popstate", arrive);
+history.scrollRestoration = "manual";
+arrive();

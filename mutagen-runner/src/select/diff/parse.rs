@@ -14,9 +14,29 @@ pub struct FileDiff {
     pub edits: Edits,
     /// The added and context lines, with their numbers.
     shown: Vec<(u32, String)>,
+    /// The removed lines, each with the number of the new line that comes before it.
+    removed: Vec<(u32, String)>,
 }
 
 impl FileDiff {
+    /// Whether the diff changes lines that still exist, or what stands between them.
+    pub fn has_edits(&self) -> bool {
+        self.edits != Edits::default()
+    }
+
+    /// The text from which the diff made `new_side`.
+    pub fn old_side(&self, new_side: &str) -> String {
+        let kept = (1..).zip(new_side.lines());
+        let kept = kept.filter(|(number, _)| !self.edits.added.contains(number));
+        let removed = self
+            .removed
+            .iter()
+            .map(|(after, line)| (*after, line.as_str()));
+        let mut lines: Vec<(u32, &str)> = kept.chain(removed).collect();
+        lines.sort_by_key(|&(number, _)| number);
+        lines.iter().flat_map(|&(_, line)| [line, "\n"]).collect()
+    }
+
     /// The first line at which `source` is not the diff's new side.
     pub fn first_mismatch(&self, source: &[u8]) -> Option<u32> {
         let source = String::from_utf8_lossy(source);
@@ -40,7 +60,7 @@ fn essence(line: &str) -> &str {
     line.trim_start_matches(BYTE_ORDER_MARK).trim_end()
 }
 
-/// The Rust files in which the diff changes lines that still exist.
+/// The Rust files that the diff changes or deletes.
 pub fn rust_files(diff: &[u8], name: &str) -> Result<Vec<FileDiff>> {
     let text = String::from_utf8_lossy(diff);
     let lines: Vec<&str> = text
@@ -117,6 +137,8 @@ impl<'a> Parser<'a> {
             } else if line.starts_with("--- ")
                 && let Some(label) = self.take_after("+++ ")
             {
+                let is_deleted = label.starts_with("/dev/null");
+                let label = if is_deleted { &line[4..] } else { label };
                 files.extend(self.file(label, git_header.take())?);
             } else if git_header.take().is_some() && line.starts_with("--- ") {
                 return Err("no `+++` line follows this `---` line");
@@ -158,7 +180,7 @@ impl<'a> Parser<'a> {
             .path
             .extension()
             .is_some_and(|extension| extension == "rs");
-        Ok((is_rust && file.edits != Edits::default()).then_some(file))
+        Ok(is_rust.then_some(file))
     }
 
     /// Goes by the header's counts, since a hunk's lines may look like anything.
@@ -185,6 +207,7 @@ impl<'a> Parser<'a> {
                 }
                 "-" if old_left > 0 => {
                     old_left -= 1;
+                    file.removed.push((number, text.to_owned()));
                     // Nothing spans the top of a file, which is also where a deleted file's lines go.
                     file.edits
                         .deleted_after

@@ -230,7 +230,7 @@ fn a_workspace_below_the_root_is_not_confused_with_files_outside_it() {
         );
     }
     for script in ["git diff src", "git diff other"] {
-        assert_eq!(tree.changes(script, "rust"), Changes::default(), "{script}");
+        assert!(tree.changes(script, "rust").edited.is_empty(), "{script}");
     }
     let stale = "git -C rust diff --relative; git checkout -q rust";
     assert!(tree.refusal(stale, "rust").contains("src/lib.rs:3"));
@@ -260,7 +260,7 @@ fn a_diff_with_no_text_changes_is_fine() {
     tree.write("old/logo.png", b"\0\x01");
     tree.write("new/logo.png", b"\0\x02");
     for script in ["true", "echo", "diff -ru old new"] {
-        assert_eq!(tree.changes(script, "new"), Changes::default(), "{script}");
+        assert!(tree.changes(script, "new").edited.is_empty(), "{script}");
     }
 }
 
@@ -368,4 +368,18 @@ fn since_says_why_there_is_no_merge_base() {
         error.contains("no commit in common") && error.contains("--unshallow"),
         "{error}"
     );
+}
+
+#[test]
+fn the_old_side_of_an_edited_or_deleted_file_is_rebuilt_from_the_diff() {
+    let files = ["edited.rs", "gone.rs", "topless.rs"];
+    let tree = Tree::repository(&files);
+    tree.write("edited.rs", "zero\none\n\nTHREE\nfour\n");
+    tree.write("topless.rs", &OLD[4..]);
+    tree.shell("rm gone.rs");
+    let expected = files
+        .map(|file| (PathBuf::from(file), OLD.to_owned()))
+        .into();
+    assert_eq!(tree.since("main", "").unwrap().old_sides, expected);
+    assert_eq!(tree.changes("git diff", "").old_sides, expected);
 }

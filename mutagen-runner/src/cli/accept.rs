@@ -1,0 +1,106 @@
+//! `cargo mutagen accept`.
+
+use super::args::AcceptArgs;
+use super::console;
+use crate::accepted::{self, Acceptance, Accepted};
+use crate::error::{Exit, Result, fault};
+use crate::mutant::Mutant;
+use crate::report::terminal::printable;
+use crate::report::{self, MutantResult, Report};
+use crate::verdict::Status;
+use crate::wording::counted;
+
+pub fn accept(args: &AcceptArgs) -> Result<Exit> {
+    let (workspace, reports) = args.last.open()?;
+    let (last, mut accepted) = (&reports[0], Accepted::load(&workspace.root)?);
+    let (mut done, mut dropped) = (Vec::new(), String::new());
+
+    let moved = record_moves(&mut accepted, last);
+    if moved > 0 {
+        done.push(format!("updated {moved} moved"));
+    }
+    if args.prune {
+        let removed = prune(&mut accepted, last);
+        done.push(format!("removed {} stale", removed.len()));
+        // A reason took thought, and may suit the mutant that took this one's place.
+        let has_reason = |entry: &&accepted::Entry| entry.acceptance != Acceptance::Debt;
+        dropped.extend(
+            removed
+                .iter()
+                .filter(has_reason)
+                .map(|it| format!("Removed: {it}\n")),
+        );
+    }
+    if args.existing {
+        let undetected = last.results.iter().filter(|result| result.is_undetected());
+        for MutantResult { mutant, .. } in undetected.clone() {
+            accepted.insert(mutant, last.source_of(mutant), Acceptance::Debt);
+        }
+        done.push(format!(
+            "recorded {} as known debt",
+            counted(undetected.count(), "mutant")
+        ));
+    }
+    if let Some(reason) = &args.reason {
+        let mut count = 0;
+        for id in &args.ids {
+            let (report, found) = report::find(&reports, id)?;
+            for result in found.results() {
+                accept_as_harmless(&mut accepted, result, report, reason)?;
+                count += 1;
+            }
+        }
+        done.push(format!("accepted {} as harmless", counted(count, "mutant")));
+    }
+
+    // The newest comes last, and so has the last word.
+    for report in reports.iter().rev() {
+        accepted.take_fingerprints(report.mutants(), &report.sources);
+    }
+    accepted.save(&workspace.root)?;
+    let (file, done) = (accepted::FILE_NAME, done.join(", "));
+    console::print(&printable(&format!("{dropped}{file}: {done}\n")));
+    Ok(Exit::Success)
+}
+
+fn record_moves(accepted: &mut Accepted, report: &Report) -> usize {
+    let mut moves = Vec::new();
+    for (old, new) in &report.run.moved {
+        // An earlier `accept` may have recorded it.
+        let mutant = report.mutants().find(|mutant| mutant.id == *new);
+        let mutant = mutant.filter(|mutant| accepted.get(mutant).is_none());
+        moves.extend(mutant.map(|mutant| (old.clone(), mutant)));
+    }
+    accepted.apply_moves(&moves)
+}
+
+fn prune(accepted: &mut Accepted, report: &Report) -> Vec<accepted::Entry> {
+    // An entry that was stale for its twins may have been accepted again since the run.
+    let mutants: Vec<Mutant> = report.mutants().cloned().collect();
+    let unmatched = accepted.unmatched(&mutants).into_iter();
+    let mut ids: Vec<_> = unmatched.map(|entry| entry.id.clone()).collect();
+    ids.retain(|id| report.run.stale.contains(id));
+    ids.iter().filter_map(|id| accepted.remove(id)).collect()
+}
+
+fn accept_as_harmless(
+    accepted: &mut Accepted,
+    result: &MutantResult,
+    report: &Report,
+    reason: &str,
+) -> Result<()> {
+    let (mutant, status) = (&result.mutant, result.verdict.status);
+    if status.is_detected() || status == Status::CompileError {
+        let id = &mutant.id;
+        return Err(fault!(
+            "the status of {id} is {status}, so there is nothing to accept"
+        ));
+    }
+    let reason = reason.to_owned();
+    accepted.insert(
+        mutant,
+        report.source_of(mutant),
+        Acceptance::Harmless { reason },
+    );
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! What excuses an undetected mutant: the accepted list, and under `--new-only` its age.
+
+use super::stale::{self, Gone};
+use crate::accepted::{Accepted, FILE_NAME};
+use crate::config::Config;
+use crate::event::Observer;
+use crate::mutant::Mutant;
+use crate::report::{MutantResult, RunInfo};
+use crate::select::diff::Novelty;
+use crate::source::Source;
+use crate::verdict::Verdict;
+use crate::wording::counted;
+use std::collections::BTreeMap;
+
+pub struct Waivers<'a> {
+    config: &'a Config<'a>,
+    accepted: Accepted,
+    novelty: Option<Novelty>,
+}
+
+impl<'a> Waivers<'a> {
+    pub fn load(config: &'a Config<'a>) -> crate::error::Result<Self> {
+        let root = &config.workspace.root;
+        let changes = config.scope.changes().filter(|_| config.args.new_only);
+        Ok(Waivers {
+            config,
+            accepted: Accepted::load(root)?,
+            novelty: changes.map(|changes| changes.novelty(root)),
+        })
+    }
+
+    /// Finds the entries that have moved or gone stale. `mutants` are all that the run has.
+    pub fn review(
+        &mut self,
+        mutants: &[Mutant],
+        sources: &BTreeMap<String, Source>,
+        gone: &Gone,
+        run: &mut RunInfo,
+        observer: &dyn Observer,
+    ) {
+        let moved = self
+            .accepted
+            .follow(mutants, sources, &self.config.workspace.root);
+        // Only a run that sees everything can rule out a second candidate for good.
+        if !stale::sees_everything(self.config) {
+            return;
+        }
+        let prune = run.command("accept --prune");
+        if !moved.is_empty() {
+            let mutants = counted(moved.len(), "mutant");
+            observer.notice(&format!(
+                "{FILE_NAME} names {mutants} by an old file or function, and still applies. \
+                 `{prune}` updates it"
+            ));
+        }
+        run.moved = moved;
+        for entry in stale::entries(&self.accepted, mutants, gone) {
+            let (id, function, file) = (&entry.id, &entry.function, &entry.file);
+            observer.notice(&format!(
+                "{id} in {FILE_NAME} is stale, since {file} no longer has that mutant in \
+                 `{function}`. `{prune}` removes it"
+            ));
+            run.stale.push(id.clone());
+        }
+    }
+
+    pub fn apply(&self, mutant: Mutant, verdict: Verdict) -> MutantResult {
+        let mut result = MutantResult::new(mutant, verdict, &self.accepted);
+        let is_old = |novelty: &Novelty| !novelty.introduced(&result.mutant);
+        result.debt |= result.is_undetected() && self.novelty.as_ref().is_some_and(is_old);
+        result
+    }
+}

@@ -1,0 +1,188 @@
+//! Divides one function's undetected mutants by the branch, condition or statement that they show
+//! to be untested.
+
+use super::Kind;
+use super::effect::{Effect, effect_of};
+use crate::layout::{Branch, BranchKind, Layout, encloses};
+use crate::report::MutantResult;
+use crate::source::Location;
+use crate::verdict::{Cause, Status};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+pub struct Cluster<'a> {
+    pub kind: Kind,
+    pub site: Site,
+    /// Never empty. The most telling comes first.
+    pub results: Vec<&'a MutantResult>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Site {
+    Function,
+    Branch(Branch),
+    /// A condition or a statement.
+    Code(Location),
+}
+
+impl<'a> Cluster<'a> {
+    fn new(kind: Kind, site: Site, mut results: Vec<&'a MutantResult>) -> Self {
+        results.sort_by_key(|result| rank(result));
+        Cluster {
+            kind,
+            site,
+            results,
+        }
+    }
+
+    /// The mutant that shows what kind of cluster it is.
+    pub fn lead(&self) -> &'a MutantResult {
+        self.results[0]
+    }
+
+    pub fn function(&self) -> &'a str {
+        &self.lead().mutant.function
+    }
+
+    pub fn extent(&self) -> Option<Location> {
+        match self.site {
+            Site::Function => None,
+            Site::Branch(branch) => Some(branch.whole()),
+            Site::Code(code) => Some(code),
+        }
+    }
+}
+
+/// `function` has all of a function's mutants, whatever became of them.
+pub fn clusters<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Cluster<'a>> {
+    let mut left = function.to_vec();
+    left.retain(|result| result.is_undetected());
+    if left.is_empty() {
+        return Vec::new();
+    }
+    if !function.iter().any(|result| was_reached(result)) {
+        return vec![Cluster::new(Kind::UnreachedFunction, Site::Function, left)];
+    }
+    if left.iter().any(|it| replaces_body(it) && was_reached(it)) {
+        return vec![Cluster::new(Kind::UncheckedFunction, Site::Function, left)];
+    }
+
+    // An outer branch comes first, and takes the mutants of those within it.
+    let mut clusters = Vec::new();
+    for &branch in &layout.branches {
+        let is_inside = |result: &&MutantResult| holds(branch, result);
+        if left.iter().any(is_inside)
+            && let Some(kind) = branch_kind(branch, function, layout)
+        {
+            let inside = left.extract_if(.., |result| is_inside(result));
+            clusters.push(Cluster::new(kind, Site::Branch(branch), inside.collect()));
+        }
+    }
+
+    let mut by_site = BTreeMap::<_, Vec<&MutantResult>>::new();
+    for result in left {
+        let site = layout.code_around(result.mutant.location);
+        let key = (site, loses_error(result));
+        by_site.entry(key).or_default().push(result);
+    }
+    for ((site, _), results) in by_site {
+        let mut cluster = Cluster::new(Kind::UncheckedValue, Site::Code(site), results);
+        cluster.kind = match cluster.lead() {
+            lead if loses_error(lead) => Kind::ErrorPath,
+            lead if misses_boundary(lead) => Kind::Boundary,
+            lead if !was_reached(lead) => Kind::UnreachedBranch,
+            _ => Kind::UncheckedValue,
+        };
+        clusters.push(cluster);
+    }
+    clusters
+}
+
+/// What is wrong with a branch as a whole, if anything is.
+fn branch_kind(branch: Branch, function: &[&MutantResult], layout: &Layout) -> Option<Kind> {
+    let is_in_body = |result: &&&MutantResult| encloses(branch.body, result.mutant.location);
+    let body = || function.iter().filter(is_in_body);
+    let mut removals = function.iter().filter(|it| removes(branch, it));
+
+    let has_unreached_body = body().any(|it| it.verdict.status == Status::NoCoverage);
+    let was_never_chosen = removals.clone().any(|it| never_varied(it));
+    let kind = if (has_unreached_body || was_never_chosen) && !body().any(|it| was_reached(it)) {
+        Kind::UnreachedBranch
+    } else if removals.any(|it| it.verdict.status == Status::Survived) {
+        Kind::UncheckedBranch
+    } else {
+        return None;
+    };
+    let mut words = layout
+        .words_at(branch.body)
+        .skip_while(|&it| it == "return");
+    let is_error = matches!(words.next(), Some("Err" | "bail"));
+    Some(if is_error { Kind::ErrorPath } else { kind })
+}
+
+fn holds(branch: Branch, result: &MutantResult) -> bool {
+    let at = result.mutant.location;
+    encloses(branch.head, at) || encloses(branch.body, at) || removes(branch, result)
+}
+
+/// Whether the mutant keeps this very branch from running.
+fn removes(branch: Branch, result: &MutantResult) -> bool {
+    let at = result.mutant.location;
+    match effect(result) {
+        Effect::ForcesCondition => {
+            let is_else = branch.kind == BranchKind::Else;
+            at.end == branch.head.end && forced_value(result) == is_else
+        }
+        Effect::EmptiesBranch => at == branch.body,
+        Effect::RemovesArm => at.start == branch.head.start,
+        _ => false,
+    }
+}
+
+/// Lower is more telling. A mutant that removes much says more than one that changes a little.
+fn rank(result: &MutantResult) -> impl Ord {
+    let telling = match effect(result) {
+        Effect::ReplacesBody => 0,
+        Effect::ForcesCondition if never_varied(result) => 1,
+        Effect::ChangesComparison if misses_boundary(result) => 2,
+        Effect::ForcesCondition if !forced_value(result) => 3,
+        Effect::ForcesCondition | Effect::EmptiesBranch | Effect::RemovesArm => 4,
+        Effect::RemovesCode | Effect::LosesError => 5,
+        Effect::ChangesComparison | Effect::Other => 6,
+        Effect::ShiftsLiteral => 7,
+    };
+    let (is_unreached, mutant) = (!was_reached(result), &result.mutant);
+    (is_unreached, telling, mutant.location, Reverse(&mutant.id))
+}
+
+fn effect(result: &MutantResult) -> Effect {
+    effect_of(&result.mutant.operator)
+}
+
+pub fn was_reached(result: &MutantResult) -> bool {
+    result.verdict.status == Status::Survived || result.verdict.status.is_detected()
+}
+
+pub fn replaces_body(result: &MutantResult) -> bool {
+    result.mutant.replaces_body()
+}
+
+/// A forced condition that already had that value in every test.
+pub fn never_varied(result: &MutantResult) -> bool {
+    effect(result) == Effect::ForcesCondition && result.verdict.cause == Some(Cause::SameValue)
+}
+
+/// The value at which a mutant holds a condition.
+pub fn forced_value(result: &MutantResult) -> bool {
+    let replacement = result.mutant.replacement.trim_start_matches([' ', '(']);
+    replacement.starts_with("true")
+}
+
+/// Of a comparison's mutants, only the one that moves its boundary can give the same value.
+pub fn misses_boundary(result: &MutantResult) -> bool {
+    effect(result) == Effect::ChangesComparison && result.verdict.cause == Some(Cause::SameValue)
+}
+
+fn loses_error(result: &MutantResult) -> bool {
+    effect(result) == Effect::LosesError
+}

@@ -1,0 +1,120 @@
+//! Gaps: groups of undetected mutants that one test would likely detect.
+//!
+//! `clusters` divides a function's undetected mutants by what they show. `grouping` makes gaps of
+//! a file's clusters, and `sentence` says what each gap is. All of it is a function of the report.
+
+mod clusters;
+mod effect;
+mod grouping;
+mod sentence;
+#[cfg(test)]
+mod tests;
+
+use super::{MutantResult, Report, SuggestedTest};
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::fmt::{self, Display};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gap<'a> {
+    pub id: GapId,
+    /// The kind of its example's cluster.
+    pub kind: Kind,
+    /// One sentence. Code in it stands between backticks.
+    pub summary: String,
+    /// Never empty, and all in one file. The first is the example.
+    pub results: Vec<&'a MutantResult>,
+    /// The suggested test that detects the most of them.
+    pub suggestion: Option<&'a SuggestedTest>,
+    /// How much it is likely to be worth a test.
+    weight: u32,
+}
+
+/// `g` and eleven hexadecimal digits, so that no prefix of it is a mutant's too.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(transparent)]
+pub struct GapId(pub String);
+
+impl Display for GapId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// What some undetected mutants show about the tests.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Kind {
+    /// A function runs, and its whole body can be replaced.
+    UncheckedFunction,
+    /// No test runs any of a function's mutants.
+    UnreachedFunction,
+    /// No test takes a branch, or runs some other part of a function.
+    UnreachedBranch,
+    /// A branch runs, and can be removed.
+    UncheckedBranch,
+    /// No test gives a comparison equal operands.
+    Boundary,
+    /// No test checks that an error is returned.
+    ErrorPath,
+    /// Any other change to a condition or statement.
+    UncheckedValue,
+}
+
+/// Comes before all else in ordering gaps, and in choosing their examples.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Urgency {
+    Open,
+    PossiblyEquivalent,
+    Debt,
+}
+
+impl Urgency {
+    fn of(result: &MutantResult, report: &Report) -> Urgency {
+        let possibly_equivalent = &report.suggestions.possibly_equivalent;
+        if result.debt {
+            Urgency::Debt
+        } else if possibly_equivalent.contains_key(&result.mutant.id) {
+            Urgency::PossiblyEquivalent
+        } else {
+            Urgency::Open
+        }
+    }
+}
+
+impl<'a> Gap<'a> {
+    /// Its most telling mutant, and one that is not known debt if there is any.
+    pub fn example(&self) -> &'a MutantResult {
+        self.results[0]
+    }
+
+    /// Whether all its mutants are known debt.
+    pub fn is_debt(&self) -> bool {
+        self.example().debt
+    }
+}
+
+impl Report {
+    /// Each undetected mutant is in one. The most telling come first, and known debt last.
+    pub fn gaps(&self) -> Vec<Gap<'_>> {
+        let mut gaps = Vec::new();
+        for (_, results) in self.by_file() {
+            if results.iter().any(MutantResult::is_undetected) {
+                gaps.extend(grouping::gaps(self, results));
+            }
+        }
+        gaps.sort_by_key(|gap| {
+            let example = &gap.example().mutant;
+            let place = (&example.file, example.location);
+            (Urgency::of(gap.example(), self), Reverse(gap.weight), place)
+        });
+        gaps
+    }
+
+    /// The gaps that are not known debt.
+    pub fn open_gaps(&self) -> Vec<Gap<'_>> {
+        let mut gaps = self.gaps();
+        gaps.retain(|gap| !gap.is_debt());
+        gaps
+    }
+}

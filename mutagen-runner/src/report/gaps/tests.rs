@@ -1,0 +1,241 @@
+use super::*;
+use crate::report::sample::{self, Line};
+use crate::verdict::Cause::{self, *};
+
+const KILLED: Option<Cause> = None;
+
+/// Each gap's sentence and size, the most telling first.
+fn told(code: &str, mutants: &[Line]) -> Vec<(String, usize)> {
+    let report = sample::of(code, mutants);
+    let tell = |gap: Gap| (gap.summary, gap.results.len());
+    report.gaps().into_iter().map(tell).collect()
+}
+
+#[track_caller]
+fn assert_told(code: &str, mutants: &[Line], expected: &[(&str, usize)]) {
+    let told = told(code, mutants);
+    let told: Vec<_> = told.iter().map(|(text, size)| (&**text, *size)).collect();
+    assert_eq!(told, expected);
+}
+
+const PRICE: &str = "fn price(n: u32) -> u32 { if n >= 100 { n * 2 + 3 } else { n - 4 } }";
+const UNTAKEN: [Line; 6] = [
+    ("price", "condition", "n >= 100", "true", KILLED),
+    ("price", "condition", "n >= 100", "false", Some(SameValue)),
+    ("price", "comparison", ">=", ">", Some(SameValue)),
+    ("price", "arithmetic", "*", "/", Some(Unreached)),
+    ("price", "integer", "+ «3»", "4", Some(Unreached)),
+    ("price", "integer", "4", "5", Some(Unnoticed)),
+];
+
+#[test]
+fn a_branch_that_never_runs_is_one_gap_with_its_condition() {
+    assert_told(
+        PRICE,
+        &UNTAKEN,
+        &[
+            ("In `price`, no test makes `n >= 100` true.", 4),
+            ("In `price`, replacing `4` with `5` fails no test.", 1),
+        ],
+    );
+}
+
+#[test]
+fn an_else_or_an_arm_that_never_runs_is_named_by_its_head() {
+    assert_told(
+        PRICE,
+        &[
+            ("price", "arithmetic", "*", "/", KILLED),
+            ("price", "integer", "4", "5", Some(Unreached)),
+        ],
+        &[(
+            "In `price`, no test runs the code for the `else` of `n >= 100`.",
+            1,
+        )],
+    );
+    assert_told(
+        "fn f(op: Op) -> u8 { match op { Op::A => 1, Op::B => 2 } }",
+        &[
+            ("f", "integer", "1", "0", KILLED),
+            ("f", "integer", "2", "0", Some(Unreached)),
+        ],
+        &[("In `f`, no test runs the code for `Op::B`.", 1)],
+    );
+}
+
+#[test]
+fn the_arms_that_never_run_are_one_gap() {
+    let arm = |number| ("f", "integer", number, "0", Some(Unreached));
+    let mut mutants = ["2", "3", "4", "5"]
+        .repeat(2)
+        .into_iter()
+        .map(arm)
+        .collect::<Vec<_>>();
+    mutants.push(("f", "integer", "1", "0", KILLED));
+    assert_told(
+        "fn f() { match x { A => 1, B => 2 * 3, C => 4 * 5 } }",
+        &mutants,
+        &[("In `f`, no test runs the code for `B` or `C`.", 8)],
+    );
+}
+
+#[test]
+fn free_functions_share_a_gap_only_if_one_weak_test_runs_them() {
+    let mutants = [("a", "1"), ("b", "2")].map(|(f, n)| (f, "integer", n, "0", Some(Unnoticed)));
+    let mut report = sample::of("fn a() { 1 } fn b() { 2 }", &mutants);
+    assert_eq!(report.gaps().len(), 1);
+    report.results[1].verdict.tests = vec!["another".into()];
+    assert_eq!(report.gaps().len(), 2);
+}
+
+#[test]
+fn a_branch_whose_removal_goes_unnoticed_is_one_gap() {
+    assert_told(
+        PRICE,
+        &[
+            ("price", "condition", "n >= 100", "false", Some(Unnoticed)),
+            ("price", "arithmetic", "*", "/", Some(Unnoticed)),
+        ],
+        &[(
+            "In `price`, the branch for `n >= 100` can be skipped without failing a test.",
+            2,
+        )],
+    );
+}
+
+#[test]
+fn a_boundary_takes_its_literal_along_and_small_clusters_share_their_functions_gap() {
+    let mut mutants = vec![
+        ("price", "integer", "100", "99", Some(Unchecked)),
+        ("price", "comparison", ">=", ">", Some(SameValue)),
+    ];
+    let boundary = "In `price`, no test is on the boundary of the `>=` in `n >= 100`";
+    assert_told(PRICE, &mutants, &[(&format!("{boundary}."), 2)]);
+    mutants.push(("price", "integer", "4", "5", Some(Unnoticed)));
+    let with_rest = format!("{boundary}; 1 other change goes undetected too.");
+    assert_told(PRICE, &mutants, &[(&with_rest, 3)]);
+}
+
+#[test]
+fn a_function_whose_body_can_be_replaced_is_one_gap() {
+    let body = &PRICE[PRICE.find('{').unwrap()..];
+    let mut mutants = UNTAKEN.to_vec();
+    mutants.push(("price", "body", body, "{ 0 }", Some(Unchecked)));
+    let text = "In `price`, the whole body can be `{ 0 }` without failing a test.";
+    assert_told(PRICE, &mutants, &[(text, 6)]);
+}
+
+#[test]
+fn the_functions_of_a_type_that_no_test_runs_are_one_gap() {
+    let code = "fn a() { 1 } fn b() { 2 } fn c() { 3 }";
+    assert_told(
+        code,
+        &[
+            ("S<T>::a", "body", "{ 1 }", "{}", Some(Unreached)),
+            ("<S<T> as X>::b", "body", "{ 2 }", "{}", Some(Unreached)),
+            ("c", "integer", "3", "0", Some(Unreached)),
+        ],
+        &[
+            ("No test calls `S<T>::a` or `<S<T> as X>::b`.", 2),
+            ("No test runs the mutated code of `c`.", 1),
+        ],
+    );
+}
+
+#[test]
+fn the_error_paths_of_a_file_are_one_gap() {
+    let code = "fn a() { x()?; y()?; } fn b() { if bad { return Err(E); } }";
+    let mutants = [
+        ("a", "swallowed_error", "x()?", "_ = x()", Some(Unchecked)),
+        ("a", "swallowed_error", "y()?", "_ = y()", Some(Unchecked)),
+        ("b", "condition", "bad", "false", Some(SameValue)),
+        ("b", "deletion", "return Err(E);", "", Some(Unreached)),
+    ];
+    let text = "No test checks 3 error paths in `b` and `a`.";
+    assert_told(code, &mutants, &[(text, 4)]);
+    assert_told(
+        code,
+        &mutants[1..],
+        &[
+            ("In `b`, no test checks the error for `bad`.", 2),
+            ("In `a`, no test checks a failure of `y()?`.", 1),
+        ],
+    );
+}
+
+#[test]
+fn two_functions_share_a_gap_for_a_copied_piece_of_code() {
+    let sizes = |code: &str| {
+        let mutants = [
+            ("a", "comparison", "a() { x.f(0) «<»", "<=", Some(SameValue)),
+            ("b", "comparison", "b() { x.f(0) «<»", "<=", Some(SameValue)),
+        ];
+        Vec::from_iter(told(code, &mutants).into_iter().map(|(_, size)| size))
+    };
+    assert_eq!(sizes("fn a() { x.f(0) < y } fn b() { x.f(0) < y }"), [2]);
+    assert_eq!(sizes("fn a() { x.f(0) < y } fn b() { x.f(0) < z }"), [1, 1]);
+}
+
+#[test]
+fn the_odd_mutants_of_a_types_methods_share_a_gap() {
+    assert_told(
+        "fn a() { 1 } fn b() { x < y } fn c() { 3 }",
+        &[
+            ("S::a", "integer", "1", "0", Some(Unnoticed)),
+            ("S::b", "comparison", "<", "<=", Some(SameValue)),
+            ("T::c", "integer", "3", "0", Some(Unnoticed)),
+        ],
+        &[
+            (
+                "In `S::b`, no test is on the boundary of the `<` in `x < y`; \
+                 1 other change in `S::a` goes undetected too.",
+                2,
+            ),
+            ("In `T::c`, replacing `3` with `0` fails no test.", 1),
+        ],
+    );
+}
+
+#[test]
+fn a_gap_gets_the_test_that_detects_most_of_it_and_what_may_be_equivalent_ranks_last() {
+    let mut report = sample::of(PRICE, &UNTAKEN);
+    report.suggestions.tests = [&[0, 1][..], &[2, 3]].map(sample::suggested_test).into();
+    let suggestions: Vec<_> = report.gaps().iter().map(|gap| gap.suggestion).collect();
+    assert_eq!(suggestions, [Some(&report.suggestions.tests[1]), None]);
+
+    report.suggestions.possibly_equivalent = (1..5).map(|it| (sample::id(it), 9)).collect();
+    assert_eq!(report.gaps()[0].example().mutant.id, sample::id(5));
+}
+
+#[test]
+fn ids_survive_reformatting_edits_elsewhere_and_known_debt() {
+    let ids = |report: &Report| Vec::from_iter(report.gaps().into_iter().map(|gap| gap.id));
+    let before = ids(&sample::of(PRICE, &UNTAKEN));
+    assert_ne!(before[0], before[1]);
+
+    let moved = format!("struct Added;\n{}", PRICE.replace("{ ", "{\n    "));
+    let mut report = sample::of(&moved, &UNTAKEN);
+    report.results.iter_mut().for_each(|it| it.debt = true);
+    assert_eq!(ids(&report), before);
+}
+
+#[test]
+fn known_debt_comes_last_and_is_never_the_example_beside_a_new_mutant() {
+    let mut report = sample::of(PRICE, &UNTAKEN);
+    let mut accept_all_but = |replacement: &str| {
+        for result in &mut report.results {
+            result.debt = result.mutant.replacement != replacement;
+        }
+        let tell = |gap: &Gap| (gap.example().mutant.replacement.clone(), gap.is_debt());
+        Vec::from_iter(report.gaps().iter().map(tell))
+    };
+    let told = |gaps: [(&str, bool); 2]| gaps.map(|(text, debt)| (text.to_owned(), debt));
+    assert_eq!(accept_all_but("5"), told([("5", false), ("false", true)]));
+    assert_eq!(accept_all_but("/"), told([("/", false), ("5", true)]));
+}
+
+#[test]
+fn a_source_that_does_not_lex_still_has_its_gaps() {
+    let told = told(&format!("{PRICE} \""), &UNTAKEN);
+    assert_eq!(told.iter().map(|(_, size)| size).sum::<usize>(), 5);
+}
