@@ -22,7 +22,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
 
-/// A binary's name follows, then `.` and the doctest's number if it is merged.
+/// A binary's name follows, then `.` and the doctest's number if it is merged, then a `;`.
 const RECEIPT: &str = "mutagen kept doctest ";
 const RECEIPTS: &str = "receipts";
 /// From edition 2024 a crate's doctests are merged into one binary. It runs each by starting the
@@ -104,7 +104,8 @@ pub fn keep(binary: Option<&Path>) -> Result<i32> {
         .open(&receipts);
     log.and_then(|mut log| log.write_all(format!("{receipt}\n").as_bytes()))
         .cannot("write", &receipts)?;
-    println!("{RECEIPT}{receipt}");
+    // Of a merged doctest, older rustdocs show only this stream, and in quotes.
+    eprintln!("{RECEIPT}{receipt};");
     Ok(1)
 }
 
@@ -221,7 +222,8 @@ fn identify(output: &str, receipts: &str, directory: &Path) -> Result<Vec<Doctes
     let mut doctests = Vec::new();
     for section in output.split("\n---- ").skip(1) {
         let (name, body) = section.split_once(" stdout ----").unwrap_or((section, ""));
-        let Some(receipt) = body.lines().find_map(|line| line.strip_prefix(RECEIPT)) else {
+        let rest = body.split_once(RECEIPT).map(|(_, rest)| rest);
+        let Some((receipt, _)) = rest.and_then(|rest| rest.split_once(';')) else {
             let body = body.split("\nfailures:\n").next().unwrap_or(body);
             return Err(format!(
                 "the doctest {name} fails with no mutant:{}",
@@ -238,7 +240,7 @@ fn identify(output: &str, receipts: &str, directory: &Path) -> Result<Vec<Doctes
         passed.filter(|name| !name.ends_with(" - compile") && !name.ends_with(" - compile fail"));
     for receipt in receipts
         .lines()
-        .filter(|receipt| !output.contains(&format!("{RECEIPT}{receipt}\n")))
+        .filter(|receipt| !output.contains(&format!("{RECEIPT}{receipt};")))
     {
         let name = names
             .next()

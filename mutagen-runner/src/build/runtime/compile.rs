@@ -21,6 +21,9 @@ const USERS_VARIABLES: [&str; 4] = [
     "CARGO_UNSTABLE_",
 ];
 
+/// The first minor version of Rust in which a macro may ask where a token is.
+const STABLE_SPANS: u32 = 88;
+
 /// Where the runtime's dependencies come from, in the order of trying.
 #[derive(Clone, Copy, PartialEq)]
 enum Supply {
@@ -40,7 +43,11 @@ pub fn compile(
     let scratch = tempfile::tempdir().cannot("write to", std::env::temp_dir())?;
     let (scratch, rustc) = (scratch.path(), recipe.toolchain.exact()?);
     sources::write(scratch, grade)?;
-    let messages = run_cargo(recipe, cargo(recipe, &rustc, scratch), scratch, supervisor)?;
+    let mut cargo = cargo(recipe, &rustc, scratch);
+    if recipe.toolchain.minor() < STABLE_SPANS {
+        unlock_spans(&mut cargo, scratch)?;
+    }
+    let messages = run_cargo(recipe, cargo, scratch, supervisor)?;
 
     let mut libraries = Vec::new();
     for built in libraries_in(&messages, &scratch.join("target").join(recipe.target)) {
@@ -112,6 +119,14 @@ fn cargo(recipe: &Recipe, rustc: &Path, scratch: &Path) -> Launch {
         launch.set(name, scratch.join("target"));
     }
     launch
+}
+
+/// The older releases have the same functions, behind a feature. They will never change now.
+fn unlock_spans(cargo: &mut Launch, scratch: &Path) -> Result<()> {
+    let root = scratch.join("mutagen-macros/src/lib.rs");
+    let text = fs::read_to_string(&root).cannot("read", &root)?;
+    cargo.set("RUSTC_BOOTSTRAP", "mutagen_macros");
+    files::write_atomically(&root, format!("#![feature(proc_macro_span)] {text}"))
 }
 
 /// Gives cargo's messages.
