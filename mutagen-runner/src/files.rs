@@ -10,6 +10,20 @@ use walkdir::WalkDir;
 /// More links in a row than this are a loop.
 const MOST_LINKS: usize = 40;
 
+/// The absolute path with no link in it. On Windows it is spelled as cargo and users spell it, since
+/// a path that begins `\\?\` takes neither `/` nor `..` after it.
+pub fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
+/// The permissions that a copy keeps. Windows adds attributes of its own to those of any file.
+pub fn mode(found: &fs::Metadata) -> u32 {
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::mode(found);
+    #[cfg(windows)]
+    return found.permissions().readonly().into();
+}
+
 /// Replaces a file in one step, making its directory if need be. On failure the old file stays
 /// whole. A symbolic link stays as it is, and the file that it leads to is the one replaced.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
@@ -57,21 +71,27 @@ pub fn copy_with_time(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Makes `to` the same file as `from`, or else a copy of it, unless it is one already.
 pub fn link_or_copy(from: &Path, to: &Path) -> Result<()> {
-    if digest::of_writing(from) == digest::of_writing(to) {
+    let is_done = || digest::of_writing(from) == digest::of_writing(to);
+    if is_done() {
         return Ok(());
     }
     let directory = to.with_file_name("");
     fs::create_dir_all(&directory).cannot("create", &directory)?;
     let make = |draft: &Path| fs::hard_link(from, draft).or_else(|_| copy_with_time(from, draft));
     let draft = tempfile::Builder::new().make_in(directory, make);
-    draft.cannot("write", to)?.persist(to).cannot("write", to)
+    match draft.cannot("write", to)?.persist(to) {
+        // Windows replaces no library that is loaded, and another process may have come first.
+        Err(_) if is_done() => Ok(()),
+        result => result.cannot("write", to),
+    }
 }
 
 /// Removes a file, a link or a whole directory, even one that has been made read-only.
 pub fn remove(path: &Path) -> io::Result<()> {
     let remove = || match fs::symlink_metadata(path) {
         Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
+        // To Windows, a link to a directory is a directory.
+        Ok(_) => fs::remove_file(path).or_else(|error| fs::remove_dir(path).or(Err(error))),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Err(error) => Err(error),
     };

@@ -184,8 +184,7 @@ impl Harness {
     fn workspace_root(&self) -> Result<PathBuf> {
         let package = canonical(Path::new(self.package))?;
         let holds_file = |root: &&Path| {
-            root.join(self.file)
-                .canonicalize()
+            crate::files::canonical(root.join(self.file))
                 .is_ok_and(|file| file.starts_with(&package))
         };
         Ok(package
@@ -197,7 +196,7 @@ impl Harness {
 }
 
 fn canonical(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().cannot("find", path)
+    crate::files::canonical(path).cannot("find", path)
 }
 
 fn registered(root: &Path) -> Result<(BTreeMap<String, Source>, Vec<Subject>)> {

@@ -47,8 +47,8 @@ impl Launch {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]).current_dir(&self.directory);
+        let mut command = crate::sandbox::os::command(&self.words);
+        command.current_dir(&self.directory);
         for (name, value) in &self.variables {
             match value {
                 Some(value) => command.env(name, value),
@@ -81,7 +81,7 @@ pub fn quoted(word: &OsStr) -> Cow<'_, str> {
 pub enum Ending {
     Passed,
     Failed,
-    /// With the signal, in words.
+    /// With the signal, or on Windows the exception, in words.
     Crashed(String),
     OutOfSteps,
     /// With the time for which it had a processor.

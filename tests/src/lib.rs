@@ -34,7 +34,7 @@ pub struct Project {
 impl Project {
     pub fn empty() -> Project {
         let scratch = tempfile::tempdir().unwrap();
-        let root = scratch.path().canonicalize().unwrap().join("project");
+        let root = dunce::canonicalize(&scratch).unwrap().join("project");
         fs::create_dir(&root).unwrap();
         Project {
             _scratch: scratch,
@@ -118,7 +118,7 @@ impl Project {
 
     /// Plain cargo. Projects share intermediate files, so that this repository's crates are built for them only once.
     pub fn cargo_command(&self, arguments: &str) -> Command {
-        let mut command = self.command(env!("CARGO"));
+        let mut command = self.command(std::env::var_os("CARGO").unwrap_or("cargo".into()));
         command.args(arguments.split_whitespace());
         command
             .env(

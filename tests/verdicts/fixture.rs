@@ -17,6 +17,7 @@ fn a_workspace_gets_its_marked_verdicts_and_causes_and_is_left_as_it_was() {
 
     assert_eq!(assert_marks(&project), 25);
     assert!(files(&project) == before, "the checkout has changed");
+    #[cfg(target_os = "linux")]
     assert_no_process_is_left(&project);
 
     let mutants = project.mutants();

@@ -3,8 +3,6 @@
 use crate::marks::assert_marks;
 use crate::support::*;
 use mutagen_tests::{Project, run};
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 const DOCTESTS: &str = r#"
 /// ```
@@ -79,6 +77,8 @@ fn doctests_of_every_kind_judge_when_they_are_merged() {
     judge_doctests("2024");
 }
 
+/// Only Linux shows a process the variables of its ancestors.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_target_with_its_own_main_and_a_binary_started_with_no_environment_judge() {
     let project = Project::library(
@@ -177,8 +177,10 @@ fn other_packages_judge_when_asked_and_are_not_mutated() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn tests_get_the_variables_of_cargo_and_run_under_the_configured_runner() {
+    use std::{fs, os::unix::fs::PermissionsExt};
     let project = Project::library(
         r#"
         /// ```
@@ -243,6 +245,7 @@ pub fn unreached(n: i32) -> i32 {
 }
 ";
 
+#[cfg(unix)]
 #[test]
 fn a_script_that_runs_the_built_program_judges_only_the_mutants_that_it_reaches() {
     let project = library_with_notes(FOR_A_COMMAND);

@@ -101,8 +101,8 @@ pub fn files(project: &Project) -> BTreeMap<String, Vec<u8>> {
             (
                 path.strip_prefix(&project.root)
                     .unwrap()
-                    .display()
-                    .to_string(),
+                    .to_string_lossy()
+                    .replace('\\', "/"),
                 fs::read(path).unwrap(),
             )
         })

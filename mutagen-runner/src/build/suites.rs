@@ -20,9 +20,9 @@ use std::sync::Arc;
 
 /// A line of shell, whose `$@` is the arguments.
 pub fn shell(line: &str, directory: &Path, arguments: &[String]) -> Launch {
-    let [program, flag, line] = os::shell(line);
+    let program = os::SHELL[0];
     let mut launch = Launch::new(program, directory);
-    launch.add([flag, line]);
+    launch.add(os::SHELL[1..].iter().chain([&line]));
     if cfg!(unix) {
         launch.add([program]);
         launch.add(arguments);
@@ -115,7 +115,7 @@ impl Builder<'_> {
         let real = paths
             .inside(directory)
             .map_or(directory.to_owned(), |inside| paths.real.join(inside));
-        let real = real.canonicalize().ok()?;
+        let real = files::canonical(real).ok()?;
         let package = self
             .packages
             .built
@@ -244,7 +244,7 @@ impl Builder<'_> {
         let usual = call
             .variables
             .iter()
-            .filter(|(name, _)| name == os::LIBRARY_PATH);
+            .filter(|(name, _)| name.eq_ignore_ascii_case(os::LIBRARY_PATH));
         let usual = usual
             .filter_map(|(_, paths)| paths.as_ref())
             .flat_map(env::split_paths::<OsString>);

@@ -18,7 +18,7 @@ pub fn update(tree: &mut Tree, snapshot: &Snapshot, texts: &Texts) -> Result<()>
     for (path, entry) in &mut manifest {
         if let Entry::File(original, _) = entry {
             let text = is_rust(path).then(|| fs::read(&original).ok()).flatten();
-            *entry = text.map_or(Entry::Link(original.clone()), Entry::Text);
+            *entry = text.map_or_else(|| Entry::leading_to(original.clone()), Entry::Text);
         }
     }
     for (file, text) in texts {

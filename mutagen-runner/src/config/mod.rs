@@ -228,7 +228,7 @@ impl<'a> Config<'a> {
 }
 
 pub fn working_directory() -> Result<PathBuf> {
-    let here = std::env::current_dir().and_then(std::fs::canonicalize);
+    let here = std::env::current_dir().and_then(crate::files::canonical);
     here.cannot("find", "the working directory")
 }
 

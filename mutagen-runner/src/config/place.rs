@@ -16,7 +16,7 @@ impl Place {
     /// Matches its file, which may be written from the workspace root or from any of `bases`.
     pub fn glob(&self, root: &Path, bases: &[&Path]) -> Result<FileGlob> {
         // An editor may have come to the file through a link, or by way of `..`.
-        let real = self.file.canonicalize().unwrap_or_default();
+        let real = crate::files::canonical(&self.file).unwrap_or_default();
         let (file, bases) = match real.strip_prefix(root) {
             Ok(relative) => (relative, &[][..]),
             Err(_) => (&*self.file, bases),

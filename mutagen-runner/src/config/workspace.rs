@@ -2,6 +2,7 @@
 
 use super::flags::CargoArgs;
 use crate::error::{Context, Result, fault};
+use crate::files;
 use crate::spelling::suggestion;
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, PackageId};
 use std::collections::BTreeSet;
@@ -24,9 +25,7 @@ impl Workspace {
             other => fault!("cannot run cargo: {other}"),
         })?;
         Ok(Workspace {
-            root: metadata
-                .workspace_root
-                .canonicalize()
+            root: files::canonical(&metadata.workspace_root)
                 .cannot("find", &metadata.workspace_root)?,
             metadata,
         })
@@ -173,5 +172,5 @@ impl Workspace {
 
 pub fn directory(package: &Package) -> PathBuf {
     let directory = package.manifest_path.as_std_path().with_file_name("");
-    directory.canonicalize().unwrap_or(directory)
+    files::canonical(&directory).unwrap_or(directory)
 }

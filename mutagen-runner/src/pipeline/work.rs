@@ -46,7 +46,7 @@ impl WorkDirectory {
             supervisors.check_running()?;
         }
         Ok(WorkDirectory {
-            path: path.canonicalize().cannot("find", &path)?,
+            path: files::canonical(&path).cannot("find", &path)?,
             _lock: lock,
         })
     }

@@ -3,7 +3,7 @@
 use super::protocol::{Confinement, Content, Mount};
 use super::snapshot::Snapshot;
 use super::supervisors::Supervisors;
-use super::survey::{self, Entry, Manifest};
+use super::survey::{self, Entry, Manifest, repository_above};
 use super::tree::{Tree, from_top};
 use crate::env;
 use crate::error::{Context, Error, Result, fault};
@@ -78,14 +78,6 @@ impl Isolation {
             Err(other) => Err(other),
         }
     }
-}
-
-/// The root of the git repository that holds the workspace, if that is further up.
-fn repository_above(workspace: &Path) -> Option<&Path> {
-    let root = workspace
-        .ancestors()
-        .find(|directory| directory.join(".git").exists());
-    root.filter(|root| *root != workspace)
 }
 
 /// What the tests' copy holds.

@@ -67,13 +67,13 @@ impl<'a> Site<'a> {
                     if !path.exists() && !normal(path).starts_with(workspace) {
                         fs::create_dir_all(&path).cannot("create", &path)?;
                     }
-                    *path = path.canonicalize().unwrap_or_else(|_| normal(path));
+                    *path = files::canonical(&path).unwrap_or_else(|_| normal(path));
                 }
                 Isolation::choose(isolation, workspace, work, supervisors, observer)?
             }
         };
         let temporary = std::env::temp_dir();
-        let temporary = temporary.canonicalize().cannot("find", &temporary)?;
+        let temporary = files::canonical(&temporary).cannot("find", &temporary)?;
         let scratch = tempfile::Builder::new()
             .prefix("mutagen-")
             .tempdir_in(&temporary);

@@ -4,6 +4,7 @@
 use super::survey::{self, Entry, Manifest, Stat, Survey};
 use super::tree::Tree;
 use crate::error::Result;
+use crate::files;
 use std::path::{Path, PathBuf};
 
 pub struct Snapshot {
@@ -33,11 +34,7 @@ impl Snapshot {
 
     /// Gives the paths whose content has changed.
     pub fn retake(&mut self) -> Result<Vec<PathBuf>> {
-        let excluded: Vec<_> = self
-            .excluded
-            .iter()
-            .flat_map(|path| path.canonicalize())
-            .collect();
+        let excluded: Vec<_> = self.excluded.iter().flat_map(files::canonical).collect();
         let Survey {
             mut manifest,
             repositories,

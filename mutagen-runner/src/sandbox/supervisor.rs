@@ -261,7 +261,8 @@ fn progress(request: &Request) -> u64 {
 fn ending_of(status: ExitStatus) -> Ending {
     match status.code() {
         Some(0) => Ending::Passed,
-        Some(_) => Ending::Failed,
-        None => Ending::Crashed(status.to_string()),
+        Some(1..) => Ending::Failed,
+        // On Windows, an exception is a negative code.
+        _ => Ending::Crashed(status.to_string()),
     }
 }

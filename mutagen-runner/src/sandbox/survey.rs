@@ -1,8 +1,9 @@
 //! What belongs in a copy of the workspace.
 
 use crate::error::{Context, Result};
+use crate::files;
 use std::collections::BTreeMap;
-use std::fs::{self, Metadata, Permissions};
+use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -23,11 +24,25 @@ pub enum Entry {
     Text(Vec<u8>),
 }
 
+impl Entry {
+    /// A link to this absolute path. Windows has none to a file, without a privilege, so it gets a
+    /// copy.
+    pub fn leading_to(path: PathBuf) -> Entry {
+        if cfg!(windows)
+            && let Ok(found) = path.metadata()
+            && found.is_file()
+        {
+            return Entry::File(path, Stat::of(&found));
+        }
+        Entry::Link(path)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stat {
     length: u64,
     modified: Option<SystemTime>,
-    permissions: Permissions,
+    mode: u32,
 }
 
 impl Stat {
@@ -35,7 +50,7 @@ impl Stat {
         Stat {
             length: file.len(),
             modified: file.modified().ok(),
-            permissions: file.permissions(),
+            mode: files::mode(file),
         }
     }
 }
@@ -80,6 +95,9 @@ pub fn survey(root: &Path, excluded: &[PathBuf]) -> Result<Survey> {
         // Sockets, pipes and devices are left out.
         let kind = match found.file_type() {
             kind if kind.is_dir() => Some(Entry::Directory),
+            kind if kind.is_symlink() && cfg!(windows) => {
+                files::canonical(entry.path()).ok().map(Entry::leading_to)
+            }
             kind if kind.is_symlink() => fs::read_link(entry.path()).ok().map(Entry::Link),
             kind => kind
                 .is_file()
@@ -121,6 +139,14 @@ pub fn insert(manifest: &mut Manifest, path: PathBuf, entry: Entry) {
         inside.iter().for_each(|inner| _ = manifest.remove(inner));
     }
     manifest.insert(path, entry);
+}
+
+/// The root of the git repository that holds the workspace, if that is further up.
+pub fn repository_above(workspace: &Path) -> Option<&Path> {
+    let root = workspace
+        .ancestors()
+        .find(|directory| directory.join(".git").exists());
+    root.filter(|root| *root != workspace)
 }
 
 /// A git directory that can be changed freely. It borrows the objects of the real one.

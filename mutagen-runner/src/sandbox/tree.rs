@@ -5,7 +5,7 @@ use super::survey::{self, Entry, Manifest, Stat};
 use crate::error::{Context, Result};
 use crate::{digest, files};
 use std::collections::HashSet;
-use std::fs::{self, Metadata, Permissions};
+use std::fs::{self, Metadata};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 use walkdir::WalkDir;
@@ -19,7 +19,7 @@ pub struct Tree {
     /// By path from `top`.
     manifest: Manifest,
     /// What a new directory has.
-    directory_permissions: Option<Permissions>,
+    directory_mode: Option<u32>,
     damage: Mutex<Damage>,
 }
 
@@ -37,11 +37,27 @@ struct Inspection {
     strays: Vec<PathBuf>,
 }
 
+#[derive(Default)]
+struct Mending {
+    written: Vec<PathBuf>,
+    /// Entries of the manifest that cannot be made here.
+    left_out: HashSet<PathBuf>,
+}
+
 /// An absolute path, as it is from the top of a tree.
 pub fn from_top(path: &Path) -> PathBuf {
     path.components()
         .filter(|part| matches!(part, Component::Normal(_)))
         .collect()
+}
+
+/// On Windows, files would have to be copied, and some tools delete what is behind a junction. So
+/// there the copy shows only the rest of the repository, and never the user's home.
+fn shows_neighbours(level: &Path, workspace: &Path) -> bool {
+    let holds_home = || std::env::home_dir().is_some_and(|home| home.starts_with(level));
+    cfg!(unix)
+        || survey::repository_above(workspace).is_some_and(|root| level.starts_with(root))
+            && !holds_home()
 }
 
 impl Tree {
@@ -51,7 +67,7 @@ impl Tree {
             root: top.join(from_top(original)),
             top,
             manifest: Manifest::new(),
-            directory_permissions: None,
+            directory_mode: None,
             damage: Mutex::default(),
         }
     }
@@ -71,9 +87,11 @@ impl Tree {
     /// The workspace's entries among its neighbours, by path from the top.
     pub fn surround(&self, workspace: Manifest) -> Manifest {
         let mut manifest = Manifest::new();
-        for level in self.original.ancestors().skip(1) {
+        let levels = self.original.ancestors().skip(1);
+        for level in levels.filter(|level| shows_neighbours(level, &self.original)) {
             for neighbour in fs::read_dir(level).into_iter().flatten().flatten() {
-                manifest.insert(from_top(&neighbour.path()), Entry::Link(neighbour.path()));
+                let path = neighbour.path();
+                manifest.insert(from_top(&path), Entry::leading_to(path));
             }
         }
         let root = from_top(&self.original);
@@ -92,7 +110,7 @@ impl Tree {
         let probe = self.top.join("new");
         self.open_top()?;
         files::empty_directory(&probe).cannot("create", &probe)?;
-        self.directory_permissions = probe.metadata().ok().map(|found| found.permissions());
+        self.directory_mode = probe.metadata().ok().as_ref().map(files::mode);
         self.manifest = manifest;
 
         let inspection = self.inspect();
@@ -102,7 +120,9 @@ impl Tree {
             .iter()
             .filter(|path| path.starts_with(&self.root));
         let mut before: Vec<_> = own.map(content).collect();
-        let written = self.mend(inspection)?;
+        let Mending { written, left_out } = self.mend(inspection)?;
+        // They would pass for damage ever after.
+        self.manifest.retain(|path, _| !left_out.contains(path));
         let replaced: HashSet<_> = before.iter().map(|(path, _)| path.clone()).collect();
         before.retain(|old| *old != content(&old.0));
         let new = written.into_iter().filter(|path| !replaced.contains(path));
@@ -120,31 +140,23 @@ impl Tree {
         Ok(())
     }
 
-    /// Gives the paths that it wrote.
-    fn mend(&self, Inspection { intact, strays }: Inspection) -> Result<Vec<PathBuf>> {
+    fn mend(&self, Inspection { intact, strays }: Inspection) -> Result<Mending> {
         for stray in strays {
             files::remove(&stray).cannot("remove", &stray)?;
         }
-        let mut written = Vec::new();
+        let mut mending = Mending::default();
         for (path, entry) in self
             .manifest
             .iter()
             .filter(|(path, _)| !intact.contains(*path))
         {
             let to = self.top.join(path);
-            let result = match entry {
-                Entry::Directory => fs::create_dir(&to),
-                Entry::Link(target) => os::link(target, &to),
-                Entry::Text(text) => fs::write(&to, text),
-                Entry::File(from, _) => match fs::File::open(from) {
-                    Err(error) if survey::is_out_of_reach(&error) => continue,
-                    _ => files::copy_with_time(from, &to),
-                },
-            };
-            result.cannot("write", &to)?;
-            written.push(to);
+            match make(entry, &to).cannot("write", &to)? {
+                true => mending.written.push(to),
+                false => _ = mending.left_out.insert(path.clone()),
+            }
         }
-        Ok(written)
+        Ok(mending)
     }
 
     fn inspect(&self) -> Inspection {
@@ -171,11 +183,11 @@ impl Tree {
 
     fn is_as_wanted(&self, path: &Path, wanted: &Entry, found: &Metadata) -> bool {
         match wanted {
-            Entry::Directory => {
-                found.is_dir() && Some(found.permissions()) == self.directory_permissions
-            }
+            Entry::Directory => found.is_dir() && Some(files::mode(found)) == self.directory_mode,
             Entry::File(_, stat) => found.is_file() && Stat::of(found) == *stat,
-            Entry::Link(target) => fs::read_link(path).is_ok_and(|found| found == *target),
+            Entry::Link(target) => {
+                fs::read_link(path).is_ok_and(|found| dunce::simplified(&found) == target)
+            }
             Entry::Text(text) => {
                 found.is_file() && fs::read(path).is_ok_and(|found| found == *text)
             }
@@ -223,6 +235,20 @@ impl Tree {
     }
 }
 
+/// Says whether it can be made.
+fn make(entry: &Entry, at: &Path) -> std::io::Result<bool> {
+    match entry {
+        Entry::Directory => fs::create_dir(at)?,
+        Entry::Link(target) => return os::link(target, at),
+        Entry::Text(text) => fs::write(at, text)?,
+        Entry::File(from, _) => match fs::File::open(from) {
+            Err(error) if survey::is_out_of_reach(&error) => return Ok(false),
+            _ => files::copy_with_time(from, at)?,
+        },
+    }
+    Ok(true)
+}
+
 /// Tools that follow links should find none to the rest of the disk.
 impl Drop for Tree {
     fn drop(&mut self) {
@@ -232,7 +258,7 @@ impl Drop for Tree {
             .skip(1)
             .take_while(|level| level.starts_with(&self.top));
         // A mutant may have put a link in place of a level.
-        let real = levels.filter(|level| level.canonicalize().is_ok_and(|real| real == *level));
+        let real = levels.filter(|level| files::canonical(level).is_ok_and(|real| real == *level));
         for entry in real.flat_map(fs::read_dir).flatten().flatten() {
             if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
                 _ = files::remove(&entry.path());
@@ -248,7 +274,7 @@ mod tests {
 
     fn workspace() -> (tempfile::TempDir, PathBuf, Tree) {
         let scratch = tempfile::tempdir().unwrap();
-        let base = scratch.path().canonicalize().unwrap();
+        let base = files::canonical(&scratch).unwrap();
         for file in ["project/data/a", "project/b", "neighbour/precious"] {
             files::write_atomically(&base.join(file), file).unwrap();
         }

@@ -86,7 +86,7 @@ impl<'a> Outline<'a> {
 
     /// A file that is missing is compiled out, or else rustc will say so.
     fn add_file(&mut self, path: &Path, mut place: Place) -> Result<()> {
-        let Ok(real) = path.canonicalize() else {
+        let Ok(real) = crate::files::canonical(path) else {
             return Ok(());
         };
         let Ok(key) = real

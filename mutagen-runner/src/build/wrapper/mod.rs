@@ -206,7 +206,7 @@ fn note(unit: &Unit) -> String {
 
 /// A file's path from `root`, with no link in it.
 fn below(root: &Path, file: &Path) -> Option<String> {
-    let real = file.canonicalize().ok()?;
+    let real = crate::files::canonical(file).ok()?;
     Some(
         real.strip_prefix(root)
             .ok()?
