@@ -1,9 +1,11 @@
-//! Embeds the runtime's source, manifests and lock file. The command builds them with each
-//! toolchain that it meets.
+//! Embeds the runtime's source, manifests and lock file, which the command builds with each
+//! toolchain that it meets. Also tells the runner what it is built from, and for which target.
 
+use std::collections::BTreeMap;
 use std::error::Error;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
 /// Each crate of the runtime, and the variable in which the build scripts below give its directory.
 const CRATES: [(&str, &str); 3] = [
@@ -12,53 +14,66 @@ const CRATES: [(&str, &str); 3] = [
     ("mutagen-syntax", "DEP_MUTAGEN_CORE_SYNTAX"),
 ];
 
+/// Where each file is, by its name in the embedded workspace.
+type Files = BTreeMap<String, PathBuf>;
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
     if env::var_os("CARGO_FEATURE_CLI").is_none() {
         return Ok(());
     }
-    let mut entries = Vec::new();
+    let own = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    let mut files = Files::new();
     for (name, variable) in CRATES {
-        let directory = PathBuf::from(env::var(variable)?);
-        println!(
-            "cargo::rerun-if-changed={}",
-            directory.join("src").display()
-        );
-        for part in ["src", "Cargo.toml"] {
-            gather(
-                &directory.join(part),
-                &format!("{name}/{part}"),
-                &mut entries,
-            )?;
-        }
+        gather_crate(&PathBuf::from(env::var(variable)?), name, &mut files)?;
     }
     // A published package has a lock file of its own, and manifests that inherit nothing.
-    let own = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     if own.join("Cargo.lock").exists() {
-        gather(&own.join("Cargo.lock"), "Cargo.lock", &mut entries)?;
+        gather(&own.join("Cargo.lock"), "Cargo.lock", &mut files)?;
     } else {
         for name in ["Cargo.lock", "Cargo.toml"] {
-            gather(&own.with_file_name(name), name, &mut entries)?;
+            gather(&own.with_file_name(name), name, &mut files)?;
         }
     }
-    entries.sort();
+    let entry = |(name, path)| format!("({name:?}, include_str!({path:?})),\n");
+    let entries: String = files.iter().map(entry).collect();
     let list = Path::new(&env::var("OUT_DIR")?).join("runtime.rs");
-    Ok(fs::write(list, format!("&[{}]", entries.join(",\n")))?)
+    fs::write(list, format!("&[{entries}]"))?;
+
+    gather_crate(&own, "mutagen-runner", &mut files)?;
+    let mut digest = DefaultHasher::new();
+    for (name, path) in &files {
+        (name, fs::read(path)?).hash(&mut digest);
+    }
+    println!("cargo::rustc-env=RUNNER_DIGEST={:x}", digest.finish());
+    let target = env::var("TARGET")?;
+    if target != env::var("HOST")? {
+        println!("cargo::rustc-env=RUNNER_CROSS_TARGET={target}");
+    }
+    Ok(())
 }
 
-fn gather(path: &Path, name: &str, entries: &mut Vec<String>) -> std::io::Result<()> {
+fn gather_crate(directory: &Path, name: &str, files: &mut Files) -> io::Result<()> {
+    for part in ["src", "Cargo.toml"] {
+        let path = directory.join(part);
+        println!("cargo::rerun-if-changed={}", path.display());
+        gather(&path, &format!("{name}/{part}"), files)?;
+    }
+    Ok(())
+}
+
+fn gather(path: &Path, name: &str, files: &mut Files) -> io::Result<()> {
+    let is_source = [".rs", ".toml", ".lock"]
+        .iter()
+        .any(|it| name.ends_with(it));
     if path.is_dir() {
         for entry in fs::read_dir(path)? {
             let entry = entry?;
             let name = format!("{name}/{}", entry.file_name().display());
-            gather(&entry.path(), &name, entries)?;
+            gather(&entry.path(), &name, files)?;
         }
-    } else if path.is_file()
-        && [".rs", ".toml", ".lock"]
-            .iter()
-            .any(|kind| name.ends_with(kind))
-    {
-        entries.push(format!("({name:?}, include_str!({path:?}))"));
+    } else if path.is_file() && is_source {
+        files.insert(name.to_owned(), path.to_owned());
     }
     Ok(())
 }

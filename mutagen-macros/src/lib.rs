@@ -29,6 +29,13 @@ pub fn mutate(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute::mutate(arguments.into(), item.into()).into()
 }
 
+/// An array of the features that this crate is being compiled with, for `harness!(full)`.
+#[doc(hidden)]
+#[proc_macro]
+pub fn features(_: TokenStream) -> TokenStream {
+    attribute::features().into()
+}
+
 /// What `#[mutate]` becomes in a test build.
 #[doc(hidden)]
 #[proc_macro_attribute]

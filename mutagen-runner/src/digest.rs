@@ -6,6 +6,11 @@ use std::path::Path;
 /// A larger file is known by its length and time, since reading it on every run would be slow.
 const LARGEST_READ: u64 = 4 << 20;
 
+/// Stands for the runner's own code. The program's file would not do: it may be a test binary,
+/// which is linked again after every edit.
+#[cfg(feature = "cli")]
+pub const OF_RUNNER: &str = env!("RUNNER_DIGEST");
+
 pub fn digest(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

@@ -10,6 +10,10 @@ pub const JOB: &str = "MUTAGEN_JOB";
 pub const ISOLATION: &str = "MUTAGEN_ISOLATION";
 /// Makes this program a supervisor.
 pub const SUPERVISOR: &str = "MUTAGEN_SUPERVISOR";
+/// Set for all that a supervisor runs, so that a harness there stands aside.
+pub const SUPERVISED: &str = "MUTAGEN_SUPERVISED";
+/// Lets a test binary play the command's roles.
+pub const FULL_HARNESS: &str = "MUTAGEN_FULL_HARNESS";
 
 /// Variables that pass from the command to the programs that stand in for cargo's tools.
 #[cfg(feature = "cli")]

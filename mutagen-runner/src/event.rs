@@ -29,6 +29,11 @@ pub trait Observer: Sync {
         self.on(Event::Notice(text));
     }
 
+    /// A notice of some trouble, and of the setting that helps. Not every front reads settings.
+    fn advise_setting(&self, trouble: &str, advice: &str) {
+        self.notice(&format!("{trouble}. {advice}"));
+    }
+
     fn detail(&self, text: &str) {
         self.on(Event::Detail(text));
     }

@@ -1,6 +1,8 @@
-//! Mutation testing for stable Rust: the `cargo mutagen` command, and a [`harness!`] that runs inside `cargo test`.
+//! Mutation testing for stable Rust: the `cargo mutagen` command, and a [`harness!`] that runs
+//! inside `cargo test`.
 //!
-//! For the harness, turn the default features off, since they are only the command's:
+//! The default features are the command, which `harness!(full)` needs too. For the light
+//! `harness!()`, turn them off:
 //!
 //! ```toml
 //! [dev-dependencies]
@@ -8,8 +10,8 @@
 //! mutagen-runner = { version = "0.1", default-features = false }
 //! ```
 
-// The harness uses only a part of the engine. With the command, dead code is still found.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+// The light harness uses only a part of the engine. With the command, dead code is still found.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod accepted;
 mod digest;
@@ -48,11 +50,18 @@ mod spelling;
 #[cfg(feature = "cli")]
 mod store;
 
-/// Adds a test that judges the crate's marked code with the other tests of the same test binary.
+/// Adds the test `mutagen_harness`, which fails with the diffs of the mutants that no test detects.
 ///
-/// The test, `mutagen_harness`, activates each mutant in a child process, and fails with the diffs of those that no
-/// test detects. With `min_score`, it fails only below that percentage. It also fails if nothing is marked. Under
-/// `cargo mutagen`, or with a mutant active, it does nothing.
+/// | Form | Judges |
+/// |---|---|
+/// | `harness!()` | the marked code's mutants in this test binary, by its other tests |
+/// | `harness!(full)` | as `cargo mutagen` does, with a build of its own and every test of the package |
+///
+/// With `min_score = 90` as a further argument, it fails only below that percentage. It also fails
+/// if nothing is marked. Under `cargo mutagen`, or with a mutant active, it does nothing.
+///
+/// Put `harness!(full)` alone in a file such as `tests/mutagen.rs`. The crate that holds it links
+/// `serde_json`, with which rustc can no longer infer the types in some assertions.
 ///
 /// ```
 /// #[cfg_attr(test, mutagen::mutate)]
@@ -72,12 +81,52 @@ mod store;
 #[expect(clippy::test_attr_in_doctest, reason = "the example is about tests")]
 #[macro_export]
 macro_rules! harness {
+    (full $(, $(min_score = $score:expr $(,)?)?)?) => {
+        #[test]
+        fn mutagen_harness() {
+            $crate::__run_full!($crate::__harness!($($($score)?)?));
+        }
+    };
     ($(min_score = $score:expr $(,)?)?) => {
         #[test]
         fn mutagen_harness() {
-            let min_score = ::core::option::Option::None $(.or(::core::option::Option::Some(f64::from($score))))?;
-            $crate::__private::Harness { module: module_path!(), file: file!(), package: env!("CARGO_MANIFEST_DIR"), min_score }.run();
+            $crate::__harness!($($score)?).run();
         }
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __harness {
+    ($($score:expr)?) => {
+        $crate::__private::Harness {
+            module: module_path!(),
+            file: file!(),
+            package: env!("CARGO_MANIFEST_DIR"),
+            min_score: ::core::option::Option::None
+                $(.or(::core::option::Option::Some(f64::from($score))))?,
+        }
+    };
+}
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __run_full {
+    ($harness:expr) => {
+        $harness.run_full(&$crate::__private::features!())
+    };
+}
+
+#[cfg(not(feature = "cli"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __run_full {
+    ($harness:expr) => {
+        compile_error!(
+            "`harness!(full)` needs the default features of mutagen-runner: remove \
+             `default-features = false` from Cargo.toml"
+        )
     };
 }
 
@@ -87,4 +136,5 @@ pub mod __private {
     pub use crate::harness::Harness;
     #[cfg(feature = "cli")]
     pub use crate::role::main;
+    pub use mutagen::__private::features;
 }

@@ -130,6 +130,20 @@ fn locate(attribute: Span) -> Option<(String, Vec<String>)> {
     Some((file.replace('\\', "/"), scope))
 }
 
+/// `cfg!` can ask after one feature, but only rustc's command line lists them.
+pub fn features() -> TokenStream {
+    let arguments = env::args_os().filter_map(|argument| argument.into_string().ok());
+    // Cargo puts a long command line in a file, with an argument on each line.
+    let expanded = arguments.map(|argument| match argument.strip_prefix('@') {
+        Some(file) => fs::read_to_string(file).unwrap_or_default() + "\n",
+        None => argument + "\n",
+    });
+    let text: String = expanded.collect();
+    let lines = text.lines();
+    let names = lines.filter_map(|line| line.strip_prefix("feature=\"")?.strip_suffix('"'));
+    quote!([#(#names),*])
+}
+
 /// Only rustc's command line knows what name the user gave the dependency.
 fn users_runtime() -> Runtime {
     static NAME: OnceLock<Option<String>> = OnceLock::new();

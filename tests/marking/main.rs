@@ -2,6 +2,7 @@
 
 mod activation;
 mod attribute;
+mod full_harness;
 mod hard_rust;
 mod harness;
 mod kinds_of_crate;

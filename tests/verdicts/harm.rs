@@ -3,7 +3,7 @@
 use crate::kernel::{SETTINGS, isolations};
 use crate::marks::assert_marks;
 use crate::support::*;
-use mutagen_tests::{Project, run};
+use mutagen_tests::{Project, repository, run};
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
@@ -223,5 +223,45 @@ fn a_mutant_that_runs_in_a_build_script_is_confined_too() {
             .exits(2);
         assert_marks(&project);
         assert!(project.read("precious") == "keep" && !outside(&project).join("new").exists());
+    }
+}
+
+/// The light harness runs the binary that plain cargo built, in which `env!` names the real checkout.
+#[test]
+fn a_mutant_under_the_light_harness_cannot_reach_the_real_checkout() {
+    let project = Project::library(
+        r#"use std::{fs, path::Path};
+        #[cfg_attr(test, mutagen::mutate)]
+        pub fn export(root: &Path) {
+            let out = root.join("bindings").join("generated");
+            _ = fs::remove_dir_all(&out);
+            fs::create_dir_all(&out).unwrap();
+        }
+        #[test] fn exports() { export(Path::new(env!("CARGO_MANIFEST_DIR"))); }
+        #[cfg(test)] mutagen_runner::harness!();"#,
+    );
+    let [core, runner, lock] =
+        ["mutagen-core", "mutagen-runner", "Cargo.lock"].map(|name| repository().join(name));
+    let manifest = format!(
+        "package = {{ name = 'harness_harm', edition = '2024' }}\n[dev-dependencies]\n\
+         mutagen-core.path = {core:?}\n\
+         mutagen-runner = {{ path = {runner:?}, default-features = false }}"
+    );
+    project
+        .write("Cargo.toml", manifest)
+        .write("Cargo.lock", fs::read(lock).unwrap())
+        .write("bindings/precious.ts", "keep");
+    run(&mut project.cargo_command("test --lib --no-run")).exits(0);
+    let before = files(&project);
+    for setting in isolations() {
+        let ran = setting.run(&project.cargo_command("test --lib mutagen_harness"));
+        let ran = match setting.isolation {
+            // This mutant removes the whole of `bindings`.
+            "namespace" => ran.says("Survived").says(r#".join("bindings").join("")"#),
+            _ => ran.says("is set aside").says("reads no settings"),
+        };
+        let ran = ran.exits(101);
+        assert!(!(ran.stdout + &ran.stderr).contains("writable"));
+        assert!(files(&project) == before, "the checkout has changed");
     }
 }

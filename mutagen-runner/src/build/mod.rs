@@ -314,7 +314,7 @@ impl<'a> Builder<'a> {
             .filter(|file| !tree::is_rust(file))
             .collect();
         let programs = (
-            digest::of_writing(&wrapper),
+            digest::OF_RUNNER,
             self.plan.wrapper.as_deref().map(digest::of_content),
         );
         let stamp = digest((paths, runtimes, in_place_of_links, style, programs, memory));

@@ -179,9 +179,11 @@ fn record_one(
         return Ok(Some(execution));
     };
     let directory = path.parent().unwrap_or(path);
-    worker.observer.notice(&format!(
-        "{} is set aside, since it may not write to {}. To let it and its mutants do so, set `writable = [{:?}]`",
-        test.name, path.display(), directory.to_string_lossy()));
+    let (name, path) = (&test.name, path.display());
+    worker.observer.advise_setting(
+        &format!("{name} is set aside, since it may not write to {path}"),
+        &format!("To let it and its mutants do so, set `writable = [{directory:?}]`"),
+    );
     baseline.lock().unwrap().set_aside.push(number);
     Ok(None)
 }

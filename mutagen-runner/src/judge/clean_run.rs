@@ -105,8 +105,11 @@ fn rescue(worker: &mut Worker, test: &Test, failure: &Execution) -> Result<Optio
     test.learn(|profile| profile.needs = needs);
     learn_from(worker, test, &pass)?;
     if needs.memory == Memory::Uncapped {
-        worker.observer.notice(&format!(
-            "{} needs more memory than the cap, so it runs without one. Raise `memory-cap` to cap it", test.name));
+        let name = &test.name;
+        worker.observer.advise_setting(
+            &format!("{name} needs more memory than the cap, so it runs without one"),
+            "Raise `memory-cap` to cap it",
+        );
     }
     if was_late || needs == strictest {
         steadiness::explain_failure(worker, test, was_late || strictest.is_alone)?;

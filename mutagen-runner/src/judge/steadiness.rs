@@ -128,15 +128,17 @@ pub fn explain_failure(worker: &mut Worker, test: &Test, was_alone: bool) -> Res
     });
     if is_news {
         let (name, filter) = (&test.name, test.filter.as_ref().unwrap_or(&test.name));
-        worker.observer.notice(&match found {
-            Trust::Flaky => {
-                format!("{name} is flaky: it sometimes fails with no mutant, so it judges nothing")
-            }
-            _ => format!(
-                "{name} clashes with other jobs, perhaps over a file or a port, so it runs alone. \
-                 Set `serial = [{filter:?}]`, or have it use MUTAGEN_JOB"
+        match found {
+            Trust::Flaky => worker.observer.notice(&format!(
+                "{name} is flaky: it sometimes fails with no mutant, so it judges nothing"
+            )),
+            _ => worker.observer.advise_setting(
+                &format!(
+                    "{name} clashes with other jobs, perhaps over a file or a port, so it runs alone"
+                ),
+                &format!("Set `serial = [{filter:?}]`, or have it use MUTAGEN_JOB"),
             ),
-        });
+        }
     }
     Ok(())
 }

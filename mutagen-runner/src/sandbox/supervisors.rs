@@ -97,6 +97,7 @@ pub struct Supervisor {
 impl Supervisor {
     pub fn run(&mut self, mut request: Request) -> Result<Reply> {
         request.launch.unset(env::SUPERVISOR);
+        request.launch.set(env::SUPERVISED, "1");
         let reply: Result<Reply, String> = self.exchange(&request, protocol::receive)?;
         reply.cannot("run", &request.launch.words[0])
     }

@@ -189,10 +189,13 @@ fn of_build(config: &Config, built: &Built) -> u64 {
         .flatten()
         .map(|file| digest::of_content(file.path()))
         .collect();
-    let program = std::env::current_exe()
-        .ok()
-        .map(|program| digest::of_writing(&program));
-    digest((dependencies, units, generated, built.launches(), program))
+    digest((
+        dependencies,
+        units,
+        generated,
+        built.launches(),
+        digest::OF_RUNNER,
+    ))
 }
 
 fn of_settings(config: &Config) -> u64 {

@@ -1,0 +1,88 @@
+//! What the light harness says, and whether it passes. It must not pass for more than it judged.
+
+use super::Judgement;
+use super::light::NO_SETTINGS;
+use crate::judge::Effort;
+use crate::report::{Gate, MutantResult, Report, terminal};
+use crate::verdict::{Cause, Status};
+use crate::wording::counted;
+use mutagen_syntax::protocol::Function;
+
+pub struct Summary<'a> {
+    pub report: &'a Report,
+    /// Every marked function.
+    pub functions: &'a [Function],
+    pub effort: &'a Effort,
+}
+
+impl Summary<'_> {
+    /// `file` holds the harness.
+    pub fn totals(&self, file: &str) -> String {
+        let mut text = format!(
+            "judged by the {} of this test binary only, which holds {file}. Tests in tests/ and \
+             doctests did not judge: `harness!(full)` runs them too\n",
+            counted(self.effort.judges, "other test"),
+        );
+        let bare = self.without_mutants();
+        if !bare.is_empty() {
+            let count = counted(bare.len(), "marked function");
+            text += &format!(
+                "No mutant here, so not judged, in {count}:\n{}",
+                list(&bare)
+            );
+        }
+        text + &plain(&terminal::totals(self.report))
+    }
+
+    pub fn judgement(&self, min_score: Option<f64>) -> Judgement {
+        let gate = Gate {
+            min_score,
+            allow_pending: true,
+        };
+        let mut failures = Vec::new();
+        if let Err((_, reason)) = gate.check(self.report) {
+            let mut report = self.report.clone();
+            report.results.iter_mut().for_each(without_settings);
+            failures.push(format!(
+                "{reason}\n\n{}",
+                plain(&terminal::survivors(&report))
+            ));
+        }
+        match failures.is_empty() {
+            true => Judgement::Pass,
+            false => Judgement::Fail(failures.join("\n")),
+        }
+    }
+
+    fn without_mutants(&self) -> Vec<&Function> {
+        let results = self.report.results.iter();
+        let viable = results.filter(|result| result.verdict.status != Status::CompileError);
+        let mutants: Vec<_> = viable.map(|result| &result.mutant).collect();
+        let has_none = |function: &&Function| {
+            let lines = function.region.start.line..=function.region.end.line;
+            !mutants.iter().any(|mutant| {
+                (&mutant.file, &mutant.function) == (&function.file, &function.path)
+                    && lines.contains(&mutant.location.start.line)
+            })
+        };
+        self.functions.iter().filter(has_none).collect()
+    }
+}
+
+fn without_settings(result: &mut MutantResult) {
+    if result.verdict.cause == Some(Cause::RefusedWrite) {
+        result.verdict.next_step = Some(format!("Accept the mutant. {NO_SETTINGS}."));
+    }
+}
+
+fn list(functions: &[&Function]) -> String {
+    let line = |function: &&Function| {
+        let (file, line) = (&function.file, function.region.start.line);
+        terminal::printable(&format!("  {file}:{line} {}\n", function.path))
+    };
+    functions.iter().map(line).collect()
+}
+
+fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
