@@ -7,10 +7,15 @@ use proc_macro2::{Delimiter, Group, LineColumn, TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::path::Path;
 
+/// Attributes that are sure not to read doc comments.
+const BUILT_IN: &str = "allow cfg cold deprecated doc expect inline must_use test track_caller";
+
 #[derive(Default)]
 pub struct Fingerprint {
     /// Of all that is not in `bodies` or `tests`, and so can bear on code that never calls it.
     pub outside: u64,
+    /// Of the doc comments that no macro reads, on which only doctests depend.
+    pub docs: u64,
     pub bodies: Vec<Body>,
     /// Each with its attributes and signature. Nothing in the file calls them.
     pub tests: Vec<Body>,
@@ -25,6 +30,14 @@ pub struct Body {
     pub digest: u64,
     /// The names in it that are written as those of statics are.
     pub capitals: BTreeSet<String>,
+}
+
+/// The items that an item is in.
+#[derive(Default)]
+struct Scope {
+    digest: u64,
+    /// One of them has an attribute that may be a macro.
+    has_macro: bool,
 }
 
 impl Fingerprint {
@@ -47,12 +60,11 @@ impl Fingerprint {
             statics: statics(&all),
             ..Fingerprint::default()
         };
-        print.add_items(tokens, &called, "");
+        print.add_items(tokens, &called, &Scope::default());
         Some(print)
     }
 
-    /// `scope` is the heading of each item that they are in.
-    fn add_items(&mut self, tokens: TokenStream, called: &BTreeSet<&str>, scope: &str) {
+    fn add_items(&mut self, tokens: TokenStream, called: &BTreeSet<&str>, scope: &Scope) {
         let mut heading = Vec::new();
         for tree in tokens {
             let is_argument = heading.last().is_some_and(|last| is(last, "<"));
@@ -60,9 +72,13 @@ impl Fingerprint {
                 TokenTree::Group(block)
                     if block.delimiter() == Delimiter::Brace && !is_argument =>
                 {
-                    self.add_item(&std::mem::take(&mut heading), block, called, scope);
+                    let heading = self.without_docs(std::mem::take(&mut heading), scope);
+                    self.add_item(&heading, block, called, scope);
                 }
-                end if is(&end, ";") => self.add_outside(&words(heading.drain(..).chain([end]))),
+                end if is(&end, ";") => {
+                    let item = self.without_docs(heading.drain(..).chain([end]).collect(), scope);
+                    self.add_outside(&words(item));
+                }
                 other => heading.push(other),
             }
         }
@@ -74,7 +90,7 @@ impl Fingerprint {
         heading: &[TokenTree],
         block: Group,
         called: &BTreeSet<&str>,
-        scope: &str,
+        scope: &Scope,
     ) {
         let has = |keyword| heading.iter().any(|tree| is(tree, keyword));
         let signature = words(heading.to_vec());
@@ -83,7 +99,13 @@ impl Fingerprint {
         let Some(at) = heading.windows(2).position(names_function) else {
             self.add_outside(&signature);
             return match has("mod") || has("impl") || has("trait") {
-                true => self.add_items(block.stream(), called, &format!("{scope}{signature:?}")),
+                true => {
+                    let inner = Scope {
+                        digest: digest((scope.digest, &signature)),
+                        has_macro: scope.has_macro || has_macro(heading),
+                    };
+                    self.add_items(block.stream(), called, &inner)
+                }
                 false => self.add_outside(&words([block.into()])),
             };
         };
@@ -98,7 +120,7 @@ impl Fingerprint {
         };
         let capitals = content.iter().filter(is_capital).cloned().collect();
         let body = Body {
-            digest: digest((scope, &signature, &content)),
+            digest: digest((scope.digest, &signature, &content)),
             name,
             extent,
             capitals,
@@ -118,6 +140,18 @@ impl Fingerprint {
         }
     }
 
+    fn without_docs(&mut self, mut heading: Vec<TokenTree>, scope: &Scope) -> Vec<TokenTree> {
+        let is_doc = |tree: &TokenTree| {
+            attribute(tree).is_some_and(|words| words.starts_with(&["doc".into(), "=".into()]))
+        };
+        let may_be_read = scope.has_macro || has_macro(&heading);
+        while let Some(end) = heading.iter().position(is_doc).filter(|_| !may_be_read) {
+            let start = heading[..end].iter().rposition(|tree| is(tree, "#"));
+            self.docs = digest((self.docs, words(heading.drain(start.unwrap_or(end)..=end))));
+        }
+        heading
+    }
+
     fn add_outside(&mut self, words: &[String]) {
         self.outside = digest((self.outside, words));
     }
@@ -129,6 +163,26 @@ fn is(tree: &TokenTree, word: &str) -> bool {
         TokenTree::Punct(punct) => word.chars().eq([punct.as_char()]),
         _ => false,
     }
+}
+
+/// The words between square brackets.
+fn attribute(tree: &TokenTree) -> Option<Vec<String>> {
+    match tree {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
+            Some(words(group.stream()))
+        }
+        _ => None,
+    }
+}
+
+fn has_macro(heading: &[TokenTree]) -> bool {
+    let attributes = heading.windows(2).filter(|pair| is(&pair[0], "#"));
+    let mut attributes = attributes.filter_map(|pair| attribute(&pair[1]));
+    attributes.any(|words| {
+        !BUILT_IN
+            .split(' ')
+            .any(|name| words.first().is_some_and(|first| first == name))
+    })
 }
 
 /// `[test]`, or such as `[tokio::test(…)]`.
@@ -208,6 +262,11 @@ mod tests {
         impl S { fn method(&self) -> u8 { 3 } }
         fn hides() { impl S { fn inner() -> u8 { 4 } } }
         macro_rules! made { () => { fn made() -> u8 { 5 } } }
+        /// Plain.
+        fn documented() {}
+        #[api] impl S { /** Served. */ fn route() {} }
+        /// Shown.
+        #[derive(Parser)] struct Flags;
         mod tests {
             #[tokio::test(start)] async fn alone() { assert!(6) }
             #[test] fn shared() { assert!(7) }
@@ -230,8 +289,10 @@ mod tests {
             .chain(&after.tests)
             .filter(|body| !old.contains(&body.digest));
         let outside = (before.outside != after.outside).then(|| "outside".to_owned());
+        let docs = (before.docs != after.docs).then(|| "docs".to_owned());
         outside
             .into_iter()
+            .chain(docs)
             .chain(new.map(|body| body.name.clone()))
             .collect()
     }
@@ -241,6 +302,9 @@ mod tests {
         for outside in ["1", "2", "4", "5"] {
             assert_eq!(changed(outside, "9"), ["outside"]);
         }
+        assert_eq!(changed("Plain", "Other"), ["docs"]);
+        assert_eq!(changed("Served", "Other"), ["outside", "route"]);
+        assert_eq!(changed("Shown", "Other"), ["outside"]);
         assert_eq!(changed("3", "9"), ["method"]);
         assert_eq!(changed("&self", "self"), ["outside", "method"]);
         assert_eq!(changed("6", "9"), ["alone"]);
@@ -260,7 +324,10 @@ mod tests {
                 .map(|body| body.name.clone())
                 .collect::<Vec<_>>()
         };
-        assert_eq!(names(&print.bodies), ["method", "shared"]);
+        assert_eq!(
+            names(&print.bodies),
+            ["method", "documented", "route", "shared"]
+        );
         assert_eq!(names(&print.tests), ["alone", "sharing"]);
     }
 

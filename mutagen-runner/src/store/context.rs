@@ -73,6 +73,7 @@ impl Context {
             state
                 .bodies
                 .extend(print.bodies.iter().map(|body| body.digest));
+            state.docs = digest((state.docs, print.docs));
             for test in &print.tests {
                 let namesakes = state.tests.entry(test.name.clone()).or_default();
                 *namesakes = digest((*namesakes, file, test.digest));

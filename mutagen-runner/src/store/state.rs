@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct State {
     /// Of everything but the bodies and the tests. While it is the same, so are the functions.
     pub context: u64,
+    /// Of the doc comments on which only doctests depend.
+    pub docs: u64,
     /// In order of file and position.
     pub bodies: Vec<u64>,
     /// The numbers of the bodies whose guards tell when they run.
@@ -20,6 +22,7 @@ pub struct State {
 pub struct Edits {
     bodies: BTreeSet<u32>,
     tests: BTreeSet<String>,
+    has_docs: bool,
 }
 
 impl State {
@@ -35,8 +38,11 @@ impl State {
             .filter(|name| self.tests.get(*name) != then.tests.get(*name))
             .cloned()
             .collect();
-        (self.context == then.context && bodies.is_subset(&then.guarded))
-            .then_some(Edits { bodies, tests })
+        (self.context == then.context && bodies.is_subset(&then.guarded)).then_some(Edits {
+            bodies,
+            tests,
+            has_docs: self.docs != then.docs,
+        })
     }
 }
 
@@ -49,7 +55,7 @@ pub enum Ran {
 
 impl Edits {
     pub fn are_none(&self) -> bool {
-        self.bodies.is_empty() && self.tests.is_empty()
+        self.bodies.is_empty() && self.tests.is_empty() && !self.has_docs
     }
 
     pub fn spare_bodies(&self, ran: &Ran) -> bool {
@@ -62,9 +68,9 @@ impl Edits {
     /// `name` is as reports give it: `a::b (src/lib.rs)`, `src/lib.rs - f (line 3)`, or a whole suite's.
     pub fn spare_test(&self, name: &str) -> bool {
         match name.split_once(" (").filter(|_| !name.starts_with('`')) {
-            Some((_, suite)) if suite.starts_with("line ") => true,
+            Some((_, suite)) if suite.starts_with("line ") => !self.has_docs,
             Some((path, _)) => !path.split("::").any(|part| self.tests.contains(part)),
-            None => self.tests.is_empty(),
+            None => self.tests.is_empty() && !self.has_docs,
         }
     }
 }

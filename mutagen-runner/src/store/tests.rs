@@ -7,6 +7,7 @@ fn state() -> State {
     let tests = [("one".into(), 0), ("two".into(), 0)].into();
     State {
         context: 0,
+        docs: 0,
         bodies: vec![0; 3],
         guarded: [0, 1].into(),
         tests,
@@ -97,6 +98,7 @@ fn a_result_holds_until_something_that_it_may_depend_on_changes() {
         after(|now| _ = now.tests.remove("two")),
         (true, vec![0, 2], false)
     );
+    assert_eq!(after(|now| now.docs = 1), (true, vec![0, 1], false));
     assert_eq!(after(|_| {}), (true, vec![0, 1, 2, 3], true));
 }
 
