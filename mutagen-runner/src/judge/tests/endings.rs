@@ -119,6 +119,10 @@ fn a_run_that_was_kept_from_a_processor_gets_the_time_that_it_lacked() {
         (first.clock, first.budget),
         (Some(ms(4005)), Some(3_000_000))
     );
+    assert_eq!(
+        (first.deadlock_after, first.stops_early),
+        (Some(ms(45)), false)
+    );
     assert!(!first.needs.is_alone && again.needs.is_alone && again.budget == first.budget);
 }
 
@@ -198,6 +202,7 @@ fn a_failure_in_a_batch_is_run_again_by_itself() {
         (seen.judgement("1").killer.as_deref(), &*seen.met("1")),
         (Some("c (lib)"), "abcc")
     );
+    assert!(seen.trials("1")[1].stops_early);
 }
 
 #[test]

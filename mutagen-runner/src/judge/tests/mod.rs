@@ -40,6 +40,7 @@ fn a_mutant_meets_only_the_tests_that_reach_it_until_one_fails() {
             .flatten()
             .all(|judgement| !judgement.is_reused)
     );
+    assert_eq!(seen.judgement("3").verdict.cause, Some(Cause::Unreached));
     seen.assert_notices(&[]);
 
     let stages = [

@@ -1,6 +1,6 @@
 //! An executor that starts nothing. Each test is a function that says how one of its runs goes.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::event::{Event, Observer};
 use crate::judge::executor::{Execution, Executor, Invocation, Mode};
 use crate::judge::options::Options;
@@ -38,6 +38,8 @@ pub struct Call {
     pub clock: Option<Duration>,
     pub patience: Option<Duration>,
     pub budget: Option<u64>,
+    pub deadlock_after: Option<Duration>,
+    pub stops_early: bool,
 }
 
 impl Call {
@@ -124,6 +126,9 @@ pub struct Seen {
     /// All that each mutant was given, in order.
     pub judgements: BTreeMap<String, Vec<Judgement>>,
     pub effort: Effort,
+    /// How many requests that can fail were made, and which one, counting from 1, is to.
+    requests: usize,
+    stop_at: usize,
 }
 
 impl Script {
@@ -164,12 +169,25 @@ impl Script {
         self
     }
 
+    /// Also checks that a stop at any request along the way ends the judging.
     pub fn run(&self) -> Seen {
-        self.try_run().unwrap()
+        let seen = self.try_run().unwrap();
+        for stop_at in (1..=seen.requests).filter(|_| self.options.jobs == 1) {
+            let result = self.run_from(Seen {
+                stop_at,
+                ..Seen::default()
+            });
+            assert!(matches!(result, Err(Error::Stopped)), "request {stop_at}");
+        }
+        seen
     }
 
     pub fn try_run(&self) -> Result<Seen> {
-        let seen = Mutex::new(Seen::default());
+        self.run_from(Seen::default())
+    }
+
+    fn run_from(&self, seen: Seen) -> Result<Seen> {
+        let seen = Mutex::new(seen);
         let subjects: Vec<_> = self.mutants.chars().map(|id| self.subject(id)).collect();
         let deliver = |subject: &Subject, judgement| {
             let mut seen = seen.lock().unwrap();
@@ -177,7 +195,7 @@ impl Script {
                 .entry(subject.mutant.id.0.clone())
                 .or_default()
                 .push(judgement);
-            Ok(())
+            seen.request()
         };
         let task = Task {
             subjects: &subjects,
@@ -187,7 +205,7 @@ impl Script {
             patience: self.patience,
             recall: &|_| (self.recall)(),
             uses_statics: &|_| self.uses_statics,
-            passes_plainly: &|| Ok(self.passes_plainly),
+            passes_plainly: &|| seen.lock().unwrap().request().map(|()| self.passes_plainly),
             deliver: &deliver,
         };
         let mut jobs: Vec<_> = (0..self.options.jobs)
@@ -217,6 +235,15 @@ impl Script {
 }
 
 impl Seen {
+    fn request(&mut self) -> Result<()> {
+        self.requests += 1;
+        if self.requests == self.stop_at {
+            Err(Error::Stopped)
+        } else {
+            Ok(())
+        }
+    }
+
     pub fn judgement(&self, id: &str) -> &Judgement {
         self.judgements[id].last().unwrap()
     }
@@ -245,7 +272,8 @@ impl Seen {
     #[track_caller]
     pub fn assert_notices(&self, starts: &[&str]) {
         let mut notices = self.notices.clone();
-        notices.dedup();
+        // Those of chance come with each mutant that shows it.
+        notices.dedup_by(|later, earlier| later == earlier && later.contains("reaches other code"));
         let do_match = notices
             .iter()
             .zip(starts)
@@ -278,6 +306,8 @@ impl Scripted<'_> {
             clock,
             patience,
             budget,
+            deadlock_after,
+            stops_early,
             mode,
             ..
         } = *invocation;
@@ -287,6 +317,8 @@ impl Scripted<'_> {
             clock,
             patience,
             budget,
+            deadlock_after,
+            stops_early,
             mutant: if let Mode::Trial(id) = mode {
                 Some(id.0.clone())
             } else {
@@ -319,6 +351,7 @@ fn events_of(step: &Step, call: &Call) -> String {
 
 impl Executor for Scripted<'_> {
     fn list(&mut self, _: &Suite) -> Result<Vec<String>> {
+        self.1.lock().unwrap().request()?;
         Ok(self
             .0
             .tests
@@ -328,6 +361,7 @@ impl Executor for Scripted<'_> {
     }
 
     fn run(&mut self, invocation: Invocation) -> Result<Execution> {
+        self.1.lock().unwrap().request()?;
         let is_chosen = |name: &str| {
             invocation
                 .tests
@@ -380,6 +414,7 @@ impl Executor for Scripted<'_> {
     }
 
     fn prepare(&mut self, _: &MutantId) -> Result<Option<Verdict>> {
+        self.1.lock().unwrap().request()?;
         Ok(self.0.prepared.clone())
     }
 }

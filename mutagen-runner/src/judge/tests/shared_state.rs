@@ -151,6 +151,7 @@ fn tests_that_fail_only_together_and_only_with_the_mutant_detect_it() {
         (seen.statuses(), seen.reason("1")),
         (vec![Killed], "The test c (lib) failed.")
     );
+    assert!(!seen.trials("1").last().unwrap().stops_early);
     assert_eq!(
         script(|call| call.has("1") && call.trials == 0)
             .run()
@@ -215,4 +216,70 @@ fn a_binary_that_passes_whole_only_alone_has_its_failures_confirmed() {
         (seen.statuses(), &*seen.met("2")),
         (vec![Survived, Killed], "abab")
     );
+}
+
+#[test]
+fn a_binary_that_shares_state_judges_however_slow_it_is() {
+    let slow = |call: &Call| initialises(call).taking(ms(2000));
+    let seen = Script::new("12").test("a", slow).test("b", slow).run();
+    assert_eq!(
+        (seen.statuses(), &*seen.met("1")),
+        (vec![Survived, Killed], "ab")
+    );
+    let whole: Vec<_> = seen
+        .calls
+        .iter()
+        .filter(|call| call.is_whole && call.is_recording)
+        .collect();
+    assert_eq!(
+        (whole.len(), whole[0].clock),
+        (4, Some(2 * ms(4000 + 5 * 4000)))
+    );
+}
+
+#[test]
+fn a_survivor_meets_a_whole_binary_once_and_not_at_all_if_it_has_passed_it() {
+    let second = |call: &Call| reach(if call.after.is_empty() { "" } else { "1" });
+    let script = Script::new("1").test("a", second).test("b", second);
+    assert_eq!(script.run().met("1"), "ab");
+    let passed = || Recollection {
+        passed: ["lib".into()].into(),
+        ..Recollection::default()
+    };
+    assert_eq!(
+        script.with(|script| script.recall = passed).run().met("1"),
+        ""
+    );
+}
+
+#[test]
+fn a_test_whose_own_reach_varies_is_named_and_keeps_judging_by_itself() {
+    let a = |call: &Call| {
+        reach(if call.runs == 0 || call.mutant.is_some() {
+            "1"
+        } else {
+            ""
+        })
+        .fails_if(call.has("1"))
+    };
+    let seen = Script::new("1").test("a", a).test("b", |_| reach("")).run();
+    assert_eq!(seen.judgement("1").killer.as_deref(), Some("a (lib)"));
+    seen.assert_notices(&["a (lib) reaches other code"]);
+}
+
+#[test]
+fn a_binary_with_a_flaky_test_or_one_set_aside_is_never_run_whole() {
+    let runs_whole = |first: fn(&Call) -> Step| {
+        let script = Script::new("1")
+            .test("a", first)
+            .test("b", |_| reach("1"))
+            .test("c", |_| reach("1"));
+        script.run().calls.iter().any(|call| call.is_whole)
+    };
+    assert!(runs_whole(|_| reach("")));
+    assert!(!runs_whole(|call| reach("").fails_if(call.runs == 0)));
+    assert!(!runs_whole(|_| Step {
+        refused: Some("/x"),
+        ..reach("").fails_if(true)
+    }));
 }

@@ -74,22 +74,7 @@ fn a_failure_in_which_the_mutant_never_fired_shows_a_flaky_test() {
 }
 
 #[test]
-fn kills_are_taken_back_when_their_test_turns_out_flaky() {
-    // It breaks for good during the second trial, which only the control after that shows.
-    let script = Script::new("12").test("a", |call| {
-        reach("12")
-            .taking(ms(30))
-            .fails_if(call.mutant.is_some() || call.trials > 1)
-    });
-    let seen = script
-        .with(|script| script.options.timeout = ms(1))
-        .test("b", |_| reach("12").taking(ms(99)))
-        .run();
-    assert_eq!(seen.statuses(), [Survived, Survived]);
-}
-
-#[test]
-fn a_pass_with_no_mutant_is_renewed_as_kills_double() {
+fn a_pass_with_no_mutant_is_renewed_as_kills_double_and_a_failure_takes_them_back() {
     let seen = Script::new("123456789")
         .test("a", |call| {
             reach("123456789")
@@ -154,6 +139,75 @@ fn a_test_that_also_fails_alone_is_flaky_and_no_clash() {
     let script = Script::new("1").test("a", |call| {
         reach("1").fails_if([1, 25].contains(&call.runs))
     });
+    script
+        .with(|script| script.options.jobs = 2)
+        .run()
+        .assert_notices(&[FLAKY]);
+}
+
+#[test]
+fn a_test_that_fails_in_a_batch_and_also_by_itself_is_flaky() {
+    let script = Script::new("1")
+        .test("b", |_| reach("1"))
+        .test("a", |call| reach("1").fails_if(call.runs > 1));
+    let seen = script.run();
+    assert_eq!((seen.statuses(), &*seen.met("1")), (vec![Survived], "b"));
+    seen.assert_notices(&[FLAKY]);
+}
+
+#[test]
+fn a_crash_in_a_rehearsal_that_names_no_test_is_traced_to_its_own() {
+    let crashes = |call: &script::Call| match call.runs {
+        2 | 3 => Step {
+            prints: "\ntest unknown".into(),
+            ..reach("1").ends_if(true, Ending::Crashed("SIGSEGV".into()))
+        },
+        _ => reach("1"),
+    };
+    Script::new("1")
+        .test("b", |_| reach("1"))
+        .test("a", crashes)
+        .run()
+        .assert_notices(&[FLAKY]);
+}
+
+#[test]
+fn every_batch_is_rehearsed_and_its_passes_put_off_the_next_control() {
+    let script = Script::new("1").test("a", |call| {
+        reach("1").taking(ms(40)).fails_if(call.runs == 2)
+    });
+    script
+        .test("b", |_| reach("1").taking(ms(90)))
+        .run()
+        .assert_notices(&[FLAKY]);
+
+    let seen = Script::new("123456789")
+        .test("a", |call| {
+            reach("123456789").fails_if(call.mutant.is_some())
+        })
+        .run();
+    assert_eq!(
+        seen.calls
+            .iter()
+            .filter(|call| call.mutant.is_none() && call.trials > 0)
+            .count(),
+        1
+    );
+}
+
+#[test]
+fn a_real_kill_stands_when_its_test_turns_out_to_clash() {
+    let script = Script::new("1").test("a", |call| {
+        reach("1").fails_if(call.has("1") || call.trials > 0 && !call.needs.is_alone)
+    });
+    let seen = script.with(|script| script.options.jobs = 2).run();
+    assert_eq!((seen.statuses(), &*seen.met("1")), (vec![Killed], "aa"));
+    assert!(seen.trials("1")[1].needs.is_alone);
+}
+
+#[test]
+fn a_test_that_needs_two_more_tries_is_flaky_even_with_several_jobs() {
+    let script = Script::new("1").test("a", |call| reach("1").fails_if(call.runs < 2));
     script
         .with(|script| script.options.jobs = 2)
         .run()
