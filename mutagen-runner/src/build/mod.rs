@@ -37,7 +37,7 @@ use crate::sandbox::tree::Tree;
 use cargo_metadata::{Package, Target};
 use packages::Packages;
 use paths::Paths;
-use plan::{Plan, Style};
+use plan::{Crates, Plan, Style};
 use setup::Setup;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -274,6 +274,18 @@ impl<'a> Builder<'a> {
         }
         launch.add([targets, setup.config.args.cargo.common()].concat());
         launch.add(["--message-format=json"]);
+        if plan.style == Style::Optimised(Crates::All) {
+            let profile = setup.config.args.cargo.profile.as_deref();
+            let usual = if setup.config.args.cargo.release {
+                "release"
+            } else {
+                "test"
+            };
+            launch.add([format!(
+                "--config=profile.{}.opt-level=1",
+                profile.unwrap_or(usual)
+            )]);
+        }
         self.wrap(&mut launch);
         launch.set("CARGO_BUILD_BUILD_DIR", self.build_directory());
         launch.set("RUSTDOC", setup.tools.path(Tool::Rustdoc));
@@ -296,7 +308,7 @@ impl<'a> Builder<'a> {
     fn wrap(&self, launch: &mut Launch) {
         // Cargo keeps apart what different wrappers make, and shares the dependencies.
         let wrapper = self.setup.tools.path(match self.plan.style {
-            Style::Optimised => Tool::OptimisingWrapper,
+            Style::Optimised(_) => Tool::OptimisingWrapper,
             Style::Verbatim => Tool::VerbatimWrapper,
             Style::Quick | Style::Debuggable => Tool::Wrapper(Caller::Build),
         });

@@ -47,10 +47,16 @@ pub enum Style {
     /// Without debug information, which takes time.
     Quick,
     /// As `Quick`, for tests that are slow. It follows a quick build, and leaves that as it is.
-    Optimised,
+    Optimised(Crates),
     Debuggable,
     /// The copy holds one mutant as a plain edit, so there is nothing to withdraw.
     Verbatim,
+}
+
+#[derive(Clone, Copy, PartialEq, Hash, Serialize, Deserialize)]
+pub enum Crates {
+    Members,
+    All,
 }
 
 /// What the wrapper found in one crate. It travels in a diagnostic, which cargo repeats while the

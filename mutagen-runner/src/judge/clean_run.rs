@@ -11,6 +11,8 @@ use std::time::Duration;
 /// A failing test that is quicker than this is given more than one chance.
 const QUICK: Duration = Duration::from_secs(2);
 const CHANCES: u32 = 3;
+/// What it takes to record one mutant, which a trial does not.
+const RECORDING: Duration = Duration::from_micros(10);
 
 /// Records a test, which may be idle for as long as `clock`. Gives its pass, or its first failure.
 pub fn record(worker: &mut Worker, test: &Test, clock: Option<Duration>) -> Result<Execution> {
@@ -52,7 +54,11 @@ pub fn learn_from(worker: &Worker, test: &Test, pass: &Execution) -> Result<()> 
     }
     test.tolerate(&pass.refused);
     test.learn(|profile| {
-        (profile.time, profile.steps) = (pass.time, pass.record.steps);
+        profile.time = pass.time;
+        profile.busy = pass
+            .busy
+            .saturating_sub(RECORDING * pass.record.sightings.len() as u32);
+        profile.steps = pass.record.steps;
         profile.needs.is_alone |= pass.wrote && worker.executor.shares_files();
     });
     Ok(())

@@ -85,6 +85,8 @@ pub struct Execution {
     pub ending: Ending,
     pub output: String,
     pub time: Duration,
+    /// The processor time of a run that records.
+    pub busy: Duration,
     pub record: Record,
     /// The paths that only confinement kept it from changing.
     pub refused: Vec<PathBuf>,

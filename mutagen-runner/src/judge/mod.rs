@@ -8,6 +8,7 @@ mod baseline;
 mod cause;
 mod clean_run;
 pub mod executor;
+mod forecast;
 pub mod options;
 mod plan;
 pub mod record;
@@ -20,6 +21,8 @@ mod tests;
 mod trial;
 mod verdicts;
 mod worker;
+
+pub use forecast::Forecast;
 
 use crate::error::Result;
 use crate::event::{Event, Observer};
@@ -42,8 +45,8 @@ pub struct Task<'a> {
     pub activation: Activation,
     /// The names of the only tests to run, if not all.
     pub only_tests: Option<&'a HashSet<String>>,
-    /// Give up after the clean run, if trials would spend longer than this in mutated code.
-    pub patience: Option<Duration>,
+    /// Give up after the clean run, if trials would take longer than this.
+    pub patience: Option<Forecast>,
     pub recall: &'a (dyn Fn(&Subject) -> Recollection + Sync),
     /// Whether the mutant's function names a static that can change.
     pub uses_statics: &'a (dyn Fn(&Subject) -> bool + Sync),
@@ -108,8 +111,8 @@ pub struct Effort {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Judged {
     All,
-    /// None, since that would take longer than the task's patience.
-    TooSlow,
+    /// None, since that would take this much longer than the task's patience.
+    TooSlow(Forecast),
 }
 
 pub fn judge(
@@ -132,12 +135,11 @@ pub fn judge(
     let mut baseline = baseline::record(&mut workers, task, &is_admitted)?;
     if let Some(patience) = task.patience {
         let forecast = Verdicts::new(task, &baseline, &[], options.exhaustive).forecast();
-        observer.detail(&format!(
-            "trials may spend {forecast:.1?} in mutated code, and may take {patience:.1?}"
-        ));
-        if forecast > patience {
+        observer.detail(&format!("{forecast:.1?} of at most {patience:.1?}"));
+        let excess = forecast.beyond(patience);
+        if excess != Forecast::default() {
             effort.clean_run += started.elapsed();
-            return Ok(Judged::TooSlow);
+            return Ok(Judged::TooSlow(excess));
         }
     }
     let binaries = match task.only_tests {

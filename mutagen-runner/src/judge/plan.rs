@@ -17,10 +17,6 @@ const LARGEST_BATCH: usize = 200;
 const TIME_FACTOR: u32 = 5;
 const STEP_FACTOR: u64 = 20;
 
-/// What a step takes in a build with no optimisation, at most.
-const STEP_NANOSECONDS: u64 = 200;
-const ONE_SURVIVOR_IN: u32 = 6;
-
 /// The tests that could detect the mutant.
 pub fn candidates(
     coverage: &Coverage,
@@ -94,20 +90,6 @@ pub fn batches<'t>(
         }
     }
     batches.into_iter().map(|(batch, _)| batch).collect()
-}
-
-/// The time that one mutant's trials are likely to spend in mutated code: the quickest test's, and
-/// for the mutants that survive, every test's.
-pub fn forecast<'t>(tests: impl Iterator<Item = &'t Test<'t>>) -> Duration {
-    let in_mutated_code = |test: &Test| {
-        let profile = test.profile();
-        profile
-            .own_time()
-            .min(Duration::from_nanos(profile.steps * STEP_NANOSECONDS))
-    };
-    let times: Vec<_> = tests.map(in_mutated_code).collect();
-    let quickest = times.iter().min().copied().unwrap_or_default();
-    quickest + times.iter().sum::<Duration>() / ONE_SURVIVOR_IN
 }
 
 fn clean_time(tests: &[&Test]) -> Duration {

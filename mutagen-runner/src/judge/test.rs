@@ -28,6 +28,8 @@ pub struct Profile {
     pub time: Duration,
     /// The part of that which any test of its binary takes.
     pub starting: Duration,
+    /// The processor time and the steps in it.
+    pub busy: Duration,
     pub steps: u64,
     pub clean_passes: u32,
     pub kills: u32,

@@ -7,7 +7,7 @@ use super::sharing::{self, Binary};
 use super::test::{Test, Trust};
 use super::trial::{Detection, Trial};
 use super::worker::Worker;
-use super::{Activation, Judgement, Recollection, Task, cause};
+use super::{Activation, Forecast, Judgement, Recollection, Task, cause};
 use crate::error::Result;
 use crate::listing::Subject;
 use crate::verdict::{Cause, Status, Verdict};
@@ -86,13 +86,13 @@ impl<'a> Verdicts<'a> {
         candidates
     }
 
-    /// The time that all the trials are likely to spend in mutated code.
-    pub fn forecast(&self) -> Duration {
-        let of_subject = |(number, subject)| {
+    pub fn forecast(&self) -> Forecast {
+        let mut forecast = Forecast::default();
+        for (number, subject) in self.task.subjects.iter().enumerate() {
             let unmet = self.unmet(number, &(self.task.recall)(subject));
-            plan::forecast(unmet.iter().map(|&(test, _)| self.baseline.test(test)))
-        };
-        self.task.subjects.iter().enumerate().map(of_subject).sum()
+            forecast.add(unmet.iter().map(|&(test, _)| self.baseline.test(test)));
+        }
+        forecast
     }
 
     fn candidates(&self, subject: usize) -> Vec<(u32, Infection)> {

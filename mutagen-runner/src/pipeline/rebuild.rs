@@ -260,6 +260,7 @@ impl Executor for Rebuilder<'_> {
                 ending: Ending::Failed,
                 output,
                 time: Duration::ZERO,
+                busy: Duration::ZERO,
                 record: Record::default(),
                 refused: Vec::new(),
                 wrote: false,

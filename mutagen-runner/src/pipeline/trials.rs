@@ -4,10 +4,10 @@ use super::Judging;
 use super::ledger::{Need, Standing};
 use super::planting::Planted;
 use crate::build::plain::Plain;
-use crate::build::plan::Style;
+use crate::build::plan::{Crates, Style};
 use crate::error::{Error, Result};
 use crate::judge::suite::Suite;
-use crate::judge::{self, Activation, Effort, Judged, Judgement, Task};
+use crate::judge::{self, Activation, Effort, Forecast, Judged, Judgement, Task};
 use crate::listing::Subject;
 use crate::sandbox::job::SandboxExecutor;
 use crate::verdict::Cause;
@@ -20,6 +20,8 @@ const SMALL_SELECTION: usize = 200;
 
 /// An optimised build takes about this many times as long as a quick one, and must save more.
 const OPTIMISING: u32 = 4;
+/// What optimising a package is taken to cost, since its last build may have been long ago.
+const DEPENDENCY: Duration = Duration::from_secs(4);
 /// Starting cargo again, and another clean run.
 const SWITCHING: Duration = Duration::from_secs(3);
 
@@ -29,7 +31,7 @@ enum Round<'a> {
     /// With only the tests of these names.
     Killers(&'a HashSet<String>),
     /// It is given up if trials would take longer than this.
-    Quick(Option<Duration>),
+    Quick(Option<Forecast>),
     /// It is given up if a test fails with no mutant.
     Optimised,
 }
@@ -66,11 +68,13 @@ pub fn judge(
         Ok((run(judging, planted, &suites, round, effort)?, suites))
     };
     // Even with every mutant settled by the build, the tests must pass.
-    if let (Judged::All, suites) = judge_in(planted, Round::Quick(patience(judging, planted)))? {
-        return Ok(suites);
-    }
+    let crates = match judge_in(planted, Round::Quick(patience(judging, planted)))? {
+        (Judged::All, suites) => return Ok(suites),
+        (Judged::TooSlow(excess), _) if excess.in_any_code > excess.in_mutated_code => Crates::All,
+        (Judged::TooSlow(_), _) => Crates::Members,
+    };
     observer.stage("Building again, optimised, since the tests are slow", None);
-    let built = timed(building, || planted.build_again(Style::Optimised));
+    let built = timed(building, || planted.build_again(Style::Optimised(crates)));
     let judged = match built.and_then(|()| judge_in(planted, Round::Optimised)) {
         Err(Error::BrokenProject(failure)) => {
             observer.detail(&format!(
@@ -97,13 +101,18 @@ fn waiting(judging: &Judging) -> Vec<Subject> {
 }
 
 /// The time in trials from which an optimised build would pay, if one may be made.
-fn patience(judging: &Judging, planted: &Planted) -> Option<Duration> {
+fn patience(judging: &Judging, planted: &Planted) -> Option<Forecast> {
     let config = judging.setup.config;
     let is_free = config.test_command.is_none()
         && !config.options.exhaustive
         && planted.builder.style() == Style::Quick;
     let compiling = planted.built.unoptimised_time().filter(|_| is_free)?;
-    Some(OPTIMISING * compiling + SWITCHING)
+    let members = OPTIMISING * compiling + SWITCHING;
+    let all = members + DEPENDENCY * planted.built.stamps.len() as u32;
+    Some(Forecast {
+        in_mutated_code: members,
+        in_any_code: all,
+    })
 }
 
 /// `None` unless there are few subjects, and each has one.

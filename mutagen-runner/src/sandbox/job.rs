@@ -164,6 +164,7 @@ impl<'a> Job<'a> {
             stall: invocation.patience.map(|patience| (log.clone(), patience)),
             deadlock_after: invocation.deadlock_after,
             stop_at: invocation.stops_early.then(|| suite::FAILURE.to_owned()),
+            is_metered: invocation.mode == Mode::Record,
             stdout: None,
         };
         let request = self.surround(sandbox, suite, request)?;
@@ -171,6 +172,7 @@ impl<'a> Job<'a> {
             ending,
             output,
             time,
+            busy,
             refused,
             wrote,
         } = self.supervisor(sandbox, suite)?.run(request)?;
@@ -185,6 +187,7 @@ impl<'a> Job<'a> {
             ending,
             output,
             time,
+            busy,
             record,
             refused,
             wrote,

@@ -55,6 +55,8 @@ pub struct Request {
     pub deadlock_after: Option<Duration>,
     /// Give up, with a failure, once the output has this text.
     pub stop_at: Option<String>,
+    /// Reading processor time costs too much to do for every command.
+    pub is_metered: bool,
     /// Takes the whole of standard output, which is otherwise cut to a bound with standard error.
     pub stdout: Option<PathBuf>,
 }
@@ -65,6 +67,8 @@ pub struct Reply {
     pub ending: Ending,
     pub output: String,
     pub time: Duration,
+    /// The processor time that it had, if it was metered.
+    pub busy: Duration,
     /// The first few paths that only confinement kept it from changing.
     pub refused: Vec<PathBuf>,
     /// It changed an overlay.

@@ -138,6 +138,9 @@ impl<'a> Running<'a> {
 
     /// `None` if the runner has gone.
     fn finish(mut self, messages: &Receiver<Message>) -> Option<Reply> {
+        if self.request.is_metered {
+            self.count_processor_time();
+        }
         let (mut exited, mut is_open, mut has_runner) = (None::<Instant>, true, true);
         while exited.is_none() || is_open {
             let deadline = exited
@@ -166,13 +169,18 @@ impl<'a> Running<'a> {
             }
         }
         let mut ending = self.ending.filter(|_| has_runner)?;
-        if let Ending::OutOfTime(busy) = &mut ending {
-            *busy = self.group.processor_time() - self.spent_before?;
+        let busy = self
+            .spent_before
+            .map(|before| self.group.processor_time().saturating_sub(before));
+        let busy = busy.unwrap_or_default();
+        if let Ending::OutOfTime(had) = &mut ending {
+            *had = busy;
         }
         Some(Reply {
             ending,
             output: self.output.into_text(),
             time: exited? - self.started,
+            busy,
             refused: Vec::new(),
             wrote: false,
         })
@@ -189,7 +197,6 @@ impl<'a> Running<'a> {
         }
     }
 
-    /// Reading it costs too much to do for every command.
     fn count_processor_time(&mut self) {
         self.spent_before
             .get_or_insert_with(|| self.group.processor_time());

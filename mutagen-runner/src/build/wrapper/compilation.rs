@@ -2,7 +2,7 @@
 
 use crate::build::argfile::{self, values};
 use crate::build::blame::{self, Rulings};
-use crate::build::plan::{Plan, Style};
+use crate::build::plan::{Crates, Plan, Style};
 use crate::digest::digest;
 use crate::error::{Context, Result};
 use std::cell::Cell;
@@ -100,7 +100,8 @@ impl<'a> Compilation<'a> {
             ..
         } = self.plan;
         // Incremental compilation pays only once the user has come back with an edit.
-        let is_one_off = *style == Style::Optimised || *is_bulk && !self.inputs_file().exists();
+        let is_one_off =
+            matches!(style, Style::Optimised(_)) || *is_bulk && !self.inputs_file().exists();
         let asserts = self.option("debug-assertions").is_none();
         let target = values(&self.arguments, "--target")
             .next()
@@ -125,7 +126,7 @@ impl<'a> Compilation<'a> {
 
         argfile::remove(arguments, "--cap-lints", "");
         arguments.push("--cap-lints=allow".into());
-        if *style == Style::Optimised {
+        if *style == Style::Optimised(Crates::Members) {
             arguments.push("-Copt-level=1".into());
             // Their default, and that of overflow checks, goes by the level.
             arguments.extend(asserts.then(|| "-Cdebug-assertions=on".into()));

@@ -55,7 +55,7 @@ pub fn run(plan: &Plan, caller: Caller, mut words: Vec<OsString>) -> Result<i32>
         .is_none_or(|level| level == "0");
     compilation.adapt()?;
     let known = match caller {
-        Caller::Build if plan.style != Style::Optimised => memory::recall(&compilation),
+        Caller::Build if !matches!(plan.style, Style::Optimised(_)) => memory::recall(&compilation),
         _ => memory::of_the_build(&compilation),
     };
     let mut unit = Unit {

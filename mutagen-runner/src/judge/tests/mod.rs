@@ -201,22 +201,29 @@ fn a_plain_edit_meets_every_suite_that_can_reach_its_file() {
 }
 
 #[test]
-fn judging_is_given_up_if_it_would_spend_too_long_in_mutated_code() {
-    let is_judged = |patience| {
-        // Each takes 13 ms of steps at most. The second one waits for the rest of its time.
+fn judging_is_given_up_if_either_forecast_is_beyond_the_limit() {
+    let is_judged = |in_mutated_code, in_any_code| {
+        let recording = Duration::from_micros(40);
+        // Each is busy for half of its time, and takes 13 ms of steps at most.
         let stepping = |time| {
             move |_: &script::Call| Step {
                 events: "steps\n",
-                ..reach("12").taking(ms(time))
+                ..reach("12").taking(time)
             }
         };
         let script = Script::new("12")
-            .test("a", stepping(16))
-            .test("b", stepping(900));
+            .test("a", stepping(ms(18) + recording))
+            .test("b", stepping(ms(906) + recording));
+        let patience = Forecast {
+            in_mutated_code,
+            in_any_code,
+        };
         let seen = script.with(|script| script.patience = Some(patience)).run();
         assert!(!seen.effort.clean_run.is_zero());
         !seen.judgements.is_empty()
     };
-    let forecast = 2 * (ms(6) + (ms(6) + Duration::from_nanos(200 * 65_536)) / 6);
-    assert!(is_judged(forecast) && !is_judged(forecast - Duration::from_nanos(1)));
+    let mutated = 2 * (ms(6) + (ms(6) + Duration::from_nanos(200 * 65_536)) / 6);
+    let (any, instant) = (2 * (ms(6) + ms(456) / 6), Duration::from_nanos(1));
+    assert!(is_judged(mutated, any));
+    assert!(!is_judged(mutated - instant, any) && !is_judged(mutated, any - instant));
 }

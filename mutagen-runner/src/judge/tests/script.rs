@@ -7,7 +7,7 @@ use crate::judge::options::Options;
 use crate::judge::record::Record;
 use crate::judge::suite::Suite;
 use crate::judge::test::Needs;
-use crate::judge::{self, Activation, Effort, Judgement, Recollection, Task};
+use crate::judge::{self, Activation, Effort, Forecast, Judgement, Recollection, Task};
 use crate::listing::{Evidence, Subject};
 use crate::mutant::{Mutant, MutantId};
 use crate::process::Ending;
@@ -106,7 +106,7 @@ pub struct Script {
     /// Every mutant is in this function, or else each in its own.
     pub function: Option<&'static str>,
     pub only_tests: Option<HashSet<String>>,
-    pub patience: Option<Duration>,
+    pub patience: Option<Forecast>,
     pub recall: fn() -> Recollection,
     pub prepared: Option<Verdict>,
     pub uses_statics: bool,
@@ -372,6 +372,7 @@ impl Executor for Scripted<'_> {
             ending: Ending::Passed,
             output: String::new(),
             time: Duration::ZERO,
+            busy: Duration::ZERO,
             record: Record::default(),
             refused: Vec::new(),
             wrote: false,
@@ -392,6 +393,7 @@ impl Executor for Scripted<'_> {
             };
             execution.output += &format!("test {name} ... {word}{}", step.prints);
             execution.time += step.time;
+            execution.busy += step.time / 2;
             execution.refused.extend(step.refused.map(Into::into));
             execution.wrote |= step.writes;
             execution.ending = step.ending;

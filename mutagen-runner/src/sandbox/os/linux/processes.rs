@@ -62,10 +62,19 @@ impl Group {
 
     /// Of this process, and of the children that it has reaped.
     pub fn processor_time(&self) -> Duration {
-        let fields = statistics(process::getpid()).unwrap_or_default();
-        let times = fields.iter().skip(11).take(4);
-        let ticks: u64 = times.filter_map(|field| field.parse::<u64>().ok()).sum();
-        Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second())
+        let of = |whom| {
+            // SAFETY: the structure is plain numbers.
+            let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+            // SAFETY: the call fills in such a structure.
+            unsafe { libc::getrusage(whom, &mut usage) };
+            [usage.ru_utime, usage.ru_stime]
+        };
+        let times = [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN]
+            .into_iter()
+            .flat_map(of);
+        times
+            .map(|time| Duration::new(time.tv_sec as u64, 1000 * time.tv_usec as u32))
+            .sum()
     }
 
     pub fn sleepers(&self) -> Option<Sleepers> {
