@@ -139,6 +139,20 @@ impl Function {
         value != (self.is_active(mutant) && fire())
     }
 
+    /// Whether a pattern matches, given whether it does as written and with the mutant's edit.
+    #[inline(never)]
+    pub fn matches(&self, mutant: usize, old: bool, new: bool) -> bool {
+        if let Some(probe) = self.probe(mutant) {
+            probe.begin();
+            probe.compare(Value::Bool(old), Value::Bool(new));
+        }
+        if self.is_active(mutant) && fire() {
+            new
+        } else {
+            old
+        }
+    }
+
     /// The guard of a mutant that puts the operator `new` in place of `old`.
     pub fn swaps<L: ?Sized, R: ?Sized>(
         &self,

@@ -36,5 +36,5 @@ pub mod __private {
     pub use crate::protocol::*;
     pub use crate::watcher::{WATCHER, Watcher};
     pub use inventory::submit;
-    pub use mutagen_macros::{absent, features, instrument, overlay};
+    pub use mutagen_macros::{announce, features, instrument, overlay};
 }

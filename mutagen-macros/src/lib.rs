@@ -51,9 +51,9 @@ pub fn overlay(arguments: TokenStream, item: TokenStream) -> TokenStream {
     attribute::overlay(arguments.into(), item.into()).into()
 }
 
-/// Tells the runner that these mutants are compiled out. It stands under the negation of their `cfg`.
+/// Passes a record to the runner, if the place where it stands is compiled.
 #[doc(hidden)]
 #[proc_macro]
-pub fn absent(record: TokenStream) -> TokenStream {
-    attribute::absent(record.into()).into()
+pub fn announce(record: TokenStream) -> TokenStream {
+    attribute::pass_on(record.into()).into()
 }

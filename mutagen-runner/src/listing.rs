@@ -11,8 +11,11 @@ pub use mutagen_syntax::protocol::Evidence;
 pub struct Listing {
     pub functions: Vec<Function>,
     pub mutants: Vec<Listed>,
-    /// Mutants that a `cfg` has compiled out.
-    pub absent: HashSet<MutantId>,
+    /// The line and name of each macro call that could not be read, with the index of its function.
+    pub unread: Vec<(usize, u32, String)>,
+    /// The ids of mutants, and digests of functions, that a `cfg` has compiled out.
+    absent: HashSet<String>,
+    expanded: HashSet<String>,
     /// The file and line of each mark that the runner did not find.
     pub unseen: Vec<(String, u32)>,
 }
@@ -45,6 +48,10 @@ pub enum Probe {
     Forced(bool),
     /// Those of these two sides of a comparison.
     Sides(String, String),
+    /// Whether a pattern matches as written, and with the edit.
+    Matches,
+    /// They are the same each time that a `?` meets no error.
+    Errors,
 }
 
 #[cfg(test)]
@@ -76,7 +83,13 @@ impl Listing {
                     function: listing.functions.len() - 1,
                     record,
                 }),
-                Record::Absent(ids) => listing.absent.extend(ids.into_iter().map(MutantId)),
+                Record::Absent(ids) => listing.absent.extend(ids),
+                Record::Expanded(digest) => _ = listing.expanded.insert(digest),
+                Record::Unread((line, name)) => {
+                    listing
+                        .unread
+                        .push((listing.functions.len() - 1, line, name))
+                }
                 Record::Unseen(mark) => listing.unseen.push(mark),
             }
         }
@@ -85,11 +98,18 @@ impl Listing {
 
     /// The mutants that were compiled, or would have been.
     pub fn present(&self) -> impl Iterator<Item = (&Function, &Listed)> {
-        let present = self
+        let all = self
             .mutants
             .iter()
-            .filter(|listed| !self.absent.contains(&listed.id));
-        present.map(|listed| (&self.functions[listed.function], listed))
+            .map(|listed| (&self.functions[listed.function], listed));
+        all.filter(|(function, listed)| {
+            self.is_compiled(function) && !self.absent.contains(&listed.id.0)
+        })
+    }
+
+    pub fn is_compiled(&self, function: &Function) -> bool {
+        !self.absent.contains(&function.digest)
+            && (!function.awaits_expansion || self.expanded.contains(&function.digest))
     }
 }
 
@@ -140,6 +160,8 @@ impl Listed {
             site: text(record.site),
             probe: match record.probe {
                 protocol::Probe::Results => Probe::Results,
+                protocol::Probe::Matches => Probe::Matches,
+                protocol::Probe::Errors => Probe::Errors,
                 protocol::Probe::Forced(value) => Probe::Forced(value),
                 protocol::Probe::Sides((left, right)) => Probe::Sides(text(left), text(right)),
             },
@@ -251,6 +273,9 @@ pub mod examples {
                 ..region(1, 1, 1)
             },
             digest: "digest".into(),
+            has_statements: true,
+            awaits_expansion: false,
+            assumes_run_time: false,
         });
         Listing::of(
             [function]

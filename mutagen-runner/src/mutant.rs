@@ -1,6 +1,7 @@
 //! A mutant: one edit to one file.
 
 use crate::source::Location;
+use mutagen_syntax::protocol::{Effect, effect_of};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 
@@ -33,7 +34,7 @@ pub struct Mutant {
 impl Mutant {
     /// Whether it puts a value in place of its function's whole body.
     pub fn replaces_body(&self) -> bool {
-        self.operator == mutagen_syntax::protocol::BODY_OPERATOR
+        effect_of(&self.operator) == Effect::ReplacesBody
     }
 
     /// `file:line:column`, which terminals and editors make a link of.

@@ -2,7 +2,7 @@
 
 use mutagen_syntax::protocol::{Point, Region};
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// Lines and columns count from 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -82,6 +82,12 @@ impl Source {
 
     pub fn slice(&self, location: Location) -> &str {
         &self.text[self.range(location)]
+    }
+
+    pub fn lines(&self, lines: RangeInclusive<u32>) -> &str {
+        let [start, end] =
+            [*lines.start(), lines.end() + 1].map(|line| Position { line, column: 1 });
+        self.slice(Location { start, end })
     }
 
     /// The whole text, with `replacement` in place of `location`.

@@ -77,8 +77,8 @@ pub fn overlay(request: TokenStream, item: TokenStream) -> TokenStream {
     rewritten.code
 }
 
-/// Passes on a record that stands under a `cfg`.
-pub fn absent(record: TokenStream) -> TokenStream {
+/// Passes on a record that stands under a `cfg`, or in a macro.
+pub fn pass_on(record: TokenStream) -> TokenStream {
     announce(&[decode(&text_of(record)).expect("the rewriter wrote the record")]);
     TokenStream::new()
 }
@@ -90,6 +90,12 @@ pub fn overlay_text(request: &Request, is_edition_2015: bool) -> String {
         "{root}{RUNNERS_RUNTIME}::__private::overlay({:?})",
         encode(request)
     )
+}
+
+/// The item to add to the root of a crate that exports a mutated macro.
+pub fn export_text() -> String {
+    let name = guards::EXPORTED_RUNTIME;
+    format!("#[doc(hidden)] pub extern crate {RUNNERS_RUNTIME} as {name};")
 }
 
 fn text_of(literal: TokenStream) -> String {

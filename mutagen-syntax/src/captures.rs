@@ -1,4 +1,4 @@
-//! Finds the edits that change what a `move` closure owns.
+//! Finds the edits that change who owns a value.
 //!
 //! A guard keeps the original code, so the closure still captures a variable whose last mention the
 //! edit removes. Unless that variable is `Copy`, it is then dropped at another time.
@@ -58,6 +58,21 @@ pub fn lost(
         }
     }
     lost
+}
+
+/// Whether the edit removes a use of a whole parameter, which may have been its move. A `const fn`
+/// cannot drop one, which rustc no longer checks once the `const` is gone.
+pub fn may_drop_a_parameter(edit: &Edit, body: &Placed, function: &Facts) -> bool {
+    let code = body.node.to_token_stream();
+    let start = Extent::of(&code).start();
+    let is_parameter = |place: &&Place| {
+        let name = place[0].to_string();
+        place.len() == 1
+            && function.binding_of(&name, start).is_some()
+            && function.may_need_drop(&name)
+    };
+    let uses = |code| places(code).iter().filter(is_parameter).count();
+    uses(edit.apply(code.clone(), &|_| Span::call_site())) < uses(code)
 }
 
 fn moves(node: Node) -> bool {

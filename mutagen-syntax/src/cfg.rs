@@ -1,5 +1,6 @@
 //! The `cfg`s that stand over a site. The macro cannot evaluate them, so it copies them for rustc to.
 
+use crate::shape::has_fragment;
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::punctuated::Punctuated;
@@ -19,7 +20,8 @@ impl PartialEq for Conditions {
 impl Conditions {
     pub fn and(&self, attributes: &[Attribute]) -> Conditions {
         let mut all = self.0.clone();
-        for predicate in predicates(attributes) {
+        // One that a macro's caller gives cannot be copied out of the macro.
+        for predicate in predicates(attributes).filter(|it| !has_fragment(it)) {
             let without_tests = without_tests(predicate.clone());
             all.push(quote!(all(#predicate, #without_tests)));
         }

@@ -1,7 +1,7 @@
 //! An edit to the source. The one description gives both the reported text and the mutant's tokens.
 
 use crate::protocol::{self, Point};
-use crate::tokens::{self, end_of, regroup, start_of, Extent};
+use crate::tokens::{self, end_of, regroup, start_of, template, Extent};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
@@ -56,7 +56,7 @@ impl Edit {
     /// The replacement, as the runner is told it.
     pub fn listed_pieces(&self) -> Vec<protocol::Piece> {
         let listed = |piece: &Piece| match piece {
-            Piece::Text(text) => protocol::Piece::Text(text.clone()),
+            Piece::Text(text) => protocol::Piece::Text(template::as_written(text)),
             Piece::Code(code) => protocol::Piece::Code(Extent::of(code).region()),
         };
         self.pieces.iter().map(listed).collect()

@@ -19,6 +19,8 @@ pub struct Facts {
     /// The body is one expression, with no branches.
     pub is_one_expression: bool,
     pub has_inner_attributes: bool,
+    /// The name of the type that `Self` stands for.
+    pub owner: Option<String>,
     /// Variables with a written type, in order, and that type.
     pub typed: Vec<(Ident, String)>,
     /// Variables that are declared first and initialised later.
@@ -95,6 +97,12 @@ impl Facts {
         facts
             .inferred
             .extend(facts.numbers.intersection(&facts.receivers).cloned());
+        facts
+    }
+
+    pub fn of_statements(block: &Block) -> Facts {
+        let mut facts = Facts::default();
+        facts.visit_block(block);
         facts
     }
 

@@ -4,7 +4,7 @@ use crate::facts::Facts;
 use crate::mutation::Mutation;
 use crate::nodes::Placed;
 use crate::operators::Operator;
-use crate::protocol::{Evidence, Instructions};
+use crate::protocol::{Declarations, Evidence, Instructions};
 use crate::shape;
 use crate::site::{Node, Site};
 use std::borrow::Cow;
@@ -14,6 +14,8 @@ pub struct Found {
     pub node: usize,
     pub operator: &'static Operator,
     pub mutation: Mutation,
+    /// It stands where version 0.1.0 planted nothing, so it must not renumber its twins elsewhere.
+    pub is_numbered_apart: bool,
 }
 
 pub fn mutants(
@@ -21,6 +23,7 @@ pub fn mutants(
     function: &Facts,
     operators: &[&'static Operator],
     instructions: &Instructions,
+    declarations: &Declarations,
 ) -> Vec<Found> {
     let mut found = Vec::new();
     for (index, placed) in nodes.iter().enumerate() {
@@ -31,20 +34,24 @@ pub fn mutants(
         let site = Site {
             node: bare.as_deref().map_or(placed.node, Node::Expr),
             role: placed.role,
+            parent: placed.parent.map(|parent| nodes[parent].node),
+            declarations,
             has_attributes: matches!(bare, Some(Cow::Owned(_))),
             function,
             instructions,
         };
         for &operator in operators {
             for mut mutation in (operator.find)(&site) {
-                // Another literal in a comparison need not change its result.
-                if mutation.evidence == Evidence::Differs && site.role.is_compared() {
+                // Another value need not change a comparison's result, and a macro need not use it.
+                let may_vanish = site.role.is_compared() || placed.is_in_foreign_macro;
+                if mutation.evidence == Evidence::Differs && may_vanish {
                     mutation.evidence = Evidence::Reach;
                 }
                 found.push(Found {
                     node: index,
                     operator,
                     mutation,
+                    is_numbered_apart: placed.is_in_foreign_macro,
                 });
             }
         }

@@ -38,6 +38,10 @@ impl Ids {
 
 /// What a mutant shares with its twins.
 fn change(function: Digest, found: &Found, placed: &Placed) -> Digest {
+    let function = match found.is_numbered_apart {
+        true => function.text("apart"),
+        false => function,
+    };
     let change = function
         .text(found.operator.name)
         .text(&found.mutation.label);

@@ -25,6 +25,12 @@ pub struct Mutation {
 pub enum Guard {
     /// An edited copy of the node runs in its place. This suits any edit that keeps the node's type.
     Replace,
+    /// As `Replace`, round a `?`, of which it records whether it ever meets an error.
+    Attempt,
+    /// The value is tested against the edited pattern.
+    Pattern,
+    /// The pattern no longer matches the variant with this path.
+    Exclude(TokenStream),
     /// The statement, branch or arm does not run.
     Skip,
     /// The condition has this value.
@@ -45,6 +51,13 @@ pub enum Guard {
     Rebind { name: syn::PatIdent, value: String },
 }
 
+impl Guard {
+    /// Whether it may hold a copy of its node.
+    pub fn copies(&self) -> bool {
+        matches!(self, Guard::Replace | Guard::Attempt | Guard::Assign(_))
+    }
+}
+
 /// What could make rustc reject the mutant. Plain `cargo test` gets only the first two, since it can withdraw nothing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
@@ -52,6 +65,8 @@ pub enum Tier {
     Safe,
     /// The types may lack the operator. The runner asks rustc; without it the mutant applies to primitives only.
     Primitive,
+    /// The edit always compiles, but its guard may not.
+    Fragile,
     /// The edit may not compile.
     Checked,
     /// As `Checked`, and it changes what is moved or initialised, so the error may show elsewhere in the function.
@@ -82,6 +97,12 @@ impl Mutation {
         Mutation::new(edit, Guard::Replace, Tier::Safe).giving(Evidence::Differs)
     }
 
+    /// An edit that changes only what happens when a `?` meets an error.
+    pub fn on_error(edit: Edit, attempt: &syn::ExprTry) -> Self {
+        let mutation = Mutation::new(edit, Guard::Attempt, Tier::Checked).giving(Evidence::Proof);
+        mutation.probing(Probe::Errors).speaking_of(&attempt.expr)
+    }
+
     pub fn giving(self, evidence: Evidence) -> Self {
         Mutation { evidence, ..self }
     }
@@ -104,7 +125,7 @@ impl Mutation {
     pub fn risk(&self) -> Risk {
         match (&self.guard, self.tier) {
             (Guard::Compare(_), _) => Risk::Comparison,
-            (_, Tier::Safe) => Risk::Safe,
+            (_, Tier::Safe | Tier::Fragile) => Risk::Safe,
             (_, Tier::Primitive | Tier::Checked) => Risk::Checked,
             (_, Tier::Flow) => Risk::Flow,
         }

@@ -1,11 +1,11 @@
 //! Lists the nodes of a function in order, each with its role and with what can run there.
 
 use crate::cfg::{self, Conditions};
-use crate::macros::{Opened, Part};
+use crate::macros::{Arguments, Guarding, Opened, Part};
 use crate::mutation::Tier;
 use crate::shape::{self, last_name};
 use crate::site::{Node, Role, Side};
-use crate::tokens::{self, Digest};
+use crate::tokens::{self, template, Digest};
 use quote::{quote, ToTokens};
 use std::cell::LazyCell;
 use std::mem;
@@ -22,6 +22,8 @@ pub struct Placed<'a> {
     pub setting: Setting,
     pub conditions: Conditions,
     pub context: Context<'a>,
+    /// It is among the arguments of a macro that is not a standard one.
+    pub is_in_foreign_macro: bool,
 }
 
 /// What can run at a node.
@@ -63,6 +65,9 @@ pub struct Lister<'a> {
     context: Context<'a>,
     /// The role of what `return` gives, which in a closure is not the function's result.
     returned: Role,
+    is_in_foreign_macro: bool,
+    /// No guard may go in these tokens, so the setting holds for all that is in them.
+    is_sealed: bool,
 }
 
 impl<'a> Lister<'a> {
@@ -75,12 +80,20 @@ impl<'a> Lister<'a> {
             conditions,
             context: context(|| quote!()),
             returned: Role::Result,
+            is_in_foreign_macro: false,
+            is_sealed: false,
         }
     }
 
     pub fn body(mut self, body: &'a Block, role: Role) -> Vec<Placed<'a>> {
         self.add(Node::Body(body), role, |lister| lister.block(body, role));
         self.nodes
+    }
+
+    /// A macro's rule does not know the function that it returns from.
+    pub fn rule(mut self, body: &'a Block) -> Vec<Placed<'a>> {
+        self.returned = Role::Value;
+        self.body(body, Role::Value)
     }
 
     pub fn value(mut self, value: &'a Expr) -> Vec<Placed<'a>> {
@@ -98,13 +111,17 @@ impl<'a> Lister<'a> {
             setting: self.setting,
             conditions: self.conditions.clone(),
             context: context.clone(),
+            is_in_foreign_macro: self.is_in_foreign_macro,
         });
         children(self);
         (self.parent, self.context) = (parent, context);
     }
 
     fn within(&mut self, setting: Setting, walk: impl FnOnce(&mut Self)) {
-        let outer = mem::replace(&mut self.setting, setting);
+        let outer = self.setting;
+        if !self.is_sealed {
+            self.setting = setting;
+        }
         walk(self);
         self.setting = outer;
     }
@@ -239,7 +256,7 @@ impl<'a> Lister<'a> {
                 self.method_arguments(call);
             }
             Expr::Array(set) if matches!(role, Role::Regex) => self.each(&set.elems, role),
-            Expr::Macro(call) => self.macro_arguments(&call.mac),
+            Expr::Macro(call) => self.macro_call(&call.mac, role),
             _ => visit::visit_expr(self, expr),
         }
     }
@@ -278,25 +295,41 @@ impl<'a> Lister<'a> {
         self.scrutinee(&choice.expr, &quote!(#(#patterns)*));
         let catch_all = choice.arms.iter().position(catches_all);
         for (index, arm) in choice.arms.iter().enumerate() {
+            if shape::variable(&arm.body).is_some_and(template::is_no_body) {
+                continue;
+            }
             let later = catch_all
                 .filter(|&at| index < at)
                 .map(|at| &choice.arms[at]);
             self.under(&arm.attrs, |lister| {
-                lister.add(Node::Arm(arm, later), role, |lister| lister.arm(arm, role));
+                lister.add(Node::Arm(arm, later), role, |lister| {
+                    lister.context = context(|| &arm.pat);
+                    lister.pattern(&arm.pat, later.is_some());
+                    lister.handler(&arm.body, role);
+                });
             });
         }
     }
 
-    fn arm(&mut self, arm: &'a Arm, role: Role) {
-        self.context = context(|| &arm.pat);
-        if let Pat::Guard(guarded) = &arm.pat {
+    /// Only a pattern that something else stands behind can be made to match less.
+    fn pattern(&mut self, pattern: &'a Pat, may_fail: bool) {
+        for part in shape::testing_parts(pattern)
+            .into_iter()
+            .filter(|_| may_fail)
+        {
+            self.add(Node::Pattern(part), Role::Value, |_| {});
+        }
+        if let Pat::Guard(guarded) = pattern {
             self.expr(&guarded.guard, Role::Condition);
         }
-        let role = match role.is_unit() {
-            true => Role::UnitArm,
-            false => role.of_tail(),
-        };
-        self.expr(&arm.body, role);
+    }
+
+    /// The body of an arm, in a choice that has this role.
+    fn handler(&mut self, body: &'a Expr, role: Role) {
+        match role.is_unit() {
+            true => self.expr(body, Role::UnitArm),
+            false => self.expr(body, role.of_tail()),
+        }
     }
 
     /// Walks a closure or an async block.
@@ -306,14 +339,35 @@ impl<'a> Lister<'a> {
         self.returned = returned;
     }
 
-    fn macro_arguments(&mut self, call: &'a Macro) {
-        let Some(arguments) = self.macros.arguments(call) else {
+    fn macro_call(&mut self, call: &'a Macro, role: Role) {
+        let Some((guarding, arguments)) = self.macros.get(call) else {
             return;
         };
         self.context = context(move || call);
+        let outer = (self.setting, self.is_sealed, self.is_in_foreign_macro);
+        self.is_in_foreign_macro |= *guarding != Guarding::Standard;
+        if *guarding == Guarding::Copied {
+            let (call, tier) = (self.nodes.len() - 1, Tier::Checked);
+            self.is_sealed = true;
+            self.setting = match self.setting {
+                Setting::Runtime => Setting::Hoisted { host: call, tier },
+                Setting::Hoisted { host, .. } => Setting::Hoisted { host, tier },
+                Setting::CompileTime => Setting::CompileTime,
+            };
+        }
+        self.arguments(arguments, role);
+        (self.setting, self.is_sealed, self.is_in_foreign_macro) = outer;
+    }
+
+    fn arguments(&mut self, arguments: &'a Arguments, role: Role) {
         for part in &arguments.0 {
-            if let Part::Expr(expr, role) = part {
-                self.expr(expr, *role);
+            match part {
+                Part::Tokens(_) => {}
+                Part::Expr(expr, role) => self.expr(expr, *role),
+                Part::Handler(body) => self.handler(body, role),
+                Part::Pattern(pattern) => self.pattern(pattern, true),
+                Part::Statements(block) => self.block(block, Role::Value),
+                Part::Group(_, inner) => self.arguments(inner, role),
             }
         }
     }
@@ -364,7 +418,9 @@ fn catches_all(arm: &Arm) -> bool {
     arm.attrs.is_empty()
         && match &arm.pat {
             Pat::Ident(name) => {
-                name.subpat.is_none() && !name.ident.to_string().starts_with(char::is_uppercase)
+                name.subpat.is_none()
+                    && !template::is_fragment(&name.ident)
+                    && !name.ident.to_string().starts_with(char::is_uppercase)
             }
             pattern => matches!(pattern, Pat::Wild(_)),
         }

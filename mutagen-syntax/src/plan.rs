@@ -23,9 +23,12 @@ pub struct Planner<'a, 'code> {
     pub facts: &'a Facts,
     pub request: &'a Request,
     pub withdrawals: &'a Withdrawals,
-    /// Only the runner's builds have these. Any other can withdraw nothing, so it gets only the
-    /// mutants that compile by construction.
+    /// Without these nothing can be withdrawn, so only what compiles by construction is planted.
     pub landmarks: Option<&'a mut Landmarks>,
+    /// Whether there is a runner to judge mutants that have no guard.
+    pub can_rebuild: bool,
+    /// It is a `const fn` that loses its `const`.
+    pub was_const: bool,
     pub guards: Guards,
     pub listed: Vec<(Conditions, Mutant)>,
 }
@@ -34,6 +37,11 @@ impl Planner<'_, '_> {
     pub fn plan(&mut self, mutants: impl Iterator<Item = (Found, Id)>) {
         let mut by_host = BTreeMap::<(usize, bool), Vec<_>>::new();
         for (mut found, id) in mutants {
+            let edit = &found.mutation.edit;
+            if self.was_const && captures::may_drop_a_parameter(edit, &self.nodes[0], self.facts) {
+                self.list_unguarded(&found, id);
+                continue;
+            }
             let key = match self.nodes[found.node].setting {
                 Setting::Hoisted { host, tier } => {
                     found.mutation.hoist(tier);
@@ -44,14 +52,15 @@ impl Planner<'_, '_> {
             by_host.entry(key).or_default().push((found, id));
         }
         for ((host, is_hoisted), mutants) in by_host {
-            let is_table = is_hoisted && mutants.len() > MOST_HOISTED;
+            let is_call = |(found, _): &(Found, Id)| self.nodes[found.node].is_in_foreign_macro;
+            let is_table =
+                is_hoisted && mutants.len() > MOST_HOISTED && !mutants.iter().any(is_call);
             if self.runs(&self.nodes[host]) && !is_table {
-                self.guard(&self.nodes[host], mutants);
-            } else if self.landmarks.is_some() {
-                for (found, id) in mutants {
-                    let host = found.mutation.edit.target.clone();
-                    self.list(&found, id, &host).risk = Risk::Constant;
-                }
+                self.guard(host, mutants);
+            } else {
+                mutants
+                    .into_iter()
+                    .for_each(|(found, id)| self.list_unguarded(&found, id));
             }
         }
         for placed in self.nodes {
@@ -70,7 +79,16 @@ impl Planner<'_, '_> {
         placed.setting == Setting::Runtime && !self.withdrawals.is_left_alone
     }
 
-    fn guard(&mut self, host: &Placed, mutants: Vec<(Found, Id)>) {
+    fn list_unguarded(&mut self, found: &Found, id: Id) {
+        if self.can_rebuild {
+            self.list(found, id, &found.mutation.edit.target).risk = Risk::Constant;
+        }
+    }
+
+    fn guard(&mut self, index: usize, mutants: Vec<(Found, Id)>) {
+        let host = &self.nodes[index];
+        let mut runtime = self.guards.runtime.clone();
+        runtime.is_detached = host.is_in_foreign_macro;
         let code = host.node.to_token_stream();
         let extent = Extent::of(&code);
         let is_checked = self.landmarks.is_some();
@@ -82,7 +100,7 @@ impl Planner<'_, '_> {
                 edit, guard, tier, ..
             } = &found.mutation;
             let is_whole = self.request.captures_whole_variables;
-            let lost = captures::lost(edit, self.nodes, found.node, self.facts, is_whole);
+            let lost = captures::lost(edit, self.nodes, index, self.facts, is_whole);
             if !is_checked && (*tier > Tier::Primitive || !lost.is_empty()) {
                 continue;
             }
@@ -96,13 +114,12 @@ impl Planner<'_, '_> {
                     other => other.clone(),
                 };
                 let Guards {
-                    runtime,
                     ids,
                     copied_captures,
                     ..
                 } = &mut self.guards;
                 switches.push(Switch::new(
-                    runtime,
+                    &runtime,
                     ids.len(),
                     guard,
                     edit,
@@ -134,8 +151,11 @@ impl Planner<'_, '_> {
             node,
             operator,
             mutation,
+            ..
         } = found;
         let placed = &self.nodes[*node];
+        let own = placed.is_in_foreign_macro.then(|| Extent::of(&placed.node));
+        let site = mutation.site.as_ref().or(own.as_ref()).unwrap_or(host);
         let mutant = Mutant {
             id: id.text,
             operator: operator.name.to_owned(),
@@ -149,7 +169,7 @@ impl Planner<'_, '_> {
             capture_landmark: None,
             evidence: mutation.evidence,
             probe: mutation.probe.clone(),
-            site: mutation.site.as_ref().unwrap_or(host).region(),
+            site: site.region(),
             advice: operator.advice.to_owned(),
         };
         let index = self.listed.len();

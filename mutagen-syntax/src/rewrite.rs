@@ -2,22 +2,25 @@
 
 use crate::cfg::Conditions;
 use crate::facts::Facts;
-use crate::functions::{self, Code, Function, Segment, Surroundings, Visitor};
+use crate::find::{self, Found};
+use crate::functions::{self, Code, Definition, Function, Segment, Surroundings, Visitor};
 use crate::guards::{Guards, Runtime};
-use crate::ids::Ids;
-use crate::macros::Opened;
+use crate::ids::{Id, Ids};
+use crate::macros::{self, Opened};
 use crate::nodes::{Lister, Placed, Setting};
+use crate::noise::{self, Filter};
 use crate::plan::Planner;
-use crate::protocol::{self, encode, Instructions, Mutant, Record, Request, Withdrawals};
-use crate::site::Role;
-use crate::tokens::{Digest, Extent, Landmarks};
-use crate::{find, noise, operators};
+use crate::protocol::{self, encode, Instructions, Mutant, Record, Request};
+use crate::site::{Node, Role};
+use crate::tokens::{names_in, start_of, template, Digest, Extent, Landmarks};
+use crate::{operators, shape};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::VisitMut;
+use syn::{Expr, ExprMacro, Stmt};
 
 /// Who compiles the result.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Build {
     /// Plain `cargo test`. Every function is mutated, and the listing goes into the registry.
     Plain,
@@ -80,53 +83,84 @@ impl Visitor for Rewriter<'_> {
 
     fn enter(&mut self, function: &mut Function, here: &Surroundings) -> Self::Entered {
         let Job {
-            build,
             request,
             instructions,
-            runtime,
+            ..
         } = self.job;
-        let is_plain = matches!(build, Build::Plain);
-        let is_chosen = is_plain || request.chosen.contains(&function.key());
-        if !is_chosen || here.is_skipped || noise::is_all_noise(function, here, instructions) {
+        let is_plain = self.job.build == Build::Plain;
+        if here.is_skipped || !is_plain && !request.chosen.contains(&function.key()) {
             return None;
         }
-        let (header, written) = describe(function, &request.file, here);
-        let facts = match &function.code {
-            Code::Body(signature, body) => Facts::of(function.attributes, signature, body),
-            Code::Constant(_) => Facts::default(),
+        let (mut header, written) = describe(function, request, here);
+        let mut all = instructions.withdrawals.iter();
+        let withdrawals = all.find(|(digest, _)| *digest == header.digest);
+        let withdrawals = withdrawals
+            .map(|(_, found)| found.clone())
+            .unwrap_or_default();
+        header.assumes_run_time = request.unevaluated.contains(&function.key())
+            && !(withdrawals.is_evaluated || withdrawals.is_left_alone);
+        let facts = facts(function, here);
+        let was_const = match &mut function.code {
+            Code::Body(signature, _) if header.assumes_run_time => {
+                signature.constness.take().is_some()
+            }
+            _ => false,
         };
-        let macros = open_macros(&mut function.code);
-        let nodes = list_nodes(&function.code, &facts, &macros, here);
+        if noise::is_all_noise(function, here, instructions) {
+            return None;
+        }
 
-        let choices = [&here.operators, &instructions.operators];
-        let operators = operators::ALL
-            .iter()
-            .filter(|each| each.is_chosen_by(&choices));
-        let mut found = find::mutants(&nodes, &facts, &Vec::from_iter(operators), instructions);
+        let declaring = &request.declarations.declaring_macros;
+        let mut macros = Opened::new(declaring, here.definition.is_some());
+        match &mut function.code {
+            Code::Body(_, block) | Code::Rule(block) => macros.visit_block_mut(block),
+            Code::Constant(value) | Code::Lazy(value) => macros.visit_expr_mut(value),
+        }
+        let nodes = list_nodes(
+            &function.code,
+            &facts,
+            &macros,
+            here,
+            header.assumes_run_time,
+        );
+        let mut found = self.find(&nodes, &facts, here);
         // Another attribute may have added code, which is in no file.
         found.retain(|found| !is_plain || found.mutation.edit.target.is_written_in(&written));
-        noise::filter(&mut found, &nodes, instructions);
-        let ids = self.ids.assign(&header.file, &header.path, &found, &nodes);
+        let mutants = self.name_and_filter(found, &nodes, &facts, &header);
 
-        let mut withdrawals = instructions.withdrawals.iter();
-        let withdrawals = withdrawals.find(|(digest, _)| *digest == header.digest);
-        let none = Withdrawals::default();
+        // Other crates expand an exported macro, and their errors cannot withdraw its mutants.
+        let is_exported = here.definition.as_ref().is_some_and(|it| it.is_exported);
+        let runtime = match &here.definition {
+            Some(definition) => self.job.runtime.in_macro(definition, &header.digest),
+            None => self.job.runtime.clone(),
+        };
         let mut planner = Planner {
             nodes: &nodes,
             facts: &facts,
             request,
-            withdrawals: withdrawals.map_or(&none, |(_, withdrawals)| withdrawals),
-            landmarks: self.landmarks.as_mut(),
-            guards: Guards::new(runtime.clone()),
+            withdrawals: &withdrawals,
+            landmarks: self.landmarks.as_mut().filter(|_| !is_exported),
+            can_rebuild: !is_plain,
+            was_const,
+            guards: Guards::new(runtime),
             listed: Vec::new(),
         };
-        planner.plan(found.into_iter().zip(ids));
+        planner.plan(mutants.into_iter());
         let Planner {
             mut guards, listed, ..
         } = planner;
-        guards.registration = self.announce(header, listed);
+        header.awaits_expansion =
+            here.definition.is_some() && !is_exported && !guards.ids.is_empty();
+        guards.registration = self.announce(header, &here.conditions, listed);
+        let unread = self.filter().audible(&nodes).into_iter();
+        self.records
+            .extend(unread.filter_map(|placed| unread_call(placed, &macros)));
         drop(nodes);
         Some((guards, macros))
+    }
+
+    fn enters_macros(&self) -> bool {
+        self.job.build == Build::Runner
     }
 
     fn leave(&mut self, function: &mut Function, entered: Self::Entered) {
@@ -136,35 +170,123 @@ impl Visitor for Rewriter<'_> {
     }
 }
 
-impl Rewriter<'_> {
-    /// Records a function's mutants. Only rustc knows which `cfg`s hold, so under each one goes a
-    /// registry entry, which is returned, or under its negation word that the mutants are absent.
+impl<'a> Rewriter<'a> {
+    fn filter(&self) -> Filter<'a> {
+        Filter::new(
+            self.job.instructions,
+            &self.job.request.declarations.false_hints,
+        )
+    }
+
+    fn find(&self, nodes: &[Placed], facts: &Facts, here: &Surroundings) -> Vec<Found> {
+        let Job {
+            request,
+            instructions,
+            ..
+        } = self.job;
+        let choices = [&here.operators, &instructions.operators];
+        let chosen = Vec::from_iter(operators::ALL.iter().filter(|it| it.is_chosen_by(&choices)));
+        let mut found = find::mutants(nodes, facts, &chosen, instructions, &request.declarations);
+        if let Some(Definition { name, .. }) = &here.definition {
+            // Copies of a macro's call to itself would multiply at each level.
+            let recurses =
+                |found: &Found| names_in(&nodes[found.node].node).contains(&name.to_string());
+            found.retain(|found| !(found.mutation.guard.copies() && recurses(found)));
+        }
+        found
+    }
+
+    /// Noise is dropped partly before naming and partly after, so that no id depends on the version.
+    fn name_and_filter(
+        &mut self,
+        found: Vec<Found>,
+        nodes: &[Placed],
+        facts: &Facts,
+        header: &protocol::Function,
+    ) -> Vec<(Found, Id)> {
+        let was_noise = Filter::first_released(self.job.instructions).judge(&found, nodes);
+        let is_noise = self.filter().judge(&found, nodes);
+        let is_const = facts
+            .signature
+            .as_ref()
+            .is_some_and(|it| it.constness.is_some());
+        let (mut named, mut wanted) = (Vec::new(), Vec::new());
+        for ((mut found, was_noise), is_noise) in found.into_iter().zip(was_noise).zip(is_noise) {
+            if !(was_noise && is_noise) {
+                found.is_numbered_apart |= was_noise;
+                wanted.push(!is_noise && !noise::is_futile(&found, nodes, is_const));
+                named.push(found);
+            }
+        }
+        let ids = self.ids.assign(&header.file, &header.path, &named, nodes);
+        let all = named.into_iter().zip(ids).zip(wanted);
+        all.filter_map(|(mutant, is_wanted)| is_wanted.then_some(mutant))
+            .collect()
+    }
+
+    /// Records a function and its mutants, and returns the items that go beside its table.
+    ///
+    /// Only rustc knows which `cfg`s hold. So without the runner each registry entry stands under
+    /// its `cfg`, and with it a word that the mutants are absent stands under the negation.
     fn announce(
         &mut self,
         header: protocol::Function,
+        own: &Conditions,
         listed: Vec<(Conditions, Mutant)>,
     ) -> TokenStream {
-        let runtime = &self.job.runtime.path;
-        let mut registration = TokenStream::new();
+        let mut items = TokenStream::new();
+        if header.awaits_expansion {
+            items.extend(self.say(&Record::Expanded(header.digest.clone())));
+        }
+        self.unless(own, vec![header.digest.clone()]);
+        let header = Record::Function(header);
+        self.records.push(header.clone());
         for (conditions, mutants) in by_conditions(listed) {
-            let predicate = conditions.predicate();
-            let ids = mutants.iter().map(|mutant| mutant.id.clone()).collect();
-            let mut records = vec![Record::Function(header.clone())];
-            records.extend(mutants.into_iter().map(Record::Mutant));
-            if matches!(self.job.build, Build::Plain) {
-                let text: String = records.iter().map(|record| encode(record) + "\n").collect();
-                registration.extend(
+            self.unless(
+                &conditions,
+                mutants.iter().map(|it| it.id.clone()).collect(),
+            );
+            let records = Vec::from_iter(mutants.into_iter().map(Record::Mutant));
+            if self.job.build == Build::Plain {
+                let (runtime, predicate) = (&self.job.runtime.path, conditions.predicate());
+                let lines = [&header].into_iter().chain(&records).map(encode);
+                let text: String = lines.map(|line| line + "\n").collect();
+                items.extend(
                     quote!(#[cfg(#predicate)] #runtime::submit! { #runtime::Listing(#text) }),
                 );
-            } else if !conditions.are_unconditional() {
-                let absent = encode(&Record::Absent(ids));
-                self.siblings
-                    .extend(quote!(#[cfg(not(#predicate))] #runtime::absent!(#absent);));
             }
             self.records.extend(records);
         }
-        registration
+        items
     }
+
+    /// Tells the runner if these mutants or functions are compiled out.
+    fn unless(&mut self, conditions: &Conditions, names: Vec<String>) {
+        if self.job.build == Build::Runner && !conditions.are_unconditional() {
+            let (predicate, word) = (conditions.predicate(), self.say(&Record::Absent(names)));
+            self.siblings.extend(quote!(#[cfg(not(#predicate))] #word));
+        }
+    }
+
+    /// An item that passes a record to the runner, if it is compiled.
+    fn say(&self, record: &Record) -> TokenStream {
+        let (runtime, record) = (&self.job.runtime.path, encode(record));
+        quote!(#runtime::announce!(#record);)
+    }
+}
+
+fn unread_call(placed: &Placed, macros: &Opened) -> Option<Record> {
+    let Node::Expr(Expr::Macro(ExprMacro { mac: call, .. })) = placed.node else {
+        return None;
+    };
+    let name = &call.path.segments.last()?.ident;
+    let is_unread =
+        macros.get(call).is_none() && !macros::is_quiet(call) && !template::is_repetition(name);
+    let record = Record::Unread((
+        start_of(name.span()).line,
+        template::as_written(&name.to_string()),
+    ));
+    (is_unread && macros::may_hold_logic(&call.tokens)).then_some(record)
 }
 
 fn by_conditions(listed: Vec<(Conditions, Mutant)>) -> Vec<(Conditions, Vec<Mutant>)> {
@@ -179,11 +301,16 @@ fn by_conditions(listed: Vec<(Conditions, Mutant)>) -> Vec<(Conditions, Vec<Muta
 }
 
 /// A function's record, and the extent of the code in it that may be mutated.
-fn describe(function: &Function, file: &str, here: &Surroundings) -> (protocol::Function, Extent) {
-    let name = function.name;
+fn describe(
+    function: &Function,
+    request: &Request,
+    here: &Surroundings,
+) -> (protocol::Function, Extent) {
+    let (name, file) = (function.name, &request.file);
     let (whole, code) = match &function.code {
         Code::Body(signature, body) => (quote!(#signature #body), Extent::of(body)),
-        Code::Constant(value) => (quote!(#name #value), Extent::of(value)),
+        Code::Rule(body) => (quote!(#body), Extent::of(body)),
+        Code::Constant(value) | Code::Lazy(value) => (quote!(#name #value), Extent::of(value)),
     };
     let segments: Vec<&str> = here.path.iter().map(|segment| &*segment.text).collect();
     let path = segments.join("::");
@@ -191,22 +318,28 @@ fn describe(function: &Function, file: &str, here: &Surroundings) -> (protocol::
         .text(file)
         .text(&path)
         .text(&whole.to_string());
+    let digest = digest.text(here.definition.as_ref().map_or("", |_| &request.callers));
     let header = protocol::Function {
         file: file.to_owned(),
         path,
         region: Extent::of(&whole).region(),
         digest: digest.to_string(),
+        has_statements: matches!(&function.code, Code::Body(_, body) if !body.stmts.is_empty()),
+        awaits_expansion: false,
+        assumes_run_time: false,
     };
     (header, code)
 }
 
-fn open_macros(code: &mut Code) -> Opened {
-    let mut macros = Opened::default();
-    match code {
-        Code::Body(_, body) => macros.visit_block_mut(body),
-        Code::Constant(value) => macros.visit_expr_mut(value),
-    }
-    macros
+fn facts(function: &Function, here: &Surroundings) -> Facts {
+    let mut facts = match &function.code {
+        Code::Body(signature, body) => Facts::of(function.attributes, signature, body),
+        Code::Rule(body) => Facts::of_statements(body),
+        Code::Constant(_) | Code::Lazy(_) => Facts::default(),
+    };
+    let parent = here.path.iter().rev().nth(1);
+    facts.owner = parent.and_then(|parent| parent.names.first().cloned());
+    facts
 }
 
 fn list_nodes<'a>(
@@ -214,16 +347,28 @@ fn list_nodes<'a>(
     facts: &Facts,
     macros: &'a Opened,
     here: &Surroundings,
+    is_unevaluated: bool,
 ) -> Vec<Placed<'a>> {
-    let lister = |setting| Lister::new(macros, setting, here.conditions.clone());
-    let role = facts
-        .output()
-        .map_or(Role::Statement(None), |_| Role::Result);
-    match code {
-        Code::Body(signature, body) if signature.constness.is_some() => {
-            lister(Setting::CompileTime).body(body, role)
+    let runs = match code {
+        Code::Body(signature, _) => signature.constness.is_none(),
+        Code::Constant(_) => false,
+        Code::Lazy(_) => true,
+        // A constant may be wanted as a literal or as a pattern.
+        Code::Rule(body) => {
+            is_unevaluated
+                && !matches!(&body.stmts[..], [Stmt::Expr(only, None)] if shape::is_constant(only))
         }
-        Code::Body(_, body) => lister(Setting::Runtime).body(body, role),
-        Code::Constant(value) => lister(Setting::CompileTime).value(value),
+    };
+    let setting = if runs {
+        Setting::Runtime
+    } else {
+        Setting::CompileTime
+    };
+    let lister = Lister::new(macros, setting, here.conditions.clone());
+    match code {
+        Code::Body(_, body) if facts.output().is_some() => lister.body(body, Role::Result),
+        Code::Body(_, body) => lister.body(body, Role::Statement(None)),
+        Code::Rule(body) => lister.rule(body),
+        Code::Constant(value) | Code::Lazy(value) => lister.value(value),
     }
 }

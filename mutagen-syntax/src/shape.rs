@@ -1,5 +1,6 @@
 //! Questions about the shape of an expression.
 
+use crate::tokens::{names_in, template};
 use std::borrow::Cow;
 use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
@@ -47,7 +48,8 @@ pub fn variable(expr: &Expr) -> Option<&Ident> {
     let Expr::Path(name) = peel(expr) else {
         return None;
     };
-    name.path.get_ident().filter(|name| is_variable_name(name))
+    let name = name.path.get_ident()?;
+    (is_variable_name(name) && !template::is_fragment(name)).then_some(name)
 }
 
 fn is_variable_name(name: &Ident) -> bool {
@@ -62,6 +64,24 @@ pub fn binds_a_variable(pattern: &Pat) -> bool {
         }
     }
     let mut search = Search(false);
+    search.visit_pat(pattern);
+    search.0
+}
+
+/// The outermost literals, ranges and sets of alternatives in a pattern.
+pub fn testing_parts(pattern: &Pat) -> Vec<&Pat> {
+    struct Search<'a>(Vec<&'a Pat>);
+    impl<'a> Visit<'a> for Search<'a> {
+        fn visit_pat(&mut self, pattern: &'a Pat) {
+            match pattern {
+                Pat::Lit(_) | Pat::Range(_) | Pat::Or(_) => self.0.push(pattern),
+                _ => visit::visit_pat(self, pattern),
+            }
+        }
+
+        fn visit_expr(&mut self, _: &Expr) {}
+    }
+    let mut search = Search(Vec::new());
     search.visit_pat(pattern);
     search.0
 }
@@ -140,11 +160,30 @@ pub fn assigns(condition: &Expr) -> bool {
     contains(condition, |expr| matches!(expr, Expr::Assign(_)))
 }
 
+/// Whether it mentions a `$name` of a macro, which may stand for any code.
+pub fn has_fragment(code: &impl quote::ToTokens) -> bool {
+    names_in(code).iter().any(template::is_fragment)
+}
+
+/// The call to a macro that may expand to anything.
+pub fn is_opaque_macro(expr: &Expr) -> bool {
+    matches!(expr, Expr::Macro(call) if std_macro(&call.mac).is_none())
+}
+
+/// Whether it can be a statement with no semicolon.
+pub fn is_block_like(expr: &Expr) -> bool {
+    match expr {
+        Expr::Macro(call) => matches!(call.mac.delimiter, syn::MacroDelimiter::Brace(_)),
+        _ => matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::If(_)),
+    }
+}
+
 /// Whether evaluating it surely runs none of the user's code. Even `a < b` may.
 pub fn is_pure(expr: &Expr) -> bool {
     let is_primitive = |side: &Expr| matches!(peel(side), Expr::Lit(side) if !matches!(side.lit, Lit::Str(_) | Lit::ByteStr(_)));
     let is_variable = |side: &Expr| matches!(peel(side), Expr::Path(_));
     match peel(expr) {
+        _ if has_fragment(expr) => false,
         Expr::Path(_) | Expr::Lit(_) => true,
         Expr::Binary(binary) => match binary.op {
             BinOp::And(_) | BinOp::Or(_) => is_pure(&binary.left) && is_pure(&binary.right),
@@ -219,6 +258,11 @@ pub fn is_promotable(expr: &Expr) -> bool {
         Expr::Macro(call) => std_macro(&call.mac).is_none(),
         _ => false,
     }
+}
+
+/// Whether it may be a constant, and is no call to a macro.
+pub fn is_constant(expr: &Expr) -> bool {
+    is_promotable(expr) && !matches!(expr, Expr::Macro(_))
 }
 
 fn is_promotable_or_name(expr: &Expr) -> bool {

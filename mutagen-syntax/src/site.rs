@@ -2,18 +2,20 @@
 
 use crate::edit::{edit, Edit};
 use crate::facts::Facts;
-use crate::protocol::Instructions;
+use crate::protocol::{Declarations, Instructions};
 use crate::shape;
 use quote::quote;
-use syn::{Arm, BinOp, Block, Expr, ExprBinary, ExprIf, Lit, Local, Token};
+use syn::{Arm, BinOp, Block, Expr, ExprBinary, ExprIf, Lit, Local, Pat, Token};
 
 pub struct Site<'a> {
     pub node: Node<'a>,
     pub role: Role,
+    pub parent: Option<Node<'a>>,
     /// The node had attributes, which are not among its tokens here.
     pub has_attributes: bool,
     pub function: &'a Facts,
     pub instructions: &'a Instructions,
+    pub declarations: &'a Declarations,
 }
 
 #[derive(Clone, Copy)]
@@ -25,6 +27,8 @@ pub enum Node<'a> {
     Branch(&'a Block, &'a ExprIf),
     /// An arm, and the later one that catches everything, if there is one.
     Arm(&'a Arm, Option<&'a Arm>),
+    /// A literal, a range or a set of alternatives, in a pattern that need not match.
+    Pattern(&'a Pat),
 }
 
 /// Names a node from one pass to the next, by its address. No pass moves a node until all those in
@@ -35,6 +39,7 @@ pub enum NodeId {
     Expr(*const Expr),
     Local(*const Local),
     Arm(*const Arm),
+    Pattern(*const Pat),
 }
 
 impl Node<'_> {
@@ -44,6 +49,7 @@ impl Node<'_> {
             Node::Expr(expr) => NodeId::Expr(expr),
             Node::Local(local) => NodeId::Local(local),
             Node::Arm(arm, _) => NodeId::Arm(arm),
+            Node::Pattern(pattern) => NodeId::Pattern(pattern),
         }
     }
 }
@@ -55,6 +61,7 @@ impl quote::ToTokens for Node<'_> {
             Node::Expr(expr) => shape::without_attributes(expr).to_tokens(tokens),
             Node::Local(local) => local.to_tokens(tokens),
             Node::Arm(arm, _) => arm.to_tokens(tokens),
+            Node::Pattern(pattern) => pattern.to_tokens(tokens),
         }
     }
 }

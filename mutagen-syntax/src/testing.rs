@@ -1,10 +1,10 @@
 //! Runs the passes on a string, for unit tests.
 
+use crate::functions::{self, Function, Surroundings, Visitor};
 use crate::guards::Runtime;
 use crate::protocol::{FunctionKey, Instructions, Mutant, Piece, Point, Record, Region, Request};
 use crate::rewrite::{rewrite, Build, Job, Rewritten};
-use crate::tokens::{self, start_of};
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 
 /// An item, and what the macro is told about it.
 pub struct Case {
@@ -23,13 +23,16 @@ impl Case {
             }
             Ok(_) => code.to_owned(),
         };
-        let key = |tree: &TokenTree| FunctionKey {
-            line: start_of(tree.span()).line,
-            name: tree.to_string(),
-        };
+        let mut keys = Keys::default();
+        functions::walk(
+            &mut syn::parse_str(&source).unwrap(),
+            Surroundings::default(),
+            &mut keys,
+        );
         let request = Request {
             file: "src/lib.rs".into(),
-            chosen: tokens::flatten(lex(&source)).iter().map(key).collect(),
+            chosen: keys.0.clone(),
+            unevaluated: keys.0,
             ..Request::default()
         };
         let instructions = Instructions::default();
@@ -108,6 +111,17 @@ impl Case {
             above + before.map(char::len_utf8).sum::<usize>()
         };
         &self.source[offset(region.start)..offset(region.end)]
+    }
+}
+
+#[derive(Default)]
+struct Keys(Vec<FunctionKey>);
+
+impl Visitor for Keys {
+    type Entered = ();
+
+    fn enter(&mut self, function: &mut Function, _: &Surroundings) {
+        self.0.push(function.key());
     }
 }
 

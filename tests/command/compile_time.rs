@@ -8,6 +8,7 @@ fn constants() -> Project {
         "pub const LIMIT: u8 = 4 + 2;
         pub static SPARE: u8 = 4 - 2;
         pub const fn double(n: u8) -> u8 { n * 2 }
+        pub const FOUR: u8 = double(2);
         pub fn next(n: u8) -> u8 { n + 1 }
         #[test] fn sums() { assert_eq!([LIMIT, double(2), next(2)], [6, 4, 3]) }",
     )

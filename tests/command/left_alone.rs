@@ -103,8 +103,7 @@ fn code_that_cannot_be_seen_into_is_named() {
     project
         .mutagen("--all")
         .exits(2)
-        .says("`include!` (line 1)")
-        .says("`declare!`");
+        .says("`include!` (line 1)");
     let notices = notices(&project);
     assert!(
         notices.contains("src/included.rs") && notices.contains("src/generated.rs"),

@@ -8,6 +8,7 @@ mod compile_time;
 mod exit_codes;
 mod layouts;
 mod left_alone;
+mod macros;
 mod released;
 mod reports;
 mod reuse;

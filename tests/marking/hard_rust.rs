@@ -82,6 +82,5 @@ fn the_command_judges_all_of_hard_rust_and_leaves_no_function_alone() {
         functions.len() > 150,
         "too few functions have mutants: {functions:?}"
     );
-    let only_notice = "src/cases.rs: cannot see into the code of `doubled!` (line 127)";
-    assert_eq!(project.report()["mutagen"]["notices"], json!([only_notice]));
+    assert_eq!(project.report()["mutagen"]["notices"], json!([]));
 }

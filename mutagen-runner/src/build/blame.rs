@@ -15,6 +15,8 @@ const GUESSES: usize = 3;
 /// A value does not live long enough. A guard can cause these where the edit alone would not.
 const LIFETIME_ERRORS: &[&str] = &["E0515", "E0597", "E0716"];
 
+/// A call that cannot be made at compile time.
+const NOT_CONST: &str = "E0015";
 const CHANGES_CAPTURES: &str = "the edit changes what a `move` closure owns";
 
 /// By the function's digest.
@@ -25,6 +27,8 @@ pub struct Ruled {
     pub mutants: BTreeMap<MutantId, Ruling>,
     /// Why the function cannot be rewritten at all.
     pub left_alone: Option<String>,
+    /// It is a `const fn` or a macro's rule that something evaluates at compile time after all.
+    pub is_evaluated: bool,
 }
 
 /// Each withdrawal has rustc's message.
@@ -65,6 +69,7 @@ impl Ruled {
     fn withdrawals(&self) -> Withdrawals {
         let mut withdrawals = Withdrawals {
             is_left_alone: self.left_alone.is_some(),
+            is_evaluated: self.is_evaluated,
             ..Withdrawals::default()
         };
         for (MutantId(id), ruling) in &self.mutants {
@@ -105,6 +110,13 @@ impl<'a> Blame<'a> {
     /// False if nothing is left to try.
     pub fn rule(&mut self, failures: &[CompilerError]) -> bool {
         let before = self.rulings.clone();
+        // Other errors may only follow from these.
+        failures
+            .iter()
+            .for_each(|failure| self.note_evaluation(failure));
+        if self.rulings != before {
+            return true;
+        }
         let named: Vec<_> = failures
             .iter()
             .map(|failure| self.named_by(failure))
@@ -142,6 +154,31 @@ impl<'a> Blame<'a> {
             }
         }
         self.rulings != before
+    }
+
+    /// Takes the guards from what an error shows to be evaluated at compile time.
+    fn note_evaluation(&mut self, failure: &CompilerError) {
+        let Some(called) = failure
+            .message
+            .split('`')
+            .nth(1)
+            .filter(|_| failure.code == NOT_CONST)
+        else {
+            return;
+        };
+        let names = Vec::from_iter(called.split("::").filter(|name| !name.starts_with('<')));
+        let holder = self
+            .function_of(failure)
+            .filter(|_| called.contains("Function::"));
+        for (index, function) in self.listing.functions.iter().enumerate() {
+            let is_called = function.path.rsplit("::").next() == names.last().copied();
+            if function.assumes_run_time && holder.map_or(is_called, |holder| holder == index) {
+                self.rulings
+                    .entry(function.digest.clone())
+                    .or_default()
+                    .is_evaluated = true;
+            }
+        }
     }
 
     fn is_live(&self, listed: &Listed) -> bool {
@@ -223,8 +260,13 @@ impl<'a> Blame<'a> {
             .for_each(|listed| self.record(listed, Ruling::Unguardable(failure.message.clone())));
         match suspects.first() {
             None => {
-                self.rulings.entry(digest.clone()).or_default().left_alone =
-                    Some(failure.message.clone())
+                let may_retreat = listing.functions[function].assumes_run_time;
+                let has_retreated = before.get(digest).is_some_and(|ruled| ruled.is_evaluated);
+                let ruled = self.rulings.entry(digest.clone()).or_default();
+                match may_retreat && !has_retreated {
+                    true => ruled.is_evaluated = true,
+                    false => ruled.left_alone = Some(failure.message.clone()),
+                }
             }
             Some(&(_, listed)) if earlier.len() < GUESSES => {
                 self.record(listed, verdict_on(listed, failure));
@@ -253,8 +295,9 @@ fn is_live(rulings: &Rulings, listing: &Listing, listed: &Listed) -> bool {
 }
 
 fn verdict_on(listed: &Listed, failure: &CompilerError) -> Ruling {
-    let is_guards_fault =
-        LIFETIME_ERRORS.contains(&&*failure.code) || failure.message.contains("no two closures");
+    let is_guards_fault = LIFETIME_ERRORS.contains(&&*failure.code)
+        || failure.code == NOT_CONST
+        || failure.message.contains("no two closures");
     let message = failure
         .message
         .lines()
@@ -395,6 +438,27 @@ mod tests {
             rulings(&blamer),
             [format!("4 Unguardable({CHANGES_CAPTURES:?})")]
         );
+    }
+
+    #[test]
+    fn a_function_that_a_constant_calls_gets_its_const_back() {
+        let mut listing = listing();
+        listing.functions[0].assumes_run_time = true;
+        for (called, spot, is_evaluated) in [
+            ("T::<u8>::f::<1>", 20, true),
+            ("T::g", 20, false),
+            ("Function::on", 3, true),
+        ] {
+            let [mut failure] = error(NOT_CONST, &[(spot, 1, 2)]);
+            failure.message = format!("cannot call non-const function `{called}` in constants");
+            let mut blamer = Blame::new(&listing, Rulings::new());
+            blamer.rule(&[failure]);
+            assert_eq!(
+                blamer.rulings.values().any(|ruled| ruled.is_evaluated),
+                is_evaluated,
+                "{called}"
+            );
+        }
     }
 
     #[test]

@@ -77,6 +77,7 @@ impl Candidates {
                     left_alone.or(unit.left_alone.as_ref()),
                 ) {
                     (_, Some(error)) => Planting::RewriteFailed(error.clone()),
+                    _ if ruled.is_some_and(|ruled| ruled.is_evaluated) => Planting::CompileTime,
                     (Some(Ruling::Rejected(error)), _) => Planting::Unviable(error.clone()),
                     (Some(Ruling::Unguardable(error)), _) => Planting::Unguardable(error.clone()),
                     _ if listed.record.risk == Risk::Constant => Planting::CompileTime,

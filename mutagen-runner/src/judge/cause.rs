@@ -8,6 +8,8 @@ use crate::wording::{brief, counted};
 /// This many tests are named in a reason, and this many in the report.
 const NAMED_TESTS: usize = 3;
 const REPORTED_TESTS: usize = 50;
+/// A condition that has run this many times with one value may be unable to have the other.
+const OFTEN: u64 = 1000;
 
 pub fn unreached() -> Verdict {
     Verdict {
@@ -88,8 +90,19 @@ fn same_value(subject: &Subject, coverage: &Coverage, site: &str) -> (String, St
     let nearest: Vec<&Pair> = coverage.nearest.iter().flatten().collect();
     let (left, right) = match &subject.probe {
         Probe::Forced(value) => {
-            let next_step = format!("Add a case where `{site}` is {}.", !value);
+            let doubt = match coverage.times_same >= OFTEN {
+                true => ". If there is none, the condition is dead code",
+                false => "",
+            };
+            let next_step = format!("Add a case where `{site}` is {}{doubt}.", !value);
             return (format!("was always {value}"), next_step);
+        }
+        Probe::Errors => return ("never failed".to_owned(), advice(subject)),
+        Probe::Matches => {
+            return (
+                "both forms matched the same values".to_owned(),
+                advice(subject),
+            );
         }
         Probe::Sides(left, right) if !nearest.is_empty() => (brief(left), brief(right)),
         _ => {
@@ -237,6 +250,27 @@ mod tests {
                 .1
                 .ends_with("where `done` is false.")
         );
+    }
+
+    #[test]
+    fn a_question_mark_that_never_failed_and_a_condition_that_may_be_dead_are_called_so() {
+        let tell = |probe, times_same| {
+            let coverage = Coverage {
+                times_same,
+                ..Coverage::default()
+            };
+            told(&subject("x", probe), &coverage, &[("t", Infection::Same)]).1
+        };
+        assert_eq!(
+            tell(Probe::Errors, 2),
+            format!("{NEVER} `x` ran 2 times and never failed. Test `x`.")
+        );
+        assert!(tell(Probe::Matches, 2).ends_with("matched the same values. Test `x`."));
+        assert!(
+            tell(Probe::Forced(true), 1000)
+                .ends_with("is false. If there is none, the condition is dead code.")
+        );
+        assert!(tell(Probe::Forced(true), 999).ends_with("is false."));
     }
 
     #[test]

@@ -33,8 +33,11 @@ pub fn select(config: &Config) -> Result<Selection> {
     )?;
     if let Scope::These(mutants) = &config.scope {
         let is_wanted = |file: &String| mutants.iter().any(|mutant| mutant.file == *file);
-        selection.overlays.retain(|file, _| is_wanted(file));
-        selection.owners.retain(|file, _| is_wanted(file));
+        let Selection {
+            overlays, owners, ..
+        } = &mut selection;
+        overlays.retain(|file, overlay| is_wanted(file) || overlay.exports_runtime);
+        owners.retain(|file, _| overlays.contains_key(file));
     }
     Ok(selection)
 }
@@ -83,6 +86,14 @@ pub fn plant<'a>(
             selection = select(config)?;
             continue;
         }
+        if let Some(error) = failed_assumption(&outcome)
+            && selection.be_cautious()
+        {
+            selection.notices.push(format!(
+                "no `const fn` has guards, and most macros have no mutants, since with them the build fails: {error}"
+            ));
+            continue;
+        }
         let built = outcome?.map_err(|failure| plain.blame(Error::from(failure), Plain::builds))?;
         if !changed.is_empty() {
             builder.fill_sandbox(&snapshot)?;
@@ -122,6 +133,21 @@ fn texts(selection: &Selection) -> tree::Texts {
     overlays
         .map(|(file, overlay)| (file.clone(), overlay.text()))
         .collect()
+}
+
+/// An error that may come of guards in a `const fn` or a macro, and that no one crate could mend.
+fn failed_assumption(outcome: &Result<Result<Built, Failure>>) -> Option<String> {
+    match outcome {
+        Ok(Ok(built)) => built
+            .units
+            .iter()
+            .find_map(|(_, _, unit)| unit.left_alone.clone()),
+        Ok(Err(Failure::DoesNotCompile(errors))) => {
+            let is_ours = errors.contains("E0015") || errors.contains("__mutagen");
+            errors.lines().next().filter(|_| is_ours).map(String::from)
+        }
+        _ => None,
+    }
 }
 
 fn is_of(selection: &Selection, snapshot: &Snapshot) -> bool {

@@ -1,6 +1,6 @@
 //! Gathers the functions and constants in an item, and what could choose each.
 
-use mutagen_syntax::functions::{self, Segment, Surroundings, Visitor};
+use mutagen_syntax::functions::{self, Code, Segment, Surroundings, Visitor};
 use mutagen_syntax::protocol::FunctionKey;
 use proc_macro2::{TokenStream, TokenTree};
 use std::ops::RangeInclusive;
@@ -13,6 +13,17 @@ pub struct Function {
     /// From the crate's name on.
     pub path: Vec<Segment>,
     pub is_marked: bool,
+    pub kind: Kind,
+    /// The macro whose definition it is in, and whether that is exported.
+    pub definition: Option<(String, bool)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Ordinary,
+    /// These two can hold guards only if nothing evaluates them at compile time.
+    ConstFn,
+    MacroRule,
 }
 
 impl Function {
@@ -49,6 +60,19 @@ impl Visitor for Contents {
                 key,
                 path: here.path.clone(),
                 is_marked: here.is_marked,
+                kind: match &function.code {
+                    Code::Rule(_) => Kind::MacroRule,
+                    Code::Body(signature, _)
+                        if signature.constness.is_some() && here.definition.is_none() =>
+                    {
+                        Kind::ConstFn
+                    }
+                    _ => Kind::Ordinary,
+                },
+                definition: here
+                    .definition
+                    .as_ref()
+                    .map(|it| (it.name.to_string(), it.is_exported)),
             });
         }
     }
@@ -57,9 +81,11 @@ impl Visitor for Contents {
         self.marks.push(line);
     }
 
-    fn unread_macro(&mut self, name: &Ident, call: &syn::Macro, here: &Surroundings) {
+    fn unread_macro(&mut self, name: &Ident, code: &TokenStream, here: &Surroundings) {
         let makes_code = |word: &Ident| word == "fn" || word == "mod";
-        let may_make_code = name == "include" || words(call.tokens.clone()).iter().any(makes_code);
+        let may_make_code = name == "include"
+            || words(code.clone()).iter().any(makes_code)
+            || here.definition.is_some() && mutagen_syntax::may_hold_logic(code);
         if may_make_code && !here.is_skipped {
             self.macros
                 .push((name.span().start().line as u32, name.to_string()));
@@ -98,6 +124,8 @@ pub fn guess(code: &TokenStream, module: &[Segment]) -> Vec<Function> {
         lines: span.start().line as u32..=span.end().line as u32,
         path: [&parents[..], &[Segment::named(name)]].concat(),
         is_marked: words.iter().any(|word| word == "mutate"),
+        kind: Kind::Ordinary,
+        definition: None,
     };
     let declarations = words.windows(2).filter(|pair| pair[0] == "fn");
     declarations.map(|pair| function(&pair[1])).collect()

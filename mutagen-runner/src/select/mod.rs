@@ -1,21 +1,25 @@
 //! Decides what to mutate, and writes that into an overlay of each file.
 
 pub mod choice;
+mod compile_time;
+mod declared;
 pub mod diff;
 mod functions;
 mod limits;
 mod outline;
 pub mod overlay;
+mod requests;
 pub mod rules;
+mod sources;
 
 use crate::error::{Result, fault};
 use crate::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
 use choice::{Choice, FileGlob};
 use diff::Changes;
-use mutagen_syntax::protocol::FunctionKey;
 use outline::Outline;
 use overlay::Overlay;
+use requests::Chosen;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -50,6 +54,14 @@ pub struct Selection {
     pub notices: Vec<String>,
     /// A digest of all the packages' text.
     pub text: u64,
+}
+
+impl Selection {
+    /// Gives up the guards that rest on what names alone tell. False if there are none.
+    pub fn be_cautious(&mut self) -> bool {
+        let changed = self.overlays.values_mut().map(Overlay::be_cautious);
+        changed.filter(|&has_changed| has_changed).count() > 0
+    }
 }
 
 pub fn select(
@@ -143,64 +155,55 @@ fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> R
         return Err(fault!("{HOW_TO_CHOOSE}"));
     }
 
-    let mut text = DefaultHasher::new();
-    for (want, name, file) in files() {
-        (name, file.source.text()).hash(&mut text);
-        selection.outlined.insert(name.clone());
-        selection
-            .marks
-            .extend(file.marks.iter().map(|&line| (name.clone(), line)));
-        if selection.overlays.contains_key(name)
-            || want.excluded.iter().any(|glob| glob.matches(name))
-        {
-            continue;
-        }
-        let choices = if is_unchosen && wants_marks_only {
-            &[Choice::All]
-        } else {
-            &want.choices[..]
+    let (mut text, mut chosen) = (DefaultHasher::new(), Vec::new());
+    let mut taken = HashSet::new();
+    for (want, files) in &packages {
+        let choices = match is_unchosen && wants_marks_only {
+            true => &[Choice::All],
+            false => &want.choices[..],
         };
-        let is_changed = |lines| changes.is_none_or(|changes| changes.touches(name, lines));
-        if choices
-            .iter()
-            .any(|choice| choice.covers(&file.module, name))
-            && is_changed(1..=u32::MAX)
-        {
-            selection.whole_files.insert(name.clone());
+        let mut items = Vec::new();
+        for (name, file) in files {
+            (name, file.source.text()).hash(&mut text);
+            selection.outlined.insert(name.clone());
             selection
-                .notices
-                .extend(describe_blind_spots(name, &file.blind_spots));
-        }
-        let (mut overlay, mut has_chosen) = (Overlay::new(file.source.clone()), false);
-        for item in &file.items {
+                .marks
+                .extend(file.marks.iter().map(|&line| (name.clone(), line)));
+            // Two packages may share a file.
+            if taken.contains(name) || want.excluded.iter().any(|glob| glob.matches(name)) {
+                continue;
+            }
+            let is_changed = |lines| changes.is_none_or(|changes| changes.touches(name, lines));
+            let is_whole = choices
+                .iter()
+                .any(|choice| choice.covers(&file.module, name));
+            if is_whole && is_changed(1..=u32::MAX) {
+                selection.whole_files.insert(name.clone());
+                selection
+                    .notices
+                    .extend(describe_blind_spots(name, &file.blind_spots));
+            }
             let is_chosen = |function: &&functions::Function| {
                 choices
                     .iter()
                     .any(|choice| choice.holds_for(function, name))
                     && is_changed(function.lines.clone())
             };
-            let chosen = item.functions.iter().filter(is_chosen);
-            let chosen: Vec<_> = chosen.map(|function| function.key.clone()).collect();
-            has_chosen |= !chosen.is_empty();
-            let left_alone = |FunctionKey {
-                                  line,
-                                  name: function,
-                              }| {
-                format!("{name}:{line}: `{function}` was left alone, since its item does not parse")
-            };
-            match item.at {
-                _ if chosen.is_empty() => {}
-                Some(at) => overlay.add(at, name, item, chosen, want.package.edition),
-                None => selection.notices.extend(chosen.into_iter().map(left_alone)),
+            for item in &file.items {
+                let functions = Vec::from_iter(item.functions.iter().filter(is_chosen));
+                if !functions.is_empty() {
+                    taken.insert(name);
+                    items.push((name, item, functions));
+                }
             }
         }
-        if has_chosen {
-            selection.overlays.insert(name.clone(), overlay);
-            selection
-                .owners
-                .insert(name.clone(), want.package.id.clone());
-        }
+        chosen.push(Chosen {
+            package: want.package,
+            files,
+            items,
+        });
     }
+    requests::write(root, &chosen, &mut selection);
     Ok(Selection {
         text: text.finish(),
         ..selection

@@ -36,6 +36,8 @@ pub struct Anchor {
     /// From the user's own mark on it.
     pub operators: OperatorChoice,
     pub functions: Vec<Function>,
+    /// The name of the macro that it defines.
+    pub defines: Option<String>,
 }
 
 /// The files of one package.
@@ -364,6 +366,10 @@ impl Reader {
             conditions: [place.conditions.clone(), cfg::outside_tests(attributes)].concat(),
             operators: Marks::of(attributes).operators,
             functions: contents.functions,
+            defines: match item {
+                Item::Macro(item) => item.ident.map(|name| name.unraw().to_string()),
+                _ => None,
+            },
         });
         self.marks.extend(contents.marks);
     }
@@ -376,6 +382,7 @@ impl Reader {
             conditions: Vec::new(),
             operators: OperatorChoice::default(),
             functions,
+            defines: None,
         });
     }
 }

@@ -3,71 +3,85 @@
 use super::outline::Anchor;
 use crate::source::{Position, Source};
 use cargo_metadata::Edition;
-use mutagen_syntax::attribute::overlay_text;
-use mutagen_syntax::protocol::{FunctionKey, Request};
+use mutagen_syntax::attribute::{export_text, overlay_text};
+use mutagen_syntax::protocol::Request;
 
 pub struct Overlay {
     pub source: Source,
-    /// In order. Positions are rustc's, which leave out a byte-order mark.
-    insertions: Vec<(Position, String)>,
+    /// It is the root of a crate that exports a mutated macro.
+    pub exports_runtime: bool,
+    /// In order.
+    insertions: Vec<Insertion>,
+}
+
+struct Insertion {
+    /// As rustc counts, which leaves out a byte-order mark.
+    at: Position,
+    text: String,
+    /// The text that assumes nothing about the rest of the workspace.
+    cautious: String,
 }
 
 impl Overlay {
     pub fn new(source: Source) -> Self {
         Overlay {
             source,
+            exports_runtime: false,
             insertions: Vec::new(),
         }
     }
 
-    /// Has the macro mutate these of the item's functions.
-    pub fn add(
-        &mut self,
-        at: Position,
-        file: &str,
-        item: &Anchor,
-        chosen: Vec<FunctionKey>,
-        edition: Edition,
-    ) {
-        let request = Request {
-            file: file.to_owned(),
-            scope: item.scope.clone(),
-            chosen,
-            operators: item.operators.clone(),
-            captures_whole_variables: edition < Edition::E2021,
+    pub fn add(&mut self, at: Position, item: &Anchor, mut request: Request, edition: Edition) {
+        let attribute = |request: &Request| {
+            let attribute = overlay_text(request, edition == Edition::E2015);
+            match item.conditions.join(", ").replace('\n', " ") {
+                none if none.is_empty() => format!("#[{attribute}]"),
+                conditions => format!("#[cfg_attr(all({conditions}), {attribute})]"),
+            }
         };
-        let attribute = overlay_text(&request, edition == Edition::E2015);
-        let conditions = item.conditions.join(", ");
-        let text = if conditions.is_empty() {
-            format!("#[{attribute}]")
-        } else {
-            format!("#[cfg_attr(all({conditions}), {attribute})]")
+        let text = attribute(&request);
+        request.unevaluated.clear();
+        let cautious = match item.defines {
+            Some(_) => String::new(),
+            None => attribute(&request),
         };
-        self.insertions.push((at, text.replace('\n', " ")));
+        self.insertions.push(Insertion { at, text, cautious });
+    }
+
+    /// Keeps every `const fn` as it is, and every macro that is defined outside a function or an
+    /// inline module. Says whether that changes anything.
+    pub fn be_cautious(&mut self) -> bool {
+        let before = self.text();
+        for insertion in &mut self.insertions {
+            insertion.text = insertion.cautious.clone();
+        }
+        self.text() != before
     }
 
     pub fn text(&self) -> String {
         let (original, mut text, mut from) = (self.source.text(), String::new(), 0);
-        for (at, attribute) in &self.insertions {
-            let to = self.source.offset(self.source.counting_mark(*at));
-            text.extend([&original[from..to], attribute]);
+        for insertion in &self.insertions {
+            let to = self.source.offset(self.source.counting_mark(insertion.at));
+            text.extend([&original[from..to], &insertion.text]);
             from = to;
         }
-        text + &original[from..]
+        text += &original[from..];
+        if self.exports_runtime {
+            text.extend(["\n", &export_text()]);
+        }
+        text
     }
 
     /// Where a position in [`Overlay::text`] is without the attributes.
     pub fn unshift(&self, mut compiled: Position) -> Position {
         let first = self
             .insertions
-            .partition_point(|(at, _)| at.line < compiled.line);
-        for (at, attribute) in &self.insertions[first..] {
+            .partition_point(|it| it.at.line < compiled.line);
+        for Insertion { at, text, .. } in &self.insertions[first..] {
             if at.line > compiled.line || at.column >= compiled.column {
                 break;
             }
-            compiled.column = compiled
-                .column
-                .saturating_sub(attribute.chars().count() as u32);
+            compiled.column = compiled.column.saturating_sub(text.chars().count() as u32);
         }
         compiled
     }

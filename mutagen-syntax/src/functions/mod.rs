@@ -1,6 +1,7 @@
 //! The first pass: finds the functions and constants in an item, and what each inherits from the
 //! items round it. The macro and the runner both use this walk, so they agree on what there is.
 
+mod in_macros;
 mod marks;
 mod path;
 
@@ -12,8 +13,8 @@ pub use path::Segment;
 use crate::cfg::Conditions;
 use crate::protocol::{FunctionKey, OperatorChoice};
 use crate::shape::{self, last_name};
-use crate::tokens::start_of;
-use proc_macro2::Span;
+use crate::tokens::{start_of, template};
+use proc_macro2::{Span, TokenStream};
 use std::mem;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Expr, Ident, ImplItem, Item, Macro, Signature, TraitItem};
@@ -30,13 +31,17 @@ pub struct Function<'a> {
 pub enum Code<'a> {
     Body(&'a mut Signature, &'a mut Block),
     Constant(&'a mut Expr),
+    /// The value of a static that is made on first use.
+    Lazy(&'a mut Expr),
+    /// The statements or the expression that a macro's rule expands to.
+    Rule(&'a mut Block),
 }
 
 impl Function<'_> {
     pub fn key(&self) -> FunctionKey {
         FunctionKey {
             line: start_of(self.name.span()).line,
-            name: self.name.to_string(),
+            name: template::as_written(&self.name.to_string()),
         }
     }
 }
@@ -48,9 +53,17 @@ pub struct Surroundings {
     pub is_marked: bool,
     /// It is test code, or the user has opted it out.
     pub is_skipped: bool,
+    /// The `macro_rules` that it is a part of.
+    pub definition: Option<Definition>,
     pub(crate) is_in_debug_impl: bool,
     pub(crate) operators: OperatorChoice,
     pub(crate) conditions: Conditions,
+}
+
+#[derive(Clone)]
+pub struct Definition {
+    pub name: Ident,
+    pub is_exported: bool,
 }
 
 impl Surroundings {
@@ -82,14 +95,16 @@ pub trait Visitor {
 
     fn leave(&mut self, _: &mut Function, _: Self::Entered) {}
 
+    /// Whether to look into the definitions of macros, and the statics that macros declare.
+    fn enters_macros(&self) -> bool {
+        true
+    }
+
     /// The line of a `mutate`.
     fn mark(&mut self, _line: u32) {}
 
-    /// A module, trait or impl.
-    fn container(&mut self, _: &Item, _: &Surroundings) {}
-
-    /// A macro in the place of items, which the walk cannot see into.
-    fn unread_macro(&mut self, _name: &Ident, _: &Macro, _: &Surroundings) {}
+    /// A macro in the place of items, or a part of a macro's rule, that the walk cannot read.
+    fn unread_macro(&mut self, _name: &Ident, _code: &TokenStream, _: &Surroundings) {}
 }
 
 /// Each mark that it passes is disarmed.
@@ -137,8 +152,8 @@ impl<V: Visitor> Walk<'_, V> {
         };
         let entered = self.visitor.enter(&mut function, &self.here);
         match &mut function.code {
-            Code::Body(_, block) => self.visit_block_mut(block),
-            Code::Constant(value) => self.visit_expr_mut(value),
+            Code::Body(_, block) | Code::Rule(block) => self.visit_block_mut(block),
+            Code::Constant(value) | Code::Lazy(value) => self.visit_expr_mut(value),
         }
         self.visitor.leave(&mut function, entered);
         self.here = outer;
@@ -147,14 +162,6 @@ impl<V: Visitor> Walk<'_, V> {
     fn body(&mut self, attributes: &mut [Attribute], signature: &mut Signature, body: &mut Block) {
         let (name, end) = (signature.ident.clone(), body.brace_token.span.close());
         self.function(attributes, &name, end, Code::Body(signature, body));
-    }
-
-    fn macro_call(&mut self, attributes: &mut [Attribute], call: &mut Macro, name: Option<&Ident>) {
-        let outer = self.step_in(None, attributes);
-        let called = &call.path.segments[call.path.segments.len() - 1].ident;
-        self.visitor
-            .unread_macro(name.unwrap_or(called), call, &self.here);
-        self.here = outer;
     }
 }
 
@@ -192,7 +199,6 @@ impl<V: Visitor> VisitMut for Walk<'_, V> {
             }
             _ => return,
         };
-        self.visitor.container(item, &self.here);
         visit_mut::visit_item_mut(self, item);
         self.here = outer;
     }
@@ -229,6 +235,10 @@ impl<V: Visitor> VisitMut for Walk<'_, V> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let attributes = shape::outer_attributes(expr).to_vec();
         self.under(attributes, |walk| visit_mut::visit_expr_mut(walk, expr));
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        self.statics(call);
     }
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {

@@ -2,7 +2,7 @@
 
 use crate::protocol::Point;
 use crate::shape::last_name;
-use crate::tokens::spell;
+use crate::tokens::{spell, template};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{quote, ToTokens};
 use syn::{Item, ItemImpl, Type};
@@ -19,9 +19,10 @@ pub struct Segment {
 
 impl Segment {
     pub fn named(name: &impl ToString) -> Segment {
+        let name = template::as_written(&name.to_string());
         Segment {
-            text: name.to_string(),
-            names: vec![name.to_string()],
+            text: name.clone(),
+            names: vec![name],
             is_module: false,
         }
     }
@@ -56,7 +57,7 @@ impl Segment {
         };
         let trait_name = trait_.as_ref().map(|(name, _)| last_name(name));
         Segment {
-            text: spell(written),
+            text: template::as_written(&spell(written)),
             names: type_name(self_ty).into_iter().chain(trait_name).collect(),
             is_module: false,
         }

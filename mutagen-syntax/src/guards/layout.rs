@@ -30,13 +30,15 @@ impl Layout {
 
 /// Any macro may hold a jump. That is assumed only where the value cannot borrow from a temporary.
 fn may_jump(expr: &Expr) -> bool {
-    let is_opaque =
-        |expr: &Expr| matches!(expr, Expr::Macro(call) if shape::std_macro(&call.mac).is_none());
+    let is_opaque = shape::is_opaque_macro;
     let names = tokens::names_in(expr);
     names.contains("break")
         || names.contains("continue")
         || match expr {
-            Expr::Binary(_) => shape::contains(expr, is_opaque),
+            _ if is_opaque(expr) => true,
+            Expr::Binary(_) | Expr::If(_) => {
+                shape::contains(expr, is_opaque) || shape::has_fragment(expr)
+            }
             Expr::Macro(call) => shape::macro_arguments(&call.mac)
                 .iter()
                 .flatten()

@@ -5,23 +5,25 @@
 
 mod layout;
 mod operators;
+mod patterns;
 mod switch;
 mod wrap;
 
 pub use layout::Layout;
-pub use switch::{are_in, Runtime, Switch};
+pub use switch::{are_in, Runtime, Switch, EXPORTED_RUNTIME};
 
 use crate::functions::Code;
 use crate::macros::{Opened, Part};
 use crate::shape::{self, peel};
 use crate::site::NodeId;
-use crate::tokens::{self, Extent};
+use crate::tokens::{self, template, Extent};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned, ToTokens};
 use std::collections::{HashMap, HashSet};
+use std::mem;
 use switch::operand;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Arm, Block, Expr, Stmt};
+use syn::{Arm, Block, Expr, Pat, Stmt};
 
 /// All that is to be written into one function.
 pub struct Guards {
@@ -55,6 +57,8 @@ impl Guards {
         let mut writer = Writer {
             guards: self,
             macros,
+            conditions: Vec::new(),
+            missing_table: None,
         };
         match code {
             Code::Body(signature, body) => {
@@ -74,6 +78,14 @@ impl Guards {
                     **value = after(items, value, Span::mixed_site());
                 }
             }
+            Code::Lazy(value) => {
+                writer.needs_table(items);
+                writer.visit_expr_mut(value);
+            }
+            Code::Rule(block) => {
+                writer.needs_table(items);
+                writer.visit_block_mut(block);
+            }
         }
     }
 }
@@ -82,9 +94,35 @@ impl Guards {
 struct Writer {
     guards: Guards,
     macros: Opened,
+    /// For the parts of the pattern that is being written.
+    conditions: Vec<TokenStream>,
+    /// Outside any function, the statements to put round each outermost expression with guards.
+    missing_table: Option<TokenStream>,
 }
 
 impl Writer {
+    fn needs_table(&mut self, items: Option<TokenStream>) {
+        let enter = self.guards.runtime.enter();
+        self.missing_table = items.map(|items| quote!(#items #enter));
+    }
+
+    fn with_table(&mut self, expr: &mut Expr, table: TokenStream) {
+        if self.guards_any(|writer| writer.visit_expr_mut(expr)) {
+            let attrs = shape::replace_attributes(expr, Vec::new());
+            let value = operand(expr, Span::mixed_site());
+            let block = Block {
+                brace_token: syn::token::Brace(Span::mixed_site()),
+                stmts: vec![Stmt::Expr(Expr::Verbatim(quote!(#table #value)), None)],
+            };
+            *expr = Expr::Block(syn::ExprBlock {
+                attrs,
+                label: None,
+                block,
+            });
+        }
+        self.missing_table = Some(table);
+    }
+
     fn take(&mut self, host: NodeId) -> Vec<Switch> {
         let guarded = self.guards.hosts.remove(&host);
         guarded.map(|(_, switches)| switches).unwrap_or_default()
@@ -130,6 +168,13 @@ impl VisitMut for Writer {
         if matches!(expr, Expr::Group(_)) {
             return keep_grouping(expr);
         }
+        let is_value = |_: &mut _| match &*expr {
+            Expr::Macro(call) => !template::is_repetition(&shape::last_name(&call.mac.path)),
+            other => !shape::is_place(other),
+        };
+        if let Some(table) = self.missing_table.take_if(is_value) {
+            return self.with_table(expr, table);
+        }
         let id = NodeId::Expr(expr);
         let has_guards = self.guards_any(|writer| visit_mut::visit_expr_mut(writer, expr));
         let is_let_chain = shape::has_let(expr);
@@ -168,22 +213,31 @@ impl VisitMut for Writer {
     }
 
     fn visit_arm_mut(&mut self, arm: &mut Arm) {
+        let outer = mem::take(&mut self.conditions);
         visit_mut::visit_arm_mut(self, arm);
-        let switches = self.take(NodeId::Arm(arm));
-        wrap::arm(arm, &switches);
+        let mut conditions = mem::replace(&mut self.conditions, outer);
+        conditions.extend(self.take(NodeId::Arm(arm)).iter().map(wrap::arm));
+        patterns::restrict(&mut arm.pat, conditions);
+    }
+
+    fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        visit_mut::visit_pat_mut(self, pattern);
+        let switches = self.take(NodeId::Pattern(pattern));
+        self.conditions.extend(patterns::part(pattern, &switches));
     }
 
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
         let Some(mut arguments) = self.macros.take(call) else {
             return;
         };
-        let has_guards = self.guards_any(|writer| {
-            for part in &mut arguments.0 {
-                if let Part::Expr(expr, _) = part {
-                    writer.visit_expr_mut(expr);
-                }
+        let outer = mem::take(&mut self.conditions);
+        let has_guards = self.guards_any(|writer| arguments.visit(writer));
+        let mut conditions = mem::replace(&mut self.conditions, outer);
+        for part in &mut arguments.0 {
+            if let Part::Pattern(pattern) = part {
+                patterns::restrict(pattern, mem::take(&mut conditions));
             }
-        });
+        }
         if has_guards {
             call.tokens = arguments.into_token_stream();
         }

@@ -1,19 +1,26 @@
 //! What every guard is made of: the runtime's table for a function, and one mutant's place in it.
 
 use crate::edit::Edit;
+use crate::functions::Definition;
 use crate::mutation::Guard;
 use crate::shape::peel;
-use crate::tokens::{self, Extent};
+use crate::tokens::{self, template, Extent};
 use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::{Expr, ExprBinary};
 
 const TABLE: &str = "__MUTAGEN";
 
-/// How generated code names `mutagen-core`.
+/// The name under which a crate with exported macros passes the runtime on to its users.
+pub const EXPORTED_RUNTIME: &str = "__mutagen_runtime";
+
+/// How generated code names `mutagen-core`, and a function's table.
 #[derive(Clone)]
 pub struct Runtime {
     pub path: TokenStream,
+    table: String,
+    /// Guards cannot count on seeing the function's variables.
+    pub is_detached: bool,
 }
 
 impl Runtime {
@@ -21,12 +28,26 @@ impl Runtime {
         let name = Ident::new_raw(name, Span::mixed_site());
         Runtime {
             path: quote!(::#name::__private),
+            table: TABLE.to_owned(),
+            is_detached: false,
         }
+    }
+
+    /// For code in a macro's definition. Its table must not hide that of the caller's guards.
+    pub fn in_macro(&self, definition: &Definition, digest: &str) -> Self {
+        let mut runtime = self.clone();
+        runtime.table = format!("{TABLE}_{}", digest.to_uppercase());
+        if definition.is_exported {
+            let root = template::fragment("crate", definition.name.span());
+            let name = Ident::new(EXPORTED_RUNTIME, Span::mixed_site());
+            runtime.path = quote!(#root::#name::__private);
+        }
+        runtime
     }
 
     /// Declares the table of a function whose mutants have these ids.
     pub(super) fn table(&self, ids: &str) -> TokenStream {
-        let (runtime, table) = (&self.path, Ident::new(TABLE, Span::mixed_site()));
+        let (runtime, table) = (&self.path, Ident::new(&self.table, Span::mixed_site()));
         quote_spanned! {Span::mixed_site()=>
             static #table: #runtime::Function = #runtime::Function::new(#ids);
         }
@@ -34,7 +55,7 @@ impl Runtime {
 
     /// Begins a function or closure. After this, an idle guard only reads a local variable.
     pub(super) fn enter(&self) -> TokenStream {
-        let table = Ident::new(TABLE, Span::mixed_site());
+        let table = Ident::new(&self.table, Span::mixed_site());
         quote_spanned!(Span::mixed_site()=> let __mutagen = #table.enter();)
     }
 }
@@ -80,7 +101,9 @@ impl Switch {
         };
         match switch.guard {
             Guard::Assign(_) => switch.copy = host.clone(),
-            Guard::Replace => switch.copy = switch.edited(edit, host.clone()),
+            Guard::Replace | Guard::Attempt | Guard::Pattern => {
+                switch.copy = switch.edited(edit, host.clone())
+            }
             _ => {}
         }
         switch
@@ -107,7 +130,7 @@ impl Switch {
     }
 
     pub(super) fn table(&self) -> Ident {
-        Ident::new(TABLE, self.glue)
+        Ident::new(&self.runtime.table, self.glue)
     }
 
     /// The same code, with names that mean the same, at this mutant's landmark.
@@ -123,8 +146,11 @@ impl Switch {
 
     /// Whether this mutant is active or being recorded. It needs no call, which matters in unoptimised tests.
     pub(super) fn is_watched(&self) -> TokenStream {
-        let bit = &self.bit;
-        quote_spanned!(self.glue=> __mutagen & #bit != 0u64)
+        let (bit, table) = (&self.bit, self.table());
+        match self.runtime.is_detached {
+            true => quote_spanned!(self.glue=> #table.enter() & #bit != 0u64),
+            false => quote_spanned!(self.glue=> __mutagen & #bit != 0u64),
+        }
     }
 
     /// A call to one of the table's guards.

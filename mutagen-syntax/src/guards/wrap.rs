@@ -4,9 +4,10 @@ use super::layout::Layout;
 use super::operators::{assignment, binary_operator, comparison, logic, negation, unary_operator};
 use super::switch::{operand, Switch};
 use crate::mutation::Guard;
+use crate::shape;
 use proc_macro2::{Ident, TokenStream};
 use quote::{quote, quote_spanned, ToTokens};
-use syn::{Arm, Block, Expr, Lifetime, Pat, Stmt};
+use syn::{Block, Expr, Lifetime, Stmt};
 
 /// The statements by which a body's mutants act, as the function begins.
 pub fn on_entry(switches: &[Switch]) -> TokenStream {
@@ -38,11 +39,10 @@ pub fn branch(block: &mut Block, switches: &[Switch]) {
     }
 }
 
-pub fn arm(arm: &mut Arm, switches: &[Switch]) {
-    for mutant in switches {
-        let (is_on, pattern) = (mutant.is_on(), &arm.pat);
-        arm.pat = Pat::Verbatim(quote_spanned!(mutant.glue=> #pattern if !(#is_on)));
-    }
+/// The condition on which an arm is there.
+pub fn arm(mutant: &Switch) -> TokenStream {
+    let is_on = mutant.is_on();
+    quote_spanned!(mutant.glue=> !(#is_on))
 }
 
 /// Puts the guards of an expression round it, from the innermost out.
@@ -56,8 +56,12 @@ pub fn expr(expr: &mut Expr, switches: &[Switch], layout: Layout) {
             .filter(|mutant| is_kind(&mutant.guard))
             .collect::<Vec<_>>()
     };
-    let on_operands =
-        with(|guard| !matches!(guard, Guard::Replace | Guard::Skip | Guard::Force(_)));
+    let on_operands = with(|guard| {
+        !matches!(
+            guard,
+            Guard::Replace | Guard::Attempt | Guard::Skip | Guard::Force(_)
+        )
+    });
     let mut code = match (&*expr, &on_operands[..]) {
         (_, []) => operand(expr, first.glue),
         (Expr::Unary(unary), [mutant]) => unary_operator(unary, mutant),
@@ -70,6 +74,9 @@ pub fn expr(expr: &mut Expr, switches: &[Switch], layout: Layout) {
         },
         _ => unreachable!("only operators have their operands bound"),
     };
+    for mutant in with(|guard| matches!(guard, Guard::Attempt)) {
+        code = replacement(passed(code, mutant), mutant, layout);
+    }
     for mutant in with(|guard| matches!(guard, Guard::Replace)) {
         code = replacement(code, mutant, layout);
     }
@@ -86,7 +93,7 @@ pub fn expr(expr: &mut Expr, switches: &[Switch], layout: Layout) {
         first.glue
     };
     let code = Expr::Verbatim(code);
-    *expr = if matches!(expr, Expr::ForLoop(_)) {
+    *expr = if shape::is_block_like(expr) {
         let block = Block {
             brace_token: syn::token::Brace(first.glue),
             stmts: vec![Stmt::Expr(code, None)],
@@ -105,8 +112,20 @@ pub fn expr(expr: &mut Expr, switches: &[Switch], layout: Layout) {
     };
 }
 
+/// Records that a `?` met no error. If it does meet one, the evaluation is never seen to end.
+fn passed(attempt: TokenStream, mutant: &Switch) -> TokenStream {
+    let (index, is_watched, table) = (&mutant.index, mutant.is_watched(), mutant.table());
+    quote_spanned! {mutant.glue=>
+        match #attempt { __value => { if #is_watched { #table.saw(#index, !0, true); } __value } }
+    }
+}
+
 fn replacement(original: TokenStream, mutant: &Switch, layout: Layout) -> TokenStream {
-    let (is_on, copy) = (mutant.is_on(), &mutant.copy);
+    let is_on = match mutant.guard {
+        Guard::Attempt => mutant.ask("forces", quote!()),
+        _ => mutant.is_on(),
+    };
+    let copy = &mutant.copy;
     match layout {
         Layout::Branches => {
             quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { (#copy) })

@@ -5,7 +5,7 @@ use crate::tokens::names_in;
 use syn::Type;
 
 pub const OPERATOR: Operator = Operator {
-    name: crate::protocol::BODY_OPERATOR,
+    name: "body",
     family: "results",
     planted: Planted::ByDefault,
     about: "the function's body replaced by a value of its type",

@@ -17,38 +17,40 @@ fn find(site: &Site) -> Vec<Mutation> {
         Role::LoopCondition => &[false],
         _ => &[],
     };
+    values
+        .iter()
+        .filter_map(|&value| forced(site, value))
+        .collect()
+}
+
+/// The mutant that holds the site at this value, unless it is fixed already.
+pub fn forced(site: &Site, value: bool) -> Option<Mutation> {
     let is_fixed = |condition: &Expr| match condition {
         Expr::Macro(call) => call.mac.path.is_ident("cfg"),
         _ => matches!(condition, Expr::Lit(_)),
     };
-    let Some(condition) = site
+    let condition = site
         .expr()
-        .filter(|expr| !values.is_empty() && !shape::has_let(expr) && !is_fixed(expr))
-    else {
-        return vec![];
+        .filter(|expr| !shape::has_let(expr) && !is_fixed(expr))?;
+    let tier = match shape::assigns(condition) {
+        true => Tier::Flow,
+        false => Tier::Safe,
     };
-    let tier = if shape::assigns(condition) {
-        Tier::Flow
-    } else {
-        Tier::Safe
+    let evidence = match shape::is_pure(condition) {
+        true => Evidence::Proof,
+        false => Evidence::Values,
     };
-    let evidence = if shape::is_pure(condition) {
-        Evidence::Proof
-    } else {
-        Evidence::Values
+    let edit = match (site.function.may_fix_a_type(condition), value) {
+        (true, true) => edit!(condition => "(true || ", condition, ")"),
+        (true, false) => edit!(condition => "(false && (", condition, "))"),
+        (false, _) => edit!(condition => value.to_string()),
     };
-    let forced = |&value: &bool| {
-        let edit = match (site.function.may_fix_a_type(condition), value) {
-            (true, true) => edit!(condition => "(true || ", condition, ")"),
-            (true, false) => edit!(condition => "(false && (", condition, "))"),
-            (false, _) => edit!(condition => value.to_string()),
-        };
-        Mutation::new(edit, Guard::Force(value), tier)
-            .giving(evidence)
+    let mutation = Mutation::new(edit, Guard::Force(value), tier).giving(evidence);
+    Some(
+        mutation
             .probing(Probe::Forced(value))
-            .labelled(value.to_string())
-    };
-    values.iter().map(forced).collect()
+            .labelled(value.to_string()),
+    )
 }
 
 table! {

@@ -51,7 +51,7 @@ pub fn is_at_a_limit(value: u128) -> bool {
 }
 
 /// In the radix of the original, and with its suffix.
-fn spell(value: u128, original: &syn::LitInt) -> String {
+pub fn spell(value: u128, original: &syn::LitInt) -> String {
     let (text, suffix) = (original.to_string(), original.suffix());
     match text.get(..2) {
         Some("0x") if text.contains(char::is_uppercase) => format!("{value:#X}{suffix}"),

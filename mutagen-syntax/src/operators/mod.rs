@@ -54,7 +54,9 @@ mod jump;
 mod logic;
 mod match_arm;
 mod omitted_field;
+mod operand;
 mod parameter;
+mod pattern;
 mod range;
 mod regex;
 mod return_value;
@@ -63,8 +65,10 @@ mod string;
 mod swallowed_error;
 mod swapped_call;
 mod unary;
+mod unchecked;
 mod unwrapped_error;
 mod variable;
+mod variant;
 
 /// Where two make the same edit, the one that comes first at a node keeps it.
 pub const ALL: &[Operator] = &[
@@ -74,11 +78,14 @@ pub const ALL: &[Operator] = &[
     logic::OPERATOR,
     unary::OPERATOR,
     condition::OPERATOR,
+    operand::OPERATOR,
     empty_branch::OPERATOR,
     match_arm::OPERATOR,
+    pattern::OPERATOR,
     jump::OPERATOR,
     swapped_call::OPERATOR,
     dropped_call::OPERATOR,
+    unchecked::OPERATOR,
     deletion::OPERATOR,
     omitted_field::OPERATOR,
     integer::OPERATOR,
@@ -87,6 +94,7 @@ pub const ALL: &[Operator] = &[
     character::OPERATOR,
     string::OPERATOR,
     format_text::OPERATOR,
+    variant::OPERATOR,
     range::OPERATOR,
     body::OPERATOR,
     branch_result::OPERATOR,

@@ -19,7 +19,10 @@ fn find(site: &Site) -> Vec<Mutation> {
         // This is `fmt::Result`. Writing to a string cannot fail, so no test would tell.
         (_, _, Kind::Result(None)) => vec![],
         (Expr::Try(attempt), Role::Statement(Some(_)), _) => {
-            vec![Mutation::checked(edit!(expr => "_ = ", &*attempt.expr))]
+            vec![Mutation::on_error(
+                edit!(expr => "_ = ", &*attempt.expr),
+                attempt,
+            )]
         }
         (_, Role::Result, Kind::Result(_)) if shape::wrapped_in("Err", expr).is_some() => {
             let success = super::body::values_of(output).into_iter().take(1);

@@ -24,7 +24,7 @@ fn find(site: &Site) -> Vec<Mutation> {
         return vec![];
     }
     let edit = edit!(attempt.question_token => ".unwrap()");
-    vec![Mutation::checked(edit).speaking_of(&attempt.expr)]
+    vec![Mutation::on_error(edit, attempt)]
 }
 
 table! {

@@ -39,6 +39,8 @@ encoded! {
         pub unwatched: Vec<String>,
         /// The function must stay exactly as written.
         pub is_left_alone: bool,
+        /// Something evaluates it at compile time after all.
+        pub is_evaluated: bool,
     }
 }
 
@@ -55,6 +57,33 @@ encoded! {
         pub operators: OperatorChoice,
         /// Before edition 2021 a closure captures whole variables, and not their fields.
         pub captures_whole_variables: bool,
+        /// The `const fn`s and macro rules that nothing evaluates at compile time.
+        pub unevaluated: Vec<FunctionKey>,
+        pub declarations: Declarations,
+        /// A digest of the code that calls the item's macros, on which their withdrawals depend.
+        pub callers: String,
+    }
+}
+
+encoded! {
+    /// What the workspace declares, of the names that an item uses.
+    #[derive(Default)]
+    pub struct Declarations {
+        pub enums: Vec<Enum>,
+        /// Functions that are named like a capacity hint, and are none.
+        pub false_hints: Vec<String>,
+        /// Macros that declare variables or items for the code after them.
+        pub declaring_macros: Vec<String>,
+    }
+}
+
+encoded! {
+    pub struct Enum {
+        pub name: String,
+        /// Each variant's name, and its fields as written.
+        pub variants: Vec<(String, String)>,
+        /// The file imports variants of it.
+        pub is_imported: bool,
     }
 }
 

@@ -5,15 +5,16 @@ use super::encoding::encoded;
 /// Begins each record among the other lines that rustc prints.
 pub const RECORD_PREFIX: &str = "mutagen\t";
 
-/// The operator that replaces a function's whole body. Reports keep only an operator's name.
-pub const BODY_OPERATOR: &str = "body";
-
 encoded! {
     pub enum Record {
         /// The mutants that follow are in this function.
         Function(function: Function),
         Mutant(mutant: Mutant),
-        /// The ids of mutants that a `cfg` has compiled out.
+        /// The line and name of a macro call in that function, whose arguments could not be read.
+        Unread(call: (u32, String)),
+        /// The digest of a function in a macro, which is being expanded.
+        Expanded(digest: String),
+        /// The ids of mutants, and digests of functions, that a `cfg` has compiled out.
         Absent(ids: Vec<String>),
         /// The file and line of a mark that the runner's attribute did not take over.
         Unseen(mark: (String, u32)),
@@ -28,6 +29,12 @@ encoded! {
         pub region: Region,
         /// Changes with any change to the code.
         pub digest: String,
+        /// It is a function with statements, so that having no mutant is worth a word.
+        pub has_statements: bool,
+        /// It is in a macro, and is compiled only if a [`Record::Expanded`] says so.
+        pub awaits_expansion: bool,
+        /// Its guards compile only if nothing evaluates it at compile time.
+        pub assumes_run_time: bool,
     }
 }
 
@@ -133,5 +140,9 @@ encoded! {
         Forced(value: bool),
         /// Those of the two sides of a comparison.
         Sides(sides: (Region, Region)),
+        /// Whether a pattern matches as written, and with the edit.
+        Matches,
+        /// They are the same each time that a `?` meets no error.
+        Errors,
     }
 }

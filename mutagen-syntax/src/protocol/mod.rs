@@ -4,10 +4,12 @@
 //! [`Instructions`] in a variable. The macro answers with [`Record`]s: on rustc's output, or under
 //! plain `cargo test` in the binary's registry.
 
+mod effect;
 mod encoding;
 mod instructions;
 mod listing;
 
+pub use effect::{effect_of, Effect};
 pub use encoding::{decode, encode};
 pub use instructions::*;
 pub use listing::*;

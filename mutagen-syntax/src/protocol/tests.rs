@@ -27,8 +27,13 @@ fn every_record_reads_back_as_written() {
         path: String::new(),
         region: region(1, 2, 3),
         digest: "d".into(),
+        has_statements: true,
+        awaits_expansion: false,
+        assumes_run_time: true,
     }));
     assert_round_trip(Record::Absent(vec!["a".into(), "b".into()]));
+    assert_round_trip(Record::Unread((7, "name".into())));
+    assert_round_trip(Record::Expanded("d".into()));
     assert_round_trip(Record::Unseen((AWKWARD.into(), 7)));
     let sides = Probe::Sides((region(1, 1, 2), region(1, 5, 6)));
     for probe in [Probe::Results, Probe::Forced(false), sides] {
@@ -62,6 +67,7 @@ fn instructions_and_requests_read_back_as_written() {
         mutants: vec!["m".into()],
         unwatched: vec!["u".into()],
         is_left_alone: true,
+        is_evaluated: false,
     };
     assert_round_trip(Instructions::default());
     assert_round_trip(Instructions {

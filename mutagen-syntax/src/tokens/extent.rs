@@ -1,5 +1,6 @@
 //! The positions of tokens.
 
+use super::template;
 use crate::protocol::{Point, Region};
 use proc_macro2::{Delimiter, LineColumn, Span, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -53,11 +54,14 @@ pub struct Extent {
 
 impl Extent {
     pub fn of(node: &impl ToTokens) -> Extent {
-        let mut trees = node.to_token_stream().into_iter();
-        let first = trees.next().expect("a node has tokens");
+        let trees = Vec::from_iter(node.to_token_stream());
+        let last = match &trees[..] {
+            [.., TokenTree::Ident(name), end, _] if template::is_repetition(name) => end,
+            _ => trees.last().expect("a node has tokens"),
+        };
         Extent {
-            last: trees.last().unwrap_or_else(|| first.clone()),
-            first,
+            first: trees[0].clone(),
+            last: last.clone(),
         }
     }
 
@@ -70,11 +74,22 @@ impl Extent {
     }
 
     pub fn start(&self) -> Point {
-        start_of(self.first_span())
+        let mut start = start_of(self.first_span());
+        if matches!(&self.first, TokenTree::Ident(name) if template::is_fragment(name)) {
+            start.column -= "$".len() as u32;
+        }
+        start
     }
 
     pub fn end(&self) -> Point {
-        end_of(self.last_span())
+        let mut end = end_of(self.last_span());
+        // A negative literal in a pattern has only the span of its sign.
+        if let TokenTree::Literal(number) = &self.last {
+            if number.span().source_text().is_some_and(|text| text == "-") {
+                end.column += number.to_string().trim_start_matches('-').len() as u32;
+            }
+        }
+        end
     }
 
     pub fn region(&self) -> Region {

@@ -2,6 +2,7 @@
 
 mod digest;
 mod extent;
+pub mod template;
 
 pub use digest::Digest;
 pub use extent::{end_of, start_of, Extent, Landmarks, Spans};

@@ -25,10 +25,10 @@ fn describe(error: Diagnostic, root: &Path) -> CompilerError {
     spans.sort_by_key(|span| !span.is_primary);
     spans.extend(error.children.iter().flat_map(|child| &child.spans));
     spans.retain(|span| span.suggested_replacement.is_none());
-    let spots = spans.into_iter().filter_map(|span| {
-        let mut call_sites =
+    let spots = spans.into_iter().flat_map(|span| {
+        let call_sites =
             std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
-        call_sites.find_map(|span| spot(span, root))
+        call_sites.filter_map(|span| spot(span, root))
     });
     let mut message = error.message.clone();
     for note in error

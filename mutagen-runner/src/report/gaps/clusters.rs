@@ -2,11 +2,11 @@
 //! to be untested.
 
 use super::Kind;
-use super::effect::{Effect, effect_of};
 use crate::layout::{Branch, BranchKind, Layout, encloses};
 use crate::report::MutantResult;
 use crate::source::Location;
 use crate::verdict::{Cause, Status};
+use mutagen_syntax::protocol::{Effect, effect_of};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 

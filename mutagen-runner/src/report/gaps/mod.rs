@@ -4,7 +4,6 @@
 //! a file's clusters, and `sentence` says what each gap is. All of it is a function of the report.
 
 mod clusters;
-mod effect;
 mod grouping;
 mod sentence;
 #[cfg(test)]

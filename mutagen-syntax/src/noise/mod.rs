@@ -1,8 +1,15 @@
 //! The third pass: drops the mutants of code that no reasonable test checks, such as logging,
 //! messages, capacity hints and tables of data, and of `unsafe` code.
 
+mod futile;
+#[cfg(test)]
+mod tests;
+
+pub use futile::is_futile;
+
 use crate::find::Found;
 use crate::functions::{Code, Function, Surroundings};
+use crate::macros;
 use crate::mutation::Guard;
 use crate::nodes::Placed;
 use crate::protocol::Instructions;
@@ -14,7 +21,7 @@ use quote::ToTokens;
 use std::collections::{HashMap, HashSet};
 use syn::{Block, Expr, Path, Safety, Stmt};
 
-const HINTS: &[&str] = &[
+pub const HINTS: &[&str] = &[
     "with_capacity",
     "with_capacity_and_hasher",
     "with_capacity_in",
@@ -30,6 +37,17 @@ const LOGGING_MACROS: &[&str] = &[
     "trace", "debug", "info", "warn", "error", "log", "event", "dbg",
 ];
 
+/// Methods whose arguments are a message.
+const MESSAGES: &[&str] = &[
+    "expect",
+    "expect_err",
+    "context",
+    "with_context",
+    "wrap_err",
+    "wrap_err_with",
+    "instrument",
+];
+
 /// A constant with more literals than this is data, and most likely generated.
 const MOST_LITERALS: usize = 100;
 
@@ -37,7 +55,11 @@ const MOST_LITERALS: usize = 100;
 pub fn is_all_noise(function: &Function, here: &Surroundings, instructions: &Instructions) -> bool {
     here.is_in_debug_impl
         || match &function.code {
-            Code::Constant(value) => is_table(value),
+            Code::Constant(value) | Code::Lazy(value) => is_table(value),
+            Code::Rule(_) => here
+                .path
+                .last()
+                .is_some_and(|name| macros::has_quiet_name(&name.text)),
             // Like a capacity, a size hint only makes things faster.
             Code::Body(signature, _) => {
                 let is_unsafe = matches!(signature.safety, Safety::Unsafe(_));
@@ -46,17 +68,53 @@ pub fn is_all_noise(function: &Function, here: &Surroundings, instructions: &Ins
         }
 }
 
-pub fn filter(found: &mut Vec<Found>, nodes: &[Placed], instructions: &Instructions) {
-    let quiet = quiet_nodes(nodes, instructions);
-    found.retain(
-        |found| match (nodes[found.node].node, &found.mutation.guard) {
-            _ if quiet[found.node] != Quiet::No => false,
+/// The calls to leave alone.
+pub struct Filter<'a> {
+    instructions: &'a Instructions,
+    hints: Vec<&'static str>,
+    messages: &'static [&'static str],
+}
+
+impl<'a> Filter<'a> {
+    pub fn new(instructions: &'a Instructions, false_hints: &[String]) -> Self {
+        let is_hint = |name: &&str| !false_hints.iter().any(|other| other == name);
+        let hints = HINTS.iter().copied().filter(is_hint).collect();
+        Filter {
+            instructions,
+            hints,
+            messages: MESSAGES,
+        }
+    }
+
+    /// The filter of version 0.1.0. Twins are numbered among the mutants that it lets through.
+    pub fn first_released(instructions: &'a Instructions) -> Self {
+        Filter {
+            messages: &MESSAGES[..2],
+            ..Filter::new(instructions, &[])
+        }
+    }
+
+    /// For each mutant, whether it is noise.
+    pub fn judge(&self, found: &[Found], nodes: &[Placed]) -> Vec<bool> {
+        let quiet = quiet_nodes(nodes, self);
+        let is_noise = |found: &Found| match (nodes[found.node].node, &found.mutation.guard) {
+            _ if quiet[found.node] != Quiet::No => true,
             (Node::Body(block), Guard::Return(_)) | (Node::Branch(block, _), _) => {
-                !is_only_noise(block, &instructions.skipped_calls)
+                is_only_noise(block, self)
             }
-            _ => true,
-        },
-    );
+            _ => false,
+        };
+        found.iter().map(is_noise).collect()
+    }
+
+    /// The nodes that are not noise.
+    pub fn audible<'n, 'code>(&self, nodes: &'n [Placed<'code>]) -> Vec<&'n Placed<'code>> {
+        let judged = nodes.iter().zip(quiet_nodes(nodes, self));
+        judged
+            .filter(|(_, quiet)| *quiet == Quiet::No)
+            .map(|(placed, _)| placed)
+            .collect()
+    }
 }
 
 /// How much of a node is noise.
@@ -68,17 +126,16 @@ enum Quiet {
     All,
 }
 
-fn quiet_nodes(nodes: &[Placed], instructions: &Instructions) -> Vec<Quiet> {
-    let skipped = &instructions.skipped_calls;
+fn quiet_nodes(nodes: &[Placed], filter: &Filter) -> Vec<Quiet> {
     let hints = match nodes.first().map(|first| first.node) {
-        Some(Node::Body(body)) => hint_variables(body),
+        Some(Node::Body(body)) => hint_variables(body, &filter.hints),
         _ => HashSet::new(),
     };
     let own = |node| match node {
-        Node::Expr(Expr::Unsafe(_)) if !instructions.mutate_unsafe => Quiet::All,
-        Node::Expr(call @ Expr::MethodCall(_)) if is_skipped_call(call, skipped) => Quiet::Call,
-        Node::Expr(expr) if is_skipped_call(expr, skipped) => Quiet::All,
-        Node::Expr(expr) if decides_only_noise(expr, skipped) => Quiet::All,
+        Node::Expr(Expr::Unsafe(_)) if !filter.instructions.mutate_unsafe => Quiet::All,
+        Node::Expr(call @ Expr::MethodCall(_)) if is_skipped_call(call, filter) => Quiet::Call,
+        Node::Expr(expr) if is_skipped_call(expr, filter) => Quiet::All,
+        Node::Expr(expr) if decides_only_noise(expr, filter) => Quiet::All,
         // A number that is only there to size a buffer.
         Node::Local(local) if !hints.is_disjoint(&tokens::names_in(&local.pat)) => Quiet::All,
         _ => Quiet::No,
@@ -89,7 +146,9 @@ fn quiet_nodes(nodes: &[Placed], instructions: &Instructions) -> Vec<Quiet> {
         let is_inherited = |parent: usize| match (quiet[parent], nodes[parent].node) {
             (Quiet::All, _) => true,
             (Quiet::Call, _) => is_argument,
-            (_, Node::Expr(Expr::MethodCall(call))) => is_argument && takes_message(&call.method),
+            (_, Node::Expr(Expr::MethodCall(call))) => {
+                is_argument && filter.messages.iter().any(|name| call.method == name)
+            }
             _ => false,
         };
         let is_inherited = placed.parent.is_some_and(is_inherited);
@@ -114,26 +173,26 @@ fn is_table(constant: &Expr) -> bool {
 }
 
 /// Whether this is a call to leave alone, with its arguments.
-fn is_skipped_call(expr: &Expr, skipped: &[String]) -> bool {
+fn is_skipped_call(expr: &Expr, filter: &Filter) -> bool {
     match peel(expr) {
-        Expr::Call(call) => shape::callee(call).is_some_and(|path| is_skipped_path(path, skipped)),
-        Expr::MethodCall(call) => is_skipped_path(&call.method.clone().into(), skipped),
-        Expr::Macro(call) => is_skipped_macro(&call.mac.path, skipped),
+        Expr::Call(call) => shape::callee(call).is_some_and(|path| is_skipped_path(path, filter)),
+        Expr::MethodCall(call) => is_skipped_path(&call.method.clone().into(), filter),
+        Expr::Macro(call) => is_skipped_macro(&call.mac.path, filter),
         Expr::Try(syn::ExprTry { expr, .. }) | Expr::Await(syn::ExprAwait { base: expr, .. }) => {
-            is_skipped_call(expr, skipped)
+            is_skipped_call(expr, filter)
         }
         _ => false,
     }
 }
 
-fn is_skipped_macro(path: &Path, skipped: &[String]) -> bool {
+fn is_skipped_macro(path: &Path, filter: &Filter) -> bool {
     let name = last_name(path);
     LOGGING_MACROS.contains(&name.as_str())
         || name.starts_with("debug_assert")
-        || is_skipped_path(path, skipped)
+        || is_skipped_path(path, filter)
 }
 
-fn is_skipped_path(path: &Path, skipped: &[String]) -> bool {
+fn is_skipped_path(path: &Path, filter: &Filter) -> bool {
     let names: Vec<String> = path
         .segments
         .iter()
@@ -150,29 +209,27 @@ fn is_skipped_path(path: &Path, skipped: &[String]) -> bool {
     names.len() > 1 && ["log", "tracing"].contains(&names[0].as_str())
         || names
             .last()
-            .is_some_and(|name| HINTS.contains(&name.as_str()))
-        || skipped.iter().any(|call| ends_with(call))
-}
-
-/// Whether a method's arguments are the message of a panic.
-fn takes_message(method: &syn::Ident) -> bool {
-    method == "expect" || method == "expect_err"
+            .is_some_and(|name| filter.hints.contains(&name.as_str()))
+        || filter
+            .instructions
+            .skipped_calls
+            .iter()
+            .any(|call| ends_with(call))
 }
 
 /// Whether a block has statements, and all of them are skipped calls.
-fn is_only_noise(block: &Block, skipped: &[String]) -> bool {
+fn is_only_noise(block: &Block, filter: &Filter) -> bool {
     !block.stmts.is_empty()
         && block.stmts.iter().all(|statement| match statement {
-            Stmt::Macro(call) => is_skipped_macro(&call.mac.path, skipped),
-            Stmt::Expr(expr, Some(_)) => is_skipped_call(expr, skipped),
-            Stmt::Expr(expr @ Expr::Macro(_), None) => is_skipped_call(expr, skipped),
-            Stmt::Expr(expr, None) => decides_only_noise(expr, skipped),
+            Stmt::Expr(expr, Some(_)) => is_skipped_call(expr, filter),
+            Stmt::Expr(expr @ Expr::Macro(_), None) => is_skipped_call(expr, filter),
+            Stmt::Expr(expr, None) => decides_only_noise(expr, filter),
             _ => false,
         })
 }
 
 /// An `if` that only decides whether to log, say. Its condition must do no work of its own.
-fn decides_only_noise(expr: &Expr, skipped: &[String]) -> bool {
+fn decides_only_noise(expr: &Expr, filter: &Filter) -> bool {
     let Expr::If(choice) = expr else { return false };
     let takes_arguments = |expr: &Expr| match expr {
         Expr::Call(_) => true,
@@ -180,18 +237,18 @@ fn decides_only_noise(expr: &Expr, skipped: &[String]) -> bool {
         _ => false,
     };
     !shape::contains(&choice.cond, takes_arguments)
-        && is_only_noise(&choice.then_branch, skipped)
+        && is_only_noise(&choice.then_branch, filter)
         && choice
             .else_branch
             .as_ref()
             .is_none_or(|(_, other)| match &**other {
-                Expr::Block(other) => is_only_noise(&other.block, skipped),
-                other => decides_only_noise(other, skipped),
+                Expr::Block(other) => is_only_noise(&other.block, filter),
+                other => decides_only_noise(other, filter),
             })
 }
 
 /// The variables that a body mentions only where it declares them and in capacity hints.
-fn hint_variables(body: &Block) -> HashSet<String> {
+fn hint_variables(body: &Block, hints: &[&str]) -> HashSet<String> {
     let (mut mentions, mut in_hints) = (HashMap::<String, usize>::new(), Vec::new());
     let mut after_hint = false;
     tokens::walk(body.to_token_stream(), &mut |tree| {
@@ -204,7 +261,7 @@ fn hint_variables(body: &Block) -> HashSet<String> {
         } else {
             String::new()
         };
-        after_hint = HINTS.contains(&name.as_str());
+        after_hint = hints.contains(&name.as_str());
         *mentions.entry(name).or_default() += 1;
     });
     let is_only_hint = |name: &&String| {

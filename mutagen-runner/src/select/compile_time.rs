@@ -1,0 +1,308 @@
+//! Finds, by their names, the `const fn`s and macros that something may evaluate at compile time.
+//! The rest can hold guards. Where this misses one, rustc's error brings it to light.
+
+use super::sources::{self, is};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+#[derive(Default)]
+pub struct Uses {
+    definitions: Vec<Definition>,
+    /// Calls that are made at compile time, whatever is mutated.
+    roots: Vec<Call>,
+}
+
+/// A `const fn`, or a macro, whose name has its `!`.
+struct Definition {
+    file: PathBuf,
+    line: u32,
+    name: String,
+    owner: Option<String>,
+    calls: Vec<Call>,
+}
+
+#[derive(Clone)]
+struct Call {
+    name: String,
+    owner: Owner,
+}
+
+#[derive(Clone)]
+enum Owner {
+    None,
+    Type(String),
+    Unknown,
+}
+
+/// When some code runs.
+#[derive(Clone, Copy)]
+enum Time {
+    Compile,
+    Run,
+    /// Whenever the definition with this index does.
+    With(usize),
+}
+
+impl Uses {
+    pub fn below(root: &Path) -> Uses {
+        let mut uses = Uses::default();
+        for (file, text) in sources::below(root, &["rs", "md"]) {
+            uses.add(file.strip_prefix(root).unwrap_or(&file), &text);
+        }
+        uses
+    }
+
+    fn add(&mut self, file: &Path, text: &str) {
+        let mut prose = text.to_owned();
+        if file.extension().is_some_and(|it| it == "rs") {
+            self.scan(sources::tokens(text), Time::Compile, file, None);
+            let lines = text.lines().map(str::trim_start);
+            let comments =
+                lines.filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
+            prose = Vec::from_iter(comments).join("\n");
+        }
+        for example in prose.split("```").skip(1).step_by(2) {
+            self.scan(sources::tokens(example), Time::Run, Path::new(""), None);
+        }
+    }
+
+    /// `is_chosen` is given a `const fn`'s file and line. One that is not chosen stays `const`.
+    pub fn evaluated(&self, is_chosen: impl Fn(&Path, u32) -> bool) -> Evaluated<'_> {
+        let stays = |it: &Definition| !it.name.ends_with('!') && !is_chosen(&it.file, it.line);
+        let mut found = Vec::from_iter(self.definitions.iter().map(stays));
+        let staying = self.definitions.iter().filter(|it| stays(it));
+        let mut calls = Vec::from_iter(self.roots.iter().chain(staying.flat_map(|it| &it.calls)));
+        while let Some(call) = calls.pop() {
+            for (definition, is_found) in self.definitions.iter().zip(&mut found) {
+                if !*is_found && call.may_reach(definition) {
+                    *is_found = true;
+                    calls.extend(&definition.calls);
+                }
+            }
+        }
+        let found = self
+            .definitions
+            .iter()
+            .zip(found)
+            .filter(|(_, is_found)| *is_found);
+        let mut evaluated = Evaluated::default();
+        for (definition, _) in found {
+            evaluated
+                .functions
+                .insert((&definition.file, definition.line));
+            evaluated.macros.extend(definition.name.strip_suffix('!'));
+        }
+        evaluated
+    }
+
+    fn define(&mut self, name: &TokenTree, suffix: &str, file: &Path, owner: Option<&str>) -> Time {
+        self.definitions.push(Definition {
+            file: file.to_owned(),
+            line: name.span().start().line as u32,
+            name: format!("{name}{suffix}"),
+            owner: owner.map(String::from),
+            calls: Vec::new(),
+        });
+        Time::With(self.definitions.len() - 1)
+    }
+
+    fn scan(&mut self, code: TokenStream, time: Time, file: &Path, owner: Option<&str>) {
+        let trees = Vec::from_iter(code);
+        let is_block = |tree: &TokenTree| matches!(tree, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
+        // The time of the next block, the type that it is for, and the time of the rest of the statement.
+        let (mut next_block, mut next_owner, mut now) = (None, None, time);
+        for (at, tree) in trees.iter().enumerate() {
+            let before = |steps: usize, text| at >= steps && is(&trees[at - steps], text);
+            match &trees[at..] {
+                [TokenTree::Group(group), ..] => {
+                    let (mut time, mut inner) = (now, None);
+                    if is_block(tree) || before(3, "macro_rules") {
+                        (time, inner) = (next_block.take().unwrap_or(now), next_owner.take());
+                    }
+                    let mut content = Vec::from_iter(group.stream());
+                    if content
+                        .first()
+                        .is_some_and(|first| is(first, "|") || is(first, "move"))
+                    {
+                        time = Time::Run;
+                    }
+                    let semicolon = content.iter().position(|it| is(it, ";"));
+                    if let Some(at) = semicolon
+                        .filter(|_| group.delimiter() == Delimiter::Bracket && !before(1, "!"))
+                    {
+                        self.scan(
+                            content.drain(at + 1..).collect(),
+                            Time::Compile,
+                            file,
+                            owner,
+                        );
+                    }
+                    let inner: Option<String> = inner;
+                    self.scan(
+                        content.into_iter().collect(),
+                        time,
+                        file,
+                        inner.as_deref().or(owner),
+                    );
+                }
+                [_, _, name, ..] if is(tree, "macro_rules") => {
+                    next_block = Some(self.define(name, "!", file, None))
+                }
+                [_, name, ..] if is(tree, "fn") && !matches!(name, TokenTree::Group(_)) => {
+                    now = time;
+                    next_block = Some(match (1..=4).any(|steps| before(steps, "const")) {
+                        true => self.define(name, "", file, owner),
+                        false => Time::Run,
+                    });
+                }
+                [_, next, ..] if is(tree, "const") && is_block(next) => {
+                    next_block = Some(Time::Compile)
+                }
+                _ if is(tree, "enum") => next_block = Some(Time::Compile),
+                _ if (is(tree, "const") || is(tree, "static"))
+                    && !before(1, "'")
+                    && !before(1, "*") =>
+                {
+                    now = Time::Compile
+                }
+                _ if is(tree, ";") => (next_block, next_owner, now) = (None, None, time),
+                header if is(tree, "impl") && next_block.is_none() => {
+                    next_owner =
+                        implemented_type(header.split(is_block).next().unwrap_or_default());
+                }
+                [TokenTree::Ident(_), ..] if !before(1, "fn") => {
+                    let Some(call) = Call::at(&trees, at, owner) else {
+                        continue;
+                    };
+                    let is_assertion = ["const_", "static_"]
+                        .iter()
+                        .any(|it| call.name.starts_with(it));
+                    if is_assertion && call.name.ends_with('!') {
+                        now = Time::Compile;
+                    }
+                    match now {
+                        Time::Compile => self.roots.push(call),
+                        Time::With(definition) => self.definitions[definition].calls.push(call),
+                        Time::Run => {}
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Evaluated<'a> {
+    /// By file and line.
+    pub functions: HashSet<(&'a Path, u32)>,
+    pub macros: HashSet<&'a str>,
+}
+
+impl Call {
+    fn at(trees: &[TokenTree], at: usize, own_type: Option<&str>) -> Option<Call> {
+        let name = match &trees[at..] {
+            [name, bang, TokenTree::Group(_), ..] if is(bang, "!") => format!("{name}!"),
+            [name, TokenTree::Group(list), ..] if list.delimiter() == Delimiter::Parenthesis => {
+                name.to_string()
+            }
+            [name, colon, _, angle, ..] if is(colon, ":") && is(angle, "<") => name.to_string(),
+            _ => return None,
+        };
+        let owner = match &trees[..at] {
+            [.., path, colon, other] if is(colon, ":") && is(other, ":") => {
+                match path.to_string() {
+                    path if path == "Self" => {
+                        own_type.map_or(Owner::Unknown, |it| Owner::Type(it.into()))
+                    }
+                    path if path.starts_with(char::is_uppercase) => Owner::Type(path),
+                    _ => Owner::Unknown,
+                }
+            }
+            [.., dot] if is(dot, ".") => Owner::Unknown,
+            _ => Owner::None,
+        };
+        Some(Call { name, owner })
+    }
+
+    fn may_reach(&self, definition: &Definition) -> bool {
+        self.name == definition.name
+            && match &self.owner {
+                Owner::None => definition.owner.is_none(),
+                Owner::Type(name) => definition.owner.as_ref() == Some(name),
+                Owner::Unknown => true,
+            }
+    }
+}
+
+/// The last name outside angle brackets, before any `where`.
+fn implemented_type(header: &[TokenTree]) -> Option<String> {
+    let (mut depth, mut name) = (0, None);
+    for tree in header.iter().take_while(|tree| !is(tree, "where")) {
+        depth += i32::from(is(tree, "<")) - i32::from(is(tree, ">"));
+        if depth == 0 && matches!(tree, TokenTree::Ident(_)) {
+            name = Some(tree.to_string());
+        }
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DEFINITIONS: &str = "const fn one() { two() }
+        pub const unsafe fn two() {}
+        impl<T> A<T> where T: B { const fn new() { Self::get() }
+            const fn get() {} }
+        impl B { const fn new() {} }
+        macro_rules! m { () => { two(); fn f() { one() } } }
+    ";
+
+    /// The lines of the definitions that this code has evaluated.
+    fn evaluated(code: &str) -> Vec<u32> {
+        let mut uses = Uses::default();
+        uses.add(Path::new("a.rs"), DEFINITIONS);
+        uses.add(Path::new("b.rs"), code);
+        let found = uses.evaluated(|file, _| file == "a.rs").functions;
+        (1..=6)
+            .filter(|line| found.contains(&(Path::new("a.rs"), *line)))
+            .collect()
+    }
+
+    #[test]
+    fn what_a_constant_calls_is_evaluated_and_so_is_what_that_calls() {
+        for (code, lines) in [
+            ("const N: u8 = one();", &[1, 2][..]),
+            ("static S: A = A::new();", &[3, 4]),
+            ("const N: u8 = <T>::new();", &[3, 4, 5]),
+            ("struct S([u8; x.get::<T>()]);", &[4]),
+            ("const N: u8 = m!();", &[2, 6]),
+            ("const fn unchosen() { two() }", &[2]),
+            ("fn f() { one(); const N: u8 = two(); B::new() }", &[2]),
+            ("fn f() { g(const { two() }, one()) }", &[2]),
+            ("fn f() { [one(); two()] }", &[2]),
+            ("fn f() { enum E { A = two() } one() }", &[2]),
+            ("fn f() { const_assert!(two()); one() }", &[2]),
+            (
+                "/// ```\n/// # const N: u8 = two();\n/// one();\n/// ```\nfn f() {}",
+                &[2],
+            ),
+        ] {
+            assert_eq!(evaluated(code), lines, "{code}");
+        }
+    }
+
+    #[test]
+    fn a_call_at_run_time_or_to_a_namesake_is_not() {
+        for code in [
+            "fn f(s: &'static str, p: *const u8) { one(); m!(); vec![0; two()] }",
+            "static S: Lazy = Lazy::new(|| one());",
+            "const N: u8 = Other::new(get());",
+            "trait T { fn one(); }",
+        ] {
+            assert_eq!(evaluated(code), [0; 0], "{code}");
+        }
+    }
+}

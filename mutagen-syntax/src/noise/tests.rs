@@ -1,0 +1,132 @@
+use crate::testing::{assert_edits, Case};
+
+#[test]
+fn logging_messages_and_hints_have_no_mutants() {
+    assert_edits("arithmetic condition deletion body", &[
+(r#"log::record(a + b); tracing::f(a + b)?; info!("{}", a + b); debug_assert!(a);"#, &[]),
+(r#"if a + b > c.len() { warn!("w"); } else if d { log::f().await; } else { dbg!(a) }"#, &[]),
+(r#"fn f() -> ! { if g(a) { warn!("w"); } }"#, &["g(a) → true", "g(a) → false"]),
+(r#"fn f() -> ! { if a { warn!("w"); } else { b } }"#, &["a → true", "a → false"]),
+("fn f() -> ! { (a + b).expect(c - d).with_context(|| e - f) }", &["+ → -"]),
+("fn f() -> ! { let n = a + b; let m = c - d; g(Vec::with_capacity(n), w.reserve(m), m) }", &["- → +"]),
+("fn f() -> ! { (a + b).reserve(c - d) }", &["+ → -"]),
+("fn size_hint() { a + b }", &[]),
+("impl Debug for T { fn fmt() { a + b } }", &[]),
+("unsafe fn f() { a + b }", &[]),
+("fn f() -> ! { unsafe { a + b } }", &[]),
+]);
+}
+
+#[test]
+fn a_boundary_that_a_condition_rules_out_is_not_moved() {
+    assert_edits(
+        "comparison",
+        &[
+            ("if a != b { return a > b; }", &["!= → ==", "> → <="]),
+            (
+                "if a.len() == b {} else if b < a.len() {}",
+                &["== → !=", "< → >="],
+            ),
+            ("if a == b {} else { a >= b }", &["== → !=", ">= → <"]),
+            (
+                "(c && a != b && a < b, a == b || a < b)",
+                &["!= → ==", "< → >=", "== → !=", "< → >="],
+            ),
+            ("a == b && a < b", &["== → !=", "< → <=", "< → >="]),
+            (
+                "if a != b { a += 1; a < b }",
+                &["!= → ==", "< → <=", "< → >="],
+            ),
+            (
+                "if a != b { while a < b {} }",
+                &["!= → ==", "< → <=", "< → >="],
+            ),
+            ("if a != c { a < b }", &["!= → ==", "< → <=", "< → >="]),
+            ("if a != g() { a < g() }", &["!= → ==", "< → <=", "< → >="]),
+            (
+                "if a != b {} else { a < b }",
+                &["!= → ==", "< → <=", "< → >="],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_body_is_not_replaced_by_another_spelling_of_itself() {
+    assert_edits(
+        "body",
+        &[
+            ("fn f() -> Duration { Duration::from_secs(0) }", &[]),
+            (
+                "fn f() -> T { T { a: false, b: (None, T::ZERO), c: Bag(vec![]), d: &[] } }",
+                &[],
+            ),
+            (
+                r#"fn f() -> String { "".to_string() }"#,
+                &[r#"{ "".to_string() } → { String::from("xyzzy") }"#],
+            ),
+            ("fn f() -> u32 { u32::MIN }", &["{ u32::MIN } → { 1 }"]),
+            (
+                "fn f() -> T { i32::MIN }",
+                &["{ i32::MIN } → { Default::default() }"],
+            ),
+            (
+                "fn f() -> Option<u8> { Some(0) }",
+                &["{ Some(0) } → { None }"],
+            ),
+            (
+                "fn f() -> T { T(1) }",
+                &["{ T(1) } → { Default::default() }"],
+            ),
+            ("const fn f() -> T { T(1) }", &[]),
+        ],
+    );
+}
+
+#[test]
+fn a_mere_check_has_one_mutant() {
+    assert_edits(
+        "deletion swallowed_error",
+        &[(
+            "fn f() -> Result<T, E> { check_size(a)?; b.validate()?; }",
+            &[
+                "check_size(a)? → _ = check_size(a)",
+                "b.validate()? → _ = b.validate()",
+            ],
+        )],
+    );
+}
+
+#[test]
+fn a_table_of_data_has_no_mutants() {
+    let count = |items: usize, last: &str| {
+        let table = format!("static T: T = [{}{last}];", "0, ".repeat(items));
+        Case::new(&table).only("integer").mutants().len()
+    };
+    assert_eq!(
+        [count(100, ""), count(101, ""), count(101, "|| a")],
+        [100, 0, 101]
+    );
+}
+
+#[test]
+fn the_settings_add_calls_to_skip_and_bring_in_unsafe_code() {
+    let mut case =
+        Case::new("m::f(a + b); f(a - b); own!(a * b); unsafe { a / b }").only("arithmetic");
+    case.instructions.skipped_calls = vec!["m::f".into(), "own!".into()];
+    case.instructions.mutate_unsafe = true;
+    assert_eq!(case.edits(), ["- → +", "/ → *"]);
+}
+
+#[test]
+fn neither_more_noise_nor_less_renumbers_a_twin() {
+    let ids = |code, false_hints: &[String]| {
+        let mut case = Case::new(code).only("arithmetic");
+        case.request.declarations.false_hints = false_hints.to_vec();
+        Vec::from_iter(case.mutants().into_iter().map(|mutant| mutant.id))
+    };
+    let both = ids("g(a + b); a + b", &[]);
+    assert_eq!(ids("r.context(a + b); a + b", &[]), both[1..]);
+    let with_own_method = ids("seats.reserve(a + b); a + b", &["reserve".into()]);
+    assert_eq!(with_own_method[1..], both[..1]);
+}
