@@ -95,12 +95,24 @@ fn the_full_harness_gives_the_commands_verdicts_and_reuses_them_after_an_edit() 
     project.mutagen(&format!("--fresh {FEATURES}")).exits(2);
     assert_eq!(verdicts(), of_harness);
 
+    // A waiver is for the light harness. The command still needs the test.
+    let swap = &find(&mutants, "smaller", "min", "max").id;
+    let waived = project.mutagen(&format!("accept {swap} --reason outside"));
+    waived.exits(0).says("waived 1 mutant");
+    let weak = INTEGRATION_TESTS.replace(
+        "(2, 3), subject::smaller(5, 4)",
+        "(2, 2), subject::smaller(4, 4)",
+    );
+    project.write("tests/outside.rs", weak);
+    harness(&project, "3").exits(101).says("a.max(b)");
+    project.write("tests/outside.rs", INTEGRATION_TESTS);
+
     // Asking whether plain `cargo test` fails too runs the harness inside the harness.
     let confined =
         r#"#[test] fn only_plainly() { assert!(std::env::var("MUTAGEN_JOB").is_err()) }"#;
     let boundary = "#[test] fn boundary() { assert!(subject::is_adult(18)) }";
     project.append("tests/outside.rs", &format!("{confined}\n{boundary}"));
-    harness(&project, "3")
+    harness(&project, "4")
         .exits(0)
         .says("only_plainly (tests/outside.rs) is set aside")
         .says("Score: 100.0%");

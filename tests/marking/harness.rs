@@ -23,6 +23,8 @@ pub fn is_strict() -> bool {
 #[cfg(test)] mod more_than_eighty { mutagen_runner::harness!(min_score = 80.5); }
 "#;
 
+const ACCEPTED: &str = "mutagen-accepted.txt";
+
 fn with_harness(name: &str, source: &str) -> Project {
     let project = package(name, source);
     project.write(
@@ -50,12 +52,20 @@ fn the_harness_fails_with_a_survivors_diff_until_a_test_of_its_own_binary_kills_
         "tests/outside.rs",
         "#[test] fn boundary() { assert!(!harness_diff::is_adult(17)); }",
     );
-    cargo_test(&project, "--lib everything")
+    let ran = cargo_test(&project, "--lib everything")
         .exits(101)
         .says("Survived src/lib.rs:4:9 in is_adult")
         .says("\n-    age > 17\n+    age >= 17\n")
         .says("5 mutants: 4 killed, 1 survived")
-        .says("judged by the 2 other tests of this test binary only");
+        .says("judged by the 2 other tests of this test binary only")
+        .says("Tests in tests/ and doctests did not judge");
+
+    let waiver = ran.stdout.lines().find(|it| it.contains("elsewhere |"));
+    project.write(ACCEPTED, format!("version 1\n{}", waiver.unwrap()));
+    cargo_test(&project, "--lib everything")
+        .exits(0)
+        .says("1 ignored");
+    std::fs::remove_file(project.root.join(ACCEPTED)).unwrap();
 
     project.append(
         "src/lib.rs",
@@ -101,7 +111,7 @@ fn the_harness_judges_nothing_when_a_test_fails_unmutated() {
     );
     let ran = cargo_test(&project, "--lib everything")
         .exits(101)
-        .says("children")
+        .says("in the harness's isolation the test children")
         .says("is_adult(5)");
     assert!(!ran.stderr.contains("Score"), "{}", ran.stderr);
 }

@@ -257,7 +257,7 @@ fn a_mutant_under_the_light_harness_cannot_reach_the_real_checkout() {
         let ran = setting.run(&project.cargo_command("test --lib mutagen_harness"));
         let ran = match setting.isolation {
             // This mutant removes the whole of `bindings`.
-            "namespace" => ran.says("Survived").says(r#".join("bindings").join("")"#),
+            "namespace" => ran.says("Survived").says(r#"`"generated"` with `""`"#),
             _ => ran.says("is set aside").says("reads no settings"),
         };
         let ran = ran.exits(101);

@@ -17,10 +17,15 @@ impl Accepted {
     /// Replaces any entry of that id and keeps its comments, but a mutant that is harmless never
     /// becomes debt.
     pub fn insert(&mut self, mutant: &Mutant, source: &Source, acceptance: Acceptance) {
-        let acceptance = match acceptance {
-            Acceptance::Debt => self.get(mutant).cloned().unwrap_or(Acceptance::Debt),
-            Acceptance::Harmless { reason } => Acceptance::Harmless {
-                reason: one_line_or(&reason, "(no reason)"),
+        let tidy = |reason: String| one_line_or(&reason, "(no reason)");
+        let acceptance = match (acceptance, self.get(mutant)) {
+            (Acceptance::Debt, Some(kept @ Acceptance::Harmless { .. })) => kept.clone(),
+            (Acceptance::Debt, _) => Acceptance::Debt,
+            (Acceptance::Harmless { reason }, _) => Acceptance::Harmless {
+                reason: tidy(reason),
+            },
+            (Acceptance::Elsewhere { reason }, _) => Acceptance::Elsewhere {
+                reason: tidy(reason),
             },
         };
         let comments = match self.entries.remove(&mutant.id) {

@@ -147,11 +147,15 @@ fn read_acceptance(kind: &str, reason: String) -> Result<Acceptance, String> {
     match (kind, reason.is_empty()) {
         ("harmless", false) => Ok(Acceptance::Harmless { reason }),
         ("harmless", true) => Err("a harmless entry needs a reason, after one more `|`".into()),
+        ("elsewhere", false) => Ok(Acceptance::Elsewhere { reason }),
+        ("elsewhere", true) => Err("name the test that detects it, after one more `|`".into()),
         ("debt", true) => Ok(Acceptance::Debt),
         ("debt", false) => {
             Err("debt takes no reason: put it in a `#` comment above the entry".into())
         }
-        _ => Err(format!("the kind is `{kind}`, not `harmless` or `debt`")),
+        _ => Err(format!(
+            "the kind is `{kind}`, not `harmless`, `debt` or `elsewhere`"
+        )),
     }
 }
 
@@ -201,6 +205,7 @@ impl Display for Entry {
         let mutant = format!("{} | {} | {place}", self.id, self.twins);
         match &self.acceptance {
             Acceptance::Harmless { reason } => write!(f, "harmless | {mutant} | {reason}"),
+            Acceptance::Elsewhere { reason } => write!(f, "elsewhere | {mutant} | {reason}"),
             Acceptance::Debt => write!(f, "debt     | {mutant}"),
         }
     }

@@ -50,10 +50,13 @@ pub enum Acceptance {
     Harmless { reason: String },
     /// Counts in the score, but fails no run.
     Debt,
+    /// A test that the light harness cannot run detects it. All else takes no notice of this, and
+    /// so fails if that test is lost.
+    Elsewhere { reason: String },
 }
 
 impl Entry {
-    fn new(mutant: &Mutant, acceptance: Acceptance) -> Entry {
+    pub fn new(mutant: &Mutant, acceptance: Acceptance) -> Entry {
         Entry {
             id: mutant.id.clone(),
             twins: mutant.twins,
@@ -80,6 +83,15 @@ impl Accepted {
     pub fn get(&self, mutant: &Mutant) -> Option<&Acceptance> {
         let entry = &self.entries.get(&mutant.id)?.entry;
         (entry.twins == mutant.twins).then_some(&entry.acceptance)
+    }
+
+    /// For the light harness: what is detected elsewhere needs no test here.
+    pub fn waive_detected_elsewhere(&mut self) {
+        for Commented { entry, .. } in self.entries.values_mut() {
+            if let Acceptance::Elsewhere { reason } = entry.acceptance.clone() {
+                entry.acceptance = Acceptance::Harmless { reason };
+            }
+        }
     }
 
     /// In order of id.

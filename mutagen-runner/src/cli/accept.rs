@@ -3,10 +3,12 @@
 use super::args::AcceptArgs;
 use super::console;
 use crate::accepted::{self, Acceptance, Accepted};
+use crate::config::workspace::Workspace;
 use crate::error::{Exit, Result, fault};
 use crate::mutant::Mutant;
 use crate::report::terminal::printable;
 use crate::report::{self, MutantResult, Report};
+use crate::select::is_product;
 use crate::verdict::Status;
 use crate::wording::counted;
 
@@ -42,15 +44,21 @@ pub fn accept(args: &AcceptArgs) -> Result<Exit> {
         ));
     }
     if let Some(reason) = &args.reason {
-        let mut count = 0;
+        let (mut harmless, mut waived) = (0, 0);
         for id in &args.ids {
             let (report, found) = report::find(&reports, id)?;
             for result in found.results() {
-                accept_as_harmless(&mut accepted, result, report, reason)?;
-                count += 1;
+                let acceptance = acceptance(result, reason.clone(), &workspace)?;
+                match acceptance {
+                    Acceptance::Elsewhere { .. } => waived += 1,
+                    _ => harmless += 1,
+                }
+                accepted.insert(&result.mutant, report.source_of(&result.mutant), acceptance);
             }
         }
-        done.push(format!("accepted {} as harmless", counted(count, "mutant")));
+        let [some, others] = [harmless, waived].map(|count| counted(count, "mutant"));
+        done.extend((harmless > 0).then(|| format!("accepted {some} as harmless")));
+        done.extend((waived > 0).then(|| format!("waived {others} for the light harness only")));
     }
 
     // The newest comes last, and so has the last word.
@@ -83,24 +91,30 @@ fn prune(accepted: &mut Accepted, report: &Report) -> Vec<accepted::Entry> {
     ids.iter().filter_map(|id| accepted.remove(id)).collect()
 }
 
-fn accept_as_harmless(
-    accepted: &mut Accepted,
-    result: &MutantResult,
-    report: &Report,
-    reason: &str,
-) -> Result<()> {
-    let (mutant, status) = (&result.mutant, result.verdict.status);
-    if status.is_detected() || status == Status::CompileError {
-        let id = &mutant.id;
-        return Err(fault!(
+fn acceptance(result: &MutantResult, reason: String, workspace: &Workspace) -> Result<Acceptance> {
+    let (id, status) = (&result.mutant.id, result.verdict.status);
+    if status.is_detected() && is_detected_from_outside(result, workspace) {
+        Ok(Acceptance::Elsewhere { reason })
+    } else if status.is_detected() || status == Status::CompileError {
+        Err(fault!(
             "the status of {id} is {status}, so there is nothing to accept"
-        ));
+        ))
+    } else {
+        Ok(Acceptance::Harmless { reason })
     }
-    let reason = reason.to_owned();
-    accepted.insert(
-        mutant,
-        report.source_of(mutant),
-        Acceptance::Harmless { reason },
-    );
-    Ok(())
+}
+
+/// Whether the test that detected it is other than a unit test of its own package.
+fn is_detected_from_outside(result: &MutantResult, workspace: &Workspace) -> bool {
+    let Some(test) = result.verdict.tests.first() else {
+        return false;
+    };
+    let in_brackets = test
+        .rsplit_once(" (")
+        .and_then(|(_, suite)| suite.strip_suffix(')'));
+    let owner = workspace.owner(&result.mutant.file).into_iter();
+    let mut crates = owner
+        .flat_map(|package| &package.targets)
+        .filter(|it| is_product(it));
+    !crates.any(|target| target.src_path.ends_with(in_brackets.unwrap_or(test)))
 }

@@ -42,6 +42,7 @@ pub fn judge(harness: &Harness) -> Result<Judgement> {
     let mut accepted = Accepted::load(root)?;
     let mutants: Vec<_> = subjects.iter().map(|it| it.mutant.clone()).collect();
     accepted.follow(&mutants, &sources, root);
+    accepted.waive_detected_elsewhere();
     let (verdicts, effort) = try_all(harness, &package, root, &subjects).map_err(explain)?;
     let result = |mutant: Mutant| {
         let verdict = verdicts[&mutant.id.0].clone();

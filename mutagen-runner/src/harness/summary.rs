@@ -2,6 +2,7 @@
 
 use super::Judgement;
 use super::light::NO_SETTINGS;
+use crate::accepted::{self, Acceptance, Entry};
 use crate::judge::Effort;
 use crate::report::{Gate, MutantResult, Report, terminal};
 use crate::verdict::{Cause, Status};
@@ -48,10 +49,32 @@ impl Summary<'_> {
                 plain(&terminal::survivors(&report))
             ));
         }
+        if !failures.is_empty() {
+            failures.extend(self.how_to_waive());
+        }
         match failures.is_empty() {
             true => Judgement::Pass,
             false => Judgement::Fail(failures.join("\n")),
         }
+    }
+
+    /// It gives whole lines, since the user may not have the command.
+    fn how_to_waive(&self) -> Option<String> {
+        let line = |result: &MutantResult| {
+            let reason = "TEST".to_owned();
+            let entry = Entry::new(&result.mutant, Acceptance::Elsewhere { reason });
+            terminal::printable(&format!("  {entry}\n"))
+        };
+        let open = self.report.results.iter().filter(|result| result.is_open());
+        let lines: String = open.map(line).collect();
+        (!lines.is_empty()).then(|| {
+            format!(
+                "Tests in tests/ and doctests did not judge. If one of them detects a mutant, put \
+                 its line in {} at the workspace root, below the line `version 1`, with the \
+                 test's name. If it needs no test, write `harmless` and a reason.\n{lines}",
+                accepted::FILE_NAME
+            )
+        })
     }
 
     fn without_mutants(&self) -> Vec<&Function> {
@@ -83,6 +106,10 @@ fn list(functions: &[&Function]) -> String {
     functions.iter().map(line).collect()
 }
 
+/// Without the colours. Every escape code is one, since users' text has been made printable.
 fn plain(text: &str) -> String {
-    anstream::adapter::strip_str(text).to_string()
+    let mut parts = text.split('\x1b');
+    let first = parts.next();
+    let rest = parts.filter_map(|part| Some(part.split_once('m')?.1));
+    first.into_iter().chain(rest).collect()
 }

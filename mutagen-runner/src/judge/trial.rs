@@ -333,7 +333,10 @@ fn detected(test: &Test, failure: &Execution) -> Verdict {
 
 /// Without colours, and cut to a bound.
 fn end_of(output: &str) -> String {
-    let plain = anstream::adapter::strip_str(output.trim()).to_string();
+    // The light harness shows no killer's output, and does without the crates.
+    #[cfg(feature = "cli")]
+    let output = anstream::adapter::strip_str(output).to_string();
+    let plain = output.trim().to_owned();
     let mut starts = plain.len().saturating_sub(REPORTED_OUTPUT)..;
     match starts.find(|&at| plain.is_char_boundary(at)) {
         None | Some(0) => plain,

@@ -114,7 +114,7 @@ impl MutantResult {
                 debt: false,
             },
             debt => MutantResult {
-                debt: debt.is_some() && verdict.status.is_undetected(),
+                debt: debt == Some(&Acceptance::Debt) && verdict.status.is_undetected(),
                 mutant,
                 verdict,
             },
