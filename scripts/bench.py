@@ -11,22 +11,17 @@ from __future__ import annotations
 import argparse
 import inspect
 import os
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median
 
 import bench_peers
 import bench_scale
+import bench_warm
+from bench_warm import EDITED
 from common import TESTS, Failure, Workshop, corpus, judged, print_table, run_script
 
 REPEATS = 3
-# The function that `edit` changes in each crate, and its file.
-EDITED = {
-    "semver": ("matches_greater", "src/eval.rs"),
-    "tabwriter": ("cell_widths", "src/lib.rs"),
-    "textwrap": ("indent", "src/indentation.rs"),
-}
 
 
 def own(workshop: Workshop, arguments: argparse.Namespace) -> None:
@@ -56,15 +51,12 @@ def edit(workshop: Workshop, arguments: argparse.Namespace) -> None:
         raise Failure(f"there is no edit for {', '.join(unknown)}, only for {', '.join(EDITED)}")
     rows = []
     for crate in corpus(arguments.crates):
-        root, (function, file) = workshop.unpack(crate), EDITED[crate.name]
-        original, plain, ours = (root / file).read_text(), [], []
+        root, (function, _) = workshop.unpack(crate), EDITED[crate.name]
+        plain, ours = [], []
         for number in range(1 + REPEATS):
-            edited, found = re.subn(rf"fn {function}\b[^{{]*\{{", rf"\g<0> let _edit_{number} = ();", original, count=1)
-            if not found:
-                raise Failure(f"{file} of {crate.name} has no function {function}")
-            (root / file).write_text(edited)
+            bench_warm.edit_function(root, crate.name, number)
             plain.append(workshop.run(["cargo", "test", *TESTS, *crate.flags], root).seconds)
-            ran, report = workshop.mutagen(root, "--function", function, *TESTS, *crate.flags)
+            ran, report = workshop.mutagen(root, "--function", function, "--fresh", *TESTS, *crate.flags)
             ours.append(ran.seconds)
         # The first round only warms both builds.
         testing, judging = median(plain[1:]), median(ours[1:])
@@ -124,7 +116,9 @@ def main() -> None:
         help=f"run only these of {','.join(bench_peers.TOOLS)}, or `none`, and reuse the others' last results",
     )
     lines = command(bench_peers.lines, ["tabwriter", "semver", "textwrap"])
-    for options in (peers, lines):
+    warm = command(bench_warm.warm, ["tabwriter", "semver", "textwrap", "humantime", "hexyl"])
+    command(bench_warm.again, ["humantime", "semver"])
+    for options in (peers, lines, warm):
         options.add_argument("--peers", type=Path, metavar="DIR", help="the peers are, or are installed, in DIR/bin")
         options.add_argument("--limit", type=float, default=600, metavar="SECONDS", help="for each run of a peer")
     command(own, ["tabwriter", "strsim", "semver", "textwrap"]).add_argument(

@@ -2,7 +2,7 @@
 """Checks that mutagen takes real crates as they are.
 
 Each crate of corpus.txt must build with all its code mutated, pass its unit and integration tests with no mutant
-active, and have under 1% of its functions left alone because their rewrite failed.
+active and none set aside, and have under 1% of its functions left alone because their rewrite failed.
 """
 
 from __future__ import annotations
@@ -34,6 +34,8 @@ def check(workshop: Workshop, crate: Crate) -> list[object]:
     clean_run = report["mutagen"]["seconds"]["cleanRun"]
     if clean_run == 0:
         raise Failure("the tests were not run")
+    if set_aside := [notice for notice in report["mutagen"]["notices"] if "is set aside" in notice]:
+        raise Failure("\n".join(set_aside))
     shutil.rmtree(root / "target")
 
     unviable = sum(mutant["status"] == "CompileError" for mutant in listed)
