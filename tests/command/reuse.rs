@@ -83,7 +83,7 @@ fn a_run_says_what_it_reused_and_what_is_new_and_ci_reuses_only_when_asked() {
             .env("CI", "true")
             .env("GITHUB_RUN_ID", number))
     };
-    assert!(!in_ci("", "1").exits(2).stdout.contains("reused"));
+    in_ci("", "1").exits(2).says("0 verdicts reused");
     in_ci("--reuse", "2").exits(2).says("1 verdict reused");
     project.append("src/lib.rs", crate::support::BOUNDARY_TEST);
     project

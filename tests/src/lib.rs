@@ -33,7 +33,11 @@ pub struct Project {
 
 impl Project {
     pub fn empty() -> Project {
-        let scratch = tempfile::tempdir().unwrap();
+        Project::empty_in(&std::env::temp_dir())
+    }
+
+    pub fn empty_in(directory: &Path) -> Project {
+        let scratch = tempfile::tempdir_in(directory).unwrap();
         let root = dunce::canonicalize(&scratch).unwrap().join("project");
         fs::create_dir(&root).unwrap();
         Project {

@@ -265,3 +265,39 @@ fn a_mutant_under_the_light_harness_cannot_reach_the_real_checkout() {
         assert!(files(&project) == before, "the checkout has changed");
     }
 }
+
+#[test]
+fn in_a_namespace_each_trial_has_a_tmp_of_its_own_with_the_real_ones_sockets() {
+    for setting in SETTINGS
+        .iter()
+        .filter(|setting| setting.isolation == "namespace")
+    {
+        let (project, real) = (
+            Project::empty_in("/var/tmp".as_ref()),
+            Project::empty_in("/tmp".as_ref()),
+        );
+        let socket = real.root.with_file_name("socket");
+        let _server = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+        let file = real.write("precious", "keep").root.join("precious");
+        project.write(
+            "Cargo.toml",
+            "package = { name = 'subject', edition = '2024' }",
+        );
+        project.write(
+            "src/lib.rs",
+            format!(
+                "pub fn unchecked(n: i32) -> i32 {{
+                    n + 1 //~ + => - : Survived
+                }}
+                #[test] fn uses_tmp() {{
+                    unchecked(1);
+                    std::fs::remove_file({file:?}).unwrap();
+                    std::os::unix::net::UnixStream::connect({socket:?}).unwrap();
+                }}"
+            ),
+        );
+        setting.judge(&project, "--lib").exits(2);
+        assert_marks(&project);
+        assert_eq!(real.read("precious"), "keep");
+    }
+}

@@ -74,8 +74,9 @@ fn describe(news: News) -> String {
         reused,
         newly_detected,
         newly_undetected,
+        known,
     } = news;
-    match news == News::default() {
+    match known + reused == 0 {
         true => String::new(),
         false => format!(
             "Since the last run: {newly_detected} newly detected, {newly_undetected} newly \

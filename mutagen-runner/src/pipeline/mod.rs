@@ -62,6 +62,8 @@ pub struct Findings {
 /// How this run's verdicts stand to earlier ones.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct News {
+    /// How many of its mutants an earlier run judged.
+    pub known: usize,
     pub reused: usize,
     pub newly_detected: usize,
     pub newly_undetected: usize,
@@ -143,6 +145,9 @@ impl Pipeline<'_> {
                 return Err(fault!("the chosen code has no mutants"));
             }
             Ok(()) => {}
+            Err(Error::Stopped) if config.args.fresh => {
+                log.notice("the run was stopped early. Leave out --fresh to resume it")
+            }
             Err(Error::Stopped) => {
                 log.notice("the run was stopped early. The same command resumes it")
             }
@@ -354,6 +359,7 @@ fn news(ledger: &Ledger, store: &Store) -> News {
             standing.verdict().status,
             store.was_detected(&subject.mutant.id),
         );
+        news.known += usize::from(was_detected.is_some());
         news.reused += usize::from(matches!(standing, Standing::Reused(_)));
         news.newly_detected += usize::from(status.is_detected() && was_detected == Some(false));
         news.newly_undetected += usize::from(status.is_undetected() && was_detected == Some(true));

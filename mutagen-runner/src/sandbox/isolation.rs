@@ -12,10 +12,13 @@ use serde::{Deserialize, Serialize};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use walkdir::WalkDir;
 
 /// What `CARGO_TARGET_TMPDIR` leads to, from the root of the tests' workspace.
 pub const TARGET_TMP: &str = "target/tmp";
 pub const SHARED_MEMORY: &str = "/dev/shm";
+/// Tests spell this out, where they should ask for the temporary directory.
+const SYSTEM_TMP: &str = "/tmp";
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -131,13 +134,31 @@ pub fn source_mounts(snapshot: &Snapshot, work: &Path) -> Vec<Mount> {
         .map(|path| workspace.join(path));
     let others = [repository_above(workspace), Some(Path::new(SHARED_MEMORY))];
     let others = others.into_iter().flatten().map(Path::to_owned);
-    for at in inside.chain(others).filter(|path| path.is_dir()) {
+    // A workspace in there has neighbours that are no more temporary than it is.
+    let temporary = Some(PathBuf::from(SYSTEM_TMP)).filter(|path| !workspace.starts_with(path));
+    mounts.extend(temporary.iter().flat_map(|directory| sockets(directory)));
+    for at in inside
+        .chain(others)
+        .chain(temporary)
+        .filter(|path| path.is_dir())
+    {
         mounts.push(Mount {
             at,
             content: Content::OverlayIfPossible,
         });
     }
     mounts
+}
+
+/// Servers such as PostgreSQL and X listen there, which an overlay would hide.
+fn sockets(directory: &Path) -> impl Iterator<Item = Mount> {
+    let entries = WalkDir::new(directory).max_depth(2).into_iter().flatten();
+    let is_special = |kind: fs::FileType| !(kind.is_dir() || kind.is_file() || kind.is_symlink());
+    let special = entries.filter(move |entry| is_special(entry.file_type()));
+    special.map(|entry| Mount {
+        at: entry.into_path(),
+        content: Content::Socket,
+    })
 }
 
 /// The directory that adds to the snapshot the places for other mounts.

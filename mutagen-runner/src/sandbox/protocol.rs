@@ -39,6 +39,8 @@ pub enum Content {
     OverlayIfPossible,
     /// This real file or directory, in which writes last.
     Real(PathBuf),
+    /// The socket or pipe that is really there, for as long as it is.
+    Socket,
 }
 
 /// Whether the system enforces the confinement, or why it could not be set up.

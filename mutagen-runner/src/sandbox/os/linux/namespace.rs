@@ -92,12 +92,14 @@ enum Source {
         is_optional: bool,
     },
     Real(Handle),
+    Socket(Option<Handle>),
 }
 
 impl Source {
     fn open(mount: &Mount) -> io::Result<Source> {
         let (lowers, is_optional) = match &mount.content {
             Content::Real(path) => return Handle::writable(path).map(Source::Real),
+            Content::Socket => return Ok(Source::Socket(Handle::open(&mount.at).ok())),
             Content::Overlay(lowers) => (&lowers[..], false),
             Content::OverlayIfPossible => (std::slice::from_ref(&mount.at), true),
         };
@@ -181,7 +183,8 @@ impl Mounts {
                     Err(_),
                     Source::Overlay {
                         is_optional: true, ..
-                    },
+                    }
+                    | Source::Socket(_),
                 ) => _ = self.mounted.remove(index),
                 (Err(error), _) => return Err(about(at)(error)),
             }
@@ -191,7 +194,10 @@ impl Mounts {
 
     fn mount(&self, index: usize) -> io::Result<()> {
         let (at, lowers, permissions) = match &self.mounted[index] {
-            (at, Source::Real(real)) => return Ok(mount::mount_bind(real.path(), at)?),
+            (at, Source::Real(real) | Source::Socket(Some(real))) => {
+                return Ok(mount::mount_bind(real.path(), at)?);
+            }
+            (_, Source::Socket(None)) => return Err(io::ErrorKind::NotFound.into()),
             (
                 at,
                 Source::Overlay {
