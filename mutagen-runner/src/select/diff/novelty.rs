@@ -66,7 +66,8 @@ impl Novelty {
         for ((_, [old, new]), written) in files.iter().zip(written) {
             let old_clauses = clauses(old).map(|clause| &old.words[clause]);
             let removed = old_clauses.filter(|words| unclaimed.take(words));
-            marks.push(new_words(removed.flat_map(texts).collect(), new, &written));
+            let removed: Vec<_> = removed.map(texts).collect();
+            marks.push(new_words(&removed, new, &written));
         }
         let files = files.into_iter().zip(marks);
         let files = files.map(|((path, [_, layout]), is_new)| (path, File { layout, is_new }));
@@ -85,6 +86,13 @@ impl Novelty {
         }
         if layout.words[own.clone()].iter().all(is_operator) {
             return is_new[with_operands(own, &layout.words)].contains(&true);
+        }
+        // A function that keeps its name and some of its code had a body to replace before.
+        let function = layout.function_around(mutant.location);
+        if let Some(function) = function.filter(|function| function.body == mutant.location)
+            && !is_new[layout.range(function.whole).start]
+        {
+            return !is_new[own].contains(&false);
         }
         is_mostly_new(own, layout, is_new)
     }
@@ -119,24 +127,39 @@ fn texts(words: &[Word]) -> Vec<&str> {
 }
 
 /// Marks those words of the `written` clauses that were not among the `removed`.
-fn new_words(removed: Vec<&str>, layout: &Layout, written: &[Clause]) -> Vec<bool> {
-    let indices: Vec<usize> = written.iter().cloned().flatten().collect();
-    let added: Vec<&str> = indices.iter().map(|&at| &*layout.words[at].text).collect();
+fn new_words(removed: &[Vec<&str>], layout: &Layout, written: &[Clause]) -> Vec<bool> {
     let mut is_new = vec![false; layout.words.len()];
-    for operation in similar::capture_diff_slices(Algorithm::Myers, &removed, &added) {
-        if operation.tag() != DiffTag::Equal {
-            operation
-                .new_range()
-                .for_each(|at| is_new[indices[at]] = true);
+    let compare = |old: &[&str], new: Vec<usize>, is_new: &mut [bool]| {
+        let words: Vec<&str> = new.iter().map(|&at| &*layout.words[at].text).collect();
+        for operation in similar::capture_diff_slices(Algorithm::Myers, old, &words) {
+            for &at in &new[operation.new_range()] {
+                is_new[at] = operation.tag() != DiffTag::Equal;
+            }
         }
-    }
-    // Any two clauses have a few words in common.
+    };
+    // All at once, since a change may join clauses or split them.
+    let all = written.iter().cloned().flatten().collect();
+    compare(&removed.concat(), all, &mut is_new);
     for clause in written {
+        // That may have given this clause's words to a neighbour.
+        if is_mostly_new(clause.clone(), layout, &is_new)
+            && let Some(old) = most_like(&texts(&layout.words[clause.clone()]), removed)
+        {
+            compare(old, clause.clone().collect(), &mut is_new);
+        }
+        // Any two clauses have a few words in common.
         if is_mostly_new(clause.clone(), layout, &is_new) {
             is_new[clause.clone()].fill(true);
         }
     }
     is_new
+}
+
+/// The candidate with the most words in `clause`, of those that have most of theirs in it.
+fn most_like<'a>(clause: &[&str], candidates: &'a [Vec<&'a str>]) -> Option<&'a Vec<&'a str>> {
+    let shared = |words: &Vec<&str>| words.iter().filter(|word| clause.contains(word)).count();
+    let alike = candidates.iter().filter(|it| 2 * shared(it) > it.len());
+    alike.max_by_key(|it| shared(it))
 }
 
 fn is_mostly_new(words: Range<usize>, layout: &Layout, is_new: &[bool]) -> bool {
@@ -200,6 +223,11 @@ mod tests {
                 "fn f() { a(); b(); c(); }",
                 "fn f() «{ a(); b(); c(); d(); }»",
             ),
+            ("fn f() { a(); b }", "fn f() «{ a(); let c = d(e); c }»"),
+            (
+                "fn f() { g(S { raw }); if raw { a } }",
+                "fn f() { g(S { raw: o.raw }); if «o.raw» { a } }",
+            ),
             ("fn f() { g(&x, 1); }", "fn f() { g(x, «1»); }"),
             ("fn f() { g(&x, 1); }", "fn f() { «g(x, 1);» }"),
             (
@@ -239,6 +267,7 @@ mod tests {
             ("fn f() { a(); }", "fn f() { a(); «b();» }"),
             ("fn f() { a(1); }", "fn f() { let other = b(c, «1»); }"),
             ("fn f() { a }", "fn f() { a } fn g() «{ b(c) }»"),
+            ("fn f() { todo!() }", "fn f() «{ a.b(c) }»"),
             ("", "fn f() { «a» } \""),
         ] {
             assert!(is_introduced(&[sides]), "{sides:?}");
