@@ -12,5 +12,5 @@ for version; do
   "$bin/rustc" --version
   runner="['env', 'PATH=$bin:$PATH', 'CARGO=$bin/cargo']"
   cargo test --config "target.'cfg(all())'.runner = $runner" --package mutagen-tests \
-    --test verdicts --test command --no-fail-fast -- fixture:: judges:: systems:: exit_codes:: layouts::
+    --test verdicts --test command --no-fail-fast -- "${core_tests[@]}"
 done

@@ -4,6 +4,9 @@
 toolchains=${MUTAGEN_TOOLCHAINS:-$PWD/target/toolchains}
 oldest_rust=1.85
 newest_rust=1.96
+other_targets=(aarch64-apple-darwin x86_64-pc-windows-msvc)
+# The end-to-end tests that hold on every system and toolchain.
+core_tests=(fixture:: judges:: systems:: exit_codes:: layouts::)
 
 # install_rust NAME PLATFORM VERSION TARGET...: puts a toolchain in $toolchains/NAME.
 install_rust() {
@@ -19,4 +22,8 @@ install_rust() {
       --prefix "$directory" "${packages[@]}"
     echo "${packages[*]}" >"$directory/installed"
   fi
+}
+
+install_cross_rust() {
+  install_rust cross linux-64 "$newest_rust" x86_64-unknown-linux-gnu "${other_targets[@]}"
 }

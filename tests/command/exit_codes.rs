@@ -80,3 +80,25 @@ fn a_project_that_does_not_build_exits_4_with_rustcs_own_error() {
     edit(&project, "src/lib.rs", "price +", "(price");
     project.mutagen("--all --lib").exits(4).says("delimiter");
 }
+
+/// The cargo of such a toolchain may fail, or print what cannot be read.
+#[cfg(unix)]
+#[test]
+fn too_old_a_rust_exits_1_with_one_line_whatever_its_cargo_says() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::library("pub fn next(n: u8) -> u8 { n + 1 }");
+    let rustc = project.root.join("rustc");
+    project.write(
+        "rustc",
+        "#!/bin/sh\nrustc \"$@\" | sed 's/^release: .*/release: 1.84.1/'",
+    );
+    std::fs::set_permissions(&rustc, PermissionsExt::from_mode(0o755)).unwrap();
+    for cargo in ["cargo", "false"] {
+        let mut command = project.mutagen_command("--all");
+        let ran = mutagen_tests::run(command.env("RUSTC", &rustc).env("CARGO", cargo)).exits(1);
+        assert_eq!(
+            ran.stderr,
+            "error: this project uses Rust 1.84.1, and mutagen needs 1.85 or later\n"
+        );
+    }
+}

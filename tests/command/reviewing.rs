@@ -1,7 +1,7 @@
 //! `show` and `replay`.
 
 use crate::support::{BOUNDARY_TEST, boundary, edit, git, shop};
-use mutagen_tests::{find, run};
+use mutagen_tests::find;
 
 #[test]
 fn show_explains_a_mutant_and_gives_a_patch_that_git_applies() {
@@ -111,7 +111,7 @@ fn the_command_that_replay_prints_runs_a_test_with_the_mutant_active() {
         .mutagen(&format!("replay {id} --print-command"))
         .exits(0)
         .stdout;
-    run(project.command("sh").args(["-c", &printed]))
+    mutagen_tests::run(project.command("sh").args(["-c", &printed]))
         .exits(101)
         .says("running 1 test")
         .says("eighteen is adult");

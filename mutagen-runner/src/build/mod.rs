@@ -15,7 +15,6 @@ pub mod plan;
 pub mod runtime;
 pub mod setup;
 mod suites;
-mod toolchain;
 pub mod tools;
 pub mod tree;
 mod wrapper;

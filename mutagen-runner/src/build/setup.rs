@@ -1,10 +1,10 @@
 //! What every build of a run has in common: the toolchain, the runtime, and the tools.
 
 use super::runtime::{Recipe, Runtime};
-use super::toolchain::{self, Toolchain};
 use super::tools::Tools;
 use crate::config::Config;
 use crate::config::cargo::CargoConfig;
+use crate::config::toolchain::{self, Toolchain};
 use crate::error::{Context, Result};
 use crate::process::Launch;
 use crate::sandbox::Site;
@@ -35,7 +35,8 @@ impl<'a> Setup<'a> {
     pub fn new(config: &'a Config, site: &'a Site) -> Result<Self> {
         let here = std::env::current_dir().cannot("find", "the working directory")?;
         let (cargo, flags) = (CargoConfig::load(&here)?, &config.args.cargo);
-        let toolchain = Toolchain::find(cargo.tool("rustc").unwrap_or("rustc".into()))?;
+        let toolchain = Toolchain::find(&cargo)?;
+        toolchain.check_age()?;
         let host = toolchain.host();
         let target = flags.target.clone().or_else(|| cargo.target());
         let target = target.map(|target| {

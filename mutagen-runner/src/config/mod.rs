@@ -6,6 +6,7 @@ pub mod flags;
 mod place;
 pub mod quantities;
 mod settings;
+pub mod toolchain;
 pub mod workspace;
 
 use crate::error::{Context, Result};

@@ -1,6 +1,8 @@
 //! The workspace as cargo describes it, and the packages that cargo's flags choose.
 
+use super::cargo::CargoConfig;
 use super::flags::CargoArgs;
+use super::toolchain::Toolchain;
 use crate::error::{Context, Result, fault};
 use crate::files;
 use crate::spelling::suggestion;
@@ -18,7 +20,17 @@ impl Workspace {
     pub fn load(manifest: Option<&Path>) -> Result<Workspace> {
         let mut command = MetadataCommand::new();
         manifest.map(|manifest| command.manifest_path(manifest));
-        let metadata = command.no_deps().exec().map_err(|error| match error {
+        let metadata = command.no_deps().exec();
+        // An old cargo says too little, or nothing that can be read. Its age is the thing to tell.
+        if !metadata
+            .as_ref()
+            .is_ok_and(|read| read.workspace_default_members.is_available())
+            && let Ok(cargo) = CargoConfig::load(&super::working_directory()?)
+            && let Ok(toolchain) = Toolchain::find(&cargo)
+        {
+            toolchain.check_age()?;
+        }
+        let metadata = metadata.map_err(|error| match error {
             cargo_metadata::Error::CargoMetadata { stderr } => {
                 fault!("{}", stderr.trim().trim_start_matches("error: "))
             }

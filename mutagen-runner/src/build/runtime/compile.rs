@@ -1,7 +1,7 @@
 //! Builds the runtime, out of the reach of the user's profiles and flags, and checks that it works.
 
 use super::{Grade, Recipe, Runtime, sources};
-use crate::build::toolchain;
+use crate::config::toolchain;
 use crate::error::{Context, Result, fault};
 use crate::process::{Ending, Launch};
 use crate::sandbox::protocol::Request;

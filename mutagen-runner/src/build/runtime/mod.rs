@@ -4,7 +4,7 @@ mod compile;
 mod grade;
 mod sources;
 
-use super::toolchain::Toolchain;
+use crate::config::toolchain::Toolchain;
 use crate::digest::digest;
 use crate::error::{Context, Result};
 use crate::event::Observer;

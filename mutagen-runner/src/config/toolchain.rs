@@ -1,5 +1,6 @@
 //! The project's rustc, which need not be the one that built this program.
 
+use super::cargo::CargoConfig;
 use crate::error::{Context, Result, fault};
 use cargo_platform::Cfg;
 use std::ffi::OsString;
@@ -16,18 +17,22 @@ pub struct Toolchain {
 }
 
 impl Toolchain {
-    pub fn find(rustc: PathBuf) -> Result<Toolchain> {
-        let toolchain = Toolchain {
+    pub fn find(cargo: &CargoConfig) -> Result<Toolchain> {
+        let rustc = cargo.tool("rustc").unwrap_or("rustc".into());
+        Ok(Toolchain {
             version: ask(&rustc, &["-vV"])?,
             rustc,
-        };
-        if toolchain.minor() < OLDEST {
-            let release = toolchain.field("release: ");
+        })
+    }
+
+    pub fn check_age(&self) -> Result<()> {
+        if self.minor() < OLDEST {
+            let release = self.field("release: ");
             return Err(fault!(
                 "this project uses Rust {release}, and mutagen needs 1.{OLDEST} or later"
             ));
         }
-        Ok(toolchain)
+        Ok(())
     }
 
     fn field(&self, name: &str) -> &str {
