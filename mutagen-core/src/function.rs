@@ -184,6 +184,12 @@ impl Function {
         self.applies(mutant, || is_primitive(typeid::of::<T>())) && self.on(mutant)
     }
 
+    /// The guard of a replaced body. Gives the value to return, which is `None` if none fits.
+    pub fn returns<T>(&self, mutant: usize, value: Option<T>) -> Option<T> {
+        let is_on = self.applies(mutant, || value.is_some()) && self.on(mutant);
+        value.filter(|_| is_on)
+    }
+
     /// Whether [`assign`](crate::primitive::assign) can take this right side.
     pub fn can_assign<R>(&self, right: &R) -> bool {
         Operand::of(right).read().is_some()

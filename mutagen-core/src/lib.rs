@@ -22,6 +22,7 @@ mod log;
 mod primitive;
 mod protocol;
 mod recording;
+mod result;
 mod session;
 mod watcher;
 
@@ -34,6 +35,7 @@ pub mod __private {
     pub use crate::function::{Function, Witness};
     pub use crate::primitive::{Op, assign, compute};
     pub use crate::protocol::*;
+    pub use crate::result::Returns;
     pub use crate::watcher::{WATCHER, Watcher};
     pub use inventory::submit;
     pub use mutagen_macros::{announce, features, instrument, overlay};

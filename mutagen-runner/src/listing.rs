@@ -274,6 +274,7 @@ pub mod examples {
             },
             digest: "digest".into(),
             has_statements: true,
+            tells_of_calls: false,
             awaits_expansion: false,
             assumes_run_time: false,
         });

@@ -136,6 +136,13 @@ impl Facts {
         named.map(|(_, at)| *at).filter(|at| *at <= used).max()
     }
 
+    /// The type that is written for the only variable of this name.
+    pub fn written_type(&self, name: &str) -> Option<&str> {
+        let namesakes = self.bindings.iter().filter(|(other, _)| other == name);
+        let (_, written) = self.typed.iter().find(|(other, _)| other == name)?;
+        (namesakes.count() == 1).then_some(written)
+    }
+
     /// False if every variable of this name is written to be a reference or a primitive.
     pub fn may_need_drop(&self, name: &str) -> bool {
         let is_plain = |written: &str| {

@@ -22,6 +22,7 @@ mod find;
 pub mod functions;
 mod guards;
 mod ids;
+mod known;
 mod macros;
 mod mutation;
 mod nodes;

@@ -58,11 +58,14 @@ impl Guard {
     }
 }
 
-/// What could make rustc reject the mutant. Plain `cargo test` gets only the first two, since it can withdraw nothing.
+/// What could make rustc reject the mutant. Plain `cargo test` gets only the first three, since it
+/// can withdraw nothing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tier {
     /// The edit always compiles.
     Safe,
+    /// It compiles, going by the types that are written. The runner still asks rustc.
+    Written,
     /// The types may lack the operator. The runner asks rustc; without it the mutant applies to primitives only.
     Primitive,
     /// The edit always compiles, but its guard may not.
@@ -90,6 +93,16 @@ impl Mutation {
     /// The usual kind: the edited node takes the place of the original, if rustc agrees.
     pub fn checked(edit: Edit) -> Self {
         Mutation::new(edit, Guard::Replace, Tier::Checked)
+    }
+
+    /// As [`Mutation::checked`], unless the written types show that it compiles.
+    pub fn checked_unless(is_known: bool, edit: Edit) -> Self {
+        let tier = if is_known {
+            Tier::Written
+        } else {
+            Tier::Checked
+        };
+        Mutation::new(edit, Guard::Replace, tier)
     }
 
     /// One literal for another of its type.
@@ -126,7 +139,7 @@ impl Mutation {
         match (&self.guard, self.tier) {
             (Guard::Compare(_), _) => Risk::Comparison,
             (_, Tier::Safe | Tier::Fragile) => Risk::Safe,
-            (_, Tier::Primitive | Tier::Checked) => Risk::Checked,
+            (_, Tier::Written | Tier::Primitive | Tier::Checked) => Risk::Checked,
             (_, Tier::Flow) => Risk::Flow,
         }
     }

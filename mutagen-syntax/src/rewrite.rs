@@ -151,6 +151,11 @@ impl Visitor for Rewriter<'_> {
         } = planner;
         header.awaits_expansion =
             here.definition.is_some() && !is_exported && !guards.ids.is_empty();
+        // The harness must know of a marked function even so, and whether any test calls it.
+        if is_plain && listed.is_empty() && header.has_statements {
+            header.tells_of_calls = facts.signature.iter().all(|it| it.constness.is_none());
+            guards.ids.push(header.digest.clone());
+        }
         guards.registration = self.announce(header, &here.conditions, listed);
         let unread = self.filter().audible(&nodes).into_iter();
         self.records
@@ -241,23 +246,31 @@ impl<'a> Rewriter<'a> {
         self.unless(own, vec![header.digest.clone()]);
         let header = Record::Function(header);
         self.records.push(header.clone());
+        if listed.is_empty() {
+            items.extend(self.register([&header]));
+        }
         for (conditions, mutants) in by_conditions(listed) {
             self.unless(
                 &conditions,
                 mutants.iter().map(|it| it.id.clone()).collect(),
             );
             let records = Vec::from_iter(mutants.into_iter().map(Record::Mutant));
-            if self.job.build == Build::Plain {
-                let (runtime, predicate) = (&self.job.runtime.path, conditions.predicate());
-                let lines = [&header].into_iter().chain(&records).map(encode);
-                let text: String = lines.map(|line| line + "\n").collect();
-                items.extend(
-                    quote!(#[cfg(#predicate)] #runtime::submit! { #runtime::Listing(#text) }),
-                );
+            if let Some(entry) = self.register([&header].into_iter().chain(&records)) {
+                let predicate = conditions.predicate();
+                items.extend(quote!(#[cfg(#predicate)] #entry));
             }
             self.records.extend(records);
         }
         items
+    }
+
+    /// An entry for the registry, which only plain builds have.
+    fn register<'r>(&self, records: impl IntoIterator<Item = &'r Record>) -> Option<TokenStream> {
+        (self.job.build == Build::Plain).then(|| {
+            let lines = records.into_iter().map(|record| encode(record) + "\n");
+            let (runtime, text) = (&self.job.runtime.path, String::from_iter(lines));
+            quote!(#runtime::submit! { #runtime::Listing(#text) })
+        })
     }
 
     /// Tells the runner if these mutants or functions are compiled out.
@@ -325,6 +338,7 @@ fn describe(
         region: Extent::of(&whole).region(),
         digest: digest.to_string(),
         has_statements: matches!(&function.code, Code::Body(_, body) if !body.stmts.is_empty()),
+        tells_of_calls: false,
         awaits_expansion: false,
         assumes_run_time: false,
     };

@@ -1,6 +1,6 @@
 //! `mutagen_runner::harness!()`, which judges inside `cargo test`.
 
-use crate::support::{TestBinary, package, path_to};
+use crate::support::{TestBinary, listed, package, path_to};
 use mutagen_tests::{Project, Ran, find, run};
 
 /// The tests miss one of the five mutants: the boundary.
@@ -89,6 +89,68 @@ fn the_harness_passes_at_its_minimum_score_and_fails_below_it() {
         .exits(101)
         .says("below the minimum of 80.5%")
         .says("age >= 17");
+}
+
+/// Only `total` is tested. The last two only seem to return a type of the standard library.
+const MOSTLY_UNTESTED: &str = r#"#![deny(warnings)]
+#[cfg_attr(test, mutagen::mutate)]
+pub mod marked {
+    pub fn total(a: u32, b: u32) -> u32 { a + b }
+    pub fn tidy(s: &str) -> String { s.trim().to_lowercase() }
+    pub fn smaller(a: u32, b: u32) -> u32 { a.min(b) }
+    pub fn is_admin(admins: &[u32], user: u32) -> bool { admins.contains(&user) }
+    pub fn items(all: &[u8]) -> impl Iterator<Item = &u8> { all.iter() }
+    pub fn same<T>(value: &T) -> &T { value }
+    pub const fn constant<T>(value: &T) -> &T { value }
+
+    pub mod namesakes {
+        pub struct String(pub u8);
+        pub type Result<T> = std::result::Result<Option<T>, ()>;
+        pub fn own(n: u8) -> String { String(n) }
+        pub fn aliased(it: Result<bool>) -> Result<bool> { it }
+    }
+}
+#[test] fn total() { assert_eq!(marked::total(2, 3), 5); }
+#[test] fn calls() {
+    use marked::namesakes::*;
+    _ = (marked::same(&1), own(1), aliased(Err(())));
+}
+#[cfg(test)] mutagen_runner::harness!();
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[cfg_attr(test, mutagen::mutate)]
+#[unsafe(naked)]
+pub extern "C" fn takes_no_guard() { core::arch::naked_asm!("ret") }
+"#;
+
+#[test]
+fn the_harness_fails_for_untested_functions_and_names_those_without_a_mutant() {
+    let project = with_harness("harness_untested", MOSTLY_UNTESTED);
+    let ran = cargo_test(&project, "--lib")
+        .exits(101)
+        .says("calls 1 marked function with no mutant here:\n  src/lib.rs:8 marked::items (never")
+        .says("5 marked functions\n")
+        .says("marked::same\n  src/lib.rs:10 marked::constant\n  src/lib.rs:15 marked::namesakes::own");
+
+    let waivers = ran.stdout.lines().filter(|it| it.contains("elsewhere |"));
+    let undetected = Vec::from_iter(waivers.map(|line| line.split(" | ").nth(1).unwrap()));
+    let of_command = listed(&project, "--lib");
+    let expected = [
+        ("tidy", "{ s.trim().to_lowercase() }", "{ String::new() }"),
+        ("tidy", ".trim()", ""),
+        ("tidy", "to_lowercase", "to_uppercase"),
+        ("smaller", "{ a.min(b) }", "{ 0 }"),
+        ("smaller", "min", "max"),
+        ("is_admin", "{ admins.contains(&user) }", "{ true }"),
+    ];
+    for (function, old, new) in expected {
+        let id = &find(&of_command, &format!("marked::{function}"), old, new).id;
+        assert!(
+            undetected.iter().any(|it| it == id),
+            "{old}: {}",
+            ran.stdout
+        );
+    }
 }
 
 #[test]

@@ -28,8 +28,8 @@ impl Summary<'_> {
         if !bare.is_empty() {
             let count = counted(bare.len(), "marked function");
             text += &format!(
-                "No mutant here, so not judged, in {count}:\n{}",
-                list(&bare)
+                "Not judged, for want of a mutant here: {count}\n{}",
+                self.list(&bare)
             );
         }
         text + &plain(&terminal::totals(self.report))
@@ -51,6 +51,24 @@ impl Summary<'_> {
         }
         if !failures.is_empty() {
             failures.extend(self.how_to_waive());
+        }
+        // One that has mutants fails through them. A score is all that `min_score` asks for.
+        let unreached = Vec::from_iter(self.functions.iter().filter(|it| self.is_unreached(it)));
+        if !unreached.is_empty() && min_score.is_none() {
+            failures.push(format!(
+                "no unit test calls {} with no mutant here:\n{}Call each from a unit test, mark it \
+                 `mutate(skip)`, or let tests/ and doctests judge with `harness!(full)`.\n",
+                counted(unreached.len(), "marked function"),
+                self.list(&unreached),
+            ));
+        }
+        let is_judged = |result: &MutantResult| result.verdict.status != Status::CompileError;
+        if failures.is_empty() && self.report.count_where(is_judged) == 0 {
+            failures.push(
+                "this test binary has no mutants in its marked code, so nothing was judged. \
+                 `harness!(full)` has more"
+                    .to_owned(),
+            );
         }
         match failures.is_empty() {
             true => Judgement::Pass,
@@ -77,6 +95,25 @@ impl Summary<'_> {
         })
     }
 
+    fn is_unreached(&self, function: &Function) -> bool {
+        function.tells_of_calls && !self.effort.entered.contains(&function.digest)
+    }
+
+    fn list(&self, functions: &[&Function]) -> String {
+        let line = |function: &&Function| {
+            let Function {
+                file, path, region, ..
+            } = function;
+            let remark = if self.is_unreached(function) {
+                " (never called)"
+            } else {
+                ""
+            };
+            terminal::printable(&format!("  {file}:{} {path}{remark}\n", region.start.line))
+        };
+        functions.iter().map(line).collect()
+    }
+
     fn without_mutants(&self) -> Vec<&Function> {
         let results = self.report.results.iter();
         let viable = results.filter(|result| result.verdict.status != Status::CompileError);
@@ -96,14 +133,6 @@ fn without_settings(result: &mut MutantResult) {
     if result.verdict.cause == Some(Cause::RefusedWrite) {
         result.verdict.next_step = Some(format!("Accept the mutant. {NO_SETTINGS}."));
     }
-}
-
-fn list(functions: &[&Function]) -> String {
-    let line = |function: &&Function| {
-        let (file, line) = (&function.file, function.region.start.line);
-        terminal::printable(&format!("  {file}:{line} {}\n", function.path))
-    };
-    functions.iter().map(line).collect()
 }
 
 /// Without the colours. Every escape code is one, since users' text has been made printable.

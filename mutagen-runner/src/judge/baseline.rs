@@ -7,7 +7,7 @@ use super::test::Test;
 use super::worker::{self, Worker};
 use super::{Task, clean_run, plan};
 use crate::error::{Error, Result};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
@@ -25,6 +25,8 @@ pub struct Baseline<'a> {
     pub families: Vec<Range<u32>>,
     /// The numbers of the tests that cannot pass here, though nothing is wrong with them.
     pub set_aside: Vec<u32>,
+    /// The functions that the judges ran, each by the id of its first guard.
+    pub entered: BTreeSet<String>,
     subject_by_id: HashMap<&'a str, usize>,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Baseline<'a> {
     /// Each record is folded in at once, since all of them together can be large.
     fn add(&mut self, test: u32, record: Record) {
         self.judges.push(test);
+        self.entered.extend(record.entered);
         for (id, sighting) in record.sightings {
             if let Some(subject) = self.subject(&id) {
                 self.coverage[subject].add(test, sighting);
@@ -84,6 +87,7 @@ pub fn record<'a>(
         coverage: task.subjects.iter().map(|_| Coverage::default()).collect(),
         families: families.clone(),
         set_aside: Vec::new(),
+        entered: BTreeSet::new(),
         subject_by_id: task
             .subjects
             .iter()

@@ -100,12 +100,14 @@ impl Judgement {
 }
 
 /// What judging took. It is filled in even if judging is cut short.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Effort {
     pub clean_run: Duration,
     pub trials: Duration,
     /// How many tests could judge.
     pub judges: usize,
+    /// The functions that they ran, each by the id of its first guard.
+    pub entered: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -164,6 +166,7 @@ pub fn judge(
     )?;
     effort.clean_run += started.elapsed();
     effort.judges = baseline.judges.len();
+    effort.entered = baseline.entered.clone();
 
     let mut waiting: Vec<usize> = (0..task.subjects.len()).collect();
     while !waiting.is_empty() {

@@ -320,7 +320,7 @@ impl<'a> Verdicts<'a> {
             }
             _ if coverage.tests.is_empty() && coverage.is_inapplicable => Verdict::new(
                 Status::CompileError,
-                "Its operands are not primitives. `cargo mutagen` can judge it.",
+                "Its guard works only with primitives and other plain types.",
             ),
             _ if coverage.tests.is_empty() => cause::unreached(),
             _ if reaching.is_empty() => flaky(&coverage.tests),

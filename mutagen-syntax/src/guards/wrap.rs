@@ -14,6 +14,7 @@ pub fn on_entry(switches: &[Switch]) -> TokenStream {
     let mutants = switches.iter().map(|mutant| {
         let is_on = mutant.is_on();
         match &mutant.guard {
+            Guard::Return(value) if mutant.landmark.is_none() => return_if_it_fits(value, mutant),
             Guard::Return(value) => {
                 let value = mutant.parse(value);
                 quote_spanned!(mutant.glue=> if #is_on { return #value; })
@@ -29,6 +30,21 @@ pub fn on_entry(switches: &[Switch]) -> TokenStream {
         }
     });
     mutants.collect()
+}
+
+/// Where rustc's errors cannot withdraw a mutant, the runtime makes the value from its code.
+fn return_if_it_fits(value: &str, mutant: &Switch) -> TokenStream {
+    let (runtime, index) = (&mutant.runtime.path, &mutant.index);
+    let (is_watched, table) = (mutant.is_watched(), mutant.table());
+    quote_spanned! {mutant.glue=>
+        if #is_watched {
+            let __returns = #runtime::Returns::UNKNOWN;
+            if false { return __returns.witness(); }
+            if let ::core::option::Option::Some(__value) = #table.returns(#index, __returns.value(#value)) {
+                return __value;
+            }
+        }
+    }
 }
 
 pub fn branch(block: &mut Block, switches: &[Switch]) {

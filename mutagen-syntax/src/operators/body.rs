@@ -32,7 +32,13 @@ fn find(site: &Site) -> Vec<Mutation> {
         } else {
             edit!(body => format!("{{ {value} }}"))
         };
-        Mutation::new(edit, Guard::Return(value), Tier::Checked)
+        let is_open = value.contains(DEFAULT) || names_in(&signature.output).contains("impl");
+        let tier = if is_open {
+            Tier::Checked
+        } else {
+            Tier::Written
+        };
+        Mutation::new(edit, Guard::Return(value), tier)
     };
     values
         .into_iter()

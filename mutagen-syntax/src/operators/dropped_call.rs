@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::known::Known;
 use quote::{quote, ToTokens};
 use syn::ExprMethodCall;
 
@@ -52,9 +53,28 @@ fn find(site: &Site) -> Vec<Mutation> {
         } = call;
         let mut tail = quote!(#dot_token #method #turbofish);
         paren_token.surround(&mut tail, |inside| args.to_tokens(inside));
-        Mutation::checked(edit!(tail =>)).about(call)
+        Mutation::checked_unless(keeps_known_type(call, site), edit!(tail =>)).about(call)
     };
     dropped.into_iter().map(without).collect()
+}
+
+/// Whether the site is sure to have the same type without this call.
+fn keeps_known_type(dropped: &ExprMethodCall, site: &Site) -> bool {
+    let Some(Expr::MethodCall(host)) = site.expr() else {
+        return false;
+    };
+    let is_simple = |argument: &Expr| matches!(argument, Expr::Lit(_) | Expr::Path(_));
+    let is_host = std::ptr::eq(host, dropped);
+    match (
+        Known::of(&dropped.receiver, site.function),
+        &*dropped.method.to_string(),
+    ) {
+        (Some(Known::Integer | Known::Float), "abs") => true,
+        (Some(text @ Known::Str), "trim" | "trim_start" | "trim_end") => {
+            is_host || text.has(&host.method.to_string()) && host.args.iter().all(is_simple)
+        }
+        _ => false,
+    }
 }
 
 fn is_trim(call: &ExprMethodCall) -> bool {

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::known::Known;
 
 pub const OPERATOR: Operator = Operator {
     name: "swapped_call",
@@ -57,10 +58,15 @@ fn find(site: &Site) -> Vec<Mutation> {
         .swaps
         .iter()
         .map(|(old, new)| (old.as_str(), new.as_str()));
+    let receiver = match site.expr() {
+        Some(Expr::MethodCall(call)) => Known::of(&call.receiver, site.function),
+        _ => None,
+    };
+    let has_both = |new| receiver.is_some_and(|it| it.has(&old) && it.has(new));
     both_ways
         .chain(users)
         .filter(|&(from, _)| from == old)
-        .map(|(_, new)| Mutation::checked(edit!(name => new)))
+        .map(|(_, new)| Mutation::checked_unless(has_both(new), edit!(name => new)))
         .collect()
 }
 

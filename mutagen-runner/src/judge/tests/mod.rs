@@ -100,7 +100,7 @@ fn a_guard_that_cannot_compute_with_its_operands_is_no_mutant() {
         })
         .run();
     assert_eq!(seen.statuses(), [CompileError, Survived]);
-    assert!(seen.reason("1").contains("not primitives"));
+    assert!(seen.reason("1").contains("only with primitives"));
 }
 
 #[test]
