@@ -22,7 +22,7 @@ const LINGERING: Duration = Duration::from_millis(250);
 const DEADLOCK_INTERVAL: Duration = Duration::from_millis(20);
 
 enum Message {
-    Request(Request),
+    Request(Box<Request>),
     RunnerGone,
     /// With the number of the command, since an earlier one's output may still be open.
     Output(u64, Vec<u8>),
@@ -78,7 +78,7 @@ fn take_requests() -> io::Result<()> {
 fn next_request(messages: &Receiver<Message>) -> Option<Request> {
     loop {
         match messages.recv().ok()? {
-            Message::Request(request) => return Some(request),
+            Message::Request(request) => return Some(*request),
             Message::RunnerGone => return None,
             _ => {}
         }
