@@ -49,6 +49,8 @@ mod select;
 mod spelling;
 #[cfg(feature = "cli")]
 mod store;
+#[cfg(feature = "cli")]
+mod suggest;
 
 /// Adds the test `mutagen_harness`, which fails with the diffs of the mutants that no test detects.
 ///

@@ -15,5 +15,6 @@ mod reuse;
 mod reviewing;
 mod second_run;
 mod shards;
+mod suggesting;
 mod support;
 mod terminal;

@@ -50,7 +50,7 @@ enum CargoLine {
 struct Note {
     level: String,
     rendered: Option<String>,
-    mutagen: Option<Unit>,
+    mutagen: Option<Box<Unit>>,
 }
 
 impl Built {
@@ -65,7 +65,7 @@ impl Built {
                     message,
                 }) => {
                     self.units
-                        .extend(message.mutagen.map(|unit| (package_id, *target, unit)));
+                        .extend(message.mutagen.map(|unit| (package_id, *target, *unit)));
                     let error = message
                         .rendered
                         .filter(|_| message.level.starts_with("error"));

@@ -114,6 +114,7 @@ impl<'a> Builder<'a> {
             rules: config.rules.clone(),
             memory: (!config.options.exhaustive).then(|| work.join("withdrawals")),
             rulings: work.join("rulings.json"),
+            for_drafts: Vec::new(),
         };
         let builds = site.scratch("builds")?;
         let mut builder = Builder {
@@ -184,6 +185,11 @@ impl<'a> Builder<'a> {
     /// For later builds. An optimised one and a quick one can follow each other.
     pub fn set_style(&mut self, style: Style) {
         self.plan.style = style;
+    }
+
+    /// Lets drafts use a library, under this name.
+    pub fn offer(&mut self, name: &str, library: &Path) {
+        self.plan.for_drafts = vec![format!("--extern={name}={}", library.display())];
     }
 
     /// Makes the next build compile every crate of the workspace again.

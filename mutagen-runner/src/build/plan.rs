@@ -33,6 +33,8 @@ pub struct Plan {
     /// The file of those that the build made, which an optimised build or a test's own cargo begins
     /// with. It has those of crates as others link them, and then of crates with their tests.
     pub rulings: PathBuf,
+    /// What drafts need among the arguments of a crate with its tests.
+    pub for_drafts: Vec<String>,
 }
 
 impl Plan {
@@ -70,6 +72,8 @@ pub struct Unit {
     pub rulings: Rulings,
     /// Why the whole crate had to be built unmutated.
     pub left_alone: Option<String>,
+    /// The file and line of each error in a draft, and its message.
+    pub rejected: Vec<(String, u32, String)>,
     /// How often rustc ran, and how long the last time took.
     pub attempts: u32,
     pub time: Duration,

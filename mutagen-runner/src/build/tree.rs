@@ -31,6 +31,9 @@ pub fn update(tree: &mut Tree, snapshot: &Snapshot, texts: &Texts) -> Result<()>
     tree.update(tree.surround(manifest)).map(drop)
 }
 
+/// How the name of a draft ends: a file of code that `suggest` wrote, and that may not compile.
+pub const DRAFT: &str = ".mutagen-draft.rs";
+
 pub fn is_rust(file: impl AsRef<Path>) -> bool {
     file.as_ref().extension().is_some_and(|kind| kind == "rs")
 }

@@ -64,6 +64,8 @@ pub enum Command {
         #[command(flatten)]
         last: LastRun,
     },
+    /// Search for tests that detect the undetected mutants
+    Suggest(super::suggest::SuggestArgs),
     /// Record mutants as harmless, or as known debt
     Accept(AcceptArgs),
     /// Join the reports of shards, or of runs with other features or targets

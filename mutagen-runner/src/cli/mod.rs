@@ -10,6 +10,7 @@ mod output;
 mod replay;
 mod run;
 mod show;
+mod suggest;
 mod time_left;
 
 use crate::error::{Exit, Result, fault};
@@ -63,6 +64,7 @@ pub fn command() -> Result<Exit> {
             };
             return replay::replay(ids, goal, last, console);
         }
+        Some(Command::Suggest(args)) => return suggest::suggest(args, console),
         Some(Command::Accept(args)) => return accept::accept(args),
         Some(Command::Merge(args)) => return merge::merge(args),
         Some(Command::Operators) => console::print(&catalogue::describe()),

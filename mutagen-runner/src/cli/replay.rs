@@ -73,7 +73,7 @@ pub fn replay(ids: &[String], goal: Goal, last: &LastRun, console: &Console) -> 
 
 /// The mutants to judge, and the command line that judged the first. With no ids, they are all
 /// whose latest verdict is undetected.
-fn chosen(ids: &[String], reports: &[Report]) -> Result<(Vec<Mutant>, Option<Vec<String>>)> {
+pub fn chosen(ids: &[String], reports: &[Report]) -> Result<(Vec<Mutant>, Option<Vec<String>>)> {
     let (mut mutants, mut arguments) = (Vec::new(), None);
     let mut add = |report: &Report, MutantResult { mutant, .. }: &MutantResult| {
         arguments.get_or_insert_with(|| report.run.arguments_for(&mutant.id).to_vec());
@@ -96,7 +96,7 @@ fn chosen(ids: &[String], reports: &[Report]) -> Result<(Vec<Mutant>, Option<Vec
 }
 
 /// A report keeps its run's flags as the words of the command line.
-fn flags_of(arguments: &[String], last: &LastRun) -> Result<RunArgs> {
+pub fn flags_of(arguments: &[String], last: &LastRun) -> Result<RunArgs> {
     let words = arguments.iter().map(String::as_str);
     let cli = Cli::try_parse_from(["cargo-mutagen"].into_iter().chain(words));
     let mut args = match cli.map_err(|_| fault!("the report's arguments are not this version's"))? {

@@ -6,12 +6,12 @@
 mod inspect;
 mod ledger;
 pub mod log;
-mod planting;
+pub mod planting;
 mod rebuild;
 mod stale;
 mod trials;
 mod waivers;
-mod work;
+pub mod work;
 
 use crate::build::plain::Plain;
 use crate::build::plan::Style;

@@ -128,7 +128,7 @@ impl Planted<'_> {
     }
 }
 
-fn texts(selection: &Selection) -> tree::Texts {
+pub fn texts(selection: &Selection) -> tree::Texts {
     let overlays = selection.overlays.iter();
     overlays
         .map(|(file, overlay)| (file.clone(), overlay.text()))

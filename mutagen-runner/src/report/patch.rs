@@ -9,15 +9,19 @@ use similar::TextDiff;
 /// The patch applies from any directory of the repository that contains the file. From others git
 /// skips it silently.
 pub fn render(mutant: &Mutant, source: &Source, workspace_prefix: &str) -> String {
+    let edited = source.edited(mutant.location, &mutant.replacement);
+    between(source.text(), &edited, &mutant.file, workspace_prefix)
+}
+
+/// As [`render`], for any change to a file.
+pub fn between(old: &str, new: &str, file: &str, workspace_prefix: &str) -> String {
     let [old_name, new_name] =
-        ["a", "b"].map(|side| quote(&format!("{side}/{workspace_prefix}{}", mutant.file)));
+        ["a", "b"].map(|side| quote(&format!("{side}/{workspace_prefix}{file}")));
     let mut patch = format!("diff --git {old_name} {new_name}\n--- {old_name}\n+++ {new_name}\n");
 
     // similar would end a line at a lone carriage return, which git does not. So lines are split
     // and written here.
-    let edited = source.edited(mutant.location, &mutant.replacement);
-    let [old, new] =
-        [source.text(), &edited].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let diff = TextDiff::from_slices(&old, &new);
     for hunk in diff.unified_diff().iter_hunks() {
         patch += &format!("{}\n", hunk.header());

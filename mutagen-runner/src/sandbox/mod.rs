@@ -98,7 +98,7 @@ impl<'a> Site<'a> {
 }
 
 /// Without `..`, as far as the text tells.
-fn normal(path: &Path) -> PathBuf {
+pub fn normal(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {
         match part {

@@ -58,6 +58,20 @@ impl Overlay {
         self.text() != before
     }
 
+    /// Adds code, with no line break in it, at a byte offset in the text after any byte-order mark.
+    pub fn insert(&mut self, offset: usize, text: String) {
+        let before = &self.source.text().trim_start_matches('\u{feff}')[..offset];
+        let last_line = before.rsplit('\n').next().unwrap_or_default();
+        let at = Position {
+            line: before.matches('\n').count() as u32 + 1,
+            column: last_line.chars().count() as u32 + 1,
+        };
+        let place = self.insertions.partition_point(|it| it.at < at);
+        let cautious = text.clone();
+        self.insertions
+            .insert(place, Insertion { at, text, cautious });
+    }
+
     pub fn text(&self) -> String {
         let (original, mut text, mut from) = (self.source.text(), String::new(), 0);
         for insertion in &self.insertions {

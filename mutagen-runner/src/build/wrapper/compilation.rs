@@ -110,6 +110,9 @@ impl<'a> Compilation<'a> {
             .get(target)
             .unwrap_or(&runtimes[""])
             .install(&self.out_dir)?;
+        if self.is_libtest() {
+            self.arguments.extend(self.plan.for_drafts.clone());
+        }
         let arguments = &mut self.arguments;
 
         // There is one runtime, so it takes the place of the project's own.

@@ -1,6 +1,7 @@
 //! Reads rustc's errors, and where in the workspace each one points.
 
 use crate::build::blame::{CompilerError, Spot};
+use crate::build::tree::DRAFT;
 use crate::source::{Location, Position};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use std::path::Path;
@@ -18,6 +19,12 @@ pub fn read(stderr: &[u8], root: &Path) -> Vec<CompilerError> {
         .filter(is_error)
         .map(|error| describe(error, root))
         .collect()
+}
+
+/// The file and line of the draft that caused the error, if one did, and the message.
+pub fn in_draft(error: &CompilerError) -> Option<(String, u32, String)> {
+    let (file, location) = error.spots.iter().find(|(file, _)| file.ends_with(DRAFT))?;
+    Some((file.clone(), location.start.line, error.message.clone()))
 }
 
 fn describe(error: Diagnostic, root: &Path) -> CompilerError {

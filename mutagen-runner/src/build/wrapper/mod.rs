@@ -9,7 +9,7 @@ mod memory;
 use super::blame::{Blame, Rulings};
 use super::plan::{Plan, Style, Unit};
 use super::tools::exit_code;
-use super::tree::is_rust;
+use super::tree::{DRAFT, is_rust};
 use crate::digest;
 use crate::env::build::{RULES_STAMP, STAMP};
 use crate::error::{Context, Result};
@@ -112,7 +112,8 @@ fn compile(
             unit.listing.clear();
             return Ok((as_written()?, Rulings::new()));
         }
-        if !blame.rule(&errors) {
+        unit.rejected = errors.iter().filter_map(errors::in_draft).collect();
+        if !unit.rejected.is_empty() || !blame.rule(&errors) {
             // If the crate fails as the user wrote it too, that is the error to show.
             unit.left_alone = Some(
                 errors
@@ -130,7 +131,11 @@ fn compile(
         below(&paths.mutated, &paths.mutated.join(file))
             .is_some_and(|file| overlaid.contains(&file))
     };
-    if unit.listing.is_empty() && read_inputs(compilation).files.iter().any(is_overlaid) {
+    let has_drafts = overlaid.iter().any(|file| file.ends_with(DRAFT));
+    if unit.listing.is_empty()
+        && !has_drafts
+        && read_inputs(compilation).files.iter().any(is_overlaid)
+    {
         output = as_written()?;
     }
     let functions = listing.functions.iter();
@@ -178,6 +183,7 @@ fn redirect_inputs(compilation: &Compilation, inputs: &Inputs, unit: &Unit) -> R
         .files
         .iter()
         .map(|file| paths.mutated.join(file))
+        .chain(unit.rejected.iter().map(|it| paths.mutated.join(&it.0)))
         .collect();
     let has_mutants = unit.files.iter().any(|file| overlaid.contains(file));
     let stamps = if has_mutants {

@@ -1,0 +1,215 @@
+//! The mutated build, with drafts added to its test modules. The project never has them.
+
+use super::engine::protocol::DIRECTORY_VARIABLE;
+use super::home::Home;
+use super::plan::Plan;
+use crate::build::setup::Setup;
+use crate::build::tree::DRAFT;
+use crate::digest::digest;
+use crate::error::{Context, Result, fault};
+use crate::files;
+use crate::judge::executor::{Invocation, Mode};
+use crate::judge::suite::Suite;
+use crate::judge::test::Test;
+use crate::pipeline::planting::{self, Planted};
+use crate::process::{Ending, Launch};
+use crate::sandbox::job::Job;
+use crate::sandbox::protocol::{Confinement, Request};
+use crate::select::overlay::Overlay;
+use crate::source::Source;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+/// The name by which drafts know the engine.
+pub const ENGINE: &str = "__mutagen_search";
+
+macro_rules! carry {
+    ($($file:literal),*) => { [$(($file, include_str!(concat!("engine/", $file)))),*] };
+}
+
+const ENGINE_FILES: [(&str, &str); 10] = carry!(
+    "mod.rs",
+    "holes.rs",
+    "observe.rs",
+    "protocol.rs",
+    "random.rs",
+    "run.rs",
+    "search.rs",
+    "shrink.rs",
+    "vary.rs",
+    "watch.rs"
+);
+
+pub struct Bench<'a> {
+    pub setup: &'a Setup<'a>,
+    planted: Planted<'a>,
+    homes: &'a [Home],
+    suites: Vec<Suite>,
+}
+
+/// Some code for a test module, which rustc may reject.
+pub struct Item {
+    pub home: usize,
+    pub code: String,
+}
+
+fn draft_file(home: &Home, number: usize) -> String {
+    format!("{}.{number}{DRAFT}", home.file)
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(setup: &'a Setup<'a>, mut planted: Planted<'a>, plan: &'a Plan) -> Result<Self> {
+        planted.builder.offer(ENGINE, &engine(setup)?);
+        for (number, home) in plan.homes.iter().enumerate() {
+            let file = draft_file(home, number);
+            let name = file.rsplit('/').next().unwrap_or_default();
+            let code = home.enclose(&format!("#[cfg(test)] include!({name:?});"));
+            // At the end of a file, the last line may be a comment.
+            let start = if home.depth == usize::from(home.is_new) {
+                "\n"
+            } else {
+                ""
+            };
+            let overlay = planted.selection.overlays.entry(home.file.clone());
+            let overlay = overlay.or_insert_with(|| Overlay::new(Source::new(home.text.clone())));
+            overlay.insert(home.end, start.to_owned() + &code.replace('\n', " "));
+        }
+        Ok(Bench {
+            setup,
+            planted,
+            homes: &plan.homes,
+            suites: Vec::new(),
+        })
+    }
+
+    /// Gives the indices of the items that rustc rejected. Unless there are none, build again.
+    pub fn build(&mut self, items: &[Item]) -> Result<BTreeSet<usize>> {
+        let Planted {
+            builder,
+            snapshot,
+            selection,
+            ..
+        } = &mut self.planted;
+        let (mut texts, mut starts) = (planting::texts(selection), Vec::new());
+        for (number, home) in self.homes.iter().enumerate() {
+            let (file, mut text) = (draft_file(home, number), String::new());
+            for (index, item) in items.iter().enumerate().filter(|(_, it)| it.home == number) {
+                starts.push((file.clone(), text.lines().count() as u32 + 1, index));
+                text += &format!("{}\n", item.code);
+            }
+            texts.insert(file, text);
+        }
+        let built = builder.build(snapshot, &texts, None)??;
+        builder.fill_sandbox(snapshot)?;
+        self.suites = builder.suites(&built);
+
+        let mut rejected = BTreeSet::new();
+        for (file, line, message) in built.units.iter().flat_map(|(_, _, unit)| &unit.rejected) {
+            let start = starts.iter().rfind(|it| it.0 == *file && it.1 <= *line);
+            if let Some(&(_, _, index)) = start.filter(|it| rejected.insert(it.2)) {
+                let code = &items[index].code;
+                self.setup
+                    .site
+                    .observer
+                    .detail(&format!("rustc says: {message}\n{code}"));
+            }
+        }
+        Ok(rejected)
+    }
+
+    /// It must not outlive the build.
+    pub fn job(&self, number: usize) -> Result<Job<'a>> {
+        Job::new(
+            number,
+            &self.planted.builder.sandbox,
+            &self.setup.config.options,
+        )
+    }
+
+    /// Where a job may leave files for the runner.
+    pub fn directory(&self, job: usize) -> Result<PathBuf> {
+        self.setup.site.scratch(&job.to_string())
+    }
+
+    /// Runs one test of a draft, confined as any trial is.
+    pub fn run(&self, job: &mut Job, run: Run) -> Result<Ending> {
+        let home = &self.homes[run.home];
+        let Some(mut suite) = self.suites.iter().find(|it| it.name == home.suite).cloned() else {
+            return Ok(Ending::Failed);
+        };
+        if let Some(directory) = run.orders {
+            suite.launch.set(DIRECTORY_VARIABLE, directory);
+            // libtest would keep all that a million calls print.
+            suite.launch.set("RUST_TEST_NOCAPTURE", "1");
+        }
+        let filter = home.filter(run.test);
+        let tests = [&Test::new(&suite, Some(&filter))];
+        let invocation = Invocation {
+            clock: Some(run.clock),
+            budget: self.setup.config.options.step_budget,
+            ..Invocation::new(&tests, run.mode)
+        };
+        Ok(job
+            .run(&self.planted.builder.sandbox, &suite, invocation)?
+            .ending)
+    }
+}
+
+pub struct Run<'a> {
+    pub home: usize,
+    pub test: &'a str,
+    pub mode: Mode<'a>,
+    pub clock: Duration,
+    /// For a search, the directory of its orders.
+    pub orders: Option<&'a Path>,
+}
+
+/// Compiles the engine for this toolchain and runtime, unless that has been done.
+fn engine(setup: &Setup) -> Result<PathBuf> {
+    let runtime = setup
+        .runtimes
+        .get(&setup.triple)
+        .unwrap_or(&setup.runtimes[""]);
+    let directory = setup.site.work.join("search");
+    let library = directory.join(format!(
+        "libsearch-{:016x}.rlib",
+        digest((runtime, ENGINE_FILES))
+    ));
+    if library.exists() {
+        return Ok(library);
+    }
+    setup.site.observer.stage("Building the search", None);
+    files::empty_directory(&directory).cannot("empty", &directory)?;
+    for (name, text) in ENGINE_FILES {
+        files::write_atomically(&directory.join(name), text)?;
+    }
+    let mut launch = Launch::new(setup.toolchain.exact()?, &directory);
+    launch.add([
+        "mod.rs",
+        "--crate-type=rlib",
+        "--crate-name=mutagen_search",
+        "--edition=2024",
+    ]);
+    launch.add([
+        "-Copt-level=1",
+        "--cap-lints=allow",
+        "--target",
+        &setup.triple,
+    ]);
+    launch.add(["-Ldependency=.", "-o", "unfinished"]);
+    launch.add(runtime.install(&directory)?.externs("mutagen"));
+    let mut supervisor = setup.site.supervisors.start(&Confinement::Anywhere)?;
+    let reply = supervisor.run(Request {
+        launch,
+        ..Request::default()
+    })?;
+    if reply.ending != Ending::Passed {
+        return Err(fault!(
+            "cannot build the search:\n{}",
+            reply.output.trim_end()
+        ));
+    }
+    std::fs::rename(directory.join("unfinished"), &library).cannot("write", &library)?;
+    Ok(library)
+}

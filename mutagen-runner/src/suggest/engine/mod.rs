@@ -1,0 +1,28 @@
+//! The search itself, which runs inside the project's test binaries.
+//!
+//! The runner carries these files as text, and has the project's rustc compile them as a crate. So
+//! they use only `std` and `mutagen-core`, and keep to the oldest Rust that a project may have.
+
+pub mod holes;
+pub mod observe;
+pub mod protocol;
+mod random;
+mod run;
+mod search;
+mod shrink;
+mod vary;
+mod watch;
+
+/// The templates of one test module, as they were compiled.
+#[derive(Default)]
+pub struct Templates(Vec<run::Compiled>);
+
+impl Templates {
+    pub fn add(&mut self, number: u64, code: fn(&holes::Holes) -> observe::Pinned) {
+        self.0.push((number, code));
+    }
+
+    pub fn search(&self) {
+        search::search(&self.0);
+    }
+}

@@ -1,0 +1,284 @@
+//! What passes between the runner and the search: [`Orders`] go in, and [`Record`]s come out.
+
+use std::fmt::Write;
+use std::str::SplitWhitespace;
+
+/// The directory that has the three files.
+pub const DIRECTORY_VARIABLE: &str = "MUTAGEN_SEARCH";
+pub const ORDERS_FILE: &str = "orders";
+/// A record on each line.
+pub const RECORDS_FILE: &str = "records";
+/// Begins with the [`Attempt`] that is running, so that a crash has a culprit.
+pub const ATTEMPT_FILE: &str = "attempt";
+
+/// What a hole takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Text,
+    /// Text whose characters stand for bytes.
+    Bytes,
+    /// An integer that is a character's code.
+    Char,
+    Integer,
+    Float,
+    /// An integer from 0 to this, of which 0 is the simplest.
+    Choice(u64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    Text(String),
+    Integer(i128),
+    Float(f64),
+}
+
+/// A value for each hole of a template.
+pub type Input = Vec<Value>;
+
+/// How much a maintainer would like a test. Lower is better.
+pub type Rank = u64;
+/// What counts against a test: statements before its assertion, a private item, and `Debug` output,
+/// which is no promise.
+pub const SETUP_PENALTY: Rank = 1;
+pub const PRIVATE_PENALTY: Rank = 2;
+pub const DEBUG_PENALTY: Rank = 4;
+/// The rank of a mutant that nothing has told apart.
+pub const UNRANKED: Rank = Rank::MAX;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Orders {
+    pub seed: u64,
+    pub milliseconds: u64,
+    /// Each mutant's id, and the best rank so far of a call that tells it apart.
+    pub targets: Vec<(String, Rank)>,
+    pub templates: Vec<Brief>,
+    /// Whole inputs from the tests, and the literals of the code.
+    pub samples: Vec<String>,
+    pub words: Vec<String>,
+    pub numbers: Vec<i128>,
+    /// The attempt with which a mutant ended the last process.
+    pub fatal: Option<Attempt>,
+}
+
+/// What the search must know of a template.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Brief {
+    pub number: u64,
+    pub rank: Rank,
+    pub kinds: Vec<Kind>,
+    /// Never empty.
+    pub seeds: Vec<Input>,
+    /// The inputs that earlier processes found to be worth varying.
+    pub kept: Vec<Input>,
+    /// Large numbers make it slow, or make it crash.
+    pub is_tamed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attempt {
+    pub template: u64,
+    pub input: Input,
+    pub mutant: Option<String>,
+}
+
+/// An assertion that holds, with [`SUBJECT`] in place of the expression that it is about.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assertion {
+    pub text: String,
+    /// What it adds to the template's rank.
+    pub penalty: Rank,
+}
+
+/// No literal has it, since control characters are escaped.
+pub const SUBJECT: &str = "\u{1}";
+
+/// An input that tells mutants apart.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    pub template: u64,
+    pub input: Input,
+    pub assertion: Assertion,
+    pub mutants: Vec<String>,
+}
+
+/// An input on which the real code fails.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trouble {
+    pub template: u64,
+    pub input: Input,
+    /// A hang has none.
+    pub panic: Option<Panic>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Panic {
+    pub file: String,
+    pub line: u64,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Record {
+    Kept(Attempt),
+    Found(Case),
+    Trouble(Trouble),
+    Tamed(u64),
+    /// How many inputs reached each mutant and did not tell it apart. It is the last record.
+    Tries(Vec<(String, u64)>),
+}
+
+/// Written as words, with a space after each.
+pub trait Wire: Sized {
+    fn put(&self, line: &mut String);
+
+    fn take(words: &mut SplitWhitespace) -> Option<Self>;
+
+    fn to_line(&self) -> String {
+        let mut line = String::new();
+        self.put(&mut line);
+        line + "\n"
+    }
+
+    fn from_line(line: &str) -> Option<Self> {
+        Self::take(&mut line.split_whitespace())
+    }
+}
+
+macro_rules! wire {
+    (words $($type:ty),*) => {$(
+        impl Wire for $type {
+            fn put(&self, line: &mut String) {
+                _ = write!(line, "{self:?} ");
+            }
+
+            fn take(words: &mut SplitWhitespace) -> Option<Self> {
+                words.next()?.parse().ok()
+            }
+        }
+    )*};
+    (struct $name:ident: $($field:ident),*) => {
+        impl Wire for $name {
+            fn put(&self, line: &mut String) {
+                $(self.$field.put(line);)*
+            }
+
+            fn take(words: &mut SplitWhitespace) -> Option<Self> {
+                Some($name { $($field: Wire::take(words)?),* })
+            }
+        }
+    };
+    (enum $name:ident: $($variant:ident $(($field:ident))?),*) => {
+        impl Wire for $name {
+            fn put(&self, line: &mut String) {
+                match self {
+                    $($name::$variant $(($field))? => {
+                        line.push_str(concat!(stringify!($variant), " "));
+                        $($field.put(line);)?
+                    })*
+                }
+            }
+
+            fn take(words: &mut SplitWhitespace) -> Option<Self> {
+                match words.next()? {
+                    $(stringify!($variant) => {
+                        $(let $field = Wire::take(words)?;)?
+                        Some($name::$variant $(($field))?)
+                    })*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+wire!(words u64, i128, f64, bool);
+wire!(enum Kind: Text, Bytes, Char, Integer, Float, Choice(last));
+wire!(enum Value: Text(text), Integer(number), Float(number));
+wire!(enum Record: Kept(it), Found(it), Trouble(it), Tamed(it), Tries(it));
+wire!(struct Orders: seed, milliseconds, targets, templates, samples, words, numbers, fatal);
+wire!(struct Brief: number, rank, kinds, seeds, kept, is_tamed);
+wire!(struct Attempt: template, input, mutant);
+wire!(struct Assertion: text, penalty);
+wire!(struct Case: template, input, assertion, mutants);
+wire!(struct Trouble: template, input, panic);
+wire!(struct Panic: file, line, message);
+
+/// A quote, and then two letters for each byte.
+impl Wire for String {
+    fn put(&self, line: &mut String) {
+        let letters = self.bytes().flat_map(|byte| [byte >> 4, byte & 15]);
+        line.push('\'');
+        line.extend(letters.map(|half| char::from(b'a' + half)));
+        line.push(' ');
+    }
+
+    fn take(words: &mut SplitWhitespace) -> Option<Self> {
+        let pairs = words.next()?.strip_prefix('\'')?.as_bytes().chunks_exact(2);
+        let half = |letter: u8| letter.wrapping_sub(b'a') & 15;
+        let bytes = pairs.map(|pair| (half(pair[0]) << 4) | half(pair[1]));
+        String::from_utf8(bytes.collect()).ok()
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    fn put(&self, line: &mut String) {
+        (self.len() as u64).put(line);
+        self.iter().for_each(|item| item.put(line));
+    }
+
+    fn take(words: &mut SplitWhitespace) -> Option<Self> {
+        (0..u64::take(words)?).map(|_| T::take(words)).collect()
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn put(&self, line: &mut String) {
+        self.is_some().put(line);
+        self.iter().for_each(|item| item.put(line));
+    }
+
+    fn take(words: &mut SplitWhitespace) -> Option<Self> {
+        match bool::take(words)? {
+            true => T::take(words).map(Some),
+            false => Some(None),
+        }
+    }
+}
+
+impl<A: Wire, B: Wire> Wire for (A, B) {
+    fn put(&self, line: &mut String) {
+        self.0.put(line);
+        self.1.put(line);
+    }
+
+    fn take(words: &mut SplitWhitespace) -> Option<Self> {
+        Some((A::take(words)?, B::take(words)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_reads_back_as_written_unless_it_was_cut_short() {
+        let record = Record::Found(Case {
+            template: 3,
+            input: vec![
+                Value::Text("two\nlines, ünd more".into()),
+                Value::Text(String::new()),
+                Value::Integer(i128::MIN),
+                Value::Float(1e-300),
+            ],
+            assertion: Assertion {
+                text: format!("assert!({SUBJECT});"),
+                penalty: 1,
+            },
+            mutants: vec!["0123456789ab".into()],
+        });
+        let line = record.to_line();
+        assert_eq!(line.lines().count(), 1);
+        assert_eq!(Record::from_line(&line), Some(record));
+        assert_eq!(Record::from_line(&line[..line.len() / 2]), None);
+    }
+}

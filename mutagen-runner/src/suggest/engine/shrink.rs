@@ -1,0 +1,183 @@
+//! Makes an input as short and as plain as it can be while it still shows something.
+
+use super::protocol::{Input, Kind, Value};
+
+/// Characters from the plainest on. Any other comes after these, by its code.
+const PLAIN: &str = "abc10 xyzé中";
+
+/// `holds` gives the input as the holes made it fit, if it still shows what it should.
+pub fn shrink(
+    mut input: Input,
+    kinds: &[Kind],
+    mut holds: impl FnMut(&Input) -> Option<Input>,
+) -> Input {
+    // Every change is to something simpler, so this ends.
+    loop {
+        let before = input.clone();
+        for change in changes_to_all(&input, kinds) {
+            let changed: Input = input.iter().zip(kinds).map(change).collect();
+            if changed != input {
+                input = holds(&changed).unwrap_or(input);
+            }
+        }
+        for (hole, kind) in kinds.iter().enumerate() {
+            // After a success, the candidates before this one would mostly fail again.
+            let mut next = 0;
+            let mut candidates = simpler(*kind, &input[hole]);
+            while let Some(candidate) = candidates.get(next) {
+                let mut changed = input.clone();
+                changed[hole] = candidate.clone();
+                match holds(&changed).filter(|fitted| *fitted == changed) {
+                    Some(_) => (candidates, input) = (simpler(*kind, candidate), changed),
+                    None => next += 1,
+                }
+            }
+        }
+        if input == before {
+            return input;
+        }
+    }
+}
+
+type Change = Box<dyn Fn((&Value, &Kind)) -> Value>;
+
+/// Texts often matter by what they have in common, so a character must go from all at once.
+fn changes_to_all(input: &Input, kinds: &[Kind]) -> Vec<Change> {
+    let mut present: Vec<char> = input.iter().flat_map(|it| it.text().chars()).collect();
+    present.sort_by_key(|&it| std::cmp::Reverse(oddness(it)));
+    present.dedup();
+    let has_bytes = kinds.contains(&Kind::Bytes);
+    let mut changes: Vec<Change> = Vec::new();
+    for old in present {
+        let plainer = plainer(old).filter(|new| !has_bytes || new.is_ascii());
+        for new in [None].into_iter().chain(plainer.map(Some)) {
+            let replace = move |it| if it == old { new } else { Some(it) };
+            changes.push(Box::new(move |(value, _)| match value {
+                Value::Text(text) => Value::Text(text.chars().filter_map(replace).collect()),
+                other => other.clone(),
+            }));
+        }
+    }
+    changes
+}
+
+fn oddness(character: char) -> u32 {
+    match PLAIN.chars().position(|it| it == character) {
+        Some(place) if character.is_ascii() => place as u32,
+        _ if character.is_ascii_alphanumeric() => 100,
+        _ if character.is_ascii_graphic() || character == '\n' => 200,
+        Some(place) => 300 + place as u32,
+        None => 400,
+    }
+}
+
+fn plainer(old: char) -> impl Iterator<Item = char> {
+    let plain = PLAIN.chars();
+    plain.filter(move |&new| oddness(new) < oddness(old))
+}
+
+/// The simplest come first.
+fn simpler(kind: Kind, value: &Value) -> Vec<Value> {
+    match (kind, value) {
+        (Kind::Char, _) => plainer(value.character())
+            .map(|it| Value::Integer(u32::from(it).into()))
+            .collect(),
+        (_, Value::Integer(old)) => smaller(*old).into_iter().map(Value::Integer).collect(),
+        (_, Value::Float(old)) => {
+            let size = |it: f64| (format!("{it:?}").len(), it.abs());
+            let tenths = (old * 10.0).round() / 10.0;
+            let all = [
+                0.0,
+                1.0,
+                2.0,
+                10.0,
+                old.trunc(),
+                (old / 2.0).trunc(),
+                tenths,
+            ]
+            .into_iter();
+            let all = all.filter(|new| new.is_finite() && size(*new) < size(*old));
+            all.map(Value::Float).collect()
+        }
+        (_, Value::Text(old)) => shorter(old, kind).into_iter().map(Value::Text).collect(),
+    }
+}
+
+/// Numbers with fewer digits, or rounder, or else lower.
+fn smaller(old: i128) -> Vec<i128> {
+    let size = |it: i128| {
+        let digits = it.to_string();
+        (digits.len(), digits.replace('0', "").len(), it.abs())
+    };
+    let powers = (1..38).map(|it| 10i128.pow(it));
+    let powers = powers.take_while(|power| *power <= old.abs());
+    let rounded = powers.flat_map(|power| [power, old / power * power, old - power]);
+    let mut all: Vec<_> = (0..10)
+        .chain([-old, old / 2, old / 10])
+        .chain(rounded)
+        .collect();
+    all.retain(|new| size(*new) < size(old));
+    all.sort_by_key(|new| size(*new));
+    all.dedup();
+    all
+}
+
+fn shorter(old: &str, kind: Kind) -> Vec<String> {
+    let text: Vec<char> = old.chars().collect();
+    let replaced = |start: usize, length: usize, new: Option<char>| {
+        let rest = &text[text.len().min(start + length)..];
+        text[..start].iter().chain(&new).chain(rest).collect()
+    };
+    let mut all: Vec<String> = Vec::new();
+    let halves = std::iter::successors(Some(text.len()), |it| Some(it / 2));
+    for length in halves.take_while(|length| *length > 4) {
+        let starts = (0..text.len()).step_by(length / 2);
+        all.extend(starts.map(|start| replaced(start, length, None)));
+    }
+    for length in (1..=4).rev() {
+        let starts = 0..(text.len() + 1).saturating_sub(length);
+        all.extend(starts.map(|start| replaced(start, length, None)));
+    }
+    for (at, old) in text.iter().enumerate() {
+        let plainer = plainer(*old).filter(|new| kind == Kind::Text || new.is_ascii());
+        all.extend(plainer.map(|new| replaced(at, 1, Some(new))));
+    }
+    all
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shrunk(input: &[Value], kinds: &[Kind], holds: impl Fn(&Input) -> bool) -> Input {
+        shrink(input.to_vec(), kinds, |it| holds(it).then(|| it.clone()))
+    }
+
+    #[test]
+    fn what_does_not_matter_goes_and_what_does_becomes_plain() {
+        let input = [
+            Value::Text("The qu\u{1b}ck, brown fox".into()),
+            Value::Integer(987_654),
+            Value::Integer(3),
+        ];
+        let kinds = [Kind::Text, Kind::Integer, Kind::Choice(3)];
+        let holds = |it: &Input| it[0].text().find(',') > Some(1) && it[1].integer() > 250;
+        let expected = [
+            Value::Text("aa,".into()),
+            Value::Integer(300),
+            Value::Integer(0),
+        ];
+        let mut result = shrunk(&input, &kinds, holds);
+        // The number is the nearest round one on its way down, which need not be the least.
+        assert!([300, 400, 500, 600, 700, 800, 900].contains(&result[1].integer()));
+        result[1] = Value::Integer(300);
+        assert_eq!(result, expected);
+    }
+
+    #[test]
+    fn texts_that_must_stay_equal_shrink_together() {
+        let text = |it: &str| vec![Value::Text(it.into()); 2];
+        let holds = |it: &Input| it[0] == it[1] && !it[0].text().is_empty();
+        assert_eq!(shrunk(&text("Ж?q"), &[Kind::Text; 2], holds), text("a"));
+    }
+}

@@ -1,0 +1,147 @@
+//! Names a test after what it calls, and what is special about its input or its result.
+
+use super::home::Home;
+use super::survey::Survey;
+use std::collections::BTreeSet;
+
+/// Of an error's message or a function's name, a test's name has so many words at most.
+const MOST_WORDS: usize = 4;
+
+pub fn snake_case(name: &str) -> String {
+    let (mut snake, mut last) = (String::new(), ' ');
+    for character in name.chars() {
+        let is_new_word = character.is_ascii_uppercase() && last.is_ascii_lowercase();
+        snake.extend(is_new_word.then_some('_'));
+        snake.push(character.to_ascii_lowercase());
+        last = character;
+    }
+    let words = snake.split(|it: char| !it.is_ascii_alphanumeric());
+    Vec::from_iter(words.filter(|it| !it.is_empty())).join("_")
+}
+
+/// The last of the package's functions that some code calls outside any arguments, with its type.
+pub fn subject(code: &str, survey: &Survey) -> String {
+    let (mut depth, mut found, mut start) = (0, Vec::new(), 0);
+    let mut previous = "";
+    for (at, character) in code.char_indices().chain([(code.len(), ' ')]) {
+        if character.is_alphanumeric() || character == '_' {
+            continue;
+        }
+        let word = &code[start..at];
+        let is_function = character == '(' && survey.functions.iter().any(|it| it.name() == word);
+        let is_type = survey.types.iter().any(|it| it.definition.name == word);
+        if is_function && code[..start].ends_with("::") && previous.starts_with(char::is_uppercase)
+        {
+            found.push((depth, format!("{previous}_{word}")));
+        } else if is_function || is_type {
+            found.push((depth, word.to_owned()));
+        }
+        previous = if word.is_empty() { previous } else { word };
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        start = at + character.len_utf8();
+    }
+    let outermost = found.into_iter().rev().min_by_key(|(depth, _)| *depth);
+    outermost.map_or("result".into(), |(_, name)| snake_case(&name))
+}
+
+/// What the assertion says of its subject, if that is a failure.
+pub fn failure(assertion: &str) -> Option<String> {
+    let (_, rest) = assertion.split_once("err()")?;
+    let message = rest.split('"').rev().nth(1).unwrap_or_default();
+    let words = message
+        .split([':', ',', '\'', '`', '('])
+        .next()
+        .unwrap_or_default();
+    let words = words
+        .split(' ')
+        .take_while(|it| it.chars().all(char::is_alphabetic));
+    let mut words: Vec<_> = words.take(MOST_WORDS).collect();
+    while words.last().is_some_and(|it| it.len() <= 2) {
+        words.pop();
+    }
+    Some(match snake_case(&words.join(" ")) {
+        words if words.is_empty() => "fails".into(),
+        words => format!("reports_{words}"),
+    })
+}
+
+/// What all these inputs have in common, if it is worth a name.
+pub fn peculiarity(inputs: &[String]) -> Option<&'static str> {
+    let has_long_number = |code: &str| {
+        let mut numbers = code.split(|it: char| !it.is_ascii_digit() && it != '_');
+        numbers.any(|it| it.len() >= 9)
+    };
+    let all = |holds: &dyn Fn(&str) -> bool| inputs.iter().all(|it| holds(it));
+    Some(match () {
+        _ if all(&|it| it.contains("\"{:")) => "formatted",
+        _ if all(&|it| !it.is_ascii()) => "with_non_ascii_text",
+        _ if all(&|it| it.contains("\\u{1b}")) => "with_escape_sequences",
+        _ if all(&|it| it.contains("\\r")) => "with_carriage_returns",
+        _ if all(&|it| it.contains("\"\"")) => "with_empty_text",
+        _ if all(&has_long_number) => "with_large_numbers",
+        _ => return None,
+    })
+}
+
+/// `function` is where its mutants are. The name is added to those `taken`.
+pub fn name(
+    subject: &str,
+    remark: Option<&str>,
+    function: &str,
+    home: &Home,
+    taken: &mut BTreeSet<String>,
+) -> String {
+    let function = snake_case(function.rsplit("::").next().unwrap_or(function));
+    let within = match function.as_str() {
+        "fmt" => "_display".to_owned(),
+        "new" | "default" => "_defaults".to_owned(),
+        _ if subject.contains(&function) || function == "from_str" => String::new(),
+        _ => format!(
+            "_{}",
+            function.trim_start_matches(subject).trim_start_matches('_')
+        ),
+    };
+    let prefix = if home.has_prefixes { "test_" } else { "" };
+    let plain = match remark {
+        Some(remark) => format!("{prefix}{subject}_{remark}"),
+        None if within.is_empty() => format!("{prefix}{subject}_edge_cases"),
+        None => format!("{prefix}{subject}{within}"),
+    };
+    let longer = remark.map(|remark| format!("{prefix}{subject}{within}_{remark}"));
+    let numbered = (2..).map(|number| format!("{plain}_{number}"));
+    let mut names = [plain.clone()].into_iter().chain(longer).chain(numbered);
+    let is_free = |name: &String| !home.taken.contains(name) && taken.insert(name.clone());
+    names.find(is_free).expect("the numbers go on")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_is_named_after_its_outermost_call_and_its_error() {
+        let source = "struct TaxRate; impl TaxRate { fn parse() {} fn of() {} } fn price() {}";
+        let survey = Survey::example(&[("src/lib.rs", source)]);
+        assert_eq!(
+            subject("TaxRate::parse(price(1)).len()", &survey),
+            "tax_rate_parse"
+        );
+        assert_eq!(subject("TaxRate::parse(1).of(price())", &survey), "of");
+        let assertion = r#"assert_eq!(x.unwrap_err().to_string(), "invalid digit at 3");"#;
+        assert_eq!(failure(assertion).unwrap(), "reports_invalid_digit");
+        assert_eq!(failure("assert!(x.is_err());").unwrap(), "fails");
+        assert_eq!(failure("assert!(x);"), None);
+    }
+
+    #[test]
+    fn no_name_is_given_twice() {
+        let home = Home {
+            taken: ["test_total_fails".to_owned()].into(),
+            has_prefixes: true,
+            ..Home::default()
+        };
+        let taken = &mut BTreeSet::new();
+        let names = [(); 2].map(|()| name("total", Some("fails"), "Cart::round", &home, taken));
+        assert_eq!(names, ["test_total_round_fails", "test_total_fails_2"]);
+    }
+}

@@ -1,0 +1,370 @@
+//! Chooses the templates that come nearest to the mutants, and a home for each.
+
+use super::calls::Calls;
+use super::engine::holes::MOST_HOLES;
+use super::engine::protocol::{Input, SETUP_PENALTY, SUBJECT};
+use super::from_signatures::Maker;
+use super::from_tests;
+use super::home::Home;
+use super::survey::{Crate, CrateKind, Function, Read, Survey};
+use super::template::{Draft, Template};
+use crate::config::Config;
+use crate::error::{Result, fault};
+use crate::mutant::Mutant;
+use crate::pipeline::planting::Planted;
+use crate::source::Source;
+use cargo_metadata::Package;
+use proc_macro2::{TokenStream, TokenTree};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::RangeInclusive;
+
+/// Each takes time to compile. These many for a package, and for one function with mutants.
+const MOST_TEMPLATES: usize = 300;
+const MOST_FOR_A_FUNCTION: usize = 40;
+const LONGEST_SAMPLE: usize = 96;
+const LONGEST_WORD: usize = 12;
+/// syn takes stack in proportion to the nesting.
+const STACK: usize = 256 << 20;
+
+#[derive(Default)]
+pub struct Plan {
+    pub homes: Vec<Home>,
+    /// Their `home` is an index into `homes`.
+    pub templates: Vec<Planned>,
+    pub vocabularies: Vec<Vocabulary>,
+    /// The file and lines of each function that is not for tests.
+    product: Vec<(String, RangeInclusive<usize>)>,
+}
+
+pub struct Planned {
+    pub template: Template,
+    pub draft: Draft,
+    pub seeds: Vec<Input>,
+}
+
+/// A package's literals: whole texts from its tests, and short ones and numbers from its code.
+#[derive(Default)]
+pub struct Vocabulary {
+    pub samples: BTreeSet<String>,
+    pub words: BTreeSet<String>,
+    pub numbers: BTreeSet<i128>,
+}
+
+impl Plan {
+    pub fn new(config: &Config, planted: &Planted, targets: &[Mutant]) -> Result<Plan> {
+        let root = planted.snapshot.root();
+        let suites = planted.builder.suites(&planted.built);
+        let suites: BTreeSet<_> = suites.into_iter().map(|suite| suite.name).collect();
+        let mut packages = BTreeMap::<_, (Vec<Crate>, Vec<&Mutant>)>::new();
+        for target in targets {
+            if let Some(package) = config.workspace.owner(&target.file) {
+                let entry = packages.entry(&package.id);
+                entry
+                    .or_insert_with(|| (crates(config, package), Vec::new()))
+                    .1
+                    .push(target);
+            }
+        }
+        let make = || {
+            let read = |file: &str| std::fs::read_to_string(root.join(file)).ok();
+            let mut plan = Plan::default();
+            for (crates, targets) in packages.into_values() {
+                let mut survey = Survey::default();
+                crates
+                    .into_iter()
+                    .for_each(|it| survey.add_crate(it, &read));
+                plan.add_package(survey, &targets, &suites, &read);
+            }
+            plan
+        };
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new()
+                .stack_size(STACK)
+                .spawn_scoped(scope, make);
+            let thread = thread.map_err(|cause| fault!("cannot start a thread: {cause}"))?;
+            Ok(thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
+    }
+
+    pub fn is_in_product(&self, file: &str, line: usize) -> bool {
+        let file = file.replace('\\', "/");
+        self.product
+            .iter()
+            .any(|(own, lines)| *own == file && lines.contains(&line))
+    }
+
+    fn add_package(
+        &mut self,
+        mut survey: Survey,
+        targets: &[&Mutant],
+        suites: &BTreeSet<String>,
+        read: Read,
+    ) {
+        let new = survey.add_missing_test_modules();
+        let survey = &survey;
+        let mut homes: Vec<_> = survey.tests().into_keys().chain(new).collect();
+        let mut places = BTreeSet::new();
+        homes.retain(|home| {
+            let module = &survey.modules[*home];
+            suites.contains(&survey.crates[module.krate].file)
+                && places.insert((&module.file, module.range.end))
+        });
+
+        let calls = Calls::new(survey);
+        let nearness = nearness(survey, &calls, targets, read);
+        let all = merged(templates(survey, &homes, &nearness));
+        let mut numbers = HashMap::new();
+        for mut planned in nearest(all, survey, &calls, &nearness) {
+            let module = planned.template.home;
+            planned.template.home = *numbers.entry(module).or_insert_with(|| {
+                self.homes
+                    .push(home(survey, module, self.vocabularies.len(), read));
+                self.homes.len() - 1
+            });
+            self.templates.push(planned);
+        }
+
+        let mut vocabulary = Vocabulary::default();
+        for function in &survey.functions {
+            let module = survey.module_of(function);
+            let is_for_tests = module.is_for_tests || function.has("test");
+            let tokens = module.source(&function.body).parse().unwrap_or_default();
+            vocabulary.add(tokens, is_for_tests);
+            let braces = function.body.brace_token.span;
+            let lines = braces.open().start().line..=braces.close().end().line;
+            self.product
+                .extend((!is_for_tests).then(|| (module.file.clone(), lines)));
+        }
+        self.vocabularies.push(vocabulary);
+    }
+}
+
+fn crates(config: &Config, package: &Package) -> Vec<Crate> {
+    let root = &config.workspace.metadata.workspace_root;
+    let of = |target: &cargo_metadata::Target| {
+        Some(Crate {
+            name: target.name.replace('-', "_"),
+            file: target
+                .src_path
+                .strip_prefix(root)
+                .ok()?
+                .as_str()
+                .replace('\\', "/"),
+            kind: match () {
+                _ if target.is_test() => CrateKind::Test,
+                _ if target.is_bin() => CrateKind::Program,
+                _ if crate::select::is_product(target) => CrateKind::Library,
+                _ => return None,
+            },
+            edition: target.edition,
+        })
+    };
+    package.targets.iter().filter_map(of).collect()
+}
+
+fn home(survey: &Survey, index: usize, vocabulary: usize, read: Read) -> Home {
+    let module = &survey.modules[index];
+    let is_here = |it: &&Function| it.definition.module == index;
+    let tests = || {
+        survey
+            .functions
+            .iter()
+            .filter(is_here)
+            .filter(|it| it.has("test"))
+    };
+    let with_prefix = tests().filter(|it| it.name().starts_with("test_")).count();
+    // A test would hide a function that a glob brings in.
+    let names = survey.functions.iter().map(|it| it.name().to_owned());
+    Home {
+        file: module.file.clone(),
+        text: read(&module.file).unwrap_or_default(),
+        end: module.range.end,
+        depth: module.depth,
+        path: module.path.clone(),
+        suite: survey.crates[module.krate].file.clone(),
+        edition: survey.crates[module.krate].edition.as_str(),
+        is_new: module.is_new,
+        conditions: module.conditions.clone(),
+        taken: names.collect(),
+        has_prefixes: 2 * with_prefix > tests().count(),
+        imports: survey.imports_from_std(index),
+        vocabulary,
+    }
+}
+
+/// For each function with a mutant, the functions that may lead to it, and in how many calls.
+type Nearness = Vec<BTreeMap<usize, usize>>;
+
+fn nearness(survey: &Survey, calls: &Calls, targets: &[&Mutant], read: Read) -> Nearness {
+    let mut sources = HashMap::new();
+    let mut function_of = |target: &Mutant| {
+        let source = sources.entry(target.file.clone()).or_insert_with(|| {
+            let text = read(&target.file).unwrap_or_default();
+            Source::new(text.trim_start_matches('\u{feff}').to_owned())
+        });
+        let offset = source.offset(target.location.start);
+        let holds = |it: &Function| {
+            survey.module_of(it).file == target.file && it.range().contains(&offset)
+        };
+        survey.functions.iter().position(holds)
+    };
+    let functions: BTreeSet<_> = targets.iter().map(|it| function_of(it)).collect();
+    // Anything may lead to code that a macro writes.
+    let product = (0..survey.functions.len())
+        .filter(|it| !survey.module_of(&survey.functions[*it]).is_for_tests);
+    let goals = |function: Option<usize>| function.map_or(product.clone().collect(), |it| vec![it]);
+    functions
+        .into_iter()
+        .map(|it| calls.distances_to(goals(it)))
+        .collect()
+}
+
+fn templates(survey: &Survey, homes: &[usize], nearness: &Nearness) -> Vec<Template> {
+    let mut all = Vec::new();
+    for (index, function) in survey.functions.iter().enumerate() {
+        let (module, is_test) = (function.definition.module, function.has("test"));
+        let is_near = nearness.iter().any(|it| it.contains_key(&index));
+        if is_test || survey.modules[module].is_for_tests {
+            let is_usable = function.owner.is_none() && !function.has("ignore");
+            if is_usable && homes.contains(&module) && (is_test || is_near) {
+                all.extend(from_tests::templates(survey, function));
+                all.extend(Maker::new(survey, module).templates(function));
+            }
+        } else if is_near {
+            let homes = kin(survey, homes, function).into_iter();
+            let mut made = homes.map(|home| Maker::new(survey, home).templates(function));
+            all.extend(made.find(|it| !it.is_empty()).unwrap_or_default());
+        }
+    }
+    all
+}
+
+/// The homes that a function's test might go in, the best first.
+fn kin(survey: &Survey, homes: &[usize], function: &Function) -> Vec<usize> {
+    let own = function.definition.module;
+    let name = function
+        .owner
+        .as_ref()
+        .map_or(function.name(), |it| &it.name);
+    let mut homes = homes.to_vec();
+    homes.retain(|it| !survey.modules[*it].is_new || survey.modules[*it].parent == Some(own));
+    homes.sort_by_cached_key(|home| {
+        let module = &survey.modules[*home];
+        let text = &module.text[module.range.clone()];
+        let lower = super::naming::snake_case(name);
+        let mentions = text.matches(name).count() + text.matches(&format!("{lower}(")).count();
+        let is_apart = module.parent != Some(own);
+        (
+            module.is_new,
+            is_apart,
+            module.conditions.len(),
+            std::cmp::Reverse(mentions),
+        )
+    });
+    homes
+}
+
+/// Templates that differ only in their literals become one, with several seeds.
+fn merged(templates: Vec<Template>) -> Vec<Planned> {
+    let (mut all, mut known) = (Vec::<Planned>::new(), HashMap::new());
+    for mut template in templates {
+        let draft = template.draft();
+        if !draft.setup.is_empty() {
+            template.rank += SETUP_PENALTY;
+        }
+        let shape: String = [&draft.setup, &draft.subject]
+            .into_iter()
+            .flat_map(|it| it.split_whitespace())
+            .collect();
+        let (key, seed) = (
+            (template.home, shape, template.conditions.clone()),
+            draft.seed.clone(),
+        );
+        let index = *known.entry(key).or_insert_with(|| {
+            let seeds = Vec::new();
+            all.push(Planned {
+                template,
+                draft,
+                seeds,
+            });
+            all.len() - 1
+        });
+        if !all[index].seeds.contains(&seed) {
+            all[index].seeds.push(seed);
+        }
+    }
+    all.retain(|it| it.draft.kinds.len() <= MOST_HOLES);
+    all
+}
+
+/// Each function with a mutant takes its nearest template in turn.
+fn nearest(all: Vec<Planned>, survey: &Survey, calls: &Calls, nearness: &Nearness) -> Vec<Planned> {
+    let mut usable = Vec::new();
+    for mut planned in all {
+        let code = format!("{}{}", planned.draft.setup, planned.draft.subject);
+        if calls.is_self_contained(&code) {
+            let written = planned.template.written(&planned.seeds[0], SUBJECT);
+            planned.template.name = super::naming::subject(&written, survey);
+            usable.push((planned, calls.made_by(&code)));
+        }
+    }
+    let queue = |distances: &BTreeMap<usize, usize>| {
+        let key = |(index, (planned, called)): (usize, &(Planned, BTreeSet<usize>))| {
+            let distance = called.iter().filter_map(|it| distances.get(it)).min()?;
+            let Draft { setup, kinds, .. } = &planned.draft;
+            Some((
+                distance + setup.lines().count() / 2,
+                std::cmp::Reverse(kinds.len()),
+                index,
+            ))
+        };
+        let sorted: BTreeSet<_> = usable.iter().enumerate().filter_map(key).collect();
+        Vec::from_iter(sorted.into_iter().map(|it| it.2))
+    };
+    let queues: Vec<_> = nearness.iter().map(queue).collect();
+    let mut chosen = BTreeSet::new();
+    for turn in 0..MOST_FOR_A_FUNCTION {
+        for index in queues.iter().filter_map(|it| it.get(turn)) {
+            if chosen.len() < MOST_TEMPLATES {
+                chosen.insert(*index);
+            }
+        }
+    }
+    let numbered = usable.into_iter().enumerate();
+    numbered
+        .filter(|(index, _)| chosen.contains(index))
+        .map(|(_, it)| it.0)
+        .collect()
+}
+
+impl Vocabulary {
+    fn add(&mut self, tokens: TokenStream, is_for_tests: bool) {
+        for tree in tokens {
+            match tree {
+                TokenTree::Group(group) => self.add(group.stream(), is_for_tests),
+                TokenTree::Literal(it) => self.add_literal(syn::Lit::new(it), is_for_tests),
+                _ => {}
+            }
+        }
+    }
+
+    fn add_literal(&mut self, literal: syn::Lit, is_for_tests: bool) {
+        let text = match literal {
+            syn::Lit::Str(it) => it.value(),
+            syn::Lit::ByteStr(it) => String::from_utf8_lossy(&it.value()).into_owned(),
+            syn::Lit::Char(it) => it.value().into(),
+            syn::Lit::Byte(it) => char::from(it.value()).into(),
+            syn::Lit::Int(it) if !is_for_tests => {
+                return self.numbers.extend(it.base10_parse::<i128>());
+            }
+            _ => return,
+        };
+        match text.chars().count() {
+            1..=LONGEST_WORD if !is_for_tests => _ = self.words.insert(text),
+            1..=LONGEST_SAMPLE if is_for_tests => _ = self.samples.insert(text),
+            _ => {}
+        }
+    }
+}

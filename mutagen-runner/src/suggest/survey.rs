@@ -1,0 +1,423 @@
+//! Reads a package's modules, functions and types, those of its tests included.
+
+use cargo_metadata::Edition;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use syn::spanned::Spanned;
+use syn::{Attribute, ImplItem, Item, UseTree, Visibility};
+
+/// A library, a program or an integration test.
+pub struct Crate {
+    pub name: String,
+    /// Its first file, from the workspace root. Its suite has this name.
+    pub file: String,
+    pub kind: CrateKind,
+    pub edition: Edition,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum CrateKind {
+    Library,
+    Program,
+    Test,
+}
+
+#[derive(Clone)]
+pub struct Module {
+    pub krate: usize,
+    pub parent: Option<usize>,
+    pub path: Vec<String>,
+    pub file: String,
+    /// Its file's text, without a byte-order mark.
+    pub text: Rc<str>,
+    /// Where its items are in the text, and how many inline modules are round them.
+    pub range: Range<usize>,
+    pub depth: usize,
+    /// Other crates can name it.
+    pub is_public: bool,
+    pub is_for_tests: bool,
+    /// It is not in the source. A test would bring it.
+    pub is_new: bool,
+    pub conditions: Vec<String>,
+    pub imports: Vec<Import>,
+}
+
+#[derive(Clone)]
+pub struct Import {
+    pub path: Vec<String>,
+    /// A glob has none.
+    pub name: Option<String>,
+    pub is_public: bool,
+}
+
+/// Where an item is defined, and how widely it can be seen.
+#[derive(Clone)]
+pub struct Definition {
+    pub module: usize,
+    pub name: String,
+    pub reach: Reach,
+    pub conditions: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Reach {
+    Module,
+    Crate,
+    Public,
+}
+
+pub struct Function {
+    pub definition: Definition,
+    pub owner: Option<Owner>,
+    pub attributes: Vec<Attribute>,
+    pub signature: syn::Signature,
+    pub body: syn::Block,
+}
+
+/// The `impl` that a function is in.
+#[derive(Clone)]
+pub struct Owner {
+    pub name: String,
+    pub generics: syn::Generics,
+    pub of_trait: Option<String>,
+}
+
+/// A struct, an enum or a trait.
+pub struct Type {
+    pub definition: Definition,
+    pub unit_variants: Vec<String>,
+    pub derives_default: bool,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub crates: Vec<Crate>,
+    pub modules: Vec<Module>,
+    pub functions: Vec<Function>,
+    pub types: Vec<Type>,
+}
+
+/// Gives a file's text, by its path from the workspace root.
+pub type Read<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+impl Survey {
+    /// What cannot be read or parsed is passed over, since it only gives fewer suggestions.
+    pub fn add_crate(&mut self, krate: Crate, read: Read) {
+        let module = Module {
+            krate: self.crates.len(),
+            parent: None,
+            path: Vec::new(),
+            file: krate.file.clone(),
+            text: "".into(),
+            range: 0..0,
+            depth: 0,
+            is_public: krate.kind == CrateKind::Library,
+            is_for_tests: krate.kind == CrateKind::Test,
+            is_new: false,
+            conditions: Vec::new(),
+            imports: Vec::new(),
+        };
+        let directory = Path::new(&krate.file).with_file_name("");
+        self.crates.push(krate);
+        self.add_file(module, &directory, read);
+    }
+
+    /// `children` is the directory of its modules' files.
+    fn add_file(&mut self, mut module: Module, children: &Path, read: Read) -> Option<()> {
+        let is_known = |it: &Module| it.krate == module.krate && it.file == module.file;
+        let text = read(&module.file).filter(|_| !self.modules.iter().any(is_known))?;
+        let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+        let file: syn::File = syn::parse_str(text).ok()?;
+        (module.text, module.range, module.depth) = (text.into(), 0..text.len(), 0);
+        module.take_conditions(&file.attrs);
+        self.add_module(module, file.items, children, read);
+        Some(())
+    }
+
+    fn add_module(&mut self, module: Module, items: Vec<Item>, children: &Path, read: Read) {
+        let index = self.modules.len();
+        self.modules.push(module);
+        for item in items {
+            match item {
+                Item::Use(it) => {
+                    let is_public = reach(&it.vis) == Reach::Public;
+                    let imports = &mut self.modules[index].imports;
+                    flatten(&it.tree, Vec::new(), is_public, imports);
+                }
+                Item::Mod(it) => self.add_child(index, it, children, read),
+                Item::Fn(it) => self.functions.push(Function {
+                    definition: self.define(index, &it.sig.ident, reach(&it.vis), &it.attrs),
+                    owner: None,
+                    attributes: it.attrs,
+                    signature: it.sig,
+                    body: *it.block,
+                }),
+                Item::Impl(it) => self.add_impl(index, it),
+                Item::Struct(it) => self.add_type(index, &it.ident, &it.vis, &it.attrs, Vec::new()),
+                Item::Trait(it) => self.add_type(index, &it.ident, &it.vis, &it.attrs, Vec::new()),
+                Item::Enum(it) => {
+                    let is_plain = |it: &&syn::Variant| {
+                        matches!(it.fields, syn::Fields::Unit) && !has(&it.attrs, "cfg")
+                    };
+                    let units = it.variants.iter().filter(is_plain);
+                    let units = units.map(|unit| unit.ident.to_string()).collect();
+                    self.add_type(index, &it.ident, &it.vis, &it.attrs, units);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_child(&mut self, parent: usize, item: syn::ItemMod, directory: &Path, read: Read) {
+        let name = item.ident.to_string();
+        let children = directory.join(name.trim_start_matches("r#"));
+        let mut module = Module {
+            parent: Some(parent),
+            imports: Vec::new(),
+            ..self.modules[parent].clone()
+        };
+        module.path.push(name);
+        module.is_public &= reach(&item.vis) == Reach::Public;
+        module.take_conditions(&item.attrs);
+        if let Some((braces, items)) = item.content {
+            module.range =
+                braces.span.open().byte_range().end..braces.span.close().byte_range().start;
+            module.depth += 1;
+            return self.add_module(module, items, &children, read);
+        }
+        let files = match written_path(&item.attrs) {
+            Some(path) => {
+                let file = Path::new(&module.file).with_file_name(path);
+                vec![(file.with_file_name(""), file)]
+            }
+            None => [children.with_extension("rs"), children.join("mod.rs")]
+                .map(|file| (children.clone(), file))
+                .into(),
+        };
+        for (children, file) in files {
+            module.file = spelled(&file);
+            self.add_file(module.clone(), &children, read);
+        }
+    }
+
+    fn add_impl(&mut self, module: usize, item: syn::ItemImpl) {
+        let last = |path: &syn::Path| path.segments.last().map(|it| it.ident.to_string());
+        let syn::Type::Path(own) = &*item.self_ty else {
+            return;
+        };
+        let owner = Owner {
+            name: last(&own.path).unwrap_or_default(),
+            generics: item.generics,
+            of_trait: item.trait_.and_then(|(path, _)| last(&path)),
+        };
+        for member in item.items {
+            let ImplItem::Fn(it) = member else { continue };
+            let reach = match owner.of_trait {
+                Some(_) => Reach::Public,
+                None => reach(&it.vis),
+            };
+            let attributes = [item.attrs.clone(), it.attrs].concat();
+            self.functions.push(Function {
+                definition: self.define(module, &it.sig.ident, reach, &attributes),
+                owner: Some(owner.clone()),
+                attributes,
+                signature: it.sig,
+                body: it.block,
+            });
+        }
+    }
+
+    fn add_type(
+        &mut self,
+        module: usize,
+        name: &syn::Ident,
+        visibility: &Visibility,
+        attributes: &[Attribute],
+        unit_variants: Vec<String>,
+    ) {
+        let mut derives = attributes.iter().filter(|it| it.path().is_ident("derive"));
+        self.types.push(Type {
+            definition: self.define(module, name, reach(visibility), attributes),
+            unit_variants,
+            derives_default: derives.any(|it| self.modules[module].source(it).contains("Default")),
+        });
+    }
+
+    fn define(&self, at: usize, name: &syn::Ident, reach: Reach, all: &[Attribute]) -> Definition {
+        let module = &self.modules[at];
+        Definition {
+            module: at,
+            name: name.to_string(),
+            reach,
+            conditions: [module.conditions.clone(), module.conditions_in(all)].concat(),
+        }
+    }
+
+    pub fn module_of(&self, function: &Function) -> &Module {
+        &self.modules[function.definition.module]
+    }
+
+    /// The tests of each module that has any.
+    pub fn tests(&self) -> BTreeMap<usize, Vec<&Function>> {
+        let mut tests = BTreeMap::<_, Vec<_>>::new();
+        for test in self.functions.iter().filter(|it| it.has("test")) {
+            tests.entry(test.definition.module).or_default().push(test);
+        }
+        tests
+    }
+
+    /// Gives a test module to each file of the product that has none, and says which they are.
+    pub fn add_missing_test_modules(&mut self) -> Vec<usize> {
+        let (tests, first) = (self.tests(), self.modules.len());
+        let is_tested = |at| tests.keys().any(|it| self.modules[*it].parent == Some(at));
+        let mut added = Vec::new();
+        for (index, module) in self.modules.iter().enumerate() {
+            if module.is_for_tests || module.depth > 0 || is_tested(index) {
+                continue;
+            }
+            let is_taken = module.text.contains("mod tests");
+            let name = if is_taken { "more_tests" } else { "tests" };
+            added.push(Module {
+                parent: Some(index),
+                path: [module.path.clone(), vec![name.into()]].concat(),
+                range: module.text.len()..module.text.len(),
+                depth: 1,
+                is_public: false,
+                is_for_tests: true,
+                is_new: true,
+                imports: vec![Import {
+                    path: vec!["super".into()],
+                    name: None,
+                    is_public: false,
+                }],
+                ..module.clone()
+            });
+        }
+        self.modules.extend(added);
+        (first..self.modules.len()).collect()
+    }
+}
+
+impl Module {
+    /// The text of some of its code.
+    pub fn source(&self, code: &impl Spanned) -> &str {
+        self.text.get(code.span().byte_range()).unwrap_or_default()
+    }
+
+    /// The `cfg` attributes, but for `cfg(test)`.
+    fn conditions_in(&self, attributes: &[Attribute]) -> Vec<String> {
+        let conditions = attributes.iter().filter(|it| it.path().is_ident("cfg"));
+        let conditions = conditions.map(|it| format!("#[{}]", self.source(&it.meta)));
+        conditions.filter(|it| it != "#[cfg(test)]").collect()
+    }
+
+    fn take_conditions(&mut self, attributes: &[Attribute]) {
+        let needs_tests = |it: &Attribute| {
+            let condition = self.source(&it.meta);
+            ["cfg(test", "cfg(all(test"]
+                .iter()
+                .any(|it| condition.starts_with(it))
+        };
+        self.is_for_tests |= attributes.iter().any(needs_tests);
+        self.conditions.extend(self.conditions_in(attributes));
+    }
+}
+
+impl Function {
+    pub fn has(&self, attribute: &str) -> bool {
+        has(&self.attributes, attribute)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.definition.name
+    }
+
+    pub fn of_trait(&self) -> Option<&str> {
+        self.owner.as_ref()?.of_trait.as_deref()
+    }
+
+    /// Where it is in its file.
+    pub fn range(&self) -> Range<usize> {
+        let end = self.body.brace_token.span.close().byte_range().end;
+        self.signature.ident.span().byte_range().start..end
+    }
+}
+
+fn has(attributes: &[Attribute], name: &str) -> bool {
+    attributes.iter().any(|it| it.path().is_ident(name))
+}
+
+fn reach(visibility: &Visibility) -> Reach {
+    match visibility {
+        Visibility::Public(_) => Reach::Public,
+        Visibility::Restricted(_) => Reach::Crate,
+        _ => Reach::Module,
+    }
+}
+
+fn written_path(attributes: &[Attribute]) -> Option<String> {
+    let attribute = attributes.iter().find(|it| it.path().is_ident("path"))?;
+    match &attribute.meta.require_name_value().ok()?.value {
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(path),
+            ..
+        }) => Some(path.value()),
+        _ => None,
+    }
+}
+
+/// With `/`, and without `..`.
+fn spelled(file: &Path) -> String {
+    let normal: PathBuf = crate::sandbox::normal(file);
+    normal.to_string_lossy().replace('\\', "/")
+}
+
+fn flatten(tree: &UseTree, mut path: Vec<String>, is_public: bool, imports: &mut Vec<Import>) {
+    let (last, name) = match tree {
+        UseTree::Path(it) => {
+            path.push(it.ident.to_string());
+            return flatten(&it.tree, path, is_public, imports);
+        }
+        UseTree::Group(group) => {
+            let mut trees = group.items.iter();
+            return trees
+                .by_ref()
+                .for_each(|it| flatten(it, path.clone(), is_public, imports));
+        }
+        UseTree::Name(it) => (Some(&it.ident), Some(&it.ident)),
+        UseTree::Rename(it) => (Some(&it.ident), Some(&it.rename)),
+        UseTree::Glob(_) => (None, None),
+    };
+    path.extend(last.map(ToString::to_string));
+    imports.push(Import {
+        path,
+        name: name.map(ToString::to_string),
+        is_public,
+    });
+}
+
+#[cfg(test)]
+impl Survey {
+    /// A library `shop` in `src/lib.rs`, and an integration test for each file in `tests`.
+    pub fn example(files: &[(&str, &str)]) -> Survey {
+        let read = |file: &str| Some(files.iter().find(|it| it.0 == file)?.1.to_owned());
+        let mut survey = Survey::default();
+        for (file, _) in files {
+            let kind = match *file {
+                "src/lib.rs" => CrateKind::Library,
+                _ if file.starts_with("tests/") => CrateKind::Test,
+                _ => continue,
+            };
+            let krate = Crate {
+                name: "shop".into(),
+                file: file.to_string(),
+                kind,
+                edition: Edition::E2021,
+            };
+            survey.add_crate(krate, &read);
+        }
+        survey
+    }
+}

@@ -1,0 +1,112 @@
+//! Compiles each test as it will be given, and runs it with the real code and with its mutants.
+
+use super::Test;
+use super::bench::{Bench, Item, Run};
+use super::compose::Sketch;
+use super::plan::Plan;
+use crate::error::Result;
+use crate::judge::executor::Mode;
+use crate::mutant::MutantId;
+use crate::process::Ending;
+use crate::report::SuggestedTest;
+use crate::sandbox::job::Job;
+use crate::wording::counted;
+use std::collections::BTreeSet;
+
+/// Each is a process of its own, so a hash map's order differs among them.
+const CLEAN_RUNS: usize = 5;
+const MOST_BUILDS: usize = 5;
+
+/// A sketch that fails is tried again check by check, and a check that fails is dropped.
+pub fn verify(bench: &mut Bench, plan: &Plan, mut sketches: Vec<Sketch>) -> Result<Vec<Test>> {
+    let (mut tests, mut taken) = (Vec::new(), BTreeSet::new());
+    let (observer, root) = (
+        bench.setup.site.observer,
+        &bench.setup.config.workspace.root,
+    );
+    for _ in 0..MOST_BUILDS {
+        if sketches.is_empty() {
+            break;
+        }
+        observer.stage(
+            &format!("Verifying {}", counted(sketches.len(), "test")),
+            None,
+        );
+        let mut reserved = taken.clone();
+        let write = |sketch: &Sketch| {
+            let (name, code) = sketch.written(plan, &mut reserved);
+            let (home, code) = (sketch.home, plan.homes[sketch.home].format(&code, root));
+            (name, Item { home, code })
+        };
+        let (names, items): (Vec<_>, Vec<_>) = sketches.iter().map(write).unzip();
+        let rejected = bench.build(&items)?;
+        // A crate with an error in it has none of its tests.
+        let suite_of = |item: &Item| &plan.homes[item.home].suite;
+        let unbuilt: BTreeSet<_> = rejected.iter().map(|it| suite_of(&items[*it])).collect();
+
+        let (mut job, mut again) = (bench.job(0)?, Vec::new());
+        for (index, sketch) in sketches.into_iter().enumerate() {
+            let (name, item) = (&names[index], &items[index]);
+            if rejected.contains(&index) {
+                again.extend(sketch.split());
+            } else if unbuilt.contains(suite_of(item)) {
+                again.push(sketch);
+            } else if let Some(mutants) = detected(bench, &mut job, &sketch, name)? {
+                taken.insert(name.clone());
+                tests.extend((!mutants.is_empty()).then(|| test(item, mutants, plan)));
+            } else {
+                observer.detail(&format!("this fails with the real code:\n{}", item.code));
+                again.extend(sketch.split());
+            }
+        }
+        sketches = again;
+    }
+    Ok(tests)
+}
+
+/// The mutants with which it fails. `None` if it ever fails with none.
+fn detected(
+    bench: &Bench,
+    job: &mut Job,
+    sketch: &Sketch,
+    test: &str,
+) -> Result<Option<Vec<MutantId>>> {
+    let mut passes = |mode| {
+        let run = Run {
+            home: sketch.home,
+            test,
+            mode,
+            clock: bench.setup.config.options.timeout,
+            orders: None,
+        };
+        bench.run(job, run).map(|ending| ending == Ending::Passed)
+    };
+    for _ in 0..CLEAN_RUNS {
+        if !passes(Mode::Control)? {
+            return Ok(None);
+        }
+    }
+    let mut mutants = Vec::new();
+    for id in BTreeSet::from_iter(sketch.checks.iter().flat_map(|it| &it.mutants)) {
+        if !passes(Mode::Trial(id))? {
+            mutants.push(id.clone());
+        }
+    }
+    Ok(Some(mutants))
+}
+
+fn test(Item { home, code }: &Item, mutants: Vec<MutantId>, plan: &Plan) -> Test {
+    let indentation = &code[..code.len() - code.trim_start().len()];
+    let lines = code
+        .lines()
+        .map(|it| it.strip_prefix(indentation).unwrap_or(it));
+    Test {
+        suggested: SuggestedTest {
+            file: plan.homes[*home].file.clone(),
+            code: Vec::from_iter(lines).join("\n"),
+            mutants,
+        },
+        home: *home,
+        code: code.clone(),
+    }
+}
