@@ -95,6 +95,6 @@ fn a_table_of_data_has_no_mutants() {
     );
     assert_eq!(
         functions(&list(&project, "--all --lib --only integer")),
-        ["FEW", "LIMIT", "SPARE", "double", "next"]
+        ["FEW", "FOUR", "LIMIT", "SPARE", "double", "next"]
     );
 }

@@ -68,9 +68,11 @@ fn edition_2015_is_mutated_and_a_function_that_uses_a_later_keyword_is_named() {
     edit(&project, "Cargo.toml", "2024", "2015");
     project
         .mutagen("--all --lib")
-        .exits(0)
+        .exits(2)
         .says("src/lib.rs:2: `keywords` was left alone");
-    assert_eq!(find(&project.mutants(), "sum", "+", "-").status, "Killed");
+    let mutants = project.mutants();
+    assert_eq!(find(&mutants, "sum", "+", "-").status, "Killed");
+    assert_eq!(find(&mutants, "sum", "0", "1").status, "Survived");
 }
 
 #[test]

@@ -45,8 +45,7 @@ fn marks_choose_the_same_functions_and_operators_with_and_without_the_command() 
         .iter()
         .map(|mutant| format!("{} {}", mutant.function, mutant.operator))
         .collect();
-    // Only the command can plant `body`, since rustc has to check it.
-    let listed = listed(&project, "--except body");
+    let listed = listed(&project, "");
     let listed: Vec<_> = listed
         .iter()
         .map(|mutant| format!("{} {}", mutant.function, mutant.operator))
@@ -54,15 +53,21 @@ fn marks_choose_the_same_functions_and_operators_with_and_without_the_command() 
 
     let expected = [
         "<Type as Trait>::required arithmetic",
+        "<Type as Trait>::required body",
         "<Type as Trait>::required integer",
         "Trait::provided arithmetic",
+        "Trait::provided body",
         "Trait::provided integer",
         "Type::method arithmetic",
+        "Type::method body",
         "Type::method integer",
         "conditional arithmetic",
+        "conditional body",
         "conditional integer",
+        "except body",
         "except comparison",
         "function arithmetic",
+        "function body",
         "function integer",
         "loosely_spaced condition",
         "module::chooses arithmetic",
@@ -230,7 +235,7 @@ fn other_attribute_macros_run_before_or_after_and_their_own_code_is_not_mutated(
     let tests = TestBinary::build(&project, "beside_others");
     tests.run("values").exits(0).says("1 passed");
 
-    project.mutagen("--lib --except body").exits(0);
+    project.mutagen("--lib").exits(0);
     let (judged, registry) = (project.mutants(), tests.registry());
     assert_eq!(
         distinct(registry.iter().map(|mutant| &mutant.id)),

@@ -3,7 +3,7 @@
 use crate::support::{TestBinary, listed, package, path_to};
 use mutagen_tests::{Project, Ran, find, run};
 
-/// The tests miss one of the five mutants: the boundary.
+/// The tests miss one of the seven mutants: the boundary.
 const SOURCE: &str = r#"#![deny(warnings)]
 #[cfg_attr(test, mutagen::mutate)]
 pub fn is_adult(age: u32) -> bool {
@@ -19,8 +19,8 @@ pub fn is_strict() -> bool {
 #[test] fn children() { assert!(!is_adult(5)); }
 
 #[cfg(test)] mod everything { mutagen_runner::harness!(); }
-#[cfg(test)] mod eighty { mutagen_runner::harness!(min_score = 80); }
-#[cfg(test)] mod more_than_eighty { mutagen_runner::harness!(min_score = 80.5); }
+#[cfg(test)] mod met { mutagen_runner::harness!(min_score = 85); }
+#[cfg(test)] mod too_high { mutagen_runner::harness!(min_score = 85.8); }
 "#;
 
 const ACCEPTED: &str = "mutagen-accepted.txt";
@@ -56,7 +56,7 @@ fn the_harness_fails_with_a_survivors_diff_until_a_test_of_its_own_binary_kills_
         .exits(101)
         .says("Survived src/lib.rs:4:9 in is_adult")
         .says("\n-    age > 17\n+    age >= 17\n")
-        .says("5 mutants: 4 killed, 1 survived")
+        .says("7 mutants: 6 killed, 1 survived")
         .says("judged by the 2 other tests of this test binary only")
         .says("Tests in tests/ and doctests did not judge");
 
@@ -74,20 +74,20 @@ fn the_harness_fails_with_a_survivors_diff_until_a_test_of_its_own_binary_kills_
     cargo_test(&project, "--lib")
         .exits(0)
         .says("6 passed")
-        .says("5 mutants: 5 killed")
+        .says("7 mutants: 7 killed")
         .says("the 3 other tests");
 }
 
 #[test]
 fn the_harness_passes_at_its_minimum_score_and_fails_below_it() {
     let project = with_harness("harness_score", SOURCE);
-    cargo_test(&project, "--lib -- --exact eighty::mutagen_harness")
+    cargo_test(&project, "--lib -- --exact met::mutagen_harness")
         .exits(0)
         .says("1 passed")
-        .says("Score: 80");
-    cargo_test(&project, "--lib more_than_eighty")
+        .says("Score: 85.7");
+    cargo_test(&project, "--lib too_high")
         .exits(101)
-        .says("below the minimum of 80.5%")
+        .says("below the minimum of 85.8%")
         .says("age >= 17");
 }
 
