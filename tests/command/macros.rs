@@ -1,7 +1,7 @@
 //! Logic in macros, patterns and `const fn`s.
 
-use crate::support::{list, notices, statuses};
-use mutagen_tests::Project;
+use crate::support::{git, list, notices, statuses};
+use mutagen_tests::{Project, find};
 use std::collections::BTreeSet;
 
 #[test]
@@ -35,4 +35,42 @@ fn a_const_fn_that_another_crate_evaluates_under_another_name_stays_const() {
     );
     assert_eq!(statuses(&list(&project, "--all"), "next"), ["Pending"]);
     assert!(notices(&project).contains("no `const fn` has guards"));
+}
+
+#[test]
+fn a_run_says_what_it_did_not_examine() {
+    let project = Project::library("");
+    project.write(".gitignore", "target\n");
+    for arguments in ["init", "add .", "commit --message first"] {
+        git(&project, arguments);
+    }
+    project.write(
+        "src/lib.rs",
+        "pub const LIMIT: u8 = 7;
+        pub struct Seats(u8);
+        impl Seats {
+            fn reserve(self, _: u8) -> Self {
+                self
+            }
+        }
+        pub fn book(seats: Seats, n: u8) -> Seats { seats.reserve(n + 1) }
+        #[cfg(any())] fn absent() { sum!(1 plus 2) }
+        #[test] fn books() { book(Seats(0), 1); }
+        #[cfg_attr(any(), mutagen::mutate(skip))] macro_rules! sum { ($a:tt plus $b:tt) => { $b }; }
+        pub fn three() -> u8 { sum!(1 plus 2) }",
+    );
+    project
+        .mutagen("--lib --since HEAD")
+        .exits(2)
+        .says("3 changed lines with no mutant to judge (src/lib.rs:1, src/lib.rs:5, src/lib.rs:9)")
+        .says("1 function with no mutant to judge (`Seats::reserve`)")
+        .says("1 macro call that could not be read (`sum!` at src/lib.rs:12)");
+    find(&project.mutants(), "book", "+", "-");
+    let first = &project.report()["mutagen"]["unexamined"][0];
+    assert!(first["kind"] == "changedLine" && first["line"] == 1);
+    assert!(
+        project
+            .read("target/mutagen/report.html")
+            .contains("<li>Not examined: 1 function")
+    );
 }

@@ -4,9 +4,10 @@ use super::blame::Ruling;
 use super::plan::Unit;
 use crate::listing::{DistinctEdits, Listing, Subject};
 use crate::mutant::MutantId;
+use crate::report::{Unexamined, What};
 use crate::select::{self, Selection};
 use cargo_metadata::{PackageId, Target};
-use mutagen_syntax::protocol::Risk;
+use mutagen_syntax::protocol::{Function, Risk};
 use std::collections::{BTreeSet, HashMap};
 
 /// What the build made of a mutant. Where the builds of a crate differ, the later kind holds.
@@ -29,6 +30,8 @@ pub struct Candidates {
     /// In the order of their files and functions.
     pub entries: Vec<(Subject, Planting)>,
     pub notices: BTreeSet<String>,
+    /// Every chosen function, and the macro calls in them that could not be read.
+    spots: Unexamined,
 }
 
 impl Candidates {
@@ -59,6 +62,7 @@ impl Candidates {
                     target.name
                 ));
             }
+            found.note_spots(&listing, selection);
             for (function, listed) in listing.present() {
                 let Some(overlay) = selection.overlays.get(&function.file) else {
                     continue;
@@ -111,5 +115,38 @@ impl Candidates {
             (subject.mutant.file.clone(), subject.mutant.location.start)
         });
         found
+    }
+
+    fn note_spots(&mut self, listing: &Listing, selection: &Selection) {
+        let counts =
+            |it: &Function| listing.is_compiled(it) && selection.overlays.contains_key(&it.file);
+        for function in listing
+            .functions
+            .iter()
+            .filter(|it| counts(it) && it.has_statements)
+        {
+            let what = What::Function(function.path.clone());
+            self.spots
+                .add(&function.file, function.region.start.line, what);
+        }
+        for (index, line, name) in &listing.unread {
+            let function = &listing.functions[*index];
+            if counts(function) {
+                self.spots
+                    .add(&function.file, *line, What::MacroCall(name.clone()));
+            }
+        }
+    }
+
+    /// What is left when all the shards of a run have judged their mutants.
+    pub fn unexamined(&self, selection: &Selection, rebuilds: bool) -> Unexamined {
+        let judged = self.entries.iter().filter(|(_, planting)| match planting {
+            Planting::Unviable(_) => false,
+            Planting::CompileTime => rebuilds,
+            _ => true,
+        });
+        let mut left = Unexamined(&self.spots.0 | &selection.changed_lines.0);
+        left.clear_by(judged.map(|(subject, _)| &subject.mutant));
+        left
     }
 }

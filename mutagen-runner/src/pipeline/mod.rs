@@ -114,6 +114,7 @@ impl Pipeline<'_> {
                 config.args.cargo.manifest_path.as_deref(),
             ),
             shard: config.args.shard,
+            unexamined: selection.changed_lines.clone(),
             ..RunInfo::default()
         };
         let mut findings = Findings {
@@ -199,6 +200,9 @@ impl Pipeline<'_> {
             .chain(&planted.candidates.notices)
             .for_each(|notice| log.notice(notice));
 
+        findings.report.run.unexamined = planted
+            .candidates
+            .unexamined(&planted.selection, config.rebuilds);
         let mut entries = planted.candidates.entries.clone();
         entries.retain(|(subject, _)| config.scope.holds(&subject.mutant));
         let mutants: Vec<Mutant> = entries

@@ -38,8 +38,14 @@ pub fn annotations(report: &Report, prefix: &str) -> String {
 
 /// Markdown for the file that `GITHUB_STEP_SUMMARY` names.
 pub fn summary(report: &Report) -> String {
-    let notices = report.run.notices.iter();
-    let notices = notices.map(|notice| format!("- {}\n", prose(notice)));
+    let notices = [
+        report.run.unexamined.sentences(),
+        report.run.notices.clone(),
+    ]
+    .concat();
+    let notices = notices
+        .iter()
+        .map(|notice| format!("- {}\n", prose(notice)));
     let gaps = report.open_gaps();
     let gaps = gaps.iter().map(|gap| gap_row(report, gap));
     let gaps_heading = "### Gaps\n\n| Place | Gap | Example | Mutants |\n|---|---|---|--:|\n";

@@ -334,7 +334,7 @@ impl<'a> Entry<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::report::{OtherRun, Seconds, Shard, sample};
+    use crate::report::{OtherRun, Seconds, Shard, What, sample};
     use crate::verdict::Status::*;
     use serde_json::{Value, json};
 
@@ -371,6 +371,7 @@ mod tests {
             arguments: vec!["--all".into()],
             found_with: vec!["--output".into(), "out".into()],
             notices: vec!["A test is flaky.".into()],
+            unexamined: Default::default(),
             stale: vec![MutantId("0123456789ab".into())],
             moved: [(sample::id(1), sample::id(2))].into(),
             other_runs: vec![OtherRun {
@@ -385,6 +386,9 @@ mod tests {
                 trials: 12.0,
             },
         };
+        for what in [What::ChangedLine, What::Function("f".into())] {
+            report.run.unexamined.add("src/lib.rs", 1, what);
+        }
         report.suggestions.tests = vec![sample::suggested_test(&[2])];
         report.suggestions.possibly_equivalent = [(sample::id(3), 4000)].into();
         assert_eq!(read_saved(&render(&report)), Ok(report));

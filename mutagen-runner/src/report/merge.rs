@@ -37,6 +37,7 @@ pub fn merge(mut parts: Vec<Part>) -> Result<Report> {
         }
         sources.extend(part.sources.clone());
         run.notices.extend(part.run.notices.clone());
+        run.unexamined.0.extend(part.run.unexamined.0.clone());
         run.stale.extend(part.run.stale.clone());
         run.moved.extend(part.run.moved.clone());
         run.seconds.build += part.run.seconds.build;
@@ -46,8 +47,13 @@ pub fn merge(mut parts: Vec<Part>) -> Result<Report> {
     drop_repeats(&mut run.notices);
     drop_repeats(&mut run.stale);
     run.other_runs = other_runs(best.values().copied(), &run);
-    let results = best.into_values().map(|(result, _)| result.clone());
-    Ok(Report::new(sources, results.collect(), run))
+    let results = best.into_values().map(|(result, _)| result);
+    let results = Vec::from_iter(results.cloned());
+    let judged = results.iter().filter(|MutantResult { verdict, .. }| {
+        verdict.status != Status::CompileError && verdict.cause != Some(Cause::NeedsRebuild)
+    });
+    run.unexamined.clear_by(judged.map(|it| &it.mutant));
+    Ok(Report::new(sources, results, run))
 }
 
 /// Lower wins. A mutant that one run left unjudged stays so, since that run might have detected it.
@@ -189,7 +195,7 @@ fn drop_repeats<T: Ord + Clone>(items: &mut Vec<T>) {
 mod tests {
     use super::*;
     use crate::mutant::Mutant;
-    use crate::report::{Seconds, sample};
+    use crate::report::{Seconds, What, sample};
     use crate::source::{Location, Position, Source};
     use crate::verdict::Status::*;
     use crate::verdict::Verdict;
@@ -253,6 +259,19 @@ mod tests {
             .zip('a'..)
             .map(|(shard, path)| (path.to_string().into(), part(shard)))
             .collect()
+    }
+
+    #[test]
+    fn a_line_stays_unexamined_unless_some_run_judged_a_mutant_on_it() {
+        let [mut one, mut other] =
+            ["--since main", "--since main -F x"].map(|it| report(it, None, 1.0));
+        one.results.clear();
+        other.results[0].verdict.status = CompileError;
+        for line in [1, 2] {
+            one.run.unexamined.add("a.rs", line, What::ChangedLine);
+        }
+        let merged = merge(vec![("a".into(), one), ("b".into(), other)]).unwrap();
+        assert!(merged.run.unexamined.0.iter().map(|it| it.line).eq([1]));
     }
 
     fn refusal(parts: Vec<(PathBuf, Report)>) -> String {

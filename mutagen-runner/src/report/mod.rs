@@ -9,6 +9,7 @@ mod shard;
 mod suggestions;
 pub mod terminal;
 mod text;
+mod unexamined;
 
 #[cfg(feature = "cli")]
 pub mod diagnostics;
@@ -34,6 +35,7 @@ pub use lookup::{Found, find};
 pub use shard::Shard;
 pub use suggestions::{SuggestedTest, Suggestions};
 pub use text::{capitalised, change, shell_word};
+pub use unexamined::{Unexamined, What};
 
 use crate::accepted::{Acceptance, Accepted};
 use crate::mutant::{Mutant, MutantId};
@@ -73,6 +75,7 @@ pub struct RunInfo {
     pub found_with: Vec<String>,
     /// What the user should know: code left alone, flaky tests, stale accepted entries.
     pub notices: Vec<String>,
+    pub unexamined: Unexamined,
     /// Accepted entries that no longer name a mutant.
     pub stale: Vec<MutantId>,
     /// Accepted entries that followed their function: the id in the list, and the id of today.

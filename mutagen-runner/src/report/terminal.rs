@@ -215,7 +215,12 @@ pub fn totals(report: &Report) -> String {
         debt => format!("; {debt} of the rest are known debt"),
     };
     let tally = report.tally();
-    format!("{tally}\n{colour}Score: {score}{colour:#} ({detected} of {judged} detected{debt})\n")
+    let mut text = format!(
+        "{tally}\n{colour}Score: {score}{colour:#} ({detected} of {judged} detected{debt})\n"
+    );
+    let unexamined = report.run.unexamined.sentences();
+    text.extend(unexamined.iter().map(|it| printable(it) + "\n"));
+    text
 }
 
 #[cfg(test)]

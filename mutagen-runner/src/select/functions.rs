@@ -10,6 +10,8 @@ use syn::{Ident, Item};
 pub struct Function {
     pub key: FunctionKey,
     pub lines: RangeInclusive<u32>,
+    /// Those of its lines that could hold a fault.
+    pub code_lines: Vec<u32>,
     /// From the crate's name on.
     pub path: Vec<Segment>,
     pub is_marked: bool,
@@ -41,6 +43,7 @@ pub struct Contents {
     pub marks: Vec<u32>,
     /// The line and name of each macro call that may make functions.
     pub macros: Vec<(u32, String)>,
+    pub unread_lines: Vec<u32>,
 }
 
 pub fn within(item: &mut Item, module: &[Segment]) -> Contents {
@@ -57,6 +60,7 @@ impl Visitor for Contents {
             let key = function.key();
             self.functions.push(Function {
                 lines: key.line..=function.end.end().line as u32,
+                code_lines: code_lines(function.code.tokens()),
                 key,
                 path: here.path.clone(),
                 is_marked: here.is_marked,
@@ -90,7 +94,27 @@ impl Visitor for Contents {
             self.macros
                 .push((name.span().start().line as u32, name.to_string()));
         }
+        if (may_make_code || mutagen_syntax::may_hold_logic(code)) && !here.is_skipped {
+            self.unread_lines.extend(code_lines(code.clone()));
+        }
     }
+}
+
+/// The lines with more on them than punctuation, `else` and attributes.
+fn code_lines(code: TokenStream) -> Vec<u32> {
+    let (mut lines, mut is_attribute) = (Vec::new(), false);
+    for tree in code {
+        match &tree {
+            TokenTree::Group(_) if is_attribute => {}
+            TokenTree::Group(group) => lines.extend(code_lines(group.stream())),
+            TokenTree::Ident(word) if word == "else" => {}
+            TokenTree::Punct(_) => {}
+            _ => lines.push(tree.span().start().line as u32),
+        }
+        is_attribute = matches!(&tree, TokenTree::Punct(it) if it.as_char() == '#');
+    }
+    lines.dedup();
+    lines
 }
 
 fn words(code: TokenStream) -> Vec<Ident> {
@@ -122,6 +146,7 @@ pub fn guess(code: &TokenStream, module: &[Segment]) -> Vec<Function> {
             name: name.to_string(),
         },
         lines: span.start().line as u32..=span.end().line as u32,
+        code_lines: code_lines(code.clone()),
         path: [&parents[..], &[Segment::named(name)]].concat(),
         is_marked: words.iter().any(|word| word == "mutate"),
         kind: Kind::Ordinary,
@@ -129,4 +154,34 @@ pub fn guess(code: &TokenStream, module: &[Segment]) -> Vec<Function> {
     };
     let declarations = words.windows(2).filter(|pair| pair[0] == "fn");
     declarations.map(|pair| function(&pair[1])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn contents(code: &str) -> Contents {
+        within(&mut syn::parse_str(code).unwrap(), &[])
+    }
+
+    #[test]
+    fn a_signature_a_comment_an_attribute_and_a_bracket_are_not_lines_of_code() {
+        let code = "fn f(
+            a: u8) {
+                // Why.
+                #[allow(unused)]
+                if a {
+                    1
+                } else {
+                }
+            }";
+        assert_eq!(contents(code).functions[0].code_lines, [5, 6]);
+    }
+
+    #[test]
+    fn a_macro_in_the_place_of_an_item_has_lines_of_code_if_it_may_hold_logic() {
+        assert_eq!(contents("flags! {\nA = 1;\n}").unread_lines, [2]);
+        assert_eq!(contents("derive_for!(Name);").unread_lines, [0; 0]);
+        assert_eq!(contents("#[cfg(test)] cases!(1);").unread_lines, [0; 0]);
+    }
 }

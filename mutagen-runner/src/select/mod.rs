@@ -13,6 +13,7 @@ pub mod rules;
 mod sources;
 
 use crate::error::{Result, fault};
+use crate::report::{Unexamined, What};
 use crate::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
 use choice::{Choice, FileGlob};
@@ -52,6 +53,8 @@ pub struct Selection {
     /// The file and line of every mark that was found.
     pub marks: HashSet<(String, u32)>,
     pub notices: Vec<String>,
+    /// The chosen lines of code that a diff changes.
+    pub changed_lines: Unexamined,
     /// A digest of all the packages' text.
     pub text: u64,
 }
@@ -191,6 +194,12 @@ fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> R
             };
             for item in &file.items {
                 let functions = Vec::from_iter(item.functions.iter().filter(is_chosen));
+                let unread = item.unread_lines.iter().filter(|_| is_whole);
+                for &line in functions.iter().flat_map(|it| &it.code_lines).chain(unread) {
+                    if changes.is_some() && is_changed(line..=line) {
+                        selection.changed_lines.add(name, line, What::ChangedLine);
+                    }
+                }
                 if !functions.is_empty() {
                     taken.insert(name);
                     items.push((name, item, functions));

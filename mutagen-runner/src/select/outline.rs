@@ -36,6 +36,8 @@ pub struct Anchor {
     /// From the user's own mark on it.
     pub operators: OperatorChoice,
     pub functions: Vec<Function>,
+    /// Lines of code that are in no function, since they are in a macro that could not be read.
+    pub unread_lines: Vec<u32>,
     /// The name of the macro that it defines.
     pub defines: Option<String>,
 }
@@ -366,6 +368,7 @@ impl Reader {
             conditions: [place.conditions.clone(), cfg::outside_tests(attributes)].concat(),
             operators: Marks::of(attributes).operators,
             functions: contents.functions,
+            unread_lines: contents.unread_lines,
             defines: match item {
                 Item::Macro(item) => item.ident.map(|name| name.unraw().to_string()),
                 _ => None,
@@ -382,6 +385,7 @@ impl Reader {
             conditions: Vec::new(),
             operators: OperatorChoice::default(),
             functions,
+            unread_lines: Vec::new(),
             defines: None,
         });
     }

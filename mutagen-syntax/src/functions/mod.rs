@@ -15,6 +15,7 @@ use crate::protocol::{FunctionKey, OperatorChoice};
 use crate::shape::{self, last_name};
 use crate::tokens::{start_of, template};
 use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 use std::mem;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Expr, Ident, ImplItem, Item, Macro, Signature, TraitItem};
@@ -35,6 +36,16 @@ pub enum Code<'a> {
     Lazy(&'a mut Expr),
     /// The statements or the expression that a macro's rule expands to.
     Rule(&'a mut Block),
+}
+
+impl Code<'_> {
+    /// Without the signature.
+    pub fn tokens(&self) -> TokenStream {
+        match self {
+            Code::Body(_, block) | Code::Rule(block) => block.to_token_stream(),
+            Code::Constant(value) | Code::Lazy(value) => value.to_token_stream(),
+        }
+    }
 }
 
 impl Function<'_> {
