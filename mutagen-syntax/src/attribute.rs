@@ -163,3 +163,78 @@ fn extern_name(argument: &str) -> Option<String> {
     let is_name = syn::parse_str::<syn::Ident>(name).is_ok();
     (file.starts_with("libmutagen-") && is_name).then(|| name.to_owned())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn text(code: TokenStream) -> String {
+        code.to_string().replace(' ', "")
+    }
+
+    #[test]
+    fn a_mark_waits_for_a_test_build_and_keeps_its_item_even_if_it_is_wrong() {
+        let marked = |arguments, item| text(mutate(arguments, item));
+        assert_eq!(
+            marked(quote!(only(jump)), quote!(fn f() {})),
+            "#[cfg_attr(all(test,not(clippy)),::r#mutagen::__private::instrument(only(jump)))]fnf(){}"
+        );
+        assert_eq!(
+            marked(
+                quote!(skip),
+                quote!(
+                    fn f() {}
+                )
+            ),
+            "fnf(){}"
+        );
+        let wrong = marked(
+            quote!(),
+            quote!(
+                struct S;
+            ),
+        );
+        assert!(wrong.contains("compile_error!") && wrong.ends_with("structS;"));
+    }
+
+    #[test]
+    fn an_item_gets_the_guards_of_its_operators_once() {
+        let item: TokenStream = "fn f() { g(true, a + b) }".parse().unwrap();
+        let guarded = instrument(quote!(only(boolean)), item.clone());
+        assert!(guards::are_in(&guarded) && text(guarded.clone()).contains("a+b"));
+        assert_eq!(text(instrument(quote!(), guarded.clone())), text(guarded));
+        assert_eq!(text(instrument(quote!(skip), item.clone())), text(item));
+    }
+
+    #[test]
+    fn the_runners_attribute_carries_its_request() {
+        let request = Request {
+            file: "a \"b\".rs".into(),
+            ..Request::default()
+        };
+        let call = overlay_text(&request, true);
+        assert_eq!(overlay_text(&request, false), format!("::{call}"));
+        let call: syn::MetaList = syn::parse_str(&call).unwrap();
+        assert_eq!(
+            text(quote::ToTokens::to_token_stream(&call.path)),
+            "__mutagen::__private::overlay"
+        );
+        assert_eq!(decode(&text_of(call.tokens)), Some(request));
+        assert_eq!(
+            export_text(),
+            "#[doc(hidden)] pub extern crate __mutagen as __mutagen_runtime;"
+        );
+    }
+
+    #[test]
+    fn the_runtime_is_found_under_the_name_that_the_user_gave_it() {
+        assert_eq!(extern_name("own=deps/libmutagen-1f.rlib").unwrap(), "own");
+        for other in [
+            "own=deps/libmutagen_core-1f.rlib",
+            "a-b=libmutagen-1f.rlib",
+            "own",
+        ] {
+            assert_eq!(extern_name(other), None, "{other}");
+        }
+    }
+}

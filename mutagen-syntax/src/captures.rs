@@ -126,3 +126,67 @@ fn formatted_names(literal: &str, span: Span) -> Vec<Ident> {
     names.iter_mut().for_each(|name| name.set_span(span));
     names
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Case;
+
+    #[test]
+    fn a_place_is_a_name_and_its_fields_but_no_method_and_no_range() {
+        let spelled = |code: &str| {
+            let found = places(code.parse().unwrap()).into_iter();
+            let names = found.map(|place| quote!(#(#place).*).to_string().replace(' ', ""));
+            Vec::from_iter(names).join(" ")
+        };
+        assert_eq!(spelled("a.b.c + (d.e)"), "a.b.c d.e");
+        assert_eq!(spelled("a.b.g(c) + d.h::<T> + e.f[i]"), "a.b c d T e.f i");
+        assert_eq!(spelled("a..b, ..c.d"), "a b c.d");
+        assert_eq!(spelled(r#""{a} {b:?} {} {0} c}""#), "a b");
+    }
+
+    /// Whether deleting `g(..);` takes something from the closure.
+    fn loses(code: &str, is_whole: bool) -> bool {
+        let mut case = Case::new(&format!("fn f(a: T, n: u8) {{ {code} }}")).only("deletion");
+        case.request.captures_whole_variables = is_whole;
+        case.mutants()[0].capture_landmark.is_some()
+    }
+
+    #[test]
+    fn only_the_last_mention_of_what_a_move_closure_owns_is_lost() {
+        for (code, is_lost) in [
+            ("move || { g(a); }", true),
+            ("async move { g(a); }", true),
+            ("move || { g(a); n }", true),
+            ("move || { g(a); a.x }", true),
+            ("move || { g(a.x); a.y }", true),
+            ("move || { g(a.x); a.x }", false),
+            ("move || { g(a.x); a }", false),
+            ("move || { g(n); }", false),
+            ("move || { g(b); }", false),
+            ("move |b| { g(b); }", false),
+            ("|| { g(a); }", false),
+            ("async { g(a); }", false),
+        ] {
+            assert_eq!(loses(code, false), is_lost, "{code}");
+        }
+    }
+
+    #[test]
+    fn before_edition_2021_any_field_keeps_the_whole_variable() {
+        assert!(!loses("move || { g(a.x); a.y }", true));
+        assert!(!loses("move || { g(a); a.y }", true));
+        assert!(loses("move || { g(a.x); n }", true));
+    }
+
+    #[test]
+    fn a_place_is_checked_once_and_a_plain_build_leaves_the_mutant_out() {
+        let case = Case::new("fn f(a: T) { move || { g(a, a); } }").only("deletion");
+        let code = case.rewritten().code.to_string();
+        assert_eq!(code.matches("is_copy (& a)").count(), 1, "{code}");
+
+        let plain = |code| Case::new(code).only("condition").plain().mutants().len();
+        assert_eq!(plain("fn f(a: T) { move || if a.b {} }"), 0);
+        assert_eq!(plain("fn f(a: T) { || if a.b {} }"), 2);
+    }
+}

@@ -149,6 +149,34 @@ mod tests {
     }
 
     #[test]
+    fn conditions_are_copied_and_must_hold_outside_tests_too() {
+        let predicate = |attribute: Attribute| {
+            let conditions = Conditions::default().and(&[attribute]);
+            conditions.predicate().to_string().replace(' ', "")
+        };
+        assert_eq!(
+            predicate(parse_quote!(#[cfg(any(a, test))])),
+            "all(all(all(any(a,test)),all(any(a,any()))))"
+        );
+        let implied = "any(not(a),all(all(b)))";
+        assert_eq!(
+            predicate(parse_quote!(#[cfg_attr(a, inline, cfg(b))])),
+            format!("all(all({implied},{implied}))")
+        );
+        assert_eq!(predicate(parse_quote!(#[cfg_attr(a, inline)])), "all()");
+        assert_eq!(
+            predicate(parse_quote!(#[cfg(__mutagen_fragment_a)])),
+            "all()"
+        );
+    }
+
+    #[test]
+    fn only_predicates_that_mention_tests_are_given_as_outside_them() {
+        let found = outside_tests(&[parse_quote!(#[cfg(a)]), parse_quote!(#[cfg(not(doctest))])]);
+        assert_eq!(found, [quote!(all(not(any()))).to_string()]);
+    }
+
+    #[test]
     fn code_that_may_be_compiled_outside_tests_is_not() {
         assert!(!is_test_only(&[parse_quote!(#[cfg(not(test))])]));
         assert!(!is_test_only(&[

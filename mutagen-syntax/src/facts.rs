@@ -298,3 +298,112 @@ impl Visit<'_> for Facts {
 fn is_collected<T>(value: &Expr, written: Option<T>) -> bool {
     written.is_some() && matches!(peel(value), Expr::MethodCall(call) if call.method == "collect")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use quote::quote;
+
+    fn facts(function: &str) -> Facts {
+        let function: syn::ItemFn = syn::parse_str(function).unwrap();
+        Facts::of(&function.attrs, &function.sig, &function.block)
+    }
+
+    /// Each list has ` ¦ ` between bodies that declare `x`.
+    #[track_caller]
+    fn infers(open: &str, settled: &str) {
+        for (list, expected) in [(open, true), (settled, false)] {
+            for body in list.split(" ¦ ") {
+                let facts = facts(&format!("fn f() {{ {body}; }}"));
+                assert_eq!(facts.may_fix_a_type(&quote!(g(x))), expected, "{body}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_call_that_could_give_many_types_leaves_the_type_open() {
+        for name in "new default channel sync_channel unbounded uninit empty".split(' ') {
+            infers(
+                &format!("let x = T::{name}()"),
+                &format!("let x = T::{name}(a)"),
+            );
+        }
+        for name in "collect parse into try_into sum product unzip".split(' ') {
+            infers(
+                &format!("let x = a.{name}().g()?"),
+                &format!("let x = a.{name}::<T>()?"),
+            );
+        }
+        infers(
+            "let x = T::with_size(1) ¦ let x = Ok(a) ¦ let x = Err(a) ¦ let x = g(a, None)",
+            "let x = g() ¦ let x = String::new() ¦ let x = Vec::<T>::new() ¦ let x = a.g()",
+        );
+    }
+
+    #[test]
+    fn an_open_part_leaves_the_whole_open() {
+        infers(
+            "let x ¦ let x = vec![] ¦ let x = |a: T, b| a ¦ let x = (a, None) ¦ let x = [] ¦ \
+             let x = [None] ¦ let x = S { a: None } ¦ let x = [0; 2] ¦ let x = [None; 2] ¦ \
+             let x = &None ¦ let a = None; let x = a ¦ let Some(mut x) = None",
+            r#"let x = format!("") ¦ let x = |a: T| a ¦ let x = (a, b) ¦ let x = [a] ¦ let x = S { a }"#,
+        );
+        infers(
+            "let x = None",
+            "let x = [a; 2] ¦ let x = &a ¦ let x = a + b ¦ let a = None ¦ fn g() { let x; }",
+        );
+        let patterns = facts("fn f() { let Some(Ok((mut a, ref b, _))) = None; }");
+        assert!(!patterns.may_fix_a_type(&quote!(Some Ok mut ref _)));
+    }
+
+    #[test]
+    fn a_written_type_settles_it_unless_it_has_a_hole() {
+        infers(
+            "let x: Vec<_> = Vec::new() ¦ let x: Vec<_> = a.into()",
+            "let x: T = None ¦ let x: Vec<_> = a.collect()",
+        );
+    }
+
+    #[test]
+    fn a_bare_number_is_open_only_if_a_method_is_called_on_it() {
+        infers(
+            "let x = 1; x.g() ¦ let x = -1.0; a.h(x.g()) ¦ let x = (a, 1); x.g()",
+            "let x = 1 ¦ let x = 1u8; x.g() ¦ let x = 'a'; x.g() ¦ let x = -a; x.g() ¦ \
+             let x: u8 = 1; x.g()",
+        );
+    }
+
+    #[test]
+    fn a_name_means_the_latest_variable_whose_statement_has_ended() {
+        let facts = facts("fn f(a: T) {\nlet a =\na;\n}");
+        let bound = |line, column| {
+            facts
+                .binding_of("a", Point { line, column })
+                .map(|at| at.line)
+        };
+        assert_eq!(
+            [bound(1, 1), bound(3, 1), bound(3, 2)],
+            [None, Some(1), Some(3)]
+        );
+    }
+
+    #[test]
+    fn references_and_primitives_need_no_drop() {
+        let facts =
+            facts("fn f(self, a: &T, b: i128, c: T, d: u8) { let d = g(); let e @ f = h(); }");
+        let needs = ["self", "a", "b", "c", "d", "f"].map(|name| facts.may_need_drop(name));
+        assert_eq!(needs, [true, false, false, true, true, true]);
+        assert!(!self::facts("fn f(&self) {}").may_need_drop("self"));
+    }
+
+    #[test]
+    fn every_primitive_number_is_known() {
+        for name in "u8 i16 u32 i64 u128 isize".split(' ') {
+            assert!(
+                matches!(Kind::of(&syn::parse_str(name).unwrap()), Kind::Integer),
+                "{name}"
+            );
+        }
+        assert!(matches!(Kind::of(&syn::parse_quote!(unit)), Kind::Other));
+    }
+}

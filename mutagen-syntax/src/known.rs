@@ -114,6 +114,51 @@ mod tests {
             ("fn f(a: u8) { let a = h(); g(a.min(b)) }", ""),
             ("fn f(s: String) { g(s.trim()) }", ""),
             ("fn f(s: &str) { g(s.first()) }", ""),
+            (
+                "fn f(a: f32) { g((a - a).abs().floor()) }",
+                "floor → ceil, .abs() →",
+            ),
+            ("fn f(a: u8) { g(a.max(b).min(c)) }", "min → max, max → min"),
+            (
+                "fn f(a: T) { g((a as u8).checked_mul(b)) }",
+                "checked_mul → checked_div",
+            ),
+            (
+                "fn f(a: u8) { g(a.overflowing_add(b), a.is_some()) }",
+                "overflowing_add → overflowing_sub",
+            ),
+            (
+                "fn f(a: u8) { g(a.wrapping_div(b)) }",
+                "wrapping_div → wrapping_mul",
+            ),
+            (
+                "fn f(a: Option<T>) { g(a.is_some(), (a + 1).is_none()) }",
+                "is_some → is_none",
+            ),
+            (
+                "fn f(v: &[T]) { g(v.first(), v.len().min(a)) }",
+                "first → last, min → max",
+            ),
+            (
+                "fn f(v: &[T]) { g(v.iter().copied().cloned().map(h).all(i)) }",
+                "all → any",
+            ),
+            (
+                "fn f(s: &str) { g(s.chars().min(), s.bytes().max()) }",
+                "min → max, max → min",
+            ),
+            (
+                "fn f(s: &str) { g(s.lines().min(), s.len().max(a)) }",
+                "min → max, max → min",
+            ),
+            (
+                "fn f(a: u8, b: f32) { g((a + b).min(c), (a * 2).min(c), (a + c).min(c)) }",
+                "",
+            ),
+            (
+                "fn f(a: &mut [T], b: &T, c: m::u8) { g(a.first(), b.trim_end(), c.min(d)) }",
+                "",
+            ),
             // Each copy of a closure has a type of its own.
             ("fn f(s: &str) { g(s.trim().split(|c| h(c))) }", ""),
         ] {

@@ -33,6 +33,8 @@ mod rewrite;
 mod shape;
 mod site;
 #[cfg(test)]
+mod snapshots;
+#[cfg(test)]
 mod testing;
 mod tokens;
 

@@ -386,3 +386,6 @@ fn list_nodes<'a>(
         Code::Constant(value) | Code::Lazy(value) => lister.value(value),
     }
 }
+
+#[cfg(test)]
+mod tests;

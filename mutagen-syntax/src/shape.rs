@@ -323,3 +323,90 @@ pub fn without_attributes(expr: &Expr) -> Cow<'_, Expr> {
     }
     bare
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each list has ` ¦ ` between its expressions.
+    #[track_caller]
+    fn tells(test: impl Fn(&Expr) -> bool, passing: &str, failing: &str) {
+        for (list, expected) in [(passing, true), (failing, false)] {
+            for code in list.split(" ¦ ") {
+                assert_eq!(test(&syn::parse_str(code).unwrap()), expected, "{code}");
+            }
+        }
+    }
+
+    #[test]
+    fn pure_code_calls_nothing_and_compares_only_with_a_primitive() {
+        tells(
+            is_pure,
+            "a ¦ (1) ¦ a < 1 ¦ a && b == 'c' ¦ a || b",
+            r#"g() ¦ a < b ¦ a.b < 1 ¦ a == "s" ¦ a == b"s" ¦ a && g() ¦ g() || a ¦ __mutagen_fragment_a"#,
+        );
+    }
+
+    #[test]
+    fn what_may_be_a_constant_may_be_promoted() {
+        tells(
+            is_promotable,
+            "1 ¦ const { a } ¦ || a ¦ A ¦ m::a ¦ (A) ¦ A as u8 ¦ &A ¦ [A; 2] ¦ A[i] ¦ A.b ¦ -A ¦ \
+             A + B ¦ A..B ¦ [a, 1] ¦ (a as T, 1) ¦ S { a, b: 1 } ¦ S(a) ¦ size_of::<T>() ¦ \
+             align_of() ¦ max_value() ¦ min_value() ¦ null() ¦ null_mut() ¦ { A } ¦ own!()",
+            "a ¦ (a) ¦ *A ¦ -a ¦ A + b ¦ a + B ¦ A..b ¦ a..B ¦ [a, g()] ¦ (g() as T,) ¦ \
+             S { a, b: g() } ¦ S(a, g()) ¦ g() ¦ { a } ¦ { g(); A } ¦ vec![] ¦ A.g()",
+        );
+        tells(is_constant, "A", "a ¦ own!()");
+    }
+
+    #[test]
+    fn a_literal_is_known_through_signs_casts_and_brackets() {
+        tells(
+            is_signed_or_cast_literal,
+            "-1 ¦ -1.0 ¦ 1 as u8 ¦ -(-1) ¦ -{ 1 }",
+            "1 ¦ -a ¦ !true ¦ a as u8 ¦ -(-a) ¦ -{ a } ¦ -{ 1; } ¦ -g()",
+        );
+        tells(|it| is_number(it, 1), "1 ¦ (1.0) ¦ 1u8", "2 ¦ 0.0 ¦ a");
+    }
+
+    #[test]
+    fn places_variables_and_casts_are_known_by_their_shape() {
+        tells(is_place, "a ¦ (a.b) ¦ a[b] ¦ *g()", "-a ¦ g()");
+        tells(
+            |it| variable(it).is_some(),
+            "a ¦ (a)",
+            "A ¦ m::a ¦ __mutagen_fragment_a",
+        );
+        tells(ends_in_cast, "a as T ¦ a + b as T", "a ¦ a as T + b");
+        tells(
+            is_block_like,
+            "m! {} ¦ for a in b {} ¦ while a {} ¦ if a {}",
+            "m!() ¦ a",
+        );
+        tells(
+            has_let,
+            "let A = a ¦ let A = a && b ¦ a && let B = b",
+            "a && b ¦ a || let B = b",
+        );
+    }
+
+    #[test]
+    fn a_comparison_is_no_assignment() {
+        let assigns = |expr: &Expr| matches!(expr, Expr::Binary(it) if is_assigning(&it.op));
+        tells(
+            assigns,
+            "a += b ¦ a <<= b",
+            "a + b ¦ a == b ¦ a != b ¦ a <= b ¦ a >= b",
+        );
+    }
+
+    #[test]
+    fn a_standard_macro_is_known_under_the_standard_crates_alone() {
+        tells(
+            is_opaque_macro,
+            "own!() ¦ own::vec![] ¦ std::dbg!()",
+            "a ¦ vec![] ¦ std::print!() ¦ core::write!() ¦ alloc::format!() ¦ r#try!(a)",
+        );
+    }
+}

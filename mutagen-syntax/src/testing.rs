@@ -7,6 +7,7 @@ use crate::rewrite::{rewrite, Build, Job, Rewritten};
 use proc_macro2::TokenStream;
 
 /// An item, and what the macro is told about it.
+#[derive(Clone)]
 pub struct Case {
     source: String,
     pub build: Build,
@@ -50,11 +51,10 @@ impl Case {
         self
     }
 
-    pub fn plain(self) -> Case {
-        Case {
-            build: Build::Plain,
-            ..self
-        }
+    pub fn plain(mut self) -> Case {
+        self.build = Build::Plain;
+        self.request.unevaluated.clear();
+        self
     }
 
     pub fn rewritten(&self) -> Rewritten {

@@ -163,3 +163,125 @@ fn is_test_attribute(name: &str) -> bool {
     name.split('_').any(|word| word == "test")
         || ["bench", "rstest", "proptest", "quickcheck"].contains(&name)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use syn::parse::Parser;
+
+    fn attributes(text: &str) -> Vec<Attribute> {
+        Attribute::parse_outer.parse_str(text).unwrap()
+    }
+
+    fn mark(text: &str) -> String {
+        match syn::parse_str(text) {
+            Ok(Mark::Skip) => "skip".into(),
+            Ok(Mark::Mutate(choice)) => format!("{:?} but {:?}", choice.only, choice.except),
+            Err(error) => error.to_string().lines().next().unwrap().into(),
+        }
+    }
+
+    #[test]
+    fn a_mark_takes_operators_or_skip() {
+        assert_eq!(mark(""), "[] but []");
+        assert_eq!(mark("skip,"), "skip");
+        assert_eq!(
+            mark("only(literals, jump), except(string),"),
+            r#"["literals", "jump"] but ["string"]"#
+        );
+    }
+
+    #[test]
+    fn a_wrong_argument_says_what_was_expected() {
+        let (words, names) = (
+            "expected `only(..)`, `except(..)` or `skip`",
+            "expected a family or an operator",
+        );
+        let alone = "`skip` stands alone, with no `only(..)` or `except(..)`";
+        let list = format!("`only` takes a list, as in `only(arithmetic)`: {names}");
+        for (text, error) in [
+            ("1", words),
+            ("all", &format!("unknown argument `all`: {words}")),
+            ("skip, only(jump)", alone),
+            ("only(jump), skip", alone),
+            ("only", &list),
+            ("only()", &list),
+            ("only(1)", &format!("not a name: {names}")),
+            (
+                "only(jump, leap)",
+                &format!("unknown operator `leap`: {names}"),
+            ),
+            ("only(jump) skip", "expected `,`"),
+        ] {
+            assert_eq!(mark(text), error, "{text}");
+        }
+        assert!(operators::describe_names().contains("\n  variables: variable, argument_order"));
+    }
+
+    #[test]
+    fn a_mark_goes_only_on_what_can_hold_code() {
+        for item in [
+            "fn f() {}",
+            "impl T {}",
+            "trait T {}",
+            "mod m {}",
+            "const A: T = a;",
+            "static A: T = a;",
+            "fn f();",
+            "fn",
+        ] {
+            assert!(check_target(&item.parse().unwrap()).is_ok(), "{item}");
+        }
+        let error = check_target(&quote!(
+            struct S;
+        ))
+        .unwrap_err();
+        assert!(error.to_string().starts_with("`mutate` goes on a function"));
+    }
+
+    #[test]
+    fn tests_and_what_is_opted_out_are_skipped() {
+        let is_skipped =
+            |text: &str| Marks::of(&attributes(&format!("#[{text}] #[inline]"))).is_skipped;
+        let skipping = "tokio::test test_case bench rstest proptest quickcheck cfg(test) mutants::skip mutate(skip) cfg_attr(a,m::mutate(skip))";
+        assert!(skipping.split(' ').all(is_skipped));
+        assert!(![
+            "mutate",
+            "mutate(1)",
+            "rustfmt::skip",
+            "latest",
+            "cfg_attr(test, inline)"
+        ]
+        .into_iter()
+        .any(is_skipped));
+    }
+
+    #[test]
+    fn a_mark_gives_its_line_and_its_operators() {
+        let marks = Marks::of(&attributes(
+            "#[inline]\n#[cfg_attr(test, m::mutate(only(jump)))]",
+        ));
+        assert_eq!(
+            (marks.line, marks.operators.only),
+            (Some(2), vec!["jump".into()])
+        );
+    }
+
+    #[test]
+    fn only_a_sound_mark_is_disarmed() {
+        for (before, after) in [
+            ("mutate", "mutate(skip)"),
+            (
+                "cfg_attr(mutate,inline,m::mutate)",
+                "cfg_attr(mutate,inline,m::mutate(skip))",
+            ),
+            ("mutate(1)", "mutate(1)"),
+            ("cfg_attr(1)", "cfg_attr(1)"),
+            ("other(a,mutate)", "other(a,mutate)"),
+        ] {
+            let mut meta = syn::parse_str(before).unwrap();
+            disarm(&mut meta);
+            assert_eq!(quote!(#meta).to_string().replace(' ', ""), after);
+        }
+    }
+}

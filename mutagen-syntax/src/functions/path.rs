@@ -126,3 +126,51 @@ fn name_of(header: &[TokenTree]) -> Option<Segment> {
             Segment::of(&item.ok()?)
         })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The path at the `@` of a file.
+    fn path(file: &str) -> String {
+        let (before, _) = file.trim_start_matches('\u{feff}').split_once('@').unwrap();
+        let lines = Vec::from_iter(before.split('\n'));
+        let at = Point {
+            line: lines.len() as u32,
+            column: lines.last().unwrap().chars().count() as u32 + 1,
+        };
+        let segments = path_at(&file.replace('@', ""), at).into_iter();
+        Vec::from_iter(segments.map(|segment| segment.text)).join("::")
+    }
+
+    #[test]
+    fn a_position_has_the_path_of_the_items_round_it() {
+        for (file, expected) in [
+            ("@fn f() {}", ""),
+            ("mod a {}@", ""),
+            ("\u{feff}mod é {@}", "é"),
+            (
+                "use a; mod b {} mod c {\n#![a]\npub(crate) trait T {@\n} }",
+                "c::T",
+            ),
+            (
+                "impl<T> a::Tr for S<T,> { fn f(a: T) { g({ @ }) } }",
+                "<S<T> as a::Tr>::f",
+            ),
+            ("const A: T = { static B: T = { @ }; };", "A::B"),
+            ("mod a { @ ", ""),
+        ] {
+            assert_eq!(path(file), expected, "{file}");
+        }
+    }
+
+    #[test]
+    fn an_impl_answers_to_its_type_and_its_trait() {
+        let segment = |item| Segment::of(&syn::parse_str(item).unwrap()).unwrap();
+        assert_eq!(segment("impl a::Tr for &b::S<T> {}").names, ["S", "Tr"]);
+        assert_eq!(segment("impl Tr for [T] {}").names, ["Tr"]);
+        assert_eq!(segment("fn f() {}").names, ["f"]);
+        let kinds = ["mod m {}", "impl S {}", "fn f() {}"].map(|item| segment(item).is_module);
+        assert_eq!(kinds, [true, false, false]);
+    }
+}

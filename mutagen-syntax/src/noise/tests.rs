@@ -84,6 +84,43 @@ fn a_body_is_not_replaced_by_another_spelling_of_itself() {
 }
 
 #[test]
+fn every_spelling_of_zero_is_known() {
+    let is_replaced = |body| {
+        !Case::new(&format!("fn f() -> T {{ {body} }}"))
+            .only("body")
+            .edits()
+            .is_empty()
+    };
+    let zeros = r#"T(0.0) T::EMPTY PhantomData T::zero() T::empty() T::new(0) "".to_owned() [].to_vec() 0.into()"#;
+    assert_eq!(zeros.split(' ').find(|it| is_replaced(*it)), None);
+    let others = r#"T("a") T(true) Some(0) Err(0) T(0,1) a.into() 0.g() vec![a] own!() T{..a} T{a:0,b} (0,a) [0] &a a+b"#;
+    assert_eq!(others.split(' ').find(|it| !is_replaced(*it)), None);
+}
+
+#[test]
+fn every_hint_message_and_logging_macro_is_known() {
+    let calls = "with_capacity with_capacity_and_hasher with_capacity_in reserve reserve_exact \
+        try_reserve try_reserve_exact shrink_to shrink_to_fit expect expect_err context \
+        with_context wrap_err wrap_err_with instrument";
+    for name in calls.split(' ') {
+        assert_edits("boolean", &[(&format!("a.{name}(true)"), &[])]);
+    }
+    for name in "trace debug info warn error log event dbg debug_assert_eq".split(' ') {
+        assert_edits(
+            "condition body",
+            &[(&format!("if a {{ {name}!(b) }}"), &[])],
+        );
+    }
+    assert_edits(
+        "boolean",
+        &[
+            ("#[unsafe(naked)] fn f() { true }", &[]),
+            ("log(true)", &["true → false"]),
+        ],
+    );
+}
+
+#[test]
 fn a_mere_check_has_one_mutant() {
     assert_edits(
         "deletion swallowed_error",

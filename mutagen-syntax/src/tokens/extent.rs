@@ -158,3 +158,47 @@ impl Landmarks {
         COMPILERS.get().map_or(span, |spans| (spans.start)(span))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use quote::quote;
+
+    fn trees(code: &str) -> Vec<TokenTree> {
+        Vec::from_iter(code.parse::<TokenStream>().unwrap())
+    }
+
+    #[test]
+    fn code_is_written_in_what_is_round_it_unless_a_macro_made_it() {
+        let all = trees("a (b) [c] {d} e");
+        let part = |first: usize, last: usize| {
+            let trees = &all[first..=last];
+            Extent::of(&quote!(#(#trees)*))
+        };
+        assert!((1..=3).all(|at| part(at, at).is_written_in(&part(1, 3))));
+        assert!(!part(0, 1).is_written_in(&part(1, 3)) && !part(3, 4).is_written_in(&part(1, 3)));
+
+        let (made, first, last) = (Extent::of(&quote!(made)), &all[0], &all[4]);
+        assert!(part(0, 0).is_written_in(&made) && !made.is_written_in(&made));
+        assert!(!Extent::of(&quote!(#last #first)).is_written_in(&made));
+        assert!(!Extent::of(&quote!(made #last)).is_written_in(&made));
+        let mut unseen = proc_macro2::Group::new(Delimiter::None, quote!(b));
+        unseen.set_span(all[1].span());
+        assert!(!Extent::of(&unseen).is_written_in(&made));
+    }
+
+    #[test]
+    fn a_negative_literal_ends_after_its_digits() {
+        let mut number = proc_macro2::Literal::i8_unsuffixed(-12);
+        number.set_span(trees("-")[0].span());
+        assert_eq!(Extent::of(&number).end().column, 4);
+    }
+
+    #[test]
+    fn landmarks_go_forward_from_the_site_and_then_back() {
+        let all = trees("a b c d");
+        let (mut landmarks, site) = (Landmarks::among(quote!(#(#all)*)), Extent::of(&all[2]));
+        let columns = [(); 5].map(|()| start_of(landmarks.take_near(&site)).column);
+        assert_eq!(columns, [5, 7, 3, 1, 5]);
+    }
+}

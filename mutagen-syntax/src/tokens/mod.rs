@@ -86,3 +86,15 @@ pub fn regroup(group: &Group, content: TokenStream) -> TokenStream {
     new.set_span(group.span());
     new.into_token_stream()
 }
+
+#[test]
+fn a_type_is_spelled_as_rustfmt_would() {
+    for (written, spelled) in [
+        ("Map < K , V , >", "Map<K, V>"),
+        ("& 'a mut [ u8 ; 4 ]", "&'a mut [u8; 4]"),
+        ("< [T] as a :: Tr >", "<[T] as a::Tr>"),
+        ("fn ( A , ( B , ) )", "fn(A, (B))"),
+    ] {
+        assert_eq!(spell(written.parse().unwrap()), spelled);
+    }
+}
