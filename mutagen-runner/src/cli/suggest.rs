@@ -10,11 +10,11 @@ use crate::config::quantities::duration;
 use crate::error::{Exit, Result};
 use crate::mutant::Mutant;
 use crate::report::Report;
-use crate::report::terminal::{BOLD, DIM, printable};
+use crate::report::terminal::{BOLD, gap_heading, printable};
 use crate::suggest::{self, Findings};
 use crate::wording::counted;
 use clap::Args;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 #[derive(Args)]
@@ -80,24 +80,31 @@ pub fn suggest(args: &SuggestArgs, console: &Console) -> Result<Exit> {
     output.write(report).map(|()| Exit::Success)
 }
 
-/// Each test, under the gap that it does the most for.
+/// Each test, under the gap that it does the most for. The most telling gaps come first.
 fn tests(findings: &Findings, report: &Report) -> String {
-    let (gaps, mut text) = (report.gaps(), String::new());
+    let gaps = report.gaps();
+    let mut by_gap = BTreeMap::<_, Vec<_>>::new();
     for test in findings.tests.iter().map(|it| &it.suggested) {
-        let detected = |gap: &&crate::report::Gap| {
-            let all = gap.results.iter();
+        let detected = |gap: &usize| {
+            let all = gaps[*gap].results.iter();
             all.filter(|it| test.mutants.contains(&it.mutant.id))
                 .count()
         };
-        let best = gaps.iter().rev().max_by_key(detected);
-        if let Some(gap) = best.filter(|gap| detected(gap) > 0) {
-            let place = printable(&gap.example().mutant.place());
-            let (summary, id) = (printable(&gap.summary), &gap.id);
-            text += &format!("{BOLD}{place}{BOLD:#} {DIM}{id}{DIM:#}\n{summary}\n");
+        // Its mutants may be those of an earlier run, and so in no gap.
+        let useful = (0..gaps.len()).rev().filter(|gap| detected(gap) > 0);
+        by_gap
+            .entry(useful.max_by_key(detected))
+            .or_default()
+            .push(test);
+    }
+    let mut text = String::new();
+    for (gap, tests) in by_gap {
+        text.extend(gap.map(|gap| gap_heading(&gaps[gap])));
+        for test in tests {
+            let count = counted(test.mutants.len(), "mutant");
+            let heading = format!("This test for {} detects {count}:", test.file);
+            text += &printable(&format!("{heading}\n\n{}\n", indented(&test.code)));
         }
-        let count = counted(test.mutants.len(), "mutant");
-        let heading = format!("This test for {} detects {count}:", test.file);
-        text += &printable(&format!("{heading}\n\n{}\n", indented(&test.code)));
     }
     text
 }

@@ -38,7 +38,7 @@ impl Suggestions {
         ))
     }
 
-    /// The test that detects the most of these mutants, if any detects one.
+    /// Of the tests that detect the first of these mutants, or else any, the one that detects the most.
     pub fn best_for(&self, mutants: &[&MutantId]) -> Option<&SuggestedTest> {
         let detected = |test: &SuggestedTest| {
             let among_them = test.mutants.iter().filter(|id| mutants.contains(id));
@@ -46,6 +46,6 @@ impl Suggestions {
         };
         // Reversed, since the last of equals would win.
         let useful = self.tests.iter().rev().filter(|test| detected(test) > 0);
-        useful.max_by_key(|test| detected(test))
+        useful.max_by_key(|test| (test.mutants.contains(mutants[0]), detected(test)))
     }
 }

@@ -79,7 +79,7 @@ pub fn entry(result: &MutantResult, source: &Source) -> String {
 }
 
 /// A gap's id, size and sentence.
-fn gap_heading(gap: &Gap) -> String {
+pub fn gap_heading(gap: &Gap) -> String {
     let (id, size) = (&gap.id, counted(gap.results.len(), "mutant"));
     let debt = if gap.is_debt() { ", known debt" } else { "" };
     let summary = printable(&gap.summary);

@@ -1,8 +1,9 @@
 //! Chooses the fewest cases that detect the most mutants, and groups them into tests.
 
 use super::engine::protocol::{Case, Rank, SUBJECT};
-use super::naming;
 use super::plan::Plan;
+use super::test_names;
+use super::tidy;
 use crate::mutant::{Mutant, MutantId};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -46,8 +47,8 @@ pub fn compose(plan: &Plan, cases: &[Case], targets: &[Mutant]) -> Vec<Sketch> {
             .map(|it| it.0);
         let template = &plan.templates[check.template].template;
         let kind = (
-            &template.name,
             &template.conditions,
+            &template.runtime,
             check.failure.is_some(),
         );
         groups
@@ -96,9 +97,9 @@ impl Check {
             code = code.replace(&format!("{path} "), &format!("{name} "));
         }
         Check {
-            code,
+            code: tidy::statements(&code, &plan.readers),
             call: template.written(&case.input, SUBJECT),
-            failure: naming::failure(&case.assertion.text),
+            failure: test_names::failure(&case.assertion.text),
             rank: template.rank + case.assertion.penalty,
             template: case.template as usize,
             mutants: case.mutants.iter().cloned().map(MutantId).collect(),
@@ -115,9 +116,15 @@ impl Sketch {
         let remark = match first.failure.as_deref() {
             same @ Some(_) if self.checks.iter().all(|it| it.failure == first.failure) => same,
             Some(_) => Some("rejects_bad_input"),
-            None => naming::peculiarity(&calls),
+            None => test_names::peculiarity(&calls),
         };
-        let name = naming::name(&template.name, remark, &self.function, home, taken);
+        let subject_of = |it: &Check| &plan.templates[it.template].template.name;
+        let is_uniform = self
+            .checks
+            .iter()
+            .all(|it| *subject_of(it) == template.name);
+        let subject = is_uniform.then_some(&*template.name);
+        let name = test_names::name(subject, remark, &self.function, home, taken);
 
         let conditions = template
             .conditions
@@ -128,8 +135,12 @@ impl Sketch {
         let indented = |it: &Check| format!("    {}\n", it.code.replace(";\n", ";\n    "));
         let body = Vec::from_iter(self.checks.iter().map(indented));
         let body = body.join(if has_setup { "\n" } else { "" });
+        let (attribute, keywords) = match &template.runtime {
+            Some(attribute) => (attribute.as_str(), "async fn"),
+            None => ("#[test]", "fn"),
+        };
         let code = format!(
-            "#[test]\n{}fn {name}() {{\n{body}}}\n",
+            "{attribute}\n{}{keywords} {name}() {{\n{body}}}\n",
             String::from_iter(conditions)
         );
         (name, code)

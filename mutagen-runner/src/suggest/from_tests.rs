@@ -1,16 +1,14 @@
 //! Makes templates of what the tests already do: each value that one looks at, with the statements
 //! that lead to it.
 
-use super::engine::protocol::Value;
-use super::from_signatures::Maker;
+use super::arguments::CallWriter;
+use super::literals::{Literals, arguments, name_of};
 use super::survey::{Function, Module, Survey};
-use super::template::{Code, Literal, Piece, Template};
+use super::template::{Code, Piece, Template};
 use std::collections::BTreeSet;
-use std::ops::Range;
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::visit::{self, Visit};
-use syn::{Expr, Lit, Stmt, Token};
+use syn::visit::Visit;
+use syn::{Expr, Stmt};
 
 /// Nobody would merge a test with more before its assertion.
 const MOST_STATEMENTS: usize = 8;
@@ -40,7 +38,7 @@ pub fn templates(survey: &Survey, function: &Function) -> Vec<Template> {
         let syn::FnArg::Typed(it) = parameter else {
             return Vec::new();
         };
-        let value = Maker::new(survey, home).value(&it.ty, function);
+        let value = CallWriter::new(survey, home).value(&it.ty, function.into());
         reader.bind(&it.pat, value, BTreeSet::new());
     }
     reader.read(&function.body.stmts);
@@ -53,6 +51,8 @@ struct Statement {
     defines: BTreeSet<String>,
     uses: BTreeSet<String>,
     is_mutable: bool,
+    /// The variable whose method it calls, which may change it even if it is not `mut`.
+    receiver: Option<String>,
 }
 
 struct Reader<'a> {
@@ -103,7 +103,7 @@ impl Reader<'_> {
             Expr::If(it) => self.look_at(&it.cond),
             Expr::Match(it) => self.look_at(&it.expr),
             Expr::ForLoop(it) => {
-                let first = first_item(&it.expr).map(|it| Holes::of(it, self));
+                let first = first_item(&it.expr).map(|it| self.with_holes(it));
                 let (value, uses) = first.map_or((None, BTreeSet::new()), |it| (Some(it.0), it.1));
                 self.bind(&it.pat, value, uses);
                 self.read(&it.body.stmts);
@@ -121,7 +121,7 @@ impl Reader<'_> {
     }
 
     fn add(&mut self, statement: &Stmt, bindings: Bindings) {
-        let mut holes = Holes::new(self.survey, self.function);
+        let mut holes = Literals::new(self.survey, self.function);
         holes.visit_stmt(statement);
         let (mut code, uses) = holes.finish(self.module, statement.span().byte_range());
         if matches!(statement, Stmt::Expr(expr, None) if !matches!(expr, Expr::ForLoop(_))) {
@@ -132,7 +132,18 @@ impl Reader<'_> {
             defines: bindings.names,
             uses,
             is_mutable: bindings.is_mutable,
+            receiver: match statement {
+                Stmt::Expr(expr, _) => receiver(expr),
+                _ => None,
+            },
         });
+    }
+
+    /// With the names that it uses.
+    fn with_holes(&self, expr: &Expr) -> (Code, BTreeSet<String>) {
+        let mut holes = Literals::new(self.survey, self.function);
+        holes.visit_expr(expr);
+        holes.finish(self.module, expr.span().byte_range())
     }
 
     fn bind(&mut self, pattern: &syn::Pat, value: Option<Code>, uses: BTreeSet<String>) {
@@ -146,6 +157,7 @@ impl Reader<'_> {
             defines: names,
             uses,
             is_mutable,
+            receiver: None,
         });
     }
 
@@ -173,6 +185,7 @@ impl Reader<'_> {
             }
             Expr::Call(_)
             | Expr::MethodCall(_)
+            | Expr::Await(_)
             | Expr::Field(_)
             | Expr::Index(_)
             | Expr::Macro(_)
@@ -183,7 +196,7 @@ impl Reader<'_> {
 
     /// Goes back through the statements for those that define or may change what `subject` uses.
     fn template(&self, subject: &Expr) -> Option<Template> {
-        let (code, mut needed) = Holes::of(subject, self);
+        let (code, mut needed) = self.with_holes(subject);
         let mut setup = Vec::new();
         for (index, statement) in self.statements.iter().enumerate().rev() {
             let is_mutable = |name: &String| {
@@ -191,7 +204,11 @@ impl Reader<'_> {
                 let definition = earlier.find(|it| it.defines.contains(name));
                 definition.is_some_and(|it| it.is_mutable)
             };
-            let may_change = statement.uses.intersection(&needed).any(is_mutable);
+            let may_change = statement.uses.intersection(&needed).any(is_mutable)
+                || statement
+                    .receiver
+                    .as_ref()
+                    .is_some_and(|it| needed.contains(it));
             if !statement.defines.is_disjoint(&needed) {
                 needed.retain(|name| !statement.defines.contains(name));
                 setup.push(statement.code.clone()? + "\n");
@@ -225,6 +242,18 @@ impl Reader<'_> {
     }
 }
 
+/// The variable that a chain of method calls starts from.
+fn receiver(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::MethodCall(it) => receiver(&it.receiver),
+        Expr::Await(it) => receiver(&it.base),
+        Expr::Field(it) => receiver(&it.base),
+        Expr::Try(it) => receiver(&it.expr),
+        Expr::Path(it) => it.path.get_ident().map(ToString::to_string),
+        _ => None,
+    }
+}
+
 /// The first value of a loop over a written array or range.
 fn first_item(items: &Expr) -> Option<&Expr> {
     match items {
@@ -234,17 +263,6 @@ fn first_item(items: &Expr) -> Option<&Expr> {
         Expr::MethodCall(call) if call.method == "iter" => first_item(&call.receiver),
         _ => None,
     }
-}
-
-fn name_of(path: &syn::Path) -> String {
-    let last = path.segments.last();
-    last.map(|it| it.ident.to_string()).unwrap_or_default()
-}
-
-/// Empty unless they are expressions with commas between.
-pub fn arguments(call: &syn::Macro) -> Vec<Expr> {
-    let parsed = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
-    parsed.into_iter().flatten().collect()
 }
 
 /// The names that a pattern or an item defines.
@@ -281,131 +299,6 @@ impl Visit<'_> for Bindings {
     }
 }
 
-/// Finds the literals of some code that may vary, and the names that it uses.
-struct Holes<'a> {
-    survey: &'a Survey,
-    module: usize,
-    found: Vec<(Range<usize>, Code)>,
-    uses: BTreeSet<String>,
-}
-
-impl<'a> Holes<'a> {
-    fn new(survey: &'a Survey, function: &Function) -> Self {
-        Holes {
-            survey,
-            module: function.definition.module,
-            found: Vec::new(),
-            uses: BTreeSet::new(),
-        }
-    }
-
-    fn of(expr: &Expr, reader: &Reader<'a>) -> (Code, BTreeSet<String>) {
-        let mut holes = Holes::new(reader.survey, reader.function);
-        holes.visit_expr(expr);
-        holes.finish(reader.module, expr.span().byte_range())
-    }
-
-    fn finish(mut self, module: &Module, whole: Range<usize>) -> (Code, BTreeSet<String>) {
-        let text = |range: Range<usize>| module.text[range].replace("\r\n", "\n");
-        let (mut code, mut from) = (Code::default(), whole.start);
-        self.found.sort_by_key(|(range, _)| range.start);
-        for (range, hole) in self.found {
-            code = code + text(from..range.start) + hole;
-            from = range.end;
-        }
-        (code + text(from..whole.end), self.uses)
-    }
-
-    /// Any variant of the enum that a path such as `Alignment::Right` names.
-    fn variants(&self, path: &syn::Path) -> Option<Code> {
-        let name = path.segments.iter().nth_back(1)?.ident.to_string();
-        let all = &self.survey.type_named(&name, self.module)?.unit_variants;
-        let written = name_of(path);
-        let seed = all.iter().position(|it| *it == written)?;
-        let start = self.survey.modules[self.module]
-            .source(path)
-            .strip_suffix(&written)?;
-        let options = all.iter().map(|it| format!("{start}{it}").into());
-        Some(Piece::Choice(options.collect(), seed).into())
-    }
-}
-
-fn literal(written: &Lit, sign: i8) -> Option<Code> {
-    let suffix = written.suffix().to_owned();
-    let (literal, value) = match written {
-        Lit::Bool(it) => return Some(Code::truth(it.value)),
-        Lit::Str(it) => (Literal::Text, Value::Text(it.value())),
-        Lit::ByteStr(it) => {
-            let text = it.value().into_iter().map(char::from).collect();
-            (Literal::Bytes, Value::Text(text))
-        }
-        Lit::Char(it) => (Literal::Char, Value::Integer(u32::from(it.value()).into())),
-        Lit::Byte(it) => (Literal::Byte, Value::Integer(it.value().into())),
-        Lit::Int(it) if !suffix.starts_with('f') => {
-            let number = it.base10_parse::<i128>().ok()? * i128::from(sign);
-            (Literal::Integer(suffix), Value::Integer(number))
-        }
-        Lit::Float(it) => {
-            let number = it.base10_parse::<f64>().ok()? * f64::from(sign);
-            (Literal::Float(suffix), Value::Float(number))
-        }
-        _ => return None,
-    };
-    Some(Piece::Literal(literal, value).into())
-}
-
-impl Visit<'_> for Holes<'_> {
-    fn visit_expr(&mut self, expr: &Expr) {
-        let hole = match expr {
-            Expr::Lit(it) => literal(&it.lit, 1),
-            Expr::Unary(it) => match (&it.op, &*it.expr) {
-                (syn::UnOp::Neg(_), Expr::Lit(it)) => literal(&it.lit, -1),
-                _ => None,
-            },
-            Expr::Path(it) => self.variants(&it.path),
-            Expr::Repeat(it) => return self.visit_expr(&it.expr),
-            Expr::MethodCall(call) if call.method == "expect" => {
-                return self.visit_expr(&call.receiver);
-            }
-            _ => None,
-        };
-        match hole {
-            Some(hole) => self.found.push((expr.span().byte_range(), hole)),
-            None => visit::visit_expr(self, expr),
-        }
-    }
-
-    fn visit_path(&mut self, path: &syn::Path) {
-        let first = path.segments.first();
-        self.uses.extend(first.map(|it| it.ident.to_string()));
-    }
-
-    fn visit_macro(&mut self, call: &syn::Macro) {
-        for argument in arguments(call) {
-            match &argument {
-                // It may be a format, which must be a literal and can name variables.
-                Expr::Lit(syn::ExprLit {
-                    lit: Lit::Str(text),
-                    ..
-                }) if name_of(&call.path) != "vec" => {
-                    let text = text.value();
-                    let fields = text.split('{').skip(1);
-                    let names = fields.filter_map(|it| it.split([':', '}']).next());
-                    self.uses.extend(names.map(String::from));
-                }
-                _ => self.visit_expr(&argument),
-            }
-        }
-    }
-
-    // Their literals must be constant.
-    fn visit_item(&mut self, _: &syn::Item) {}
-
-    fn visit_pat(&mut self, _: &syn::Pat) {}
-
-    fn visit_type(&mut self, _: &syn::Type) {}
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -431,6 +324,19 @@ mod tests {
         let expected =
             "let mut cart = Cart::new(-2.5);\ncart.add(\"é\", Side::Right);\ncart.total()";
         assert_eq!(found(test).last(), Some(&(expected.into(), 4)));
+    }
+
+    #[test]
+    fn a_shared_value_may_be_changed_by_its_methods_and_a_question_mark_unwraps() {
+        let test = "async fn t() -> Result<()> {
+            let db = Db::open()?; db.put(1).await?; assert_eq!(db.len().await, 1); Ok(())
+        }";
+        let expected = "let db = Db::open().unwrap();\ndb.put(1).await.unwrap();\ndb.len().await";
+        assert!(
+            found(test).contains(&(expected.into(), 2)),
+            "{:?}",
+            found(test)
+        );
     }
 
     #[test]

@@ -1,28 +1,26 @@
 //! Chooses the templates that come nearest to the mutants, and a home for each.
 
-use super::calls::Calls;
+use super::arguments::CallWriter;
+use super::call_graph::CallGraph;
 use super::engine::holes::MOST_HOLES;
 use super::engine::protocol::{Input, SETUP_PENALTY, SUBJECT};
-use super::from_signatures::Maker;
 use super::from_tests;
 use super::home::Home;
-use super::survey::{Crate, CrateKind, Function, Read, Survey};
+use super::survey::{Crate, CrateKind, Function, Read, Receiver, Survey};
 use super::template::{Draft, Template};
+use super::vocabulary::Vocabulary;
 use crate::config::Config;
 use crate::error::{Result, fault};
 use crate::mutant::Mutant;
 use crate::pipeline::planting::Planted;
 use crate::source::Source;
 use cargo_metadata::Package;
-use proc_macro2::{TokenStream, TokenTree};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
 /// Each takes time to compile. These many for a package, and for one function with mutants.
 const MOST_TEMPLATES: usize = 300;
 const MOST_FOR_A_FUNCTION: usize = 40;
-const LONGEST_SAMPLE: usize = 96;
-const LONGEST_WORD: usize = 12;
 /// syn takes stack in proportion to the nesting.
 const STACK: usize = 256 << 20;
 
@@ -32,6 +30,8 @@ pub struct Plan {
     /// Their `home` is an index into `homes`.
     pub templates: Vec<Planned>,
     pub vocabularies: Vec<Vocabulary>,
+    /// The names of methods that never take `&mut self`.
+    pub readers: BTreeSet<String>,
     /// The file and lines of each function that is not for tests.
     product: Vec<(String, RangeInclusive<usize>)>,
 }
@@ -40,14 +40,6 @@ pub struct Planned {
     pub template: Template,
     pub draft: Draft,
     pub seeds: Vec<Input>,
-}
-
-/// A package's literals: whole texts from its tests, and short ones and numbers from its code.
-#[derive(Default)]
-pub struct Vocabulary {
-    pub samples: BTreeSet<String>,
-    pub words: BTreeSet<String>,
-    pub numbers: BTreeSet<i128>,
 }
 
 impl Plan {
@@ -112,12 +104,16 @@ impl Plan {
                 && places.insert((&module.file, module.range.end))
         });
 
-        let calls = Calls::new(survey);
+        let calls = CallGraph::new(survey);
         let nearness = nearness(survey, &calls, targets, read);
         let all = merged(templates(survey, &homes, &nearness));
         let mut numbers = HashMap::new();
         for mut planned in nearest(all, survey, &calls, &nearness) {
             let module = planned.template.home;
+            let Draft { setup, subject, .. } = &planned.draft;
+            if setup.contains(".await") || subject.contains(".await") {
+                planned.template.runtime = Some(survey.attribute_for_async_tests());
+            }
             planned.template.home = *numbers.entry(module).or_insert_with(|| {
                 self.homes
                     .push(home(survey, module, self.vocabularies.len(), read));
@@ -126,10 +122,17 @@ impl Plan {
             self.templates.push(planned);
         }
 
+        let methods = |is_mutable: bool| -> BTreeSet<_> {
+            let all = survey.functions.iter();
+            let some = all.filter(|it| (it.receiver() == Receiver::Mutable) == is_mutable);
+            some.map(|it| it.name().to_owned()).collect()
+        };
+        self.readers.extend(&methods(false) - &methods(true));
+
         let mut vocabulary = Vocabulary::default();
         for function in &survey.functions {
             let module = survey.module_of(function);
-            let is_for_tests = module.is_for_tests || function.has("test");
+            let is_for_tests = module.is_for_tests || function.is_test();
             let tokens = module.source(&function.body).parse().unwrap_or_default();
             vocabulary.add(tokens, is_for_tests);
             let braces = function.body.brace_token.span;
@@ -172,7 +175,7 @@ fn home(survey: &Survey, index: usize, vocabulary: usize, read: Read) -> Home {
             .functions
             .iter()
             .filter(is_here)
-            .filter(|it| it.has("test"))
+            .filter(|it| it.is_test())
     };
     let with_prefix = tests().filter(|it| it.name().starts_with("test_")).count();
     // A test would hide a function that a glob brings in.
@@ -197,7 +200,7 @@ fn home(survey: &Survey, index: usize, vocabulary: usize, read: Read) -> Home {
 /// For each function with a mutant, the functions that may lead to it, and in how many calls.
 type Nearness = Vec<BTreeMap<usize, usize>>;
 
-fn nearness(survey: &Survey, calls: &Calls, targets: &[&Mutant], read: Read) -> Nearness {
+fn nearness(survey: &Survey, calls: &CallGraph, targets: &[&Mutant], read: Read) -> Nearness {
     let mut sources = HashMap::new();
     let mut function_of = |target: &Mutant| {
         let source = sources.entry(target.file.clone()).or_insert_with(|| {
@@ -224,17 +227,17 @@ fn nearness(survey: &Survey, calls: &Calls, targets: &[&Mutant], read: Read) -> 
 fn templates(survey: &Survey, homes: &[usize], nearness: &Nearness) -> Vec<Template> {
     let mut all = Vec::new();
     for (index, function) in survey.functions.iter().enumerate() {
-        let (module, is_test) = (function.definition.module, function.has("test"));
+        let (module, is_test) = (function.definition.module, function.is_test());
         let is_near = nearness.iter().any(|it| it.contains_key(&index));
         if is_test || survey.modules[module].is_for_tests {
             let is_usable = function.owner.is_none() && !function.has("ignore");
             if is_usable && homes.contains(&module) && (is_test || is_near) {
                 all.extend(from_tests::templates(survey, function));
-                all.extend(Maker::new(survey, module).templates(function));
+                all.extend(CallWriter::new(survey, module).templates(function));
             }
         } else if is_near {
-            let homes = kin(survey, homes, function).into_iter();
-            let mut made = homes.map(|home| Maker::new(survey, home).templates(function));
+            let homes = best_homes(survey, homes, function).into_iter();
+            let mut made = homes.map(|home| CallWriter::new(survey, home).templates(function));
             all.extend(made.find(|it| !it.is_empty()).unwrap_or_default());
         }
     }
@@ -242,7 +245,7 @@ fn templates(survey: &Survey, homes: &[usize], nearness: &Nearness) -> Vec<Templ
 }
 
 /// The homes that a function's test might go in, the best first.
-fn kin(survey: &Survey, homes: &[usize], function: &Function) -> Vec<usize> {
+fn best_homes(survey: &Survey, homes: &[usize], function: &Function) -> Vec<usize> {
     let own = function.definition.module;
     let name = function
         .owner
@@ -253,7 +256,7 @@ fn kin(survey: &Survey, homes: &[usize], function: &Function) -> Vec<usize> {
     homes.sort_by_cached_key(|home| {
         let module = &survey.modules[*home];
         let text = &module.text[module.range.clone()];
-        let lower = super::naming::snake_case(name);
+        let lower = super::test_names::snake_case(name);
         let mentions = text.matches(name).count() + text.matches(&format!("{lower}(")).count();
         let is_apart = module.parent != Some(own);
         (
@@ -300,14 +303,23 @@ fn merged(templates: Vec<Template>) -> Vec<Planned> {
 }
 
 /// Each function with a mutant takes its nearest template in turn.
-fn nearest(all: Vec<Planned>, survey: &Survey, calls: &Calls, nearness: &Nearness) -> Vec<Planned> {
+fn nearest(
+    all: Vec<Planned>,
+    survey: &Survey,
+    calls: &CallGraph,
+    nearness: &Nearness,
+) -> Vec<Planned> {
     let mut usable = Vec::new();
     for mut planned in all {
         let code = format!("{}{}", planned.draft.setup, planned.draft.subject);
-        if calls.is_self_contained(&code) {
+        let mut called = calls.made_by(&code);
+        if let Some(methods) = &planned.template.methods {
+            called.retain(|it| !survey.functions[*it].is_inherent() || methods.contains(it));
+        }
+        if calls.is_self_contained(&code, &called, planned.template.home) {
             let written = planned.template.written(&planned.seeds[0], SUBJECT);
-            planned.template.name = super::naming::subject(&written, survey);
-            usable.push((planned, calls.made_by(&code)));
+            planned.template.name = super::test_names::subject(&written, survey);
+            usable.push((planned, called));
         }
     }
     let queue = |distances: &BTreeMap<usize, usize>| {
@@ -337,34 +349,4 @@ fn nearest(all: Vec<Planned>, survey: &Survey, calls: &Calls, nearness: &Nearnes
         .filter(|(index, _)| chosen.contains(index))
         .map(|(_, it)| it.0)
         .collect()
-}
-
-impl Vocabulary {
-    fn add(&mut self, tokens: TokenStream, is_for_tests: bool) {
-        for tree in tokens {
-            match tree {
-                TokenTree::Group(group) => self.add(group.stream(), is_for_tests),
-                TokenTree::Literal(it) => self.add_literal(syn::Lit::new(it), is_for_tests),
-                _ => {}
-            }
-        }
-    }
-
-    fn add_literal(&mut self, literal: syn::Lit, is_for_tests: bool) {
-        let text = match literal {
-            syn::Lit::Str(it) => it.value(),
-            syn::Lit::ByteStr(it) => String::from_utf8_lossy(&it.value()).into_owned(),
-            syn::Lit::Char(it) => it.value().into(),
-            syn::Lit::Byte(it) => char::from(it.value()).into(),
-            syn::Lit::Int(it) if !is_for_tests => {
-                return self.numbers.extend(it.base10_parse::<i128>());
-            }
-            _ => return,
-        };
-        match text.chars().count() {
-            1..=LONGEST_WORD if !is_for_tests => _ = self.words.insert(text),
-            1..=LONGEST_SAMPLE if is_for_tests => _ = self.samples.insert(text),
-            _ => {}
-        }
-    }
 }

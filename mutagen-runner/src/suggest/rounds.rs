@@ -1,12 +1,12 @@
 //! Shares the time among the test modules, each of which searches in short-lived processes.
 
-use super::bench::{Bench, ENGINE, Item, Run};
+use super::draft_build::{DraftBuild, Run};
+use super::drafts::DRIVER;
 use super::engine::protocol::{
-    ATTEMPT_FILE, Attempt, Brief, Case, ORDERS_FILE, Orders, RECORDS_FILE, Rank, Record, Trouble,
-    UNRANKED, Wire,
+    ATTEMPT_FILE, Attempt, Case, ORDERS_FILE, Orders, RECORDS_FILE, Rank, Record, TemplateOrders,
+    Trouble, UNRANKED, Wire,
 };
 use super::plan::{Plan, Planned};
-use super::template::HOLES;
 use crate::error::{Context, Result};
 use crate::files;
 use crate::judge::executor::Mode;
@@ -16,10 +16,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-/// The name of the test that searches.
-const DRIVER: &str = "__search";
-/// One error can hide another, but not for long.
-const MOST_BUILDS: usize = 5;
 /// A template with which the real code ends the process so often is given up.
 const MOST_CRASHES: usize = 3;
 const SHORTEST_ROUND: Duration = Duration::from_millis(300);
@@ -35,73 +31,10 @@ pub struct Results {
     pub tries: BTreeMap<String, u64>,
 }
 
-/// Gives the numbers of the templates that compile.
-pub fn compile(bench: &mut Bench, plan: &Plan) -> Result<Vec<usize>> {
-    let mut numbers = Vec::from_iter(0..plan.templates.len());
-    let stage = format!("Building {} to vary", counted(numbers.len(), "call"));
-    bench.setup.site.observer.stage(&stage, None);
-    for _ in 0..MOST_BUILDS {
-        let mut items: Vec<_> = numbers
-            .iter()
-            .map(|it| item(*it, &plan.templates[*it]))
-            .collect();
-        items.extend((0..plan.homes.len()).map(|home| driver(home, &numbers, plan)));
-        let rejected = bench.build(&items)?;
-        if rejected.is_empty() {
-            break;
-        }
-        let has_driver = |number: usize| {
-            !rejected.contains(&(numbers.len() + plan.templates[number].template.home))
-        };
-        let kept = numbers.iter().enumerate();
-        let kept = kept.filter(|(index, number)| !rejected.contains(index) && has_driver(**number));
-        numbers = kept.map(|(_, number)| *number).collect();
-    }
-    Ok(numbers)
-}
-
-fn item(
-    number: usize,
-    Planned {
-        template, draft, ..
-    }: &Planned,
-) -> Item {
-    let (conditions, setup, subject) = (template.conditions.concat(), &draft.setup, &draft.subject);
-    let code = format!(
-        "{conditions} fn __draft_{number}({HOLES}: &{ENGINE}::holes::Holes) \
-         -> {ENGINE}::observe::Pinned {{ use self::{ENGINE}::observe::prelude::*;\n\
-         {setup}return match (&&&&__Seen(&({subject}))).__open() {{ \
-         __Ok((path, it)) => (&&&&__Seen(it)).__pin(path), \
-         __Err((path, it)) => (&&&&__Seen(it)).__pin(path) }}; }}"
-    );
-    Item {
-        home: template.home,
-        code,
-    }
-}
-
-fn driver(home: usize, numbers: &[usize], plan: &Plan) -> Item {
-    let mut code = String::new();
-    for number in numbers
-        .iter()
-        .filter(|it| plan.templates[**it].template.home == home)
-    {
-        let conditions = plan.templates[*number].template.conditions.concat();
-        code += &format!("{conditions} all.add({number}, __draft_{number}); ");
-    }
-    if !code.is_empty() {
-        code = format!(
-            "#[test] fn {DRIVER}() {{ let mut all = {ENGINE}::Templates::default(); \
-             {code}all.search(); }} extern crate {ENGINE};"
-        );
-    }
-    Item { home, code }
-}
-
 /// The search in one test module.
 #[derive(Default)]
-struct Field {
-    briefs: Vec<Brief>,
+struct ModuleSearch {
+    templates: Vec<TemplateOrders>,
     crashes: BTreeMap<u64, usize>,
     fatal: Option<Attempt>,
     /// The mutants that its last whole round tried in vain.
@@ -112,7 +45,7 @@ struct Field {
 
 struct State<'a> {
     plan: &'a Plan,
-    fields: Vec<Field>,
+    searches: Vec<ModuleSearch>,
     ranks: BTreeMap<String, Rank>,
     results: Results,
     rounds: u64,
@@ -121,13 +54,13 @@ struct State<'a> {
 }
 
 pub fn search(
-    bench: &Bench,
+    build: &DraftBuild,
     plan: &Plan,
     compiled: &[usize],
     targets: &[Mutant],
     time: Duration,
 ) -> Result<Results> {
-    let observer = bench.setup.site.observer;
+    let observer = build.setup.site.observer;
     let stage = format!(
         "Searching for inputs that tell {} apart",
         counted(targets.len(), "mutant")
@@ -137,12 +70,12 @@ pub fn search(
         &Mutex::new(State::new(plan, compiled, targets)),
         Instant::now(),
     );
-    let jobs = bench.setup.config.options.jobs.min(plan.homes.len());
+    let jobs = build.setup.config.options.jobs.min(plan.homes.len());
     // Every module gets several turns.
     let round =
         (time * jobs as u32 / (4 * plan.homes.len() as u32)).clamp(SHORTEST_ROUND, LONGEST_ROUND);
     let work = |number| -> Result<()> {
-        let (mut job, directory) = (bench.job(number)?, bench.directory(number)?);
+        let (mut job, directory) = (build.job(number)?, build.directory(number)?);
         while let Some(left) = time.checked_sub(started.elapsed()) {
             let Some((home, orders)) = state.lock().unwrap().begin(round.min(left)) else {
                 break;
@@ -158,7 +91,7 @@ pub fn search(
                 clock: round + GRACE,
                 orders: Some(&directory),
             };
-            let ending = bench.run(&mut job, run)?;
+            let ending = build.run(&mut job, run)?;
             let read = |name| std::fs::read_to_string(directory.join(name)).unwrap_or_default();
             let (records, attempt) = (read(RECORDS_FILE), Attempt::from_line(&read(ATTEMPT_FILE)));
             let mut state = state.lock().unwrap();
@@ -186,24 +119,24 @@ pub fn search(
 
 impl<'a> State<'a> {
     fn new(plan: &'a Plan, compiled: &[usize], targets: &[Mutant]) -> Self {
-        let mut fields = Vec::from_iter(plan.homes.iter().map(|_| Field::default()));
+        let mut searches = Vec::from_iter(plan.homes.iter().map(|_| ModuleSearch::default()));
         for &number in compiled {
             let Planned {
                 template,
                 draft,
                 seeds,
             } = &plan.templates[number];
-            fields[template.home].briefs.push(Brief {
+            searches[template.home].templates.push(TemplateOrders {
                 number: number as u64,
                 rank: template.rank,
                 kinds: draft.kinds.clone(),
                 seeds: seeds.clone(),
-                ..Brief::default()
+                ..TemplateOrders::default()
             });
         }
         State {
             plan,
-            fields,
+            searches,
             ranks: targets
                 .iter()
                 .map(|it| (it.id.0.clone(), UNRANKED))
@@ -215,19 +148,19 @@ impl<'a> State<'a> {
     }
 
     /// A module's share of the time grows with the mutants that it may yet do something for.
-    fn weight(&self, field: &Field) -> f64 {
-        let Some(best) = field.briefs.iter().map(|it| it.rank).min() else {
+    fn weight(&self, search: &ModuleSearch) -> f64 {
+        let Some(best) = search.templates.iter().map(|it| it.rank).min() else {
             return 0.0;
         };
         let open = Vec::from_iter(self.ranks.iter().filter(|(_, rank)| **rank > best));
-        let is_reached = |id| field.reached.as_ref().is_none_or(|it| it.contains(id));
+        let is_reached = |id| search.reached.as_ref().is_none_or(|it| it.contains(id));
         let reached = open.iter().filter(|(id, _)| is_reached(*id)).count();
         reached as f64 + open.len().min(1) as f64 / 2.0
     }
 
     fn begin(&mut self, time: Duration) -> Option<(usize, Orders)> {
         let waiting = self
-            .fields
+            .searches
             .iter()
             .enumerate()
             .filter(|(_, it)| !it.is_running);
@@ -236,31 +169,33 @@ impl<'a> State<'a> {
             .filter(|it| it.2 > 0.0)
             .map(|(home, spent, weight)| (home, spent / weight));
         let (home, _) = due.min_by(|one, other| one.1.total_cmp(&other.1))?;
-        let field = &mut self.fields[home];
-        (field.is_running, field.spent) = (true, field.spent + time);
+        let search = &mut self.searches[home];
+        (search.is_running, search.spent) = (true, search.spent + time);
         self.rounds += 1;
         let vocabulary = &self.plan.vocabularies[self.plan.homes[home].vocabulary];
         let orders = Orders {
             seed: self.rounds << 32,
             milliseconds: time.as_millis() as u64,
             targets: Vec::from_iter(self.ranks.clone()),
-            templates: field.briefs.clone(),
+            templates: search.templates.clone(),
             samples: Vec::from_iter(vocabulary.samples.clone()),
             words: Vec::from_iter(vocabulary.words.clone()),
             numbers: Vec::from_iter(vocabulary.numbers.clone()),
-            fatal: field.fatal.take(),
+            fatal: search.fatal.take(),
         };
         Some((home, orders))
     }
 
     /// `last` is what the process was doing when it ended.
     fn end(&mut self, home: usize, records: impl Iterator<Item = Record>, last: Option<Attempt>) {
-        let (field, mut has_finished) = (&mut self.fields[home], false);
-        field.is_running = false;
+        let (search, mut has_finished) = (&mut self.searches[home], false);
+        search.is_running = false;
         for record in records {
             match record {
-                Record::Kept(it) => field.change(it.template, |brief| brief.kept.push(it.input)),
-                Record::Tamed(template) => field.change(template, |brief| brief.is_tamed = true),
+                Record::Kept(it) => search.change(it.template, |orders| orders.kept.push(it.input)),
+                Record::Capped(template) => {
+                    search.change(template, |orders| orders.is_capped = true)
+                }
                 Record::Trouble(it) => self.results.troubles.push(it),
                 Record::Found(case) => {
                     let template = &self.plan.templates[case.template as usize].template;
@@ -275,42 +210,42 @@ impl<'a> State<'a> {
                     for (id, tries) in &all {
                         *self.results.tries.entry(id.clone()).or_default() += tries;
                     }
-                    field.reached = Some(all.into_iter().map(|(id, _)| id).collect());
+                    search.reached = Some(all.into_iter().map(|(id, _)| id).collect());
                     has_finished = true;
                 }
             }
         }
         match last {
             _ if has_finished => {}
-            None => field.briefs.clear(),
+            None => search.templates.clear(),
             Some(Attempt {
                 template,
                 mutant: None,
                 ..
-            }) => field.note_crash(template),
+            }) => search.note_crash(template),
             Some(attempt) => {
                 // It is sought no more, since each further find would end a process.
                 self.ranks
                     .retain(|id, _| Some(id) != attempt.mutant.as_ref());
-                field.fatal = Some(attempt);
+                search.fatal = Some(attempt);
             }
         }
     }
 }
 
-impl Field {
-    fn change(&mut self, template: u64, change: impl FnOnce(&mut Brief)) {
-        self.briefs
+impl ModuleSearch {
+    fn change(&mut self, template: u64, change: impl FnOnce(&mut TemplateOrders)) {
+        self.templates
             .iter_mut()
             .find(|it| it.number == template)
             .map(change);
     }
 
     fn note_crash(&mut self, template: u64) {
-        self.change(template, |brief| brief.is_tamed = true);
+        self.change(template, |orders| orders.is_capped = true);
         let crashes = self.crashes.entry(template).or_default();
         *crashes += 1;
-        self.briefs
+        self.templates
             .retain(|it| it.number != template || *crashes < MOST_CRASHES);
     }
 }

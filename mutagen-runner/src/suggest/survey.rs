@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use syn::spanned::Spanned;
-use syn::{Attribute, ImplItem, Item, UseTree, Visibility};
+use syn::{Attribute, ImplItem, Item, ReturnType, UseTree, Visibility};
 
 /// A library, a program or an integration test.
 pub struct Crate {
@@ -61,7 +61,7 @@ pub struct Definition {
     pub conditions: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
     Module,
     Crate,
@@ -88,7 +88,17 @@ pub struct Owner {
 pub struct Type {
     pub definition: Definition,
     pub unit_variants: Vec<String>,
+    /// A struct has one, and an enum one for each of its other variants.
+    pub forms: Vec<Form>,
     pub derives_default: bool,
+}
+
+/// A way to write a value field by field.
+pub struct Form {
+    /// The type's, with the reach of its least visible field.
+    pub definition: Definition,
+    pub variant: Option<String>,
+    pub fields: syn::Fields,
 }
 
 #[derive(Default)]
@@ -155,16 +165,9 @@ impl Survey {
                     body: *it.block,
                 }),
                 Item::Impl(it) => self.add_impl(index, it),
-                Item::Struct(it) => self.add_type(index, &it.ident, &it.vis, &it.attrs, Vec::new()),
-                Item::Trait(it) => self.add_type(index, &it.ident, &it.vis, &it.attrs, Vec::new()),
-                Item::Enum(it) => {
-                    let is_plain = |it: &&syn::Variant| {
-                        matches!(it.fields, syn::Fields::Unit) && !has(&it.attrs, "cfg")
-                    };
-                    let units = it.variants.iter().filter(is_plain);
-                    let units = units.map(|unit| unit.ident.to_string()).collect();
-                    self.add_type(index, &it.ident, &it.vis, &it.attrs, units);
-                }
+                Item::Struct(it) => self.add_struct(index, it),
+                Item::Trait(it) => _ = self.add_type(index, &it.ident, &it.vis, &it.attrs),
+                Item::Enum(it) => self.add_enum(index, it),
                 _ => {}
             }
         }
@@ -235,14 +238,46 @@ impl Survey {
         name: &syn::Ident,
         visibility: &Visibility,
         attributes: &[Attribute],
-        unit_variants: Vec<String>,
-    ) {
+    ) -> &mut Type {
         let mut derives = attributes.iter().filter(|it| it.path().is_ident("derive"));
         self.types.push(Type {
             definition: self.define(module, name, reach(visibility), attributes),
-            unit_variants,
+            unit_variants: Vec::new(),
+            forms: Vec::new(),
             derives_default: derives.any(|it| self.modules[module].source(it).contains("Default")),
         });
+        self.types.last_mut().expect("it was just added")
+    }
+
+    fn add_struct(&mut self, module: usize, item: syn::ItemStruct) {
+        let added = self.add_type(module, &item.ident, &item.vis, &item.attrs);
+        let mut definition = added.definition.clone();
+        let reaches = item.fields.iter().map(|field| reach(&field.vis));
+        definition.reach = reaches.fold(definition.reach, Reach::min);
+        added.forms.push(Form {
+            definition,
+            variant: None,
+            fields: item.fields,
+        });
+    }
+
+    fn add_enum(&mut self, module: usize, item: syn::ItemEnum) {
+        let added = self.add_type(module, &item.ident, &item.vis, &item.attrs);
+        for variant in item
+            .variants
+            .into_iter()
+            .filter(|it| !has(&it.attrs, "cfg"))
+        {
+            let name = variant.ident.to_string();
+            match variant.fields {
+                syn::Fields::Unit => added.unit_variants.push(name),
+                fields => added.forms.push(Form {
+                    definition: added.definition.clone(),
+                    variant: Some(name),
+                    fields,
+                }),
+            }
+        }
     }
 
     fn define(&self, at: usize, name: &syn::Ident, reach: Reach, all: &[Attribute]) -> Definition {
@@ -262,10 +297,25 @@ impl Survey {
     /// The tests of each module that has any.
     pub fn tests(&self) -> BTreeMap<usize, Vec<&Function>> {
         let mut tests = BTreeMap::<_, Vec<_>>::new();
-        for test in self.functions.iter().filter(|it| it.has("test")) {
+        for test in self.functions.iter().filter(|it| it.is_test()) {
             tests.entry(test.definition.module).or_default().push(test);
         }
         tests
+    }
+
+    /// The plainest that the package's `async` tests have. A wrong guess only fails to compile.
+    pub fn attribute_for_async_tests(&self) -> String {
+        let written = self.functions.iter().filter_map(|test| {
+            let is_plain = test.signature.asyncness.is_some() && test.signature.inputs.is_empty();
+            let attribute = test
+                .test_attribute()
+                .filter(|it| is_plain && it.path().segments.len() > 1)?;
+            Some(self.module_of(test).source(&attribute.meta))
+        });
+        format!(
+            "#[{}]",
+            written.min_by_key(|it| it.len()).unwrap_or("tokio::test")
+        )
     }
 
     /// Gives a test module to each file of the product that has none, and says which they are.
@@ -325,7 +375,51 @@ impl Module {
     }
 }
 
+#[derive(PartialEq)]
+pub enum Receiver {
+    None,
+    Owned,
+    Shared,
+    Mutable,
+}
+
 impl Function {
+    pub fn receiver(&self) -> Receiver {
+        match self.signature.receiver().map(|it| &it.kind) {
+            None => Receiver::None,
+            Some(syn::ReceiverKind::Reference(_, _, None)) => Receiver::Shared,
+            Some(syn::ReceiverKind::Reference(..)) => Receiver::Mutable,
+            Some(_) => Receiver::Owned,
+        }
+    }
+
+    pub fn result(&self) -> Option<&syn::Type> {
+        match &self.signature.output {
+            ReturnType::Type(_, it) => Some(it),
+            ReturnType::Default => None,
+        }
+    }
+
+    /// It has `#[test]`, or the like of `#[tokio::test]`.
+    pub fn is_test(&self) -> bool {
+        self.test_attribute().is_some()
+    }
+
+    fn test_attribute(&self) -> Option<&Attribute> {
+        let is_test = |it: &&Attribute| {
+            it.path()
+                .segments
+                .last()
+                .is_some_and(|it| it.ident == "test")
+        };
+        self.attributes.iter().find(is_test)
+    }
+
+    /// It is in an `impl` of no trait.
+    pub fn is_inherent(&self) -> bool {
+        self.owner.is_some() && self.of_trait().is_none()
+    }
+
     pub fn has(&self, attribute: &str) -> bool {
         has(&self.attributes, attribute)
     }

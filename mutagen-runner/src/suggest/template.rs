@@ -55,6 +55,10 @@ pub struct Template {
     pub rank: Rank,
     /// The `cfg` attributes that its test needs.
     pub conditions: Vec<String>,
+    /// If it awaits, the attribute of its test, such as `#[tokio::test]`.
+    pub runtime: Option<String>,
+    /// The indices of the package's functions that it calls, where more than their names is known.
+    pub methods: Option<Vec<usize>>,
 }
 
 /// A template as the search compiles it.
@@ -104,13 +108,23 @@ impl Code {
         Piece::Choice(vec!["false".into(), "true".into()], seed.into()).into()
     }
 
-    /// In parentheses, with commas between.
     pub fn arguments(all: impl IntoIterator<Item = Code>) -> Code {
-        let mut code = Code::from("(");
+        Code::from("(") + Code::list(all) + ")"
+    }
+
+    /// With commas between.
+    pub fn list(all: impl IntoIterator<Item = Code>) -> Code {
+        let mut code = Code::default();
         for (index, argument) in all.into_iter().enumerate() {
             code = code + if index == 0 { "" } else { ", " } + argument;
         }
-        code + ")"
+        code
+    }
+
+    pub fn holes(&self) -> usize {
+        let mut holes = Vec::new();
+        self.draft(&mut holes);
+        holes.len()
     }
 
     /// Adds the kind and the seed of each hole.

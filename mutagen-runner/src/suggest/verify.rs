@@ -1,8 +1,8 @@
 //! Compiles each test as it will be given, and runs it with the real code and with its mutants.
 
-use super::Test;
-use super::bench::{Bench, Item, Run};
 use super::compose::Sketch;
+use super::draft_build::{DraftBuild, Item, Run};
+use super::findings::Test;
 use super::plan::Plan;
 use crate::error::Result;
 use crate::judge::executor::Mode;
@@ -18,11 +18,11 @@ const CLEAN_RUNS: usize = 5;
 const MOST_BUILDS: usize = 5;
 
 /// A sketch that fails is tried again check by check, and a check that fails is dropped.
-pub fn verify(bench: &mut Bench, plan: &Plan, mut sketches: Vec<Sketch>) -> Result<Vec<Test>> {
+pub fn verify(build: &mut DraftBuild, plan: &Plan, mut sketches: Vec<Sketch>) -> Result<Vec<Test>> {
     let (mut tests, mut taken) = (Vec::new(), BTreeSet::new());
     let (observer, root) = (
-        bench.setup.site.observer,
-        &bench.setup.config.workspace.root,
+        build.setup.site.observer,
+        &build.setup.config.workspace.root,
     );
     for _ in 0..MOST_BUILDS {
         if sketches.is_empty() {
@@ -39,19 +39,19 @@ pub fn verify(bench: &mut Bench, plan: &Plan, mut sketches: Vec<Sketch>) -> Resu
             (name, Item { home, code })
         };
         let (names, items): (Vec<_>, Vec<_>) = sketches.iter().map(write).unzip();
-        let rejected = bench.build(&items)?;
+        let rejected = build.build(&items)?;
         // A crate with an error in it has none of its tests.
         let suite_of = |item: &Item| &plan.homes[item.home].suite;
         let unbuilt: BTreeSet<_> = rejected.iter().map(|it| suite_of(&items[*it])).collect();
 
-        let (mut job, mut again) = (bench.job(0)?, Vec::new());
+        let (mut job, mut again) = (build.job(0)?, Vec::new());
         for (index, sketch) in sketches.into_iter().enumerate() {
             let (name, item) = (&names[index], &items[index]);
             if rejected.contains(&index) {
                 again.extend(sketch.split());
             } else if unbuilt.contains(suite_of(item)) {
                 again.push(sketch);
-            } else if let Some(mutants) = detected(bench, &mut job, &sketch, name)? {
+            } else if let Some(mutants) = detected(build, &mut job, &sketch, name)? {
                 taken.insert(name.clone());
                 tests.extend((!mutants.is_empty()).then(|| test(item, mutants, plan)));
             } else {
@@ -66,7 +66,7 @@ pub fn verify(bench: &mut Bench, plan: &Plan, mut sketches: Vec<Sketch>) -> Resu
 
 /// The mutants with which it fails. `None` if it ever fails with none.
 fn detected(
-    bench: &Bench,
+    build: &DraftBuild,
     job: &mut Job,
     sketch: &Sketch,
     test: &str,
@@ -76,10 +76,10 @@ fn detected(
             home: sketch.home,
             test,
             mode,
-            clock: bench.setup.config.options.timeout,
+            clock: build.setup.config.options.timeout,
             orders: None,
         };
-        bench.run(job, run).map(|ending| ending == Ending::Passed)
+        build.run(job, run).map(|ending| ending == Ending::Passed)
     };
     for _ in 0..CLEAN_RUNS {
         if !passes(Mode::Control)? {

@@ -15,6 +15,8 @@ pub struct Cluster<'a> {
     pub site: Site,
     /// Never empty. The most telling comes first.
     pub results: Vec<&'a MutantResult>,
+    /// Its condition never varied, and looks as if no test could make it.
+    pub is_defensive: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -32,6 +34,7 @@ impl<'a> Cluster<'a> {
             kind,
             site,
             results,
+            is_defensive: false,
         }
     }
 
@@ -95,7 +98,37 @@ pub fn clusters<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Clust
         };
         clusters.push(cluster);
     }
+    for cluster in &mut clusters {
+        cluster.is_defensive = is_defensive(cluster.lead(), layout);
+    }
     clusters
+}
+
+/// A guard against what should never happen, or the last case of a chain that tests one value.
+fn is_defensive(result: &MutantResult, layout: &Layout) -> bool {
+    let mut branches = layout.branches.iter();
+    let branch = branches.find(|it| encloses(it.head, result.mutant.location));
+    let Some(branch) = branch.filter(|_| never_varied(result)) else {
+        return false;
+    };
+    if !forced_value(result) {
+        let mut words = layout.words_at(branch.body);
+        return matches!(
+            words.next(),
+            Some("unreachable" | "abort" | "handle_alloc_error")
+        );
+    }
+    let word = |at: usize| layout.words.get(at).map(|it| it.text.as_str());
+    let (start, end) = (
+        layout.range(branch.head).start,
+        layout.range(branch.body).end,
+    );
+    let is_previous = |other: &Branch| {
+        let after = layout.range(other.body).end;
+        let has_same_subject = word(layout.range(other.head).start) == word(start);
+        after + 2 == start && word(after) == Some("else") && has_same_subject
+    };
+    word(end) != Some("else") && layout.branches.iter().any(is_previous)
 }
 
 /// What is wrong with a branch as a whole, if anything is.

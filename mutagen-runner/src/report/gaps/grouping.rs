@@ -198,6 +198,7 @@ fn id(file: &str, scope: &Scope) -> GapId {
 fn weight(cluster: &Cluster) -> u32 {
     let lead = cluster.lead();
     let base = match cluster.kind {
+        _ if cluster.is_defensive => 0,
         Kind::UncheckedFunction | Kind::UnreachedBranch => 30,
         Kind::Boundary | Kind::ErrorPath => 26,
         Kind::UnreachedFunction => 24,

@@ -23,7 +23,7 @@ pub struct Gap<'a> {
     pub summary: String,
     /// Never empty, and all in one file. The first is the example.
     pub results: Vec<&'a MutantResult>,
-    /// The suggested test that detects the most of them.
+    /// The suggested test that detects the example, and the most of the rest.
     pub suggestion: Option<&'a SuggestedTest>,
     /// How much it is likely to be worth a test.
     weight: u32,

@@ -197,14 +197,41 @@ fn the_odd_mutants_of_a_types_methods_share_a_gap() {
 }
 
 #[test]
-fn a_gap_gets_the_test_that_detects_most_of_it_and_what_may_be_equivalent_ranks_last() {
+fn a_gap_gets_the_test_that_detects_its_example_and_what_may_be_equivalent_ranks_last() {
     let mut report = sample::of(PRICE, &UNTAKEN);
-    report.suggestions.tests = [&[0, 1][..], &[2, 3]].map(sample::suggested_test).into();
+    report.suggestions.tests = [&[1][..], &[1, 2], &[2, 3, 4]]
+        .map(sample::suggested_test)
+        .into();
     let suggestions: Vec<_> = report.gaps().iter().map(|gap| gap.suggestion).collect();
     assert_eq!(suggestions, [Some(&report.suggestions.tests[1]), None]);
 
     report.suggestions.possibly_equivalent = (1..5).map(|it| (sample::id(it), 9)).collect();
     assert_eq!(report.gaps()[0].example().mutant.id, sample::id(5));
+}
+
+#[test]
+fn a_condition_that_is_meant_never_to_vary_is_not_the_example() {
+    for (code, value) in [
+        ("fn f() { if p.is_null() { abort() } g(7) }", "false"),
+        (
+            "fn f() { if p == 0 {} else if p.is_null() {} g(7) }",
+            "true",
+        ),
+    ] {
+        let mutants = [
+            ("f", "condition", "p.is_null()", value, Some(SameValue)),
+            ("f", "integer", "7", "8", Some(Unnoticed)),
+        ];
+        assert!(
+            told(code, &mutants)[0].0.contains("replacing `7`"),
+            "{code}"
+        );
+        let ordinary = code.replace("abort", "stop").replace("p == 0", "q == 0");
+        assert!(
+            told(&ordinary, &mutants)[0].0.contains("no test makes"),
+            "{code}"
+        );
+    }
 }
 
 #[test]

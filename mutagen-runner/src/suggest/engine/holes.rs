@@ -1,18 +1,31 @@
 //! Gives a template the values of an input, in place of its literals.
 
-use super::protocol::{Input, Value};
+use super::protocol::{Assertion, Input, Value};
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 /// A template has at most this many holes.
 pub const MOST_HOLES: usize = u64::BITS as usize;
 
 /// One run's input. A number that does not fit the type of its hole is changed so that it does.
+#[derive(Default)]
 pub struct Holes {
     pub(super) input: RefCell<Input>,
     /// A bit for each hole that the run has read.
     pub(super) used: Cell<u64>,
     /// A literal lives for ever, so each text is leaked. This counts the bytes.
     pub(super) leaked: Cell<usize>,
+    /// What pins the value that the run came to, if anything can.
+    pub(super) assertion: Cell<Option<Assertion>>,
+}
+
+thread_local! {
+    static CURRENT: RefCell<Rc<Holes>> = RefCell::default();
+}
+
+/// Those of the run that is under way.
+pub fn current() -> Rc<Holes> {
+    CURRENT.with_borrow(Rc::clone)
 }
 
 pub trait Number {
@@ -85,12 +98,16 @@ impl Value {
 }
 
 impl Holes {
-    pub(super) fn new(input: Input) -> Holes {
-        Holes {
+    pub(super) fn make_current(input: Input) -> Rc<Holes> {
+        CURRENT.set(Rc::new(Holes {
             input: RefCell::new(input),
-            used: Cell::new(0),
-            leaked: Cell::new(0),
-        }
+            ..Holes::default()
+        }));
+        current()
+    }
+
+    pub fn conclude(&self, assertion: Option<Assertion>) {
+        self.assertion.set(assertion);
     }
 
     fn read<T>(&self, hole: usize, read: impl FnOnce(&mut Value) -> T) -> T {
@@ -134,7 +151,7 @@ mod tests {
 
     #[test]
     fn a_number_is_made_to_fit_its_type_so_that_its_literal_compiles() {
-        let holes = Holes::new([300, -1, 7].map(Value::Integer).to_vec());
+        let holes = Holes::make_current([300, -1, 7].map(Value::Integer).to_vec());
         assert_eq!((holes.number(0, 0u8), holes.number(1, 0u128)), (255, 0));
         assert_eq!(holes.used.get(), 0b11);
         assert_eq!(holes.input.take(), [255, 0, 7].map(Value::Integer));

@@ -18,7 +18,7 @@ mod watch;
 pub struct Templates(Vec<run::Compiled>);
 
 impl Templates {
-    pub fn add(&mut self, number: u64, code: fn(&holes::Holes) -> observe::Pinned) {
+    pub fn add(&mut self, number: u64, code: fn()) {
         self.0.push((number, code));
     }
 

@@ -47,7 +47,8 @@ impl Path {
         let text = text.replace(SUBJECT, &format!("{SUBJECT}{}", self.access));
         match text.chars().count() <= longest {
             true => Some(Assertion { text, penalty }),
-            false => self.check(),
+            // With no penalty, a needlessly long input would be preferred.
+            false => self.check().map(|it| Assertion { penalty, ..it }),
         }
     }
 

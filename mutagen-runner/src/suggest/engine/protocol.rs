@@ -51,7 +51,7 @@ pub struct Orders {
     pub milliseconds: u64,
     /// Each mutant's id, and the best rank so far of a call that tells it apart.
     pub targets: Vec<(String, Rank)>,
-    pub templates: Vec<Brief>,
+    pub templates: Vec<TemplateOrders>,
     /// Whole inputs from the tests, and the literals of the code.
     pub samples: Vec<String>,
     pub words: Vec<String>,
@@ -62,7 +62,7 @@ pub struct Orders {
 
 /// What the search must know of a template.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Brief {
+pub struct TemplateOrders {
     pub number: u64,
     pub rank: Rank,
     pub kinds: Vec<Kind>,
@@ -71,7 +71,7 @@ pub struct Brief {
     /// The inputs that earlier processes found to be worth varying.
     pub kept: Vec<Input>,
     /// Large numbers make it slow, or make it crash.
-    pub is_tamed: bool,
+    pub is_capped: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -122,7 +122,7 @@ pub enum Record {
     Kept(Attempt),
     Found(Case),
     Trouble(Trouble),
-    Tamed(u64),
+    Capped(u64),
     /// How many inputs reached each mutant and did not tell it apart. It is the last record.
     Tries(Vec<(String, u64)>),
 }
@@ -194,9 +194,9 @@ macro_rules! wire {
 wire!(words u64, i128, f64, bool);
 wire!(enum Kind: Text, Bytes, Char, Integer, Float, Choice(last));
 wire!(enum Value: Text(text), Integer(number), Float(number));
-wire!(enum Record: Kept(it), Found(it), Trouble(it), Tamed(it), Tries(it));
+wire!(enum Record: Kept(it), Found(it), Trouble(it), Capped(it), Tries(it));
 wire!(struct Orders: seed, milliseconds, targets, templates, samples, words, numbers, fatal);
-wire!(struct Brief: number, rank, kinds, seeds, kept, is_tamed);
+wire!(struct TemplateOrders: number, rank, kinds, seeds, kept, is_capped);
 wire!(struct Attempt: template, input, mutant);
 wire!(struct Assertion: text, penalty);
 wire!(struct Case: template, input, assertion, mutants);

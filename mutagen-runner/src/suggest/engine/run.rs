@@ -5,7 +5,7 @@ use super::protocol::{ATTEMPT_FILE, Assertion, Input, Panic, Wire};
 use super::watch::{Mode, Runaway, Visit, Watch};
 use std::fs::File;
 use std::io::{Seek, Write};
-use std::panic::{self, AssertUnwindSafe};
+use std::panic;
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -19,7 +19,7 @@ static RUNS: AtomicU64 = AtomicU64::new(0);
 static LAST_PANIC: Mutex<Option<Panic>> = Mutex::new(None);
 
 /// A template as it was compiled, with its number.
-pub type Compiled = (u64, fn(&Holes) -> Option<Assertion>);
+pub type Compiled = (u64, fn());
 
 #[derive(Clone, PartialEq)]
 pub enum Outcome {
@@ -80,15 +80,15 @@ impl Runner {
     pub fn run(&mut self, code: Compiled, input: &Input, mode: Mode, patience: Patience) -> Run {
         self.announce(code.0, input, mode);
         RUNS.fetch_add(1, Relaxed);
-        let holes = Holes::new(input.clone());
+        let holes = Holes::make_current(input.clone());
         self.watch.begin(mode, patience as u32);
-        let result = panic::catch_unwind(AssertUnwindSafe(|| code.1(&holes)));
+        let result = panic::catch_unwind(code.1);
         let visits = self.watch.end();
         self.leaked += holes.leaked.get();
         let last_panic = || LAST_PANIC.lock().ok()?.take();
         Run {
             outcome: match result {
-                Ok(assertion) => Outcome::Returned(assertion),
+                Ok(()) => Outcome::Returned(holes.assertion.take()),
                 Err(payload) if payload.is::<Runaway>() => Outcome::RanAway,
                 Err(_) => Outcome::Panicked(last_panic().unwrap_or_default()),
             },

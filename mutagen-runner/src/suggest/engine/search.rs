@@ -1,13 +1,13 @@
 //! Varies inputs, guided by the guards, until a mutant gives another result than the real code.
 
 use super::protocol::{
-    Assertion, Attempt, Brief, Case, DIRECTORY_VARIABLE, Input, Kind, ORDERS_FILE, Orders,
-    RECORDS_FILE, Rank, Record, Trouble, UNRANKED, Value, Wire,
+    Assertion, Attempt, Case, DIRECTORY_VARIABLE, Input, Kind, ORDERS_FILE, Orders, RECORDS_FILE,
+    Rank, Record, TemplateOrders, Trouble, UNRANKED, Value, Wire,
 };
 use super::random::{Random, mix};
 use super::run::{Compiled, Outcome, Patience, Run, Runner};
 use super::shrink::shrink;
-use super::vary::{TAME, Varier};
+use super::vary::{CAP, Varier};
 use super::watch::{Mode, Visit};
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -30,22 +30,22 @@ const FEATURES: usize = 1 << 22;
 
 struct Template<'a> {
     code: Compiled,
-    brief: &'a Brief,
+    given: &'a TemplateOrders,
     /// Indices into the corpus.
     entries: Vec<usize>,
-    is_tamed: bool,
+    is_capped: bool,
     has_returned: bool,
     has_hung: bool,
 }
 
 impl<'a> Template<'a> {
     /// `None` if a `cfg` has left it out.
-    fn new(brief: &'a Brief, compiled: &[Compiled]) -> Option<Self> {
+    fn new(given: &'a TemplateOrders, compiled: &[Compiled]) -> Option<Self> {
         Some(Template {
-            code: *compiled.iter().find(|code| code.0 == brief.number)?,
-            brief,
+            code: *compiled.iter().find(|code| code.0 == given.number)?,
+            given,
             entries: Vec::new(),
-            is_tamed: brief.is_tamed,
+            is_capped: given.is_capped,
             has_returned: false,
             has_hung: false,
         })
@@ -102,7 +102,7 @@ pub fn search(compiled: &[Compiled]) {
         random: Random(orders.seed),
         deadline: Instant::now() + Duration::from_millis(orders.milliseconds),
         templates: (orders.templates.iter())
-            .filter_map(|brief| Template::new(brief, compiled))
+            .filter_map(|given| Template::new(given, compiled))
             .collect(),
         targets: orders.targets.iter().map(target).collect(),
         corpus: Vec::new(),
@@ -110,7 +110,7 @@ pub fn search(compiled: &[Compiled]) {
         panics: HashSet::new(),
     };
     search.resume();
-    search.sow();
+    search.try_seeds();
     while !search.is_over() && !search.corpus.is_empty() {
         search.take_turn();
     }
@@ -139,15 +139,15 @@ impl Search<'_> {
     fn resume(&mut self) {
         let orders = self.orders;
         for template in 0..self.templates.len() {
-            let brief = self.templates[template].brief;
-            for input in &brief.kept {
+            let given = self.templates[template].given;
+            for input in &given.kept {
                 let run = self.run(template, input, Mode::Trace, Patience::Little);
                 if self.is_new(template, &run) {
                     self.keep(template, &run);
                 }
             }
             let fatal = orders.fatal.as_ref();
-            if let Some(fatal) = fatal.filter(|fatal| fatal.template == brief.number) {
+            if let Some(fatal) = fatal.filter(|fatal| fatal.template == given.number) {
                 self.note_fatal(template, fatal);
             }
         }
@@ -167,22 +167,22 @@ impl Search<'_> {
     }
 
     /// Tries each seed, and gives new templates some samples in place of their texts.
-    fn sow(&mut self) {
+    fn try_seeds(&mut self) {
         let orders = self.orders;
         for turn in 0..FIRST_SAMPLES {
             for template in 0..self.templates.len() {
-                let brief = self.templates[template].brief;
-                let has_texts = brief.kinds.contains(&Kind::Text);
-                let mut input = match brief.seeds.get(turn) {
+                let given = self.templates[template].given;
+                let has_texts = given.kinds.contains(&Kind::Text);
+                let mut input = match given.seeds.get(turn) {
                     _ if self.is_over() => return,
                     Some(seed) => seed.clone(),
-                    None if has_texts && brief.kept.is_empty() => brief.seeds[0].clone(),
+                    None if has_texts && given.kept.is_empty() => given.seeds[0].clone(),
                     None => continue,
                 };
-                let holes = input.iter_mut().zip(&brief.kinds);
+                let holes = input.iter_mut().zip(&given.kinds);
                 for (value, _) in holes.filter(|it| *it.1 == Kind::Text) {
                     let sample = self.random.pick(&orders.samples);
-                    if let Some(sample) = sample.filter(|_| turn >= brief.seeds.len()) {
+                    if let Some(sample) = sample.filter(|_| turn >= given.seeds.len()) {
                         *value = Value::Text(sample.clone());
                     }
                 }
@@ -202,7 +202,7 @@ impl Search<'_> {
             let leads = &target.leads[usize::from(!self.random.one_in(4))];
             let leads = [leads, &target.leads[0]][usize::from(leads.is_empty())];
             let is_useful = |entry: &&usize| {
-                self.templates[self.corpus[**entry].template].brief.rank < target.rank
+                self.templates[self.corpus[**entry].template].given.rank < target.rank
             };
             if let Some(entry) = self.random.pick(leads).filter(is_useful) {
                 return *entry;
@@ -225,9 +225,9 @@ impl Search<'_> {
                 orders: self.orders,
                 donor: &self.corpus[*donor].input,
                 operands: &entry.operands,
-                is_tamed: template.is_tamed,
+                is_capped: template.is_capped,
             };
-            let input = varier.input(&entry.input, &template.brief.kinds, entry.used);
+            let input = varier.input(&entry.input, &template.given.kinds, entry.used);
             if entry.used == 0 || started.elapsed() > TURN {
                 return;
             } else if input != entry.input {
@@ -240,13 +240,13 @@ impl Search<'_> {
         let started = Instant::now();
         let run = self.run(template, input, Mode::Trace, Patience::Little);
         let Template {
-            brief, is_tamed, ..
+            given, is_capped, ..
         } = self.templates[template];
         let is_slow = run.outcome == Outcome::RanAway || started.elapsed() > SLOW_RUN;
-        if is_slow && has_large_numbers(&run.input, &brief.kinds) {
-            self.templates[template].is_tamed = true;
-            if !is_tamed {
-                self.write(Record::Tamed(brief.number));
+        if is_slow && has_large_numbers(&run.input, &given.kinds) {
+            self.templates[template].is_capped = true;
+            if !is_capped {
+                self.write(Record::Capped(given.number));
             }
             return;
         }
@@ -266,14 +266,14 @@ impl Search<'_> {
         if is_new {
             self.keep(template, &run);
             self.write(Record::Kept(Attempt {
-                template: brief.number,
+                template: given.number,
                 input: run.input.clone(),
                 mutant: None,
             }));
         }
         let Some(assertion) = assertion else { return };
 
-        let rank = brief.rank + assertion.penalty;
+        let rank = given.rank + assertion.penalty;
         let mut infected = Vec::new();
         for visit in &run.visits {
             match visit.target.filter(|it| self.targets[*it].rank > rank) {
@@ -354,8 +354,8 @@ impl Search<'_> {
         input: &Input,
         mut holds: impl FnMut(&mut Self, &Run) -> bool,
     ) -> Input {
-        let (brief, started) = (self.templates[template].brief, Instant::now());
-        shrink(input.clone(), &brief.kinds, |input| {
+        let (given, started) = (self.templates[template].given, Instant::now());
+        shrink(input.clone(), &given.kinds, |input| {
             let has_time = started.elapsed() < LONGEST_SHRINKING;
             let run = has_time.then(|| self.run(template, input, Mode::Real, Patience::Little))?;
             holds(self, &run).then_some(run.input)
@@ -363,8 +363,8 @@ impl Search<'_> {
     }
 
     fn note_case(&mut self, template: usize, found: &Run, target: usize, rank: Rank) {
-        let brief = self.templates[template].brief;
-        let is_as_good = |run: &Run| pinned(run).is_some_and(|it| brief.rank + it.penalty <= rank);
+        let given = self.templates[template].given;
+        let is_as_good = |run: &Run| pinned(run).is_some_and(|it| given.rank + it.penalty <= rank);
         let again = self.run(template, &found.input, Mode::Real, Patience::Little);
         if again.outcome != found.outcome
             || !self.tells_apart(template, found, target, Patience::Much)
@@ -388,7 +388,7 @@ impl Search<'_> {
             }
         }
         self.write(Record::Found(Case {
-            template: brief.number,
+            template: given.number,
             input,
             assertion: assertion.clone(),
             mutants,
@@ -418,7 +418,7 @@ impl Search<'_> {
             Outcome::RanAway => None,
         };
         self.write(Record::Trouble(Trouble {
-            template: self.templates[template].brief.number,
+            template: self.templates[template].given.number,
             input,
             panic,
         }));
@@ -434,7 +434,7 @@ fn pinned(run: &Run) -> Option<&Assertion> {
 
 fn has_large_numbers(input: &Input, kinds: &[Kind]) -> bool {
     let mut holes = input.iter().zip(kinds);
-    holes.any(|(value, kind)| *kind == Kind::Integer && value.integer().abs() > TAME)
+    holes.any(|(value, kind)| *kind == Kind::Integer && value.integer().abs() > CAP)
 }
 
 /// Roughly how often a guard was reached, and how near its operands came, from which side.

@@ -34,9 +34,26 @@ pub fn shrink(
             }
         }
         if input == before {
-            return input;
+            return filled(input, holds);
         }
     }
+}
+
+/// A reader takes an empty text to be the point of a test, so it stays only if it is.
+fn filled(mut input: Input, mut holds: impl FnMut(&Input) -> Option<Input>) -> Input {
+    let all = 0..input.len();
+    for holes in [all.clone()].into_iter().chain(all.map(|it| it..it + 1)) {
+        let mut changed = input.clone();
+        for value in &mut changed[holes] {
+            if *value == Value::Text(String::new()) {
+                *value = Value::Text("a".into());
+            }
+        }
+        if changed != input {
+            input = holds(&changed).unwrap_or(input);
+        }
+    }
+    input
 }
 
 type Change = Box<dyn Fn((&Value, &Kind)) -> Value>;
@@ -172,6 +189,16 @@ mod tests {
         assert!([300, 400, 500, 600, 700, 800, 900].contains(&result[1].integer()));
         result[1] = Value::Integer(300);
         assert_eq!(result, expected);
+    }
+
+    #[test]
+    fn a_text_is_empty_only_if_that_matters() {
+        let texts = |all: [&str; 2]| all.map(|it| Value::Text(it.into()));
+        let holds = |it: &Input| it[1].text().is_empty();
+        assert_eq!(
+            shrunk(&texts(["nail", ""]), &[Kind::Text; 2], holds),
+            texts(["a", ""])
+        );
     }
 
     #[test]

@@ -4,8 +4,8 @@ use super::protocol::{Input, Kind, Orders, Value};
 use super::random::Random;
 
 const LONGEST_TEXT: usize = 96;
-/// The largest number that a tamed template gets.
-pub const TAME: i128 = 1000;
+/// The largest number that a capped template gets.
+pub const CAP: i128 = 1000;
 /// Those that code often treats apart: of each length in UTF-8, wide, combining and invisible.
 const SPECIAL: &str = "\t\n\r \0\u{1b}\u{7f}\u{a0}\u{ad}éßÿĀλЖ\u{301}\u{200b}€中😀";
 /// The first letter and the size of some alphabets, for texts of many distinct characters.
@@ -25,7 +25,7 @@ pub struct Varier<'a> {
     pub donor: &'a Input,
     /// The operands that the old input brought to comparisons.
     pub operands: &'a [(f64, f64)],
-    pub is_tamed: bool,
+    pub is_capped: bool,
 }
 
 impl Varier<'_> {
@@ -63,8 +63,8 @@ impl Varier<'_> {
                 Value::Text(text.map(|it| char::from(it as u8)).collect())
             }
             Kind::Char => Value::Integer(u32::from(self.character(&[old.character()])).into()),
-            Kind::Integer if self.is_tamed => {
-                Value::Integer(self.integer(old.integer()).clamp(-TAME, TAME))
+            Kind::Integer if self.is_capped => {
+                Value::Integer(self.integer(old.integer()).clamp(-CAP, CAP))
             }
             Kind::Integer => Value::Integer(self.integer(old.integer())),
             Kind::Float => Value::Float(self.float(old.float())),
@@ -105,8 +105,8 @@ impl Varier<'_> {
             1 => self.random.below(101) as f64 / 100.0,
             2 => old + self.nudge() as f64 / 2.0,
             3 => -old,
-            4 if !self.is_tamed => [1e-9, 1e9, 1e100, 1e300][self.random.below(4)],
-            _ => self.integer(old as i128).clamp(-TAME * TAME, TAME * TAME) as f64,
+            4 if !self.is_capped => [1e-9, 1e9, 1e100, 1e300][self.random.below(4)],
+            _ => self.integer(old as i128).clamp(-CAP * CAP, CAP * CAP) as f64,
         };
         if new.is_finite() { new } else { 0.0 }
     }
@@ -220,13 +220,13 @@ mod tests {
             orders: &Orders::default(),
             donor: &donor,
             operands: &[(f64::MAX, f64::MIN)],
-            is_tamed: true,
+            is_capped: true,
         };
         for _ in 0..5000 {
             input = varier.input(&input, &kinds, 0b0111);
             assert!(input[0].text().chars().all(|it| it <= 'ÿ'));
             assert!(input[0].text().chars().count() <= LONGEST_TEXT);
-            assert!((0..=2).contains(&input[1].integer()) && input[2].integer().abs() <= TAME);
+            assert!((0..=2).contains(&input[1].integer()) && input[2].integer().abs() <= CAP);
             assert_eq!(input[3], text());
             seen.insert(format!("{input:?}"));
         }

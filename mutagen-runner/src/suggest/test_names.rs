@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 /// Of an error's message or a function's name, a test's name has so many words at most.
 const MOST_WORDS: usize = 4;
+const LONGEST_VAGUE_NAME: usize = 5;
 
 pub fn snake_case(name: &str) -> String {
     let (mut snake, mut last) = (String::new(), ' ');
@@ -83,16 +84,25 @@ pub fn peculiarity(inputs: &[String]) -> Option<&'static str> {
     })
 }
 
-/// `function` is where its mutants are. The name is added to those `taken`.
+/// `subject` is what it calls, if that is one thing, and `function` is where its mutants are.
+/// The name is added to those `taken`.
 pub fn name(
-    subject: &str,
+    subject: Option<&str>,
     remark: Option<&str>,
     function: &str,
     home: &Home,
     taken: &mut BTreeSet<String>,
 ) -> String {
-    let function = snake_case(function.rsplit("::").next().unwrap_or(function));
+    let (owner, function) = function.rsplit_once("::").unwrap_or(("", function));
+    let owner = owner.trim_start_matches('<').split(['<', ' ']).next();
+    let whole = snake_case(&format!("{} {function}", owner.unwrap_or_default()));
+    let function = snake_case(function);
+    // Such a name as `cmp` says little without its type.
+    let subject = subject
+        .filter(|it| *it != function || it.len() > LONGEST_VAGUE_NAME)
+        .unwrap_or(&whole);
     let within = match function.as_str() {
+        _ if subject == whole => String::new(),
         "fmt" => "_display".to_owned(),
         "new" | "default" => "_defaults".to_owned(),
         _ if subject.contains(&function) || function == "from_str" => String::new(),
@@ -141,7 +151,10 @@ mod tests {
             ..Home::default()
         };
         let taken = &mut BTreeSet::new();
-        let names = [(); 2].map(|()| name("total", Some("fails"), "Cart::round", &home, taken));
+        let names =
+            [(); 2].map(|()| name(Some("total"), Some("fails"), "Cart::round", &home, taken));
         assert_eq!(names, ["test_total_round_fails", "test_total_fails_2"]);
+        let mixed = name(None, None, "<Cart<T> as Ord>::cmp", &home, taken);
+        assert_eq!(mixed, "test_cart_cmp_edge_cases");
     }
 }

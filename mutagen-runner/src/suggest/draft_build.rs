@@ -41,7 +41,7 @@ const ENGINE_FILES: [(&str, &str); 10] = carry!(
     "watch.rs"
 );
 
-pub struct Bench<'a> {
+pub struct DraftBuild<'a> {
     pub setup: &'a Setup<'a>,
     planted: Planted<'a>,
     homes: &'a [Home],
@@ -58,7 +58,7 @@ fn draft_file(home: &Home, number: usize) -> String {
     format!("{}.{number}{DRAFT}", home.file)
 }
 
-impl<'a> Bench<'a> {
+impl<'a> DraftBuild<'a> {
     pub fn new(setup: &'a Setup<'a>, mut planted: Planted<'a>, plan: &'a Plan) -> Result<Self> {
         planted.builder.offer(ENGINE, &engine(setup)?);
         for (number, home) in plan.homes.iter().enumerate() {
@@ -75,7 +75,7 @@ impl<'a> Bench<'a> {
             let overlay = overlay.or_insert_with(|| Overlay::new(Source::new(home.text.clone())));
             overlay.insert(home.end, start.to_owned() + &code.replace('\n', " "));
         }
-        Ok(Bench {
+        Ok(DraftBuild {
             setup,
             planted,
             homes: &plan.homes,

@@ -1,6 +1,6 @@
 //! Which functions may call which, as far as their names tell.
 
-use super::survey::{Function, Survey};
+use super::survey::{Function, Module, Survey};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 /// Code that has one of these could do harm with an input that nobody chose, or waits.
@@ -20,13 +20,21 @@ const OUTSIDE_WORLD: &[&str] = &[
     "TcpListener",
     "UdpSocket",
     "UnixStream",
+    "UnixListener",
+    "connect",
+    "hyper::",
+    "reqwest::",
+    "ureq::",
+    "sqlx::",
+    "nix::",
+    "rustix::",
     "stdin",
     "sleep",
     "remove_file",
     "remove_dir_all",
 ];
 
-pub struct Calls<'a> {
+pub struct CallGraph<'a> {
     survey: &'a Survey,
     by_name: HashMap<&'a str, Vec<usize>>,
     /// For each function, those that may call it.
@@ -60,24 +68,38 @@ fn mentions(code: &str) -> impl Iterator<Item = Mention<'_>> {
     })
 }
 
-fn touches_the_world(code: &str) -> bool {
-    mentions(code).any(|mention| {
-        OUTSIDE_WORLD.iter().any(|it| match it.strip_suffix("::") {
-            Some(module) => mention.name == module && mention.after.starts_with("::"),
-            None => mention.name == *it,
+/// `module` is where the code is, and may have imported such things under any name.
+fn touches_the_world(code: &str, module: &Module) -> bool {
+    let is_outside = |part: &String| {
+        OUTSIDE_WORLD
+            .iter()
+            .any(|it| it.trim_end_matches(':') == part)
+    };
+    let imported = module
+        .imports
+        .iter()
+        .filter(|it| it.path.iter().any(is_outside));
+    let imported: Vec<_> = imported.map(|it| it.name.as_deref()).collect();
+    // A glob could have brought in any name.
+    imported.contains(&None)
+        || mentions(code).any(|mention| {
+            imported.contains(&Some(mention.name))
+                || OUTSIDE_WORLD.iter().any(|it| match it.strip_suffix("::") {
+                    Some(module) => mention.name == module && mention.after.starts_with("::"),
+                    None => mention.name == *it,
+                })
         })
-    })
 }
 
-impl<'a> Calls<'a> {
+impl<'a> CallGraph<'a> {
     pub fn new(survey: &'a Survey) -> Self {
-        let mut calls = Calls {
+        let mut calls = CallGraph {
             survey,
             by_name: HashMap::new(),
             callers: vec![Vec::new(); survey.functions.len()],
             touching_the_world: BTreeMap::new(),
         };
-        let functions = || (survey.functions.iter().enumerate()).filter(|(_, it)| !it.has("test"));
+        let functions = || (survey.functions.iter().enumerate()).filter(|(_, it)| !it.is_test());
         for (index, function) in functions() {
             // Operators and macros call a trait's functions without naming them.
             let owner = function.owner.as_ref().filter(|it| it.of_trait.is_some());
@@ -94,9 +116,14 @@ impl<'a> Calls<'a> {
             let code = &survey.module_of(function).text[function.range()];
             let owner = function.owner.as_ref().map_or("", |it| &it.name);
             for callee in calls.made_by(&code.replace("Self", owner)) {
-                calls.callers[callee].push(index);
+                let is_for_tests = |it: usize| survey.module_of(&survey.functions[it]).is_for_tests;
+                // Only by way of a trait can the product come to the code of its tests.
+                let is_of_trait = survey.functions[callee].of_trait().is_some();
+                if is_for_tests(index) || !is_for_tests(callee) || is_of_trait {
+                    calls.callers[callee].push(index);
+                }
             }
-            touching.extend(touches_the_world(code).then_some(index));
+            touching.extend(touches_the_world(code, survey.module_of(function)).then_some(index));
         }
         calls.touching_the_world = calls.distances_to(touching);
         calls
@@ -140,9 +167,9 @@ impl<'a> Calls<'a> {
     }
 
     /// Whether the code seems to use no files, processes or network, however indirectly.
-    pub fn is_self_contained(&self, code: &str) -> bool {
+    pub fn is_self_contained(&self, code: &str, called: &BTreeSet<usize>, module: usize) -> bool {
         let touches = |callee| self.touching_the_world.contains_key(callee);
-        !touches_the_world(code) && !self.made_by(code).iter().any(touches)
+        !touches_the_world(code, &self.survey.modules[module]) && !called.iter().any(touches)
     }
 }
 
@@ -157,14 +184,21 @@ mod tests {
             "fn wipe(name: &str) { std::fs::remove_dir(name); }
              impl Cache { fn new() -> Self { wipe(\"\") } fn len(&self) {} }
              impl Drop for Lock { fn drop(&mut self) { Cache::new(); } }
+             use std::fs::write as save; fn note(name: &str) { save(name, \"\"); }
              impl Lock { fn take() -> Self {} }
              impl Cart { fn new() -> Self { process(Vec::new().len()) } }",
         )]);
-        let calls = Calls::new(&survey);
-        let all = ["wipe(a)", "Cache::new()", "Lock::take()", "Cart::new()"];
+        let calls = CallGraph::new(&survey);
+        let all = [
+            "wipe(a)",
+            "note(a)",
+            "Cache::new()",
+            "Lock::take()",
+            "Cart::new()",
+        ];
         assert_eq!(
-            all.map(|it| calls.is_self_contained(it)),
-            [false, false, false, true]
+            all.map(|it| calls.is_self_contained(it, &calls.made_by(it), 0)),
+            [false, false, false, false, true]
         );
     }
 }

@@ -1,0 +1,128 @@
+//! What a search has found, for the terminal, the report and the patch.
+
+use super::engine::protocol::{PRIVATE_PENALTY, SUBJECT, Trouble};
+use super::home::Home;
+use super::plan::Plan;
+use super::rounds::Results;
+use super::tidy;
+use crate::mutant::{Mutant, MutantId};
+use crate::report::{SuggestedTest, Suggestions, patch};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// With fewer inputs than this, a mutant that none told apart has only been tried too little.
+const MANY_TRIES: u64 = 1000;
+
+#[derive(Default)]
+pub struct Findings {
+    pub tests: Vec<Test>,
+    /// With the number of inputs that reached each.
+    pub possibly_equivalent: BTreeMap<MutantId, u64>,
+    pub possible_bugs: Vec<PossibleBug>,
+    homes: Vec<Home>,
+}
+
+pub struct Test {
+    pub suggested: SuggestedTest,
+    pub(super) home: usize,
+    /// Indented for its module.
+    pub(super) code: String,
+}
+
+/// A call of the public API on which the real code panics or hangs.
+pub struct PossibleBug {
+    pub what: String,
+    pub code: String,
+}
+
+/// A panic in a test's own code only says that the input is not one that the test would give.
+fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
+    let mut shortest = BTreeMap::<_, PossibleBug>::new();
+    for Trouble {
+        template,
+        input,
+        panic,
+    } in troubles
+    {
+        let template = &plan.templates[*template as usize].template;
+        let (key, what) = match panic {
+            _ if template.rank >= PRIVATE_PENALTY => continue,
+            None => (template.name.clone(), "this seems not to end.".to_owned()),
+            Some(panic) if plan.is_in_product(&panic.file, panic.line as usize) => {
+                let place = format!("{}:{}", panic.file, panic.line);
+                let message = panic.message.lines().next().unwrap_or_default();
+                (place.clone(), format!("this panics at {place}: {message}"))
+            }
+            Some(_) => continue,
+        };
+        let code = template.written(input, &format!("{SUBJECT};"));
+        let code = tidy::statements(&code, &plan.readers);
+        if shortest
+            .get(&key)
+            .is_none_or(|it| code.len() < it.code.len())
+        {
+            shortest.insert(key, PossibleBug { what, code });
+        }
+    }
+    shortest.into_values().collect()
+}
+
+impl Findings {
+    pub(super) fn new(plan: Plan, results: &Results, tests: Vec<Test>) -> Findings {
+        let told_apart: BTreeSet<_> = results.cases.iter().flat_map(|it| &it.mutants).collect();
+        let tries = results.tries.iter();
+        let untold = tries.filter(|(id, tries)| **tries >= MANY_TRIES && !told_apart.contains(id));
+        Findings {
+            tests,
+            possibly_equivalent: untold
+                .map(|(id, tries)| (MutantId(id.clone()), *tries))
+                .collect(),
+            possible_bugs: possible_bugs(&plan, &results.troubles),
+            homes: plan.homes,
+        }
+    }
+
+    pub fn detected(&self) -> BTreeSet<&MutantId> {
+        self.tests
+            .iter()
+            .flat_map(|it| &it.suggested.mutants)
+            .collect()
+    }
+
+    /// What earlier searches found stays, unless these findings supersede it.
+    pub fn add_to(&self, suggestions: &mut Suggestions, sought: &[Mutant]) {
+        let detected = self.detected();
+        let Suggestions {
+            tests,
+            possibly_equivalent,
+        } = suggestions;
+        tests.retain(|test| !test.mutants.iter().all(|it| detected.contains(it)));
+        tests.extend(self.tests.iter().map(|it| it.suggested.clone()));
+        possibly_equivalent.retain(|id, _| sought.iter().all(|it| it.id != *id));
+        possibly_equivalent.extend(self.possibly_equivalent.clone());
+        possibly_equivalent.retain(|id, _| !tests.iter().any(|it| it.mutants.contains(id)));
+    }
+
+    /// `prefix` is the workspace's path in its repository.
+    pub fn patch(&self, prefix: &str) -> String {
+        let mut by_file = BTreeMap::<_, BTreeMap<_, Vec<&str>>>::new();
+        for Test { home, code, .. } in &self.tests {
+            let homes = by_file.entry(&self.homes[*home].file).or_default();
+            homes
+                .entry((self.homes[*home].end, *home))
+                .or_default()
+                .push(code);
+        }
+        let mut whole = String::new();
+        for (file, homes) in by_file {
+            let first = homes.keys().next().expect("it has a test").1;
+            let old = &self.homes[first].text;
+            let add = |text: String, (&(_, home), tests): (&(usize, usize), &Vec<&str>)| {
+                self.homes[home].with_tests(&text, tests)
+            };
+            // From the end, so that the places before stay where they are.
+            let new = homes.iter().rev().fold(old.clone(), add);
+            whole += &patch::between(old, &new, file, prefix);
+        }
+        whole
+    }
+}
