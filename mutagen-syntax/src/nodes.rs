@@ -248,7 +248,13 @@ impl<'a> Lister<'a> {
                 }),
             Expr::Repeat(repeat) => self.expr(&repeat.expr, Role::Value),
             Expr::Return(exit) => self.each(exit.expr.as_deref(), self.returned),
-            Expr::Closure(closure) => self.later(|lister| lister.expr(&closure.body, Role::Value)),
+            Expr::Closure(closure) => {
+                let role = match self.tests_by(closure) {
+                    true => Role::Predicate,
+                    false => Role::Value,
+                };
+                self.later(|lister| lister.expr(&closure.body, role))
+            }
             Expr::Async(future) => self.later(|lister| lister.block(&future.block, Role::Value)),
             Expr::Call(call) if is_regex_constructor(call) => self.each(&call.args, Role::Regex),
             Expr::MethodCall(call) => {
@@ -330,6 +336,19 @@ impl<'a> Lister<'a> {
             true => self.expr(body, Role::UnitArm),
             false => self.expr(body, role.of_tail()),
         }
+    }
+
+    /// Whether the closure that is being listed is the test of a method such as `filter`.
+    fn tests_by(&self, closure: &syn::ExprClosure) -> bool {
+        const METHODS: &str = "filter any all find rfind position rposition take_while skip_while \
+            retain partition is_some_and is_none_or is_ok_and";
+        let caller = self
+            .parent
+            .and_then(|own| ancestry(&self.nodes, own).nth(1));
+        // With a written type, its body has to stay a block.
+        matches!(closure.output, syn::ReturnType::Default)
+            && matches!(caller.map(|it| it.node), Some(Node::Expr(Expr::MethodCall(call)))
+                if METHODS.split(' ').any(|name| call.method == name))
     }
 
     /// Walks a closure or an async block.

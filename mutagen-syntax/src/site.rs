@@ -79,6 +79,8 @@ pub enum Role {
     Condition,
     /// The only way out of a `while`.
     LoopCondition,
+    /// The body of the closure that `filter` or its like is given.
+    Predicate,
     Operand(BinOp, Side),
     Receiver,
     /// What a `for` runs through.

@@ -24,7 +24,7 @@ fn find(site: &Site) -> Vec<Mutation> {
     // The arm may be all that gives the match its type, as `Some(x)` does beside `None`.
     let may_fix_the_type = matches!(
         site.role,
-        Role::Value | Role::Receiver | Role::Operand(..) | Role::Iterable
+        Role::Value | Role::Predicate | Role::Receiver | Role::Operand(..) | Role::Iterable
     );
     let edit = match may_fix_the_type || site.function.may_fix_a_type(arm) {
         true => edit!(arm.pat => Piece::Code(arm.pat.to_token_stream()), " if false"),

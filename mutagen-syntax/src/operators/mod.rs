@@ -57,6 +57,7 @@ mod omitted_field;
 mod operand;
 mod parameter;
 mod pattern;
+mod predicate;
 mod range;
 mod regex;
 mod return_value;
@@ -79,6 +80,7 @@ pub const ALL: &[Operator] = &[
     unary::OPERATOR,
     condition::OPERATOR,
     operand::OPERATOR,
+    predicate::OPERATOR,
     empty_branch::OPERATOR,
     match_arm::OPERATOR,
     pattern::OPERATOR,
@@ -145,4 +147,28 @@ mod prelude {
     pub(super) use crate::shape::{self, peel};
     pub(super) use crate::site::{Node, Role, Site};
     pub(super) use syn::{Expr, Lit};
+}
+
+#[test]
+fn every_operator_is_described_and_has_an_example_that_changes_something() {
+    for operator in ALL {
+        let Operator {
+            name,
+            family,
+            about,
+            advice,
+            example: (before, after),
+            ..
+        } = operator;
+        assert!(
+            [name, family, about, advice, before]
+                .iter()
+                .all(|text| !text.is_empty()),
+            "{name}"
+        );
+        assert_eq!(after.is_empty(), *name == "deletion", "{name}");
+        assert_ne!(before, after);
+        let is_opt_in = ["inputs_outputs", "variables"].contains(family);
+        assert_eq!(operator.planted == Planted::OnRequest, is_opt_in, "{name}");
+    }
 }
