@@ -264,3 +264,72 @@ impl<V: Visitor> VisitMut for Walk<'_, V> {
         });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A line for each thing that the walk tells of.
+    #[derive(Default)]
+    struct Told(Vec<String>);
+
+    impl Visitor for Told {
+        type Entered = ();
+
+        fn enter(&mut self, function: &mut Function, here: &Surroundings) {
+            let path = Vec::from_iter(here.path.iter().map(|segment| &*segment.text)).join("::");
+            let marked = if here.is_marked { " marked" } else { "" };
+            let (line, code) = (function.key().line, function.code.tokens());
+            self.0.push(format!("{line} {path}{marked} {code}"));
+        }
+
+        fn mark(&mut self, line: u32) {
+            self.0.push(format!("{line} mark"));
+        }
+
+        fn unread_macro(&mut self, name: &Ident, code: &TokenStream, _: &Surroundings) {
+            self.0
+                .push(format!("{} {name}! {code}", start_of(name.span()).line));
+        }
+    }
+
+    fn told(item: &str) -> Vec<String> {
+        let mut told = Told::default();
+        walk(
+            &mut syn::parse_str(item).unwrap(),
+            Surroundings::default(),
+            &mut told,
+        );
+        told.0
+    }
+
+    #[test]
+    fn a_mark_holds_for_all_that_is_in_its_item_and_no_further() {
+        assert_eq!(
+            told("mod m {\n#[mutate] impl S { #[inline] fn f() { a } }\nconst A: T = b; }"),
+            ["2 mark", "2 m::S::f marked { a }", "3 m::A b"]
+        );
+    }
+
+    #[test]
+    fn a_macro_in_the_place_of_an_item_is_told_of_unless_it_declares_statics() {
+        assert_eq!(
+            told("impl S { m::own!(static A: T = a); thread_local!(a); lazy_static!(static ref B: T = b); }"),
+            ["1 own! static A : T = a", "1 thread_local! a", "1 S::B b"]
+        );
+    }
+
+    #[test]
+    fn each_rule_is_a_function_on_its_own_line_less_what_does_not_parse() {
+        let rules = "macro_rules! m {\n($a:tt) => { a };\n() => { b;\n@\nc; } }\n";
+        assert_eq!(
+            told(&format!("mod n {{ {rules} fn f() {{}} }}")),
+            [
+                "2 n::m { a }",
+                "4 m! @ c ;",
+                "3 n::m { b ; @ c ; }",
+                "6 n::f { }"
+            ]
+        );
+    }
+}

@@ -282,3 +282,23 @@ fn end_as_written(value: &mut Expr, written: Span) {
         _ => {}
     }
 }
+
+#[test]
+fn a_fragment_that_could_regroup_gets_parentheses() {
+    let delimiters = |code: &str| {
+        let (attrs, expr) = (Vec::new(), syn::parse_str(code).unwrap());
+        let group_token = Default::default();
+        let mut fragment = Expr::Group(syn::ExprGroup {
+            attrs,
+            group_token,
+            expr,
+        });
+        let guards = Guards::new(Runtime::named("runtime"));
+        guards.write(&mut Code::Constant(&mut fragment), Opened::default());
+        fragment.to_token_stream().to_string().matches('(').count()
+    };
+    assert_eq!(
+        ["a + b", "a as T", "a..b", "a.b"].map(delimiters),
+        [1, 1, 1, 0]
+    );
+}

@@ -193,3 +193,29 @@ pub(super) fn operand(expr: &Expr, glue: Span) -> TokenStream {
     let inner = peel(expr);
     quote_spanned!(glue=> (#inner))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Case;
+    use crate::tokens::start_of;
+
+    #[test]
+    fn only_operators_and_parentheses_are_cloaked() {
+        let trees = Vec::from_iter("\nglue\na : + () []".parse::<TokenStream>().unwrap());
+        let line = |tree: &TokenTree| start_of(cloaked(tree.clone(), trees[0].span()).span()).line;
+        assert_eq!(Vec::from_iter(trees[1..].iter().map(line)), [3, 3, 2, 2, 3]);
+    }
+
+    #[test]
+    fn the_sixty_fifth_mutant_shares_the_first_bit() {
+        let case = Case::new(&"g(true);".repeat(65)).only("boolean");
+        let code = case.rewritten().code.to_string();
+        assert_eq!(code.matches("& 1u64").count(), 2);
+    }
+
+    #[test]
+    fn code_has_guards_only_if_it_names_the_table() {
+        assert!(are_in(&quote!({ __MUTAGEN })) && !are_in(&quote!({ a })));
+    }
+}

@@ -112,6 +112,15 @@ fn a_call_that_may_hold_logic_and_is_not_read_is_named() {
     );
 }
 
+#[test]
+fn any_operator_branch_or_number_may_be_logic_unless_it_is_only_logged() {
+    assert_eq!(
+        unread("a!(@ if); m::b!(@ match); c!(@ %); d!(@ 1u8); e!(@ (x1)); g.expect(f!(@ 1)); thread_local!(1);"),
+        ["a", "b", "c", "d"]
+    );
+    assert_eq!(unread("macro_rules! m { () => { g($(@ 1)*) } }"), [""; 0]);
+}
+
 fn code(case: Case) -> String {
     case.only("arithmetic")
         .rewritten()

@@ -167,3 +167,54 @@ fn neither_more_noise_nor_less_renumbers_a_twin() {
     let with_own_method = ids("seats.reserve(a + b); a + b", &["reserve".into()]);
     assert_eq!(with_own_method[1..], both[..1]);
 }
+
+#[test]
+fn a_boundary_stays_where_the_sides_may_have_become_equal() {
+    let boundaries = |code| {
+        let edits = Case::new(code).only("comparison").edits();
+        edits.iter().filter(|edit| *edit == "< → <=").count()
+    };
+    for code in [
+        "if a != b { loop { a < b } }",
+        "if a != b { for x in a < b {} }",
+        "if a != b { || a < b }",
+        "if a != b { { a < b } }",
+        "if a.g() != b { a.g() < b }",
+        "if m!() != b { m!() < b }",
+        "if a == b || c {} else { g(); a < b }",
+        "if a == b && c {} else { a < b }",
+        "if c {} else if a < b {}",
+        "if a < b || a == b {}",
+        "(a != b) & (a < b)",
+    ] {
+        assert_eq!(boundaries(code), 1, "{code}");
+    }
+    assert_eq!(boundaries("if c || a == b {} else { a < b }"), 0);
+}
+
+#[test]
+fn an_if_that_does_more_than_log_is_no_noise() {
+    for code in [
+        "if a { warn!(); g(); }",
+        "if a { warn!(); let b = c; }",
+        "if a { warn!() } else if b { g() }",
+        "if a.g(b) { warn!() }",
+    ] {
+        let edits = Case::new(code).only("condition").edits();
+        assert!(edits[0].ends_with("→ true"), "{code}");
+    }
+}
+
+#[test]
+fn a_skipped_call_is_known_by_the_end_of_its_path() {
+    let mut case = Case::new("a::m::f(true); m::f::g(false);").only("boolean");
+    case.instructions.skipped_calls = vec!["m::f".into()];
+    assert_eq!(case.edits(), ["false → true"]);
+    assert_edits(
+        "boolean",
+        &[
+            ("Vec::with_capacity(true)", &[]),
+            ("impl Other for T { fn f() { true } }", &["true → false"]),
+        ],
+    );
+}

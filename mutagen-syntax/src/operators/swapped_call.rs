@@ -74,3 +74,14 @@ table! {
     "g(a.min(b), cmp::max(a, b))" => ["min → max", "max → min"],
     "a.saturating_add(b)" => ["saturating_add → saturating_sub", "saturating_add → wrapping_add"],
 }
+
+#[test]
+fn every_pair_is_of_two_methods_and_swaps_both_ways() {
+    for &(one, other) in OPPOSITES {
+        let code = format!("a.{one}(); a.{other}();");
+        let edits = crate::testing::Case::new(&code).only(OPERATOR.name).edits();
+        for edit in [format!("{one} → {other}"), format!("{other} → {one}")] {
+            assert!(edits.contains(&edit), "{edit}");
+        }
+    }
+}

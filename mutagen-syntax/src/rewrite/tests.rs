@@ -181,3 +181,45 @@ fn the_settings_add_calls_to_swap_one_way() {
     case.instructions.swaps = vec![("pay".into(), "refund".into())];
     assert_eq!(case.edits(), ["pay → refund"]);
 }
+
+#[test]
+fn withdrawals_hold_only_for_the_code_that_they_were_found_in() {
+    let withdrawals = Withdrawals {
+        is_left_alone: true,
+        ..Withdrawals::default()
+    };
+    let mut case = Case::new("g(true)");
+    case.instructions.withdrawals = vec![("another digest".into(), withdrawals)];
+    assert_ne!(case.mutants()[0].risk, Risk::Constant);
+}
+
+#[test]
+fn a_rule_that_is_evaluated_has_no_guards_and_waits_for_no_expansion() {
+    let mut case = Case::new("macro_rules! m { () => { g(true) } }").only("boolean");
+    assert!(functions(&case)[0].awaits_expansion);
+    case.request.unevaluated.clear();
+    assert!(!functions(&case)[0].awaits_expansion);
+    assert_eq!(case.mutants()[0].risk, Risk::Constant);
+}
+
+#[test]
+fn the_registry_gets_a_line_for_a_function_and_for_each_of_its_mutants() {
+    let code = Case::new("g(true)")
+        .only("boolean")
+        .plain()
+        .rewritten()
+        .code;
+    let texts = crate::tokens::flatten(code)
+        .into_iter()
+        .map(|tree| tree.to_string());
+    let mut literals = texts.flat_map(|text| syn::parse_str::<syn::LitStr>(&text));
+    let listing = literals
+        .find(|it| it.value().starts_with("Function"))
+        .unwrap()
+        .value();
+    let records = Vec::from_iter(listing.lines().filter_map(crate::protocol::decode));
+    assert!(matches!(
+        records[..],
+        [Record::Function(_), Record::Mutant(_)]
+    ));
+}

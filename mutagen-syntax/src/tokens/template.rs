@@ -130,6 +130,7 @@ fn a_template_parses_in_disguise_and_comes_back_the_same() {
         "$(let $a = $b;)* $($c);+; $($d)&&*",
         "match $a { $($b => $c,)* $($d => {})? $($e => 1),*, _ => 0 }",
         "$($($a.f();)*)*",
+        "g($($a)?, $($b),+); $(h($c));+; $(if $d {})* 1",
     ] {
         let template: TokenStream = text.parse().unwrap();
         let code = disguise(template.clone());
