@@ -7,6 +7,7 @@ use super::rounds::Results;
 use super::tidy;
 use crate::mutant::{Mutant, MutantId};
 use crate::report::{SuggestedTest, Suggestions, patch};
+use mutagen_syntax::protocol::{Effect, effect_of};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// With fewer inputs than this, a mutant that none told apart has only been tried too little.
@@ -67,15 +68,19 @@ fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
 }
 
 impl Findings {
-    pub(super) fn new(plan: Plan, results: &Results, tests: Vec<Test>) -> Findings {
+    pub(super) fn new(plan: Plan, targets: &[Mutant], results: &Results, tests: Vec<Test>) -> Self {
         let told_apart: BTreeSet<_> = results.cases.iter().flat_map(|it| &it.mutants).collect();
-        let tries = results.tries.iter();
-        let untold = tries.filter(|(id, tries)| **tries >= MANY_TRIES && !told_apart.contains(id));
+        let tried_in_vain = |MutantId(id): &MutantId| {
+            let tries = *results.tries.get(id)?;
+            (tries >= MANY_TRIES && !told_apart.contains(id)).then(|| (MutantId(id.clone()), tries))
+        };
+        // Many errors come from a writer or the like, which no literal can make fail.
+        let doubted = targets
+            .iter()
+            .filter(|it| effect_of(&it.operator) != Effect::LosesError);
         Findings {
             tests,
-            possibly_equivalent: untold
-                .map(|(id, tries)| (MutantId(id.clone()), *tries))
-                .collect(),
+            possibly_equivalent: doubted.filter_map(|it| tried_in_vain(&it.id)).collect(),
             possible_bugs: possible_bugs(&plan, &results.troubles),
             homes: plan.homes,
         }

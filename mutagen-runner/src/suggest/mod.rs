@@ -95,7 +95,7 @@ pub fn suggest(
     let drafts = compose::compose(&plan, &results.cases, &targets);
     let tests = verify::verify(&mut build, &plan, drafts)?;
 
-    Ok(Findings::new(plan, &results, tests))
+    Ok(Findings::new(plan, &targets, &results, tests))
 }
 
 fn changed() -> crate::error::Error {

@@ -9,7 +9,7 @@ const LONGEST_CHAIN: usize = 4;
 impl Survey {
     /// The shortest path to the item that works in `module`.
     pub fn path_to(&self, item: &Definition, module: usize) -> Option<String> {
-        if let Some(name) = self.name_in(item, module, &|_| true, LONGEST_CHAIN) {
+        if let Some(name) = self.name_for(item, module) {
             return self.can_see(module, item).then_some(name);
         }
         let (here, there) = (&self.modules[module], &self.modules[item.module]);
@@ -36,16 +36,20 @@ impl Survey {
         let public = self.modules.iter().enumerate();
         let public = public.filter(|(_, module)| module.is_public && item.reach == Reach::Public);
         let paths = public.filter_map(|(index, module)| {
-            let name = self.name_in(item, index, &|it| it.is_public, LONGEST_CHAIN)?;
+            let name = self.name_in(
+                item,
+                index,
+                &|_, it| it.reach == Reach::Public,
+                LONGEST_CHAIN,
+            )?;
             Some([module.path.clone(), vec![name]].concat())
         });
         paths.min_by_key(Vec::len)
     }
 
     pub fn can_see(&self, module: usize, item: &Definition) -> bool {
-        let mut outwards = std::iter::successors(Some(module), |it| self.modules[*it].parent);
         match item.reach {
-            Reach::Module => outwards.any(|it| it == item.module),
+            Reach::Module => self.is_within(module, item.module),
             Reach::Crate => self.modules[module].krate == self.modules[item.module].krate,
             Reach::Public => true,
         }
@@ -53,13 +57,18 @@ impl Survey {
 
     /// The type of this package that a path in `module` names, by its last segment.
     pub fn type_named(&self, name: &str, module: usize) -> Option<&Type> {
-        self.types.iter().find(|it| {
-            it.definition.name == name
-                && self
-                    .name_in(&it.definition, module, &|_| true, LONGEST_CHAIN)
-                    .as_deref()
-                    == Some(name)
-        })
+        let mut named = self.types.iter().filter(|it| it.definition.name == name);
+        named.find(|it| self.name_for(&it.definition, module).as_deref() == Some(name))
+    }
+
+    fn is_within(&self, inner: usize, outer: usize) -> bool {
+        std::iter::successors(Some(inner), |it| self.modules[*it].parent).any(|it| it == outer)
+    }
+
+    /// What the module has imported it as. A glob brings only those imports that it can see.
+    fn name_for(&self, item: &Definition, module: usize) -> Option<String> {
+        let is_visible = |of, it: &Import| it.reach > Reach::Module || self.is_within(module, of);
+        self.name_in(item, module, &is_visible, LONGEST_CHAIN)
     }
 
     /// The paths from `std` that the module has imported, itself or by a glob, with their names.
@@ -85,14 +94,17 @@ impl Survey {
         &self,
         item: &Definition,
         module: usize,
-        counts: &dyn Fn(&Import) -> bool,
+        counts: &dyn Fn(usize, &Import) -> bool,
         chain: usize,
     ) -> Option<String> {
         if module == item.module {
             return Some(item.name.clone());
         }
         let chain = chain.checked_sub(1)?;
-        let mut imports = self.modules[module].imports.iter().filter(|it| counts(it));
+        let mut imports = self.modules[module]
+            .imports
+            .iter()
+            .filter(|it| counts(module, it));
         imports.find_map(|import| {
             let (last, from) = import.path.split_last()?;
             let name_at = |path| self.name_in(item, self.module_at(path, module)?, counts, chain);
@@ -139,7 +151,10 @@ mod tests {
                 "src/cart.rs",
                 "pub fn total() {} pub fn tax() {} fn round() {} mod tests { use super::*; }",
             ),
-            ("tests/all.rs", "use shop::tax;"),
+            (
+                "tests/all.rs",
+                "use shop::tax; use util::*; mod util { use shop::cart::total; }",
+            ),
         ]);
         let paths = |module| {
             let all = survey.functions.iter();

@@ -49,7 +49,7 @@ pub struct Import {
     pub path: Vec<String>,
     /// A glob has none.
     pub name: Option<String>,
-    pub is_public: bool,
+    pub reach: Reach,
 }
 
 /// Where an item is defined, and how widely it can be seen.
@@ -152,9 +152,8 @@ impl Survey {
         for item in items {
             match item {
                 Item::Use(it) => {
-                    let is_public = reach(&it.vis) == Reach::Public;
                     let imports = &mut self.modules[index].imports;
-                    flatten(&it.tree, Vec::new(), is_public, imports);
+                    flatten(&it.tree, Vec::new(), reach(&it.vis), imports);
                 }
                 Item::Mod(it) => self.add_child(index, it, children, read),
                 Item::Fn(it) => self.functions.push(Function {
@@ -340,7 +339,7 @@ impl Survey {
                 imports: vec![Import {
                     path: vec!["super".into()],
                     name: None,
-                    is_public: false,
+                    reach: Reach::Module,
                 }],
                 ..module.clone()
             });
@@ -468,17 +467,17 @@ fn spelled(file: &Path) -> String {
     normal.to_string_lossy().replace('\\', "/")
 }
 
-fn flatten(tree: &UseTree, mut path: Vec<String>, is_public: bool, imports: &mut Vec<Import>) {
+fn flatten(tree: &UseTree, mut path: Vec<String>, reach: Reach, imports: &mut Vec<Import>) {
     let (last, name) = match tree {
         UseTree::Path(it) => {
             path.push(it.ident.to_string());
-            return flatten(&it.tree, path, is_public, imports);
+            return flatten(&it.tree, path, reach, imports);
         }
         UseTree::Group(group) => {
             let mut trees = group.items.iter();
             return trees
                 .by_ref()
-                .for_each(|it| flatten(it, path.clone(), is_public, imports));
+                .for_each(|it| flatten(it, path.clone(), reach, imports));
         }
         UseTree::Name(it) => (Some(&it.ident), Some(&it.ident)),
         UseTree::Rename(it) => (Some(&it.ident), Some(&it.rename)),
@@ -488,7 +487,7 @@ fn flatten(tree: &UseTree, mut path: Vec<String>, is_public: bool, imports: &mut
     imports.push(Import {
         path,
         name: name.map(ToString::to_string),
-        is_public,
+        reach,
     });
 }
 

@@ -104,8 +104,8 @@ pub fn name(
     let within = match function.as_str() {
         _ if subject == whole => String::new(),
         "fmt" => "_display".to_owned(),
-        "new" | "default" => "_defaults".to_owned(),
-        _ if subject.contains(&function) || function == "from_str" => String::new(),
+        "new" | "default" | "from_str" => String::new(),
+        _ if subject.contains(&function) || function.ends_with(subject) => String::new(),
         _ => format!(
             "_{}",
             function.trim_start_matches(subject).trim_start_matches('_')

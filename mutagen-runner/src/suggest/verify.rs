@@ -19,7 +19,7 @@ const MOST_BUILDS: usize = 5;
 
 /// A sketch that fails is tried again check by check, and a check that fails is dropped.
 pub fn verify(build: &mut DraftBuild, plan: &Plan, mut sketches: Vec<Sketch>) -> Result<Vec<Test>> {
-    let (mut tests, mut taken) = (Vec::new(), BTreeSet::new());
+    let (mut tests, mut taken) = (Vec::new(), vec![BTreeSet::new(); plan.homes.len()]);
     let (observer, root) = (
         build.setup.site.observer,
         &build.setup.config.workspace.root,
@@ -34,7 +34,7 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut sketches: Vec<Sketch>) ->
         );
         let mut reserved = taken.clone();
         let write = |sketch: &Sketch| {
-            let (name, code) = sketch.written(plan, &mut reserved);
+            let (name, code) = sketch.written(plan, &mut reserved[sketch.home]);
             let (home, code) = (sketch.home, plan.homes[sketch.home].format(&code, root));
             (name, Item { home, code })
         };
@@ -52,7 +52,7 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut sketches: Vec<Sketch>) ->
             } else if unbuilt.contains(suite_of(item)) {
                 again.push(sketch);
             } else if let Some(mutants) = detected(build, &mut job, &sketch, name)? {
-                taken.insert(name.clone());
+                taken[sketch.home].insert(name.clone());
                 tests.extend((!mutants.is_empty()).then(|| test(item, mutants, plan)));
             } else {
                 observer.detail(&format!("this fails with the real code:\n{}", item.code));

@@ -25,10 +25,9 @@ pub fn shrink(
             let mut next = 0;
             let mut candidates = simpler(*kind, &input[hole]);
             while let Some(candidate) = candidates.get(next) {
-                let mut changed = input.clone();
-                changed[hole] = candidate.clone();
-                match holds(&changed).filter(|fitted| *fitted == changed) {
-                    Some(_) => (candidates, input) = (simpler(*kind, candidate), changed),
+                let mut changes = replacements(&input, kinds, hole, candidate).into_iter();
+                match changes.find(|changed| holds(changed).as_ref() == Some(changed)) {
+                    Some(changed) => (candidates, input) = (simpler(*kind, candidate), changed),
                     None => next += 1,
                 }
             }
@@ -37,6 +36,22 @@ pub fn shrink(
             return filled(input, holds);
         }
     }
+}
+
+/// The input with a new value in one hole, and before that in all that hold the same text.
+fn replacements(input: &Input, kinds: &[Kind], hole: usize, new: &Value) -> Vec<Input> {
+    let (mut together, mut alone) = (input.clone(), input.clone());
+    alone[hole] = new.clone();
+    for (other, value) in together.iter_mut().enumerate() {
+        let is_twin =
+            kinds[other] == Kind::Text && kinds[hole] == Kind::Text && *value == input[hole];
+        if is_twin || other == hole {
+            *value = new.clone();
+        }
+    }
+    let mut both = vec![together, alone];
+    both.dedup();
+    both
 }
 
 /// A reader takes an empty text to be the point of a test, so it stays only if it is.
@@ -206,5 +221,6 @@ mod tests {
         let text = |it: &str| vec![Value::Text(it.into()); 2];
         let holds = |it: &Input| it[0] == it[1] && !it[0].text().is_empty();
         assert_eq!(shrunk(&text("Ж?q"), &[Kind::Text; 2], holds), text("a"));
+        assert_eq!(shrunk(&text("aaaa"), &[Kind::Text; 2], holds), text("a"));
     }
 }
