@@ -46,7 +46,8 @@ END
 END
 }
 (make_linker)
-link="-lldmingw $(echo -defaultlib:{startup,vcruntime,mingw32,mingwex,gcc,msvcrt,kernel32})"
+link="-lldmingw -alternatename:__image_base__=__ImageBase"
+link+=" $(echo -defaultlib:{startup,vcruntime,mingw32,mingwex,gcc,msvcrt,kernel32})"
 
 # The Windows cargo gets a home of its own, with the crates that the runtime needs.
 mkdir -p "$work/home"

@@ -69,7 +69,7 @@ fn a_project_that_does_not_build_exits_4_with_rustcs_own_error() {
         .mutagen("--all --lib")
         .exits(4)
         .says("cannot find value `tax`")
-        .says("src/lib.rs:12:13");
+        .says("lib.rs:12:13");
     assert!(!ran.stderr.contains("__mutagen"), "{}", ran.stderr);
 
     edit(&project, "src/lib.rs", "price + tax", "price +");
