@@ -139,6 +139,10 @@ fn files_outside_the_workspace_and_ignored_files_can_still_be_read() {
         .write("../outside.txt", "out")
         .write("ignored.txt", "in")
         .write(".gitignore", "ignored.txt");
+    // There the copy shows only the neighbours that are in the same repository.
+    if cfg!(windows) {
+        project.write("../.git/HEAD", "ref: refs/heads/main\n");
+    }
     project.mutagen("--all --lib").exits(0);
     assert_eq!(statuses(&project.mutants(), "length"), ["Killed"]);
 }
