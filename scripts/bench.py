@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures mutagen, and prints Markdown tables.
 
-Every run has two jobs and the tests of `--lib --tests`. A cold run starts from a fresh copy of the crate, with its
+Every run has two jobs and the tests of `--tests`. A cold run starts from a fresh copy of the crate, with its
 dependencies downloaded and mutagen's runtime already built. A mutant counts as judged if it compiles and some test
 reaches it. Memory is the peak resident size of the tool's own process, and of the largest process that it started.
 """

@@ -22,7 +22,7 @@ from typing import Any
 Json = dict[str, Any]
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-TESTS = ("--lib", "--tests")
+TESTS = ("--tests",)
 JOBS = "2"
 # For each process, so that a runaway mutant cannot take the machine, whichever tool planted it.
 MEMORY_CAP = 4 << 30

@@ -59,7 +59,7 @@ export CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER=$toolchains/cross/lib/rustlib/
 runner="['env', '-u', 'CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER', 'CARGO=cargo',
   'CARGO_HOME=Z:$work/home', 'LINK=$link -libpath:Z:$work/lib', 'wine']"
 
-# Wine does not enforce a job's limits.
-(($#)) || set -- "${core_tests[@]}" --skip memory_is_capped
+# Wine neither enforces a job's limits nor counts its processor time.
+(($#)) || set -- "${core_tests[@]}" --skip memory_is_capped --skip in_an_optimised_build
 cargo test --config "target.$windows.runner = ${runner//$'\n'/}" --target "$windows" --locked \
   --package mutagen-tests --test verdicts --test command --no-fail-fast -- "$@"
