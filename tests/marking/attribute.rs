@@ -237,9 +237,13 @@ fn other_attribute_macros_run_before_or_after_and_their_own_code_is_not_mutated(
 
     project.mutagen("--lib").exits(0);
     let (judged, registry) = (project.mutants(), tests.registry());
+    // In a plain build, the body that the attribute gets on `before` is already the other macro's.
+    let in_both = judged
+        .iter()
+        .filter(|mutant| mutant.function != "before" || mutant.operator != "body");
     assert_eq!(
         distinct(registry.iter().map(|mutant| &mutant.id)),
-        distinct(judged.iter().map(|mutant| &mutant.id))
+        distinct(in_both.map(|mutant| &mutant.id))
     );
     for (function, values) in [
         ("before", "[6, 14, 14]"),
