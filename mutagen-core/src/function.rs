@@ -133,8 +133,7 @@ impl Function {
     #[inline(never)]
     pub fn negate(&self, mutant: usize, value: bool) -> bool {
         if let Some(probe) = self.probe(mutant) {
-            probe.begin();
-            probe.compare(Value::Bool(value), Value::Bool(!value));
+            probe.evaluate(Value::Bool(value), Value::Bool(!value));
         }
         value != (self.is_active(mutant) && fire())
     }
@@ -143,8 +142,7 @@ impl Function {
     #[inline(never)]
     pub fn matches(&self, mutant: usize, old: bool, new: bool) -> bool {
         if let Some(probe) = self.probe(mutant) {
-            probe.begin();
-            probe.compare(Value::Bool(old), Value::Bool(new));
+            probe.evaluate(Value::Bool(old), Value::Bool(new));
         }
         if self.is_active(mutant) && fire() {
             new

@@ -21,6 +21,10 @@ pub struct Probe {
     /// Evaluations begun, and those that ended in the same value. A panic in between leaves them unequal.
     begun: AtomicU64,
     same: AtomicU64,
+    /// Evaluations that gave the same value, with no user code inside them. Threads may lose a count,
+    /// which is only shown, and a locked addition would take most of a hot loop's time.
+    same_at_once: AtomicU64,
+    is_listed: Flag,
     /// The nearest operands of a comparison, with the left one above and below the right one.
     nearest: Mutex<[Option<(Value, Value)>; 2]>,
     /// The probe that was reached before this one.
@@ -65,6 +69,8 @@ impl Probe {
             settled: Flag::new(),
             begun: AtomicU64::new(0),
             same: AtomicU64::new(0),
+            same_at_once: AtomicU64::new(0),
+            is_listed: Flag::new(),
             nearest: Mutex::default(),
             earlier: Mutex::default(),
         }
@@ -82,11 +88,7 @@ impl Probe {
         }
     }
 
-    /// Begins an evaluation, which [`Probe::compare`] ends.
-    pub fn begin(&'static self) {
-        if self.settled.is_raised() {
-            return;
-        }
+    fn arrive(&'static self) {
         if IS_FORK.is_raised() {
             if self.reached_in_fork.raise() {
                 self.session.log(Event::Reached(self.id));
@@ -94,29 +96,51 @@ impl Probe {
             return;
         }
         self.reach();
-        if self.begun.fetch_add(1, Relaxed) == 0 {
+        if self.is_listed.raise() {
             self.summarise_at_exit();
         }
     }
 
-    pub fn compare(&self, old: Value, new: Value) {
-        if self.settled.is_raised() {
-        } else if old.is_identical(new) {
-            self.same.fetch_add(1, Relaxed);
-        } else if self.settled.raise() {
-            self.session.log(Event::Infected {
-                id: self.id,
-                old,
-                new,
-            });
+    /// Begins an evaluation, which [`Probe::compare`] ends.
+    pub fn begin(&'static self) {
+        if !self.settled.is_raised() {
+            self.arrive();
+            self.begun.fetch_add(1, Relaxed);
         }
+    }
+
+    pub fn compare(&self, old: Value, new: Value) {
+        if self.stays_same(old, new) {
+            self.same.fetch_add(1, Relaxed);
+        }
+    }
+
+    /// A whole evaluation, of values that are already there.
+    #[inline]
+    pub fn evaluate(&'static self, old: Value, new: Value) {
+        if !self.settled.is_raised() {
+            self.arrive();
+        }
+        if self.stays_same(old, new) {
+            let count = &self.same_at_once;
+            count.store(count.load(Relaxed) + 1, Relaxed);
+        }
+    }
+
+    /// Logs the first difference.
+    #[inline]
+    fn stays_same(&self, old: Value, new: Value) -> bool {
+        if !old.is_identical(new) && self.settled.raise() {
+            let id = self.id;
+            self.session.log(Event::Infected { id, old, new });
+        }
+        !self.settled.is_raised()
     }
 
     pub fn operate(&'static self, old: Op, new: Op, left: Operand<'_>, right: Operand<'_>) {
         if self.settled.is_raised() {
             return;
         }
-        self.begin();
         let results = left.read().zip(right.read()).and_then(|(left, right)| {
             if matches!(old, Op::Lt | Op::Le | Op::Gt | Op::Ge) {
                 self.note_distance(left, right);
@@ -124,8 +148,11 @@ impl Probe {
             old.defined(left, right).zip(new.defined(left, right))
         });
         match results {
-            Some((old, new)) => self.compare(old, new),
-            None => _ = self.settled.raise(),
+            Some((old, new)) => self.evaluate(old, new),
+            None => {
+                self.arrive();
+                self.settled.raise();
+            }
         }
     }
 
@@ -184,10 +211,11 @@ extern "C" fn summarise() {
     }
     let linked = |link: &Mutex<Option<&'static Probe>>| *link.try_lock().ok()?;
     for probe in std::iter::successors(linked(&LATEST), |probe| linked(&probe.earlier)) {
-        let (id, times) = (probe.id, probe.same.load(Relaxed));
-        if probe.settled.is_raised() || probe.begun.load(Relaxed) != times {
+        let (id, same) = (probe.id, probe.same.load(Relaxed));
+        if probe.settled.is_raised() || probe.begun.load(Relaxed) != same {
             continue;
         }
+        let times = same + probe.same_at_once.load(Relaxed);
         probe.session.log(Event::Same { id, times });
         for (left, right) in probe
             .nearest
