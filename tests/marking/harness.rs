@@ -1,7 +1,7 @@
 //! `mutagen_runner::harness!()`, which judges inside `cargo test`.
 
 use crate::support::{TestBinary, listed, package, path_to};
-use mutagen_tests::{Project, Ran, find, run};
+use mutagen_tests::{Project, Ran, find, run, sharing_builds};
 
 /// The tests miss one of the seven mutants: the boundary.
 const SOURCE: &str = r#"#![deny(warnings)]
@@ -182,7 +182,7 @@ fn the_harness_judges_nothing_when_a_test_fails_unmutated() {
 fn the_harness_stands_aside_under_an_active_mutant_and_under_the_command() {
     let project = with_harness("harness_aside", SOURCE);
     // Had the harness run, it would have failed the clean run, or been what killed the survivor.
-    project.mutagen("--lib").exits(2);
+    run(sharing_builds(&mut project.mutagen_command("--lib"))).exits(2);
     let mutants = project.mutants();
     let survivor = find(&mutants, "is_adult", ">", ">=");
     assert_eq!(survivor.status, "Survived");

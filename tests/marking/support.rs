@@ -1,7 +1,7 @@
 //! Projects that depend on this repository's crates, and the test binaries that plain cargo builds from them.
 
 use mutagen_syntax::protocol::{Record, decode};
-use mutagen_tests::{Mutant, Project, Ran, mutants_of, repository, run};
+use mutagen_tests::{Mutant, Project, Ran, mutants_of, repository, run, sharing_builds};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -49,9 +49,8 @@ pub fn package(name: &str, source: &str) -> Project {
 
 /// What `cargo mutagen list` reports.
 pub fn listed(project: &Project, arguments: &str) -> Vec<Mutant> {
-    project
-        .mutagen(&format!("list --output listed {arguments}"))
-        .exits(0);
+    let mut list = project.mutagen_command(&format!("list --output listed {arguments}"));
+    run(sharing_builds(&mut list)).exits(0);
     mutants_of(&serde_json::from_str(&project.read("listed/report.json")).unwrap())
 }
 

@@ -25,6 +25,14 @@ pub fn cache() -> PathBuf {
     profile_directory().join("mutagen-cache")
 }
 
+/// Projects share intermediate files, so that this repository's crates are built for them only once.
+pub fn sharing_builds(command: &mut Command) -> &mut Command {
+    let directory = profile_directory().join("projects");
+    command
+        .env("CARGO_BUILD_BUILD_DIR", directory)
+        .env("CARGO_PROFILE_DEV_DEBUG", "0")
+}
+
 /// A project in a temporary directory, with room beside it.
 pub struct Project {
     _scratch: tempfile::TempDir,
@@ -120,16 +128,10 @@ impl Project {
         run(&mut self.mutagen_command(arguments))
     }
 
-    /// Plain cargo. Projects share intermediate files, so that this repository's crates are built for them only once.
+    /// Plain cargo.
     pub fn cargo_command(&self, arguments: &str) -> Command {
         let mut command = self.command(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-        command.args(arguments.split_whitespace());
-        command
-            .env(
-                "CARGO_BUILD_BUILD_DIR",
-                profile_directory().join("projects"),
-            )
-            .env("CARGO_PROFILE_DEV_DEBUG", "0");
+        sharing_builds(command.args(arguments.split_whitespace()));
         command
     }
 
