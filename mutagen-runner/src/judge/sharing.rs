@@ -46,6 +46,28 @@ fn reach_of(record: &Record, baseline: &Baseline) -> Reach {
         .collect()
 }
 
+/// The most that any of a binary's tests did to the subject by itself.
+fn apart<'b>(
+    baseline: &'b Baseline,
+    members: &Range<u32>,
+    subject: usize,
+) -> Option<&'b Infection> {
+    let tests = baseline.coverage[subject].tests.iter();
+    let own = tests.filter(|(test, _)| members.contains(test));
+    own.map(|(_, infection)| infection).min()
+}
+
+/// These subjects, and the others in their functions.
+fn in_same_functions(subjects: &[Subject], some: &BTreeSet<usize>) -> Vec<usize> {
+    let function = |subject: usize| {
+        let mutant = &subjects[subject].mutant;
+        (&mutant.file, &mutant.function)
+    };
+    let functions: BTreeSet<_> = some.iter().map(|&subject| function(subject)).collect();
+    let is_among = |&subject: &usize| functions.contains(&function(subject));
+    (0..subjects.len()).filter(is_among).collect()
+}
+
 pub fn examine(
     workers: &mut [Worker],
     baseline: &mut Baseline,
@@ -59,7 +81,7 @@ pub fn examine(
     }
     let found = Mutex::new(Vec::new());
     worker::share(workers, &pairs, |worker, (whole, members)| {
-        let binary = compare(worker, baseline, *whole, members.clone())?;
+        let binary = compare(worker, baseline, subjects, *whole, members.clone())?;
         found.lock().unwrap().extend(binary);
         Ok(())
     })?;
@@ -100,6 +122,7 @@ fn whole_of<'a>(baseline: &Baseline<'a>, members: &Range<u32>) -> Option<Test<'a
 fn compare(
     worker: &mut Worker,
     baseline: &Baseline,
+    subjects: &[Subject],
     number: u32,
     members: Range<u32>,
 ) -> Result<Option<(Binary, BTreeSet<usize>)>> {
@@ -126,14 +149,9 @@ fn compare(
     clean_run::learn_from(worker, whole, &together)?;
 
     let reach = reach_of(&together.record, baseline);
-    let apart = |subject: usize| {
-        let own = baseline.coverage[subject]
-            .tests
-            .iter()
-            .filter(|(test, _)| members.contains(test));
-        own.map(|(_, infection)| infection).min()
+    let differs = |&subject: &usize| {
+        sameness(apart(baseline, &members, subject)) != sameness(reach.get(&subject))
     };
-    let differs = |&subject: &usize| sameness(apart(subject)) != sameness(reach.get(&subject));
     let mut disputed: BTreeSet<usize> = (0..baseline.coverage.len()).filter(differs).collect();
     let (mut repeats, mut is_random) = (0, false);
     while !disputed.is_empty() && repeats < if is_random { REPEATS_AMID_CHANCE } else { 1 } {
@@ -151,6 +169,9 @@ fn compare(
                 .notice(&varies(&format!("a test in {}", whole.name)));
         }
         drop_those_that_vary_apart(worker, baseline, &members, &mut disputed)?;
+    }
+    if is_random {
+        drop_those_missed_by_chance(worker, baseline, subjects, &members, &mut disputed)?;
     }
     let shares_state = !disputed.is_empty();
     Ok(Some((
@@ -201,6 +222,35 @@ fn drop_those_that_vary_apart(
     Ok(())
 }
 
+/// The tests get as many chances apart as the whole binary has had, to do what only it has done.
+fn drop_those_missed_by_chance(
+    worker: &mut Worker,
+    baseline: &Baseline,
+    subjects: &[Subject],
+    members: &Range<u32>,
+    disputed: &mut BTreeSet<usize>,
+) -> Result<()> {
+    // In order: not reached, always the same, and changed.
+    let extent = |infection: Option<&Infection>| sameness(infection).map(|is_same| !is_same);
+    for _ in 0..REPEATS_AMID_CHANCE {
+        let nearby = in_same_functions(subjects, disputed).into_iter();
+        let reaching = nearby.flat_map(|subject| &baseline.coverage[subject].tests);
+        let tests: BTreeSet<u32> = reaching.map(|(test, _)| *test).collect();
+        for test in tests.range(members.clone()).map(|&it| baseline.test(it)) {
+            let again = reach_of(&worker.record_again(test)?.record, baseline);
+            let before = disputed.len();
+            disputed.retain(|subject| {
+                let first = apart(baseline, members, *subject);
+                extent(again.get(subject)) <= extent(first)
+            });
+            if disputed.len() < before {
+                worker.observer.notice(&varies(&test.name));
+            }
+        }
+    }
+    Ok(())
+}
+
 pub fn varies(test: &str) -> String {
     format!(
         "{test} reaches other code from one run to the next, so verdicts can vary. Seed whatever is random in it"
@@ -214,24 +264,10 @@ fn judge_whole(
     binary: &Binary,
     disputed: &BTreeSet<usize>,
 ) {
-    let function = |subject: usize| {
-        (
-            &subjects[subject].mutant.file,
-            &subjects[subject].mutant.function,
-        )
-    };
-    let functions: BTreeSet<_> = disputed.iter().map(|&subject| function(subject)).collect();
-    for (subject, coverage) in baseline.coverage.iter_mut().enumerate() {
-        if functions.contains(&function(subject)) {
-            coverage
-                .tests
-                .retain(|(test, _)| !binary.members.contains(test));
-            coverage.tests.extend(
-                binary
-                    .reach
-                    .get(&subject)
-                    .map(|&infection| (binary.whole, infection)),
-            );
-        }
+    for subject in in_same_functions(subjects, disputed) {
+        let tests = &mut baseline.coverage[subject].tests;
+        tests.retain(|(test, _)| !binary.members.contains(test));
+        let infection = binary.reach.get(&subject);
+        tests.extend(infection.map(|&infection| (binary.whole, infection)));
     }
 }

@@ -95,6 +95,31 @@ fn in_a_binary_whose_runs_vary_a_difference_must_come_four_more_times() {
     assert_eq!([4, 5].map(judged_whole), [false, true]);
 }
 
+#[test]
+fn what_a_random_test_missed_by_itself_only_at_first_is_not_shared_state() {
+    // Its first run is by itself, and the next five are in the whole binary.
+    let judged_whole = |lucky_run, was_same| {
+        let b = move |call: &Call| {
+            let is_lucky = call.is_whole || call.runs == lucky_run;
+            Step {
+                events: if call.runs == 1 { "reached\t9\n" } else { "" },
+                same: if was_same && !is_lucky { "1" } else { "" },
+                ..reach(if is_lucky || was_same { "12" } else { "2" })
+            }
+        };
+        let script = Script::new("12").test("a", |_| reach("")).test("b", b);
+        let seen = script.with(|script| script.function = Some("f")).run();
+        let is_whole = seen.trials("2").iter().any(|call| call.is_whole);
+        seen.assert_notices(if is_whole { &[] } else { &["b (lib) reaches"] });
+        is_whole
+    };
+    assert_eq!(
+        [6, 9, 10].map(|run| judged_whole(run, false)),
+        [false, false, true]
+    );
+    assert_eq!([13, 14].map(|run| judged_whole(run, true)), [false, true]);
+}
+
 /// With the mutant, `a` leaves something behind on which `b` fails.
 fn poisons(writes: bool, time: u64) -> Script {
     Script::new("1")
