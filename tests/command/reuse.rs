@@ -129,7 +129,8 @@ fn a_narrow_run_leaves_every_other_mutant_to_be_shown_replayed_and_accepted() {
     project
         .mutagen(&format!("replay {survivor} {unreached}"))
         .exits(2)
-        .says(&format!("Killed {survivor}"));
+        .says(&format!("Killed {survivor}"))
+        .says("Now detected: 1 of 2");
     project
         .mutagen(&format!("accept {unreached} --reason unused"))
         .exits(0);

@@ -124,4 +124,8 @@ fn print(report: &Report) {
         let status = capitalised(result.verdict.status);
         console::print(&format!("{BOLD}{status}{BOLD:#} {}\n", result.mutant.id));
     }
+    if let count @ 2.. = report.results.len() {
+        let detected = report.score().detected;
+        console::print(&format!("Now detected: {detected} of {count}\n"));
+    }
 }
