@@ -248,7 +248,7 @@ pub fn unreached(n: i32) -> i32 {
 #[cfg(unix)]
 #[test]
 fn a_script_that_runs_the_built_program_judges_only_the_mutants_that_it_reaches() {
-    let project = library_with_notes(FOR_A_COMMAND);
+    let project = library_that_writes_outside(FOR_A_COMMAND);
     project.write(
         "src/main.rs",
         r#"fn main() { subject::unchecked(5); println!("{}", subject::checked(5)); }"#,

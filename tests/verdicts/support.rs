@@ -22,14 +22,19 @@ pub fn written(project: &Project, name: &str) -> String {
     fs::read_to_string(outside(project).join(name)).unwrap_or_default()
 }
 
-/// A library whose tests may write to the folder beside it, through the functions of `notes`.
-pub fn library_with_notes(source: &str) -> Project {
+/// A library whose tests may write to the folder beside it.
+pub fn library_that_writes_outside(source: &str) -> Project {
     let project = Project::library(source);
-    project.append("src/lib.rs", NOTES).append(
+    project.append(
         "Cargo.toml",
         "[package.metadata.mutagen]\nwritable = [\"../outside\"]\n",
     );
     project
+}
+
+/// Its tests write there through the functions of `notes`, which need Rust 1.89.
+pub fn library_with_notes(source: &str) -> Project {
+    library_that_writes_outside(&[source, NOTES].concat())
 }
 
 const NOTES: &str = r#"
