@@ -136,6 +136,7 @@ fn the_report_has_the_end_of_the_output_without_colours() {
             .clone()
             .unwrap()
     };
+    #[cfg(feature = "cli")]
     assert_eq!(output("\x1b[31mred\x1b[0m\n"), "test a ... FAILED\nred");
     assert_eq!(
         output(&("é".repeat(1000) + "x")),
