@@ -38,3 +38,26 @@ impl Forecast {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::suite::Suite;
+    use super::*;
+
+    #[test]
+    fn a_test_that_does_no_work_leaves_nothing_to_shorten() {
+        let (suite, mut forecast) = (Suite::example("lib"), Forecast::default());
+        forecast.add([&Test::new(&suite, Some("idle"))].into_iter());
+        assert_eq!(forecast, Forecast::default());
+    }
+
+    #[test]
+    fn a_time_within_the_limit_is_not_beyond_it() {
+        let of = |mutated, any| Forecast {
+            in_mutated_code: Duration::from_secs(mutated),
+            in_any_code: Duration::from_secs(any),
+        };
+        assert_eq!(of(1, 9).beyond(of(2, 5)), of(0, 4));
+        assert_eq!(of(3, 4).beyond(of(2, 5)), of(1, 0));
+    }
+}

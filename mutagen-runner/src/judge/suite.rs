@@ -156,6 +156,21 @@ mod tests {
     }
 
     #[test]
+    fn a_test_that_is_still_running_has_not_failed() {
+        assert_eq!(failed_test("test a ... FAILED\ntest b ... "), Some("a"));
+        assert_eq!(failed_test("test a ... ok\ntest b ... "), None);
+    }
+
+    #[test]
+    fn a_suite_may_reach_only_the_files_that_it_is_known_to_depend_on() {
+        let suite = Suite {
+            files: Some(Arc::new(["a.rs".to_owned()].into())),
+            ..Suite::example("lib")
+        };
+        assert!(suite.may_reach("a.rs") && !suite.may_reach("b.rs"));
+    }
+
+    #[test]
     fn a_reported_name_leads_back_to_its_suite_and_test() {
         let suites = ["a.rs", "b.rs"].map(Suite::example);
         let found = |name| find(&suites, name).map(|(suite, filter)| (&*suite.name, filter));
@@ -189,7 +204,7 @@ mod tests {
             TestArguments::sort(&words.split(' ').map(String::from).collect::<Vec<_>>())
         };
         let sorted = sort(
-            "--format terse --color never --logfile log -Z unstable-options --shuffle-seed 7 name",
+            "-q --quiet --format terse --color never --logfile log -Z unstable-options --shuffle-seed 7 name",
         );
         assert_eq!(
             sorted.options,

@@ -153,4 +153,23 @@ mod tests {
         };
         assert_eq!(profile.own_time(), Duration::from_millis(3));
     }
+
+    #[test]
+    fn only_a_steady_test_with_a_name_can_share_a_process() {
+        let suite = Suite::example("lib");
+        let (named, whole) = (Test::new(&suite, Some("a")), Test::new(&suite, None));
+        assert!(named.group().is_some() && whole.group().is_none());
+        named.learn(|profile| profile.trust = Trust::Doubted);
+        assert!(named.group().is_none());
+    }
+
+    #[test]
+    fn a_command_is_not_a_whole_binary() {
+        let command = Suite {
+            kind: Kind::Whole,
+            ..Suite::example("make check")
+        };
+        assert!(Test::new(&Suite::example("lib"), None).is_whole_binary());
+        assert!(!Test::new(&command, None).is_whole_binary());
+    }
 }

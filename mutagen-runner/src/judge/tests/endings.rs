@@ -136,6 +136,7 @@ fn the_report_has_the_end_of_the_output_without_colours() {
             .clone()
             .unwrap()
     };
+    assert_eq!(output("short\n\n"), "test a ... FAILED\nshort");
     #[cfg(feature = "cli")]
     assert_eq!(output("\x1b[31mred\x1b[0m\n"), "test a ... FAILED\nred");
     assert_eq!(

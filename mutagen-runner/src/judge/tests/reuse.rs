@@ -75,3 +75,10 @@ fn the_last_killer_goes_first_and_can_be_the_only_test_to_run() {
         .run();
     assert!(seen.calls.iter().all(|call| call.test == "b") && seen.met("1") == "b");
 }
+
+#[test]
+fn the_functions_that_the_clean_run_entered_are_known() {
+    let script = Script::new("123").test("a", |_| reach("1"));
+    let entered = script.test("b", |_| reach("3")).run().effort.entered;
+    assert_eq!(Vec::from_iter(entered), ["1", "3"]);
+}
