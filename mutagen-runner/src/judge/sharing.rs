@@ -215,7 +215,7 @@ fn drop_those_that_vary_apart(
                 disputed.remove(&subject);
             }
             if !again.contains_key(&subject) {
-                worker.observer.notice(&varies(&test.name));
+                note_varying(worker, test);
             }
         }
     }
@@ -244,14 +244,20 @@ fn drop_those_missed_by_chance(
                 extent(again.get(subject)) <= extent(first)
             });
             if disputed.len() < before {
-                worker.observer.notice(&varies(&test.name));
+                note_varying(worker, test);
             }
         }
     }
     Ok(())
 }
 
-pub fn varies(test: &str) -> String {
+pub fn note_varying(worker: &Worker, test: &Test) {
+    if !test.learn(|profile| std::mem::replace(&mut profile.varies, true)) {
+        worker.observer.notice(&varies(&test.name));
+    }
+}
+
+fn varies(test: &str) -> String {
     format!(
         "{test} reaches other code from one run to the next, so verdicts can vary. Seed whatever is random in it"
     )

@@ -33,6 +33,8 @@ pub struct Profile {
     pub steps: u64,
     pub clean_passes: u32,
     pub kills: u32,
+    /// It has been seen to reach other code from one run to the next.
+    pub varies: bool,
 }
 
 impl Profile {

@@ -206,7 +206,7 @@ impl<'a> Verdicts<'a> {
         Ok(judgement)
     }
 
-    /// A test that reached the subject in its clean run, if none does so in another.
+    /// A test that reached the subject in its clean run, if each that did is seen to vary.
     fn reached_by_chance(
         &self,
         worker: &mut Worker,
@@ -214,15 +214,15 @@ impl<'a> Verdicts<'a> {
     ) -> Result<Option<&'a Test<'a>>> {
         let id = &self.task.subjects[subject].mutant.id;
         let reaching = &self.baseline.coverage[subject].tests;
-        for &(number, _) in reaching {
-            let again = worker.record_again(self.baseline.test(number))?;
+        let tests = reaching.iter().map(|&(test, _)| self.baseline.test(test));
+        for test in tests.clone().filter(|test| !test.profile().varies) {
+            let again = worker.record_again(test)?;
             if !again.passed() || again.record.sightings.contains_key(&id.0) {
                 return Ok(None);
             }
+            sharing::note_varying(worker, test);
         }
-        let lucky = self.baseline.test(reaching[0].0);
-        worker.observer.notice(&sharing::varies(&lucky.name));
-        Ok(Some(lucky))
+        Ok(tests.clone().next())
     }
 
     /// The binaries in which the mutant may fail a test that does not run it, by way of a static or

@@ -137,6 +137,19 @@ fn code_that_a_test_reached_only_by_chance_is_not_covered() {
 }
 
 #[test]
+fn a_test_that_was_seen_to_vary_explains_a_mutant_that_it_reaches_only_when_recorded() {
+    let seen = Script::new("12")
+        .test("a", |call| match (call.runs, call.is_recording) {
+            (0, _) => reach("12"),
+            (_, true) => reach("2"),
+            _ => reach(""),
+        })
+        .run();
+    assert_eq!(seen.statuses(), [NoCoverage, NoCoverage]);
+    assert_eq!(seen.notices.len(), 1);
+}
+
+#[test]
 fn a_failure_after_a_refused_write_is_no_kill_unless_the_test_passes_despite_that_write() {
     let refused = |always| {
         Script::new("1").test("a", move |call| Step {

@@ -271,9 +271,7 @@ impl Seen {
     /// The notices must begin with these texts.
     #[track_caller]
     pub fn assert_notices(&self, starts: &[&str]) {
-        let mut notices = self.notices.clone();
-        // Those of chance come with each mutant that shows it.
-        notices.dedup_by(|later, earlier| later == earlier && later.contains("reaches other code"));
+        let notices = &self.notices;
         let do_match = notices
             .iter()
             .zip(starts)
