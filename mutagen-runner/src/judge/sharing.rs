@@ -34,9 +34,9 @@ pub struct Binary {
 type Reach = BTreeMap<usize, Infection>;
 
 /// What a record can be relied on to repeat: whether the mutant is reached, and whether its value
-/// is always the same.
-fn sameness(infection: Option<&Infection>) -> Option<bool> {
-    infection.map(|infection| *infection == Infection::Same)
+/// may change. In order: not reached, always the same, and changed.
+fn extent(infection: Option<&Infection>) -> Option<bool> {
+    infection.map(|infection| *infection != Infection::Same)
 }
 
 fn reach_of(record: &Record, baseline: &Baseline) -> Reach {
@@ -46,14 +46,23 @@ fn reach_of(record: &Record, baseline: &Baseline) -> Reach {
         .collect()
 }
 
+/// Those of a binary's tests that reached the subject by themselves.
+fn reaching<'b>(
+    baseline: &'b Baseline,
+    members: &Range<u32>,
+    subject: usize,
+) -> impl Iterator<Item = &'b (u32, Infection)> {
+    let tests = baseline.coverage[subject].tests.iter();
+    tests.filter(|(test, _)| members.contains(test))
+}
+
 /// The most that any of a binary's tests did to the subject by itself.
 fn apart<'b>(
     baseline: &'b Baseline,
     members: &Range<u32>,
     subject: usize,
 ) -> Option<&'b Infection> {
-    let tests = baseline.coverage[subject].tests.iter();
-    let own = tests.filter(|(test, _)| members.contains(test));
+    let own = reaching(baseline, members, subject);
     own.map(|(_, infection)| infection).min()
 }
 
@@ -150,7 +159,7 @@ fn compare(
 
     let reach = reach_of(&together.record, baseline);
     let differs = |&subject: &usize| {
-        sameness(apart(baseline, &members, subject)) != sameness(reach.get(&subject))
+        extent(apart(baseline, &members, subject)) != extent(reach.get(&subject))
     };
     let mut disputed: BTreeSet<usize> = (0..baseline.coverage.len()).filter(differs).collect();
     let (mut repeats, mut is_random) = (0, false);
@@ -159,7 +168,7 @@ fn compare(
         let again = worker.record_again(whole)?.record;
         is_random |= again.sightings != together.record.sightings;
         let (again, before) = (reach_of(&again, baseline), disputed.clone());
-        disputed.retain(|subject| sameness(again.get(subject)) == sameness(reach.get(subject)));
+        disputed.retain(|subject| extent(again.get(subject)) == extent(reach.get(subject)));
         if before
             .difference(&disputed)
             .any(|subject| again.contains_key(subject) != reach.contains_key(subject))
@@ -193,10 +202,7 @@ fn drop_those_that_vary_apart(
 ) -> Result<()> {
     let mut sightings = BTreeMap::<u32, Vec<(usize, Infection)>>::new();
     for &subject in disputed.iter() {
-        let own = baseline.coverage[subject]
-            .tests
-            .iter()
-            .filter(|(test, _)| members.contains(test));
+        let own = reaching(baseline, members, subject);
         // One test is enough to bear out the record.
         if let Some(&(test, infection)) =
             own.min_by_key(|(test, infection)| (infection, baseline.test(*test).profile().time))
@@ -211,7 +217,7 @@ fn drop_those_that_vary_apart(
         let test = baseline.test(number);
         let again = reach_of(&worker.record_again(test)?.record, baseline);
         for (subject, infection) in first {
-            if sameness(again.get(&subject)) != sameness(Some(&infection)) {
+            if extent(again.get(&subject)) != extent(Some(&infection)) {
                 disputed.remove(&subject);
             }
             if !again.contains_key(&subject) {
@@ -230,13 +236,14 @@ fn drop_those_missed_by_chance(
     members: &Range<u32>,
     disputed: &mut BTreeSet<usize>,
 ) -> Result<()> {
-    // In order: not reached, always the same, and changed.
-    let extent = |infection: Option<&Infection>| sameness(infection).map(|is_same| !is_same);
     for _ in 0..REPEATS_AMID_CHANCE {
         let nearby = in_same_functions(subjects, disputed).into_iter();
-        let reaching = nearby.flat_map(|subject| &baseline.coverage[subject].tests);
-        let tests: BTreeSet<u32> = reaching.map(|(test, _)| *test).collect();
-        for test in tests.range(members.clone()).map(|&it| baseline.test(it)) {
+        let own = nearby.flat_map(|subject| reaching(baseline, members, subject));
+        let tests: BTreeSet<u32> = own.map(|(test, _)| *test).collect();
+        for test in tests.into_iter().map(|it| baseline.test(it)) {
+            if disputed.is_empty() {
+                break;
+            }
             let again = reach_of(&worker.record_again(test)?.record, baseline);
             let before = disputed.len();
             disputed.retain(|subject| {
