@@ -14,21 +14,13 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod accepted;
-mod digest;
-mod env;
-mod error;
-mod event;
-mod files;
 mod harness;
+mod index;
 mod judge;
-mod layout;
-mod listing;
-mod mutant;
-mod process;
+mod model;
 mod report;
 mod sandbox;
-mod source;
-mod verdict;
+mod system;
 mod wording;
 
 #[cfg(feature = "cli")]
@@ -38,15 +30,9 @@ mod cli;
 #[cfg(feature = "cli")]
 mod config;
 #[cfg(feature = "cli")]
-mod fingerprint;
-#[cfg(feature = "cli")]
 mod pipeline;
 #[cfg(feature = "cli")]
-mod role;
-#[cfg(feature = "cli")]
 mod select;
-#[cfg(feature = "cli")]
-mod spelling;
 #[cfg(feature = "cli")]
 mod store;
 #[cfg(feature = "cli")]
@@ -135,8 +121,8 @@ macro_rules! __run_full {
 /// For [`harness!`] and the command's `main`. Not a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::harness::Harness;
     #[cfg(feature = "cli")]
-    pub use crate::role::main;
+    pub use crate::cli::role::main;
+    pub use crate::harness::Harness;
     pub use mutagen::__private::features;
 }

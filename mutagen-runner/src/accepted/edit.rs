@@ -3,15 +3,15 @@
 use super::follow::Fingerprinter;
 use super::format::one_line;
 use super::{Acceptance, Accepted, Commented, Entry, FILE_NAME};
-use crate::error::Result;
-use crate::mutant::{Mutant, MutantId};
-use crate::source::Source;
+use crate::model::error::Result;
+use crate::model::mutant::{Mutant, MutantId};
+use crate::model::source::Source;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 impl Accepted {
     pub fn save(&self, workspace_root: &Path) -> Result<()> {
-        crate::files::write_atomically(&workspace_root.join(FILE_NAME), self.to_string())
+        crate::system::files::write_atomically(&workspace_root.join(FILE_NAME), self.to_string())
     }
 
     /// Replaces any entry of that id and keeps its comments, but a mutant that is harmless never

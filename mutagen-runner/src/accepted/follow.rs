@@ -1,9 +1,9 @@
 //! Lets an entry follow a function that is moved or renamed, which changes its mutants' ids.
 
 use super::{Accepted, Entry};
-use crate::layout::{Layout, digest};
-use crate::mutant::{Mutant, MutantId};
-use crate::source::Source;
+use crate::index::layout::{Layout, digest};
+use crate::model::mutant::{Mutant, MutantId};
+use crate::model::source::Source;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 

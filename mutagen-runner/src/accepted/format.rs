@@ -1,8 +1,8 @@
 //! The accepted list as text.
 
 use super::{Acceptance, Accepted, Commented, Entry, Fingerprint};
-use crate::error::{Result, fault};
-use crate::mutant::MutantId;
+use crate::model::error::{Result, fault};
+use crate::model::mutant::MutantId;
 use std::fmt::{self, Display};
 use std::mem;
 use std::path::Path;

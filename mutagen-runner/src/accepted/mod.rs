@@ -8,8 +8,8 @@ mod format;
 #[cfg(all(test, feature = "cli"))]
 mod tests;
 
-use crate::error::{Context, Result};
-use crate::mutant::{Mutant, MutantId};
+use crate::model::error::{Context, Result};
+use crate::model::mutant::{Mutant, MutantId};
 use follow::Fingerprint;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;

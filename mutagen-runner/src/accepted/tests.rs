@@ -1,6 +1,6 @@
 use super::*;
+use crate::model::source::{Location, Position, Source};
 use crate::report::sample;
-use crate::source::{Location, Position, Source};
 
 const LIST: &str = "\
 # Ours.

@@ -1,7 +1,7 @@
 //! rustc and rustdoc read `@FILE` as one argument on each of its lines. Cargo falls back on that
 //! when a command is too long for the system.
 
-use crate::error::{Context, Result};
+use crate::model::error::{Context, Result};
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;

@@ -3,9 +3,9 @@
 //! Most errors stand at a mutant's landmark, and name it outright. For the rest the search widens, an attempt at a
 //! time: the likeliest mutant, then all the checked ones in the function, then the function.
 
-use crate::listing::{Listed, Listing};
-use crate::mutant::MutantId;
-use crate::source::{Location, Position};
+use crate::model::listing::{Listed, Listing};
+use crate::model::mutant::MutantId;
+use crate::model::source::{Location, Position};
 use mutagen_syntax::protocol::{Function, Instructions, Risk, Withdrawals, encode};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -355,7 +355,7 @@ fn likelihood(listed: &Listed, failure: &CompilerError) -> Option<(u8, u32, u32)
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::listing::examples::{self, region};
+    use crate::model::listing::examples::{self, region};
     use mutagen_syntax::protocol::Mutant;
 
     /// A mutant of each risk, on the line of its number, with its landmarks at columns 5 and 6.

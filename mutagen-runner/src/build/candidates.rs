@@ -2,8 +2,8 @@
 
 use super::blame::Ruling;
 use super::plan::Unit;
-use crate::listing::{DistinctEdits, Listing, Subject};
-use crate::mutant::MutantId;
+use crate::model::listing::{DistinctEdits, Listing, Subject};
+use crate::model::mutant::MutantId;
 use crate::report::{Unexamined, What};
 use crate::select::{self, Selection};
 use cargo_metadata::{PackageId, Target};

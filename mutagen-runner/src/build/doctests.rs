@@ -7,13 +7,13 @@
 use super::argfile;
 use super::setup::Setup;
 use super::tools::Tool;
-use crate::env::build::{DOCTEST_BUNDLE, DOCTESTS};
-use crate::error::{Context, Error, Result};
-use crate::files;
 use crate::judge::suite::{Kind, Suite};
-use crate::process::{Ending, Launch};
+use crate::model::error::{Context, Error, Result};
 use crate::sandbox::protocol::Request;
 use crate::sandbox::supervisors::Supervisor;
+use crate::system::env::build::{DOCTEST_BUNDLE, DOCTESTS};
+use crate::system::files;
+use crate::system::process::{Ending, Launch};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::io::Write;

@@ -2,8 +2,8 @@
 
 use super::blame::Rulings;
 use super::plan::{Call, Unit};
-use crate::digest::{self, digest};
-use crate::process::Launch;
+use crate::system::digest::{self, digest};
+use crate::system::process::Launch;
 use cargo_metadata::{PackageId, Target};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};

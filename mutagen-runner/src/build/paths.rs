@@ -22,7 +22,7 @@ pub struct Paths {
 impl Paths {
     /// The path from the root, of something that cargo names in the workspace or in the tests' copy.
     pub fn inside(&self, path: &Path) -> Option<PathBuf> {
-        let path = crate::files::canonical(path).ok()?;
+        let path = crate::system::files::canonical(path).ok()?;
         let rest = [&self.tested, &self.real]
             .into_iter()
             .find_map(|root| path.strip_prefix(root).ok());

@@ -2,9 +2,9 @@
 //! failure is the project's or mutagen's.
 
 use super::setup::Setup;
-use crate::error::{Error, Result, fault};
-use crate::process::{Ending, Launch};
+use crate::model::error::{Error, Result, fault};
 use crate::sandbox::protocol::{Confinement, Request};
+use crate::system::process::{Ending, Launch};
 use std::sync::Mutex;
 
 pub struct Plain<'a> {

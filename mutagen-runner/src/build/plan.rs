@@ -3,10 +3,10 @@
 use super::blame::Rulings;
 use super::paths::Paths;
 use super::runtime::Runtime;
-use crate::env::build::PLAN;
-use crate::error::{Context, Result};
-use crate::process::Launch;
+use crate::model::error::{Context, Result};
 use crate::select::rules::Rules;
+use crate::system::env::build::PLAN;
+use crate::system::process::Launch;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;

@@ -5,10 +5,10 @@ use super::tools::Tools;
 use crate::config::Config;
 use crate::config::cargo::CargoConfig;
 use crate::config::toolchain::{self, Toolchain};
-use crate::error::{Context, Result};
-use crate::process::Launch;
+use crate::model::error::{Context, Result};
 use crate::sandbox::Site;
 use crate::sandbox::protocol::Confinement;
+use crate::system::process::Launch;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -106,8 +106,8 @@ impl<'a> Setup<'a> {
                 .iter()
                 .map(|package| format!("--package={}", package.id)),
         );
-        launch.unset(crate::env::MUTANT);
-        launch.unset(crate::env::LOG);
+        launch.unset(crate::system::env::MUTANT);
+        launch.unset(crate::system::env::LOG);
         launch
     }
 

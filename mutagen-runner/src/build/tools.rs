@@ -4,9 +4,9 @@
 use super::plan::{Call, Plan};
 use super::wrapper::{self, Caller};
 use super::{argfile, doctests};
-use crate::error::{Context, Result};
-use crate::files;
-use crate::process::Launch;
+use crate::model::error::{Context, Result};
+use crate::system::files;
+use crate::system::process::Launch;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! The copy of the snapshot that rustc reads, which has the mutants.
 
-use crate::error::Result;
+use crate::model::error::Result;
 use crate::sandbox::snapshot::Snapshot;
 use crate::sandbox::survey::Entry;
 use crate::sandbox::tree::Tree;

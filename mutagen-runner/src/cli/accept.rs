@@ -4,12 +4,12 @@ use super::args::AcceptArgs;
 use super::console;
 use crate::accepted::{self, Acceptance, Accepted};
 use crate::config::workspace::Workspace;
-use crate::error::{Exit, Result, fault};
-use crate::mutant::Mutant;
+use crate::model::error::{Exit, Result, fault};
+use crate::model::mutant::Mutant;
+use crate::model::verdict::Status;
 use crate::report::terminal::printable;
 use crate::report::{self, MutantResult, Report};
 use crate::select::is_product;
-use crate::verdict::Status;
 use crate::wording::counted;
 
 pub fn accept(args: &AcceptArgs) -> Result<Exit> {

@@ -1,7 +1,7 @@
 //! The one home of the terminal. Results go to standard output, and everything else to standard error.
 
 use super::time_left::{TimeLeft, roughly};
-use crate::event::{Event, Observer};
+use crate::model::event::{Event, Observer};
 use crate::report::terminal::{BOLD, DIM, RED, YELLOW, printable};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::io::{IsTerminal, Write};

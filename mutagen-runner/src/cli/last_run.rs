@@ -1,7 +1,7 @@
 //! What `show`, `replay` and `accept` work from.
 
 use crate::config::workspace::Workspace;
-use crate::error::{Result, fault};
+use crate::model::error::{Result, fault};
 use crate::report::{Report, RunInfo, json};
 use crate::store::worklist;
 use clap::Args;

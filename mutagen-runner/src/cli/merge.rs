@@ -5,7 +5,7 @@ use super::output::Output;
 use crate::config::Config;
 use crate::config::flags::RunArgs;
 use crate::config::workspace::Workspace;
-use crate::error::{Exit, Result};
+use crate::model::error::{Exit, Result};
 use crate::report::{Gate, RunInfo, json, merge};
 
 pub fn merge(args: &MergeArgs) -> Result<Exit> {

@@ -8,12 +8,13 @@ mod last_run;
 mod merge;
 mod output;
 mod replay;
+pub mod role;
 mod run;
 mod show;
 mod suggest;
 mod time_left;
 
-use crate::error::{Exit, Result, fault};
+use crate::model::error::{Exit, Result, fault};
 use crate::pipeline::Goal;
 use args::{Cli, Command};
 use clap::{ColorChoice, CommandFactory, Parser};

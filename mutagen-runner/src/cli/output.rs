@@ -2,11 +2,11 @@
 
 use super::console;
 use crate::config::workspace::Workspace;
-use crate::error::{Context, Exit, Result};
-use crate::files::write_atomically;
+use crate::model::error::{Context, Exit, Result};
+use crate::model::source::Source;
 use crate::report::diagnostics::{self, CurrentFile, Diagnostic};
 use crate::report::{Gap, Gate, Report, github, html, json, sarif, terminal};
-use crate::source::Source;
+use crate::system::files::write_atomically;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;

@@ -5,7 +5,7 @@ use super::output::{MessageFormat, Output};
 use crate::config::Config;
 use crate::config::flags::RunArgs;
 use crate::config::workspace::Workspace;
-use crate::error::{Exit, Result, fault};
+use crate::model::error::{Exit, Result, fault};
 use crate::pipeline::{Findings, Goal, News, Pipeline};
 use crate::report::terminal;
 use crate::sandbox::supervisors::Supervisors;

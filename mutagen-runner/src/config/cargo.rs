@@ -2,7 +2,7 @@
 //!
 //! Stable cargo has no command that prints them.
 
-use crate::error::{Context, Result};
+use crate::model::error::{Context, Result};
 use cargo_platform::{Cfg, Platform};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -159,7 +159,7 @@ fn program(text: &str, base: &Path) -> PathBuf {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::files::write_atomically;
+    use crate::system::files::write_atomically;
 
     #[test]
     fn the_nearest_file_prevails_then_its_last_include_and_a_triple_over_a_cfg() {

@@ -3,7 +3,7 @@
 use super::flags::RunArgs;
 use super::settings::Settings;
 use super::workspace;
-use crate::error::Result;
+use crate::model::error::Result;
 use crate::select::PackageChoice;
 use crate::select::choice::{Choice, FileGlob};
 use cargo_metadata::Package;

@@ -9,10 +9,10 @@ mod settings;
 pub mod toolchain;
 pub mod workspace;
 
-use crate::error::{Context, Result};
 use crate::judge::options::Options;
 use crate::judge::suite::TestArguments;
-use crate::mutant::Mutant;
+use crate::model::error::{Context, Result};
+use crate::model::mutant::Mutant;
 use crate::report::Gate;
 use crate::sandbox::Rights;
 use crate::sandbox::isolation::Isolation;
@@ -229,7 +229,7 @@ impl<'a> Config<'a> {
 }
 
 pub fn working_directory() -> Result<PathBuf> {
-    let here = std::env::current_dir().and_then(crate::files::canonical);
+    let here = std::env::current_dir().and_then(crate::system::files::canonical);
     here.cannot("find", "the working directory")
 }
 

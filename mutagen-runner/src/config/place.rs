@@ -1,6 +1,6 @@
 //! A place in the code, as an editor gives it.
 
-use crate::error::Result;
+use crate::model::error::Result;
 use crate::select::choice::FileGlob;
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ impl Place {
     /// Matches its file, which may be written from the workspace root or from any of `bases`.
     pub fn glob(&self, root: &Path, bases: &[&Path]) -> Result<FileGlob> {
         // An editor may have come to the file through a link, or by way of `..`.
-        let real = crate::files::canonical(&self.file).unwrap_or_default();
+        let real = crate::system::files::canonical(&self.file).unwrap_or_default();
         let (file, bases) = match real.strip_prefix(root) {
             Ok(relative) => (relative, &[][..]),
             Err(_) => (&*self.file, bases),

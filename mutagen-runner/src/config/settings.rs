@@ -1,9 +1,9 @@
 //! `[workspace.metadata.mutagen]` and `[package.metadata.mutagen]`.
 
 use super::quantities;
-use crate::error::{Result, fault};
+use crate::model::error::{Result, fault};
 use crate::sandbox::isolation::Isolation;
-use crate::spelling::suggestion;
+use crate::wording::spelling::suggestion;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;

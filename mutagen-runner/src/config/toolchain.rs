@@ -1,7 +1,7 @@
 //! The project's rustc, which need not be the one that built this program.
 
 use super::cargo::CargoConfig;
-use crate::error::{Context, Result, fault};
+use crate::model::error::{Context, Result, fault};
 use cargo_platform::Cfg;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

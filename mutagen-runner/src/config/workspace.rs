@@ -3,9 +3,9 @@
 use super::cargo::CargoConfig;
 use super::flags::CargoArgs;
 use super::toolchain::Toolchain;
-use crate::error::{Context, Result, fault};
-use crate::files;
-use crate::spelling::suggestion;
+use crate::model::error::{Context, Result, fault};
+use crate::system::files;
+use crate::wording::spelling::suggestion;
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package, PackageId};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,14 +1,15 @@
 //! `harness!(full)`: runs `cargo mutagen` for the package. The test binary holds the whole command,
-//! and starts itself in that [role](crate::role).
+//! and starts itself in that [role](crate::cli::role).
 //!
 //! A process of its own keeps the run apart from other tests, which may change the environment or
 //! the working directory.
 
 use super::{Harness, Judgement, say};
+use crate::cli::role;
 use crate::config::workspace::{self, Workspace};
-use crate::error::{Context, Result, fault};
-use crate::process::Launch;
-use crate::{env, files, role};
+use crate::model::error::{Context, Result, fault};
+use crate::system::process::Launch;
+use crate::system::{env, files};
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::Path;

@@ -9,9 +9,9 @@ mod light;
 mod registry;
 mod summary;
 
-use crate::env;
-use crate::error::Result;
+use crate::model::error::Result;
 use crate::sandbox::supervisor;
+use crate::system::env;
 use std::io::Write;
 
 /// What [`harness!`](crate::harness) knows of the place where it stands.

@@ -1,8 +1,8 @@
 //! What the marked code of this test binary says of itself.
 
-use crate::error::{Context, Result, fault};
-use crate::listing::{DistinctEdits, Listing, Subject};
-use crate::source::Source;
+use crate::model::error::{Context, Result, fault};
+use crate::model::listing::{DistinctEdits, Listing, Subject};
+use crate::model::source::Source;
 use mutagen_syntax::protocol::Function;
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -4,8 +4,8 @@ use super::Judgement;
 use super::light::NO_SETTINGS;
 use crate::accepted::{self, Acceptance, Entry};
 use crate::judge::Effort;
+use crate::model::verdict::{Cause, Status};
 use crate::report::{Gate, MutantResult, Report, terminal};
-use crate::verdict::{Cause, Status};
 use crate::wording::counted;
 use mutagen_syntax::protocol::Function;
 

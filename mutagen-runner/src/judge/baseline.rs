@@ -6,7 +6,7 @@ use super::suite::{self, Kind, Suite};
 use super::test::Test;
 use super::worker::{self, Worker};
 use super::{Task, clean_run, plan};
-use crate::error::{Error, Result};
+use crate::model::error::{Error, Result};
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
@@ -118,7 +118,7 @@ pub fn record<'a>(
                     _ = failure.set((number, execution));
                 }
             }
-            worker.observer.on(crate::event::Event::Step);
+            worker.observer.on(crate::model::event::Event::Step);
             Ok(())
         },
     )?;

@@ -1,8 +1,8 @@
 //! Says why a mutant went undetected, and what test to write, from what the clean run recorded and nothing else.
 
 use super::record::{Coverage, Infection, Pair};
-use crate::listing::{Evidence, Probe, Subject};
-use crate::verdict::{Cause, Status, Verdict};
+use crate::model::listing::{Evidence, Probe, Subject};
+use crate::model::verdict::{Cause, Status, Verdict};
 use crate::wording::{brief, counted};
 
 /// This many tests are named in a reason, and this many in the report.
@@ -158,8 +158,8 @@ fn some_of(tests: &[&str]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::mutant::{Mutant, MutantId};
-    use crate::source::{Location, Position};
+    use crate::model::mutant::{Mutant, MutantId};
+    use crate::model::source::{Location, Position};
 
     fn subject(site: &str, probe: Probe) -> Subject {
         let at = Position { line: 1, column: 1 };

@@ -4,8 +4,8 @@ use super::executor::{Execution, Invocation, Mode};
 use super::steadiness;
 use super::test::{Memory, Needs, Test};
 use super::worker::Worker;
-use crate::error::{Result, fault};
-use crate::process::Ending;
+use crate::model::error::{Result, fault};
+use crate::system::process::Ending;
 use std::time::Duration;
 
 /// A failing test that is quicker than this is given more than one chance.

@@ -3,10 +3,10 @@
 use super::record::Record;
 use super::suite::Suite;
 use super::test::{Needs, Test};
-use crate::error::Result;
-use crate::mutant::MutantId;
-use crate::process::Ending;
-use crate::verdict::Verdict;
+use crate::model::error::Result;
+use crate::model::mutant::MutantId;
+use crate::model::verdict::Verdict;
+use crate::system::process::Ending;
 use std::path::PathBuf;
 use std::time::Duration;
 

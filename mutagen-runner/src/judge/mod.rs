@@ -24,10 +24,10 @@ mod worker;
 
 pub use forecast::Forecast;
 
-use crate::error::Result;
-use crate::event::{Event, Observer};
-use crate::listing::Subject;
-use crate::verdict::Verdict;
+use crate::model::error::Result;
+use crate::model::event::{Event, Observer};
+use crate::model::listing::Subject;
+use crate::model::verdict::Verdict;
 use crate::wording::counted;
 use executor::Executor;
 use options::Options;

@@ -3,7 +3,7 @@
 use super::options::Options;
 use super::record::{Coverage, Infection};
 use super::test::Test;
-use crate::listing::Evidence;
+use crate::model::listing::Evidence;
 use std::collections::HashMap;
 use std::time::Duration;
 

@@ -5,7 +5,7 @@ use super::executor::{Execution, Invocation};
 use super::test::{Test, Trust};
 use super::worker::{self, Worker};
 use super::{plan, suite};
-use crate::error::Result;
+use crate::model::error::Result;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 

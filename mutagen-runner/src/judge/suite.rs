@@ -1,6 +1,6 @@
 //! The programs that hold tests, and how to speak to libtest.
 
-use crate::process::Launch;
+use crate::system::process::Launch;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -4,8 +4,8 @@ use super::executor::{Execution, Executor, Invocation, Mode};
 use super::options::Options;
 use super::plan;
 use super::test::Test;
-use crate::error::Result;
-use crate::event::Observer;
+use crate::model::error::Result;
+use crate::model::event::Observer;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 /// An executor, with what every decision about it needs.

@@ -1,14 +1,14 @@
 //! A closer look at one mutant: what its tests print, or how to run one by hand.
 
-use crate::error::{Result, fault};
 use crate::judge::executor::{Invocation, Mode};
 use crate::judge::options::Options;
 use crate::judge::suite::{self, Suite};
 use crate::judge::test::Test;
-use crate::mutant::MutantId;
-use crate::process::quoted;
+use crate::model::error::{Result, fault};
+use crate::model::mutant::MutantId;
 use crate::sandbox::Sandbox;
 use crate::sandbox::job::Job;
+use crate::system::process::quoted;
 use std::time::Duration;
 
 /// Of the tests that a mutant survives, this many show their output.
@@ -49,7 +49,7 @@ pub fn command(suites: &[Suite], tests: &[String], id: &MutantId) -> Result<Stri
         fault!("no test runs {id} behind a guard, so there is no command to print")
     })?;
     let mut launch = suite.launch.clone();
-    launch.set(crate::env::MUTANT, &id.0);
+    launch.set(crate::system::env::MUTANT, &id.0);
     if let Some(filter) = filter {
         launch.add(["--exact", filter, "--include-ignored", "--nocapture"]);
     }

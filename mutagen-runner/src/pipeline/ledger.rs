@@ -1,10 +1,10 @@
 //! Where each mutant of a run stands. Nothing else holds that.
 
 use crate::build::candidates::Planting;
-use crate::event::{Event, Observer};
-use crate::listing::Subject;
-use crate::mutant::MutantId;
-use crate::verdict::{Cause, Status, Verdict};
+use crate::model::event::{Event, Observer};
+use crate::model::listing::Subject;
+use crate::model::mutant::MutantId;
+use crate::model::verdict::{Cause, Status, Verdict};
 use std::collections::HashMap;
 use std::sync::Mutex;
 

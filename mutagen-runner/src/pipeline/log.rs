@@ -1,7 +1,7 @@
 //! Writes a run's events to a file that a bug report can attach, and passes them on.
 
-use crate::error::{Context, Result};
-use crate::event::{Event, Observer};
+use crate::model::error::{Context, Result};
+use crate::model::event::{Event, Observer};
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
@@ -19,7 +19,7 @@ pub struct Log<'a> {
 
 impl<'a> Log<'a> {
     pub fn create(path: &Path, next: &'a dyn Observer) -> Result<Self> {
-        crate::files::remove(path).cannot("write", path)?;
+        crate::system::files::remove(path).cannot("write", path)?;
         let file = File::options()
             .append(true)
             .create_new(true)

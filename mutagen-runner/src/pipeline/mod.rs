@@ -17,11 +17,11 @@ use crate::build::plain::Plain;
 use crate::build::plan::Style;
 use crate::build::setup::Setup;
 use crate::config::{Config, Scope};
-use crate::digest::digest;
-use crate::error::{Context as _, Error, Result, fault};
-use crate::event::Observer;
 use crate::judge::Effort;
-use crate::mutant::Mutant;
+use crate::model::error::{Context as _, Error, Result, fault};
+use crate::model::event::Observer;
+use crate::model::mutant::Mutant;
+use crate::model::verdict::Status;
 use crate::report::{MutantResult, Report, RunInfo, Seconds};
 use crate::sandbox::Site;
 use crate::sandbox::isolation::Isolation;
@@ -29,7 +29,7 @@ use crate::sandbox::supervisors::Supervisors;
 use crate::select::Selection;
 use crate::store::context::Context;
 use crate::store::{Store, worklist};
-use crate::verdict::Status;
+use crate::system::digest::digest;
 use crate::wording::counted;
 use ledger::{Ledger, Standing};
 use log::Log;
@@ -100,7 +100,7 @@ impl Pipeline<'_> {
             self.arguments
         ));
         // It should fail now, and not after the whole run.
-        crate::files::check_writable(&config.output())
+        crate::system::files::check_writable(&config.output())
             .cannot("write reports to", config.output())?;
         config
             .unread_settings()

@@ -7,7 +7,7 @@ use crate::build::plan::Style;
 use crate::build::setup::Setup;
 use crate::build::{Builder, Built, Failure, runtime, tree};
 use crate::config::{Config, Scope};
-use crate::error::{Error, Result};
+use crate::model::error::{Error, Result};
 use crate::report;
 use crate::sandbox::snapshot::Snapshot;
 use crate::select::{self, Selection};

@@ -3,7 +3,7 @@
 use crate::accepted::{self, Accepted};
 use crate::config::Config;
 use crate::config::flags::RunArgs;
-use crate::mutant::{Mutant, MutantId};
+use crate::model::mutant::{Mutant, MutantId};
 use crate::select::Selection;
 use std::collections::{HashMap, HashSet};
 

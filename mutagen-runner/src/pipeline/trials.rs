@@ -5,12 +5,12 @@ use super::ledger::{Need, Standing};
 use super::planting::Planted;
 use crate::build::plain::Plain;
 use crate::build::plan::{Crates, Style};
-use crate::error::{Error, Result};
 use crate::judge::suite::Suite;
 use crate::judge::{self, Activation, Effort, Forecast, Judged, Judgement, Task};
-use crate::listing::Subject;
+use crate::model::error::{Error, Result};
+use crate::model::listing::Subject;
+use crate::model::verdict::Cause;
 use crate::sandbox::job::SandboxExecutor;
-use crate::verdict::Cause;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 

@@ -3,12 +3,12 @@
 use super::stale::{self, Gone};
 use crate::accepted::{Accepted, FILE_NAME};
 use crate::config::Config;
-use crate::event::Observer;
-use crate::mutant::Mutant;
+use crate::model::event::Observer;
+use crate::model::mutant::Mutant;
+use crate::model::source::Source;
+use crate::model::verdict::Verdict;
 use crate::report::{MutantResult, RunInfo};
 use crate::select::diff::Novelty;
-use crate::source::Source;
-use crate::verdict::Verdict;
 use crate::wording::counted;
 use std::collections::BTreeMap;
 
@@ -19,7 +19,7 @@ pub struct Waivers<'a> {
 }
 
 impl<'a> Waivers<'a> {
-    pub fn load(config: &'a Config<'a>) -> crate::error::Result<Self> {
+    pub fn load(config: &'a Config<'a>) -> crate::model::error::Result<Self> {
         let root = &config.workspace.root;
         let changes = config.scope.changes().filter(|_| config.args.new_only);
         Ok(Waivers {

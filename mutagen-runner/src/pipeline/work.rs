@@ -1,10 +1,10 @@
 //! The runner's own directory in a workspace.
 
 use crate::config::workspace::Workspace;
-use crate::error::{Context, Result};
-use crate::event::Observer;
-use crate::files;
+use crate::model::error::{Context, Result};
+use crate::model::event::Observer;
 use crate::sandbox::supervisors::Supervisors;
+use crate::system::files;
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
 use std::time::Duration;

@@ -3,7 +3,7 @@
 use super::terminal::printable;
 use super::text::story;
 use super::{Gap, MutantResult, Report, change};
-use crate::source::{Location, Position, Source};
+use crate::model::source::{Location, Position, Source};
 use crate::wording::counted;
 use cargo_metadata::Package;
 use serde_json::{Value, json};
@@ -187,8 +187,8 @@ pub fn finished(success: bool) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::verdict::Status::*;
     use crate::report::sample::{self, TEXT};
-    use crate::verdict::Status::*;
 
     /// Shows the sample's one gap in a file that now has this text.
     fn shown(report: &Report, text: &str, show: impl Fn(Diagnostic) -> String) -> Option<String> {

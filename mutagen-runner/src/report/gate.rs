@@ -1,8 +1,8 @@
 //! Decides whether a run passes.
 
 use super::{MutantResult, Report};
-use crate::error::Exit;
-use crate::verdict::{Cause, Status};
+use crate::model::error::Exit;
+use crate::model::verdict::{Cause, Status};
 use crate::wording::counted;
 
 /// What a run must achieve to pass.

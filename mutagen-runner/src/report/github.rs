@@ -2,8 +2,8 @@
 
 use super::text::story;
 use super::{Gap, MutantResult, Report};
-use crate::source::Location;
-use crate::verdict::Score;
+use crate::model::source::Location;
+use crate::model::verdict::Score;
 use crate::wording::counted;
 use std::cmp::Reverse;
 
@@ -164,8 +164,8 @@ fn command_property(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::verdict::Status::*;
     use crate::report::sample;
-    use crate::verdict::Status::*;
 
     #[test]
     fn an_annotation_gives_a_gaps_place_below_the_prefix_and_the_whole_story() {

@@ -1,7 +1,7 @@
 //! `report.html`: one page that holds `report.json` and the scripts that show it.
 
 use super::{Report, json};
-use crate::verdict::Status;
+use crate::model::verdict::Status;
 use crate::wording::counted;
 use minijinja::{Environment, Value, context};
 
@@ -48,8 +48,8 @@ pub fn render(report: &Report) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::verdict::Status::*;
     use crate::report::sample;
-    use crate::verdict::Status::*;
 
     const MARKUP: &str = "</script><!--<script><img src=x onerror=alert(1)>";
 

@@ -1,7 +1,7 @@
 //! A mutant as a short hunk of a unified diff, for reading. `patch` writes one for git.
 
-use crate::mutant::Mutant;
-use crate::source::Source;
+use crate::model::mutant::Mutant;
+use crate::model::source::Source;
 
 /// Lines of context on each side of a change.
 const CONTEXT: usize = 1;

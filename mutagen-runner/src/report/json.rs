@@ -5,10 +5,10 @@
 
 use super::gaps::Kind;
 use super::{Gap, GapId, MutantResult, Report, RunInfo, Suggestions};
-use crate::error::{Context, Result};
-use crate::mutant::{Mutant, MutantId};
-use crate::source::{Location, Source};
-use crate::verdict::{Cause, Status, Verdict};
+use crate::model::error::{Context, Result};
+use crate::model::mutant::{Mutant, MutantId};
+use crate::model::source::{Location, Source};
+use crate::model::verdict::{Cause, Status, Verdict};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -334,8 +334,8 @@ impl<'a> Entry<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::verdict::Status::*;
     use crate::report::{OtherRun, Seconds, Shard, What, sample};
-    use crate::verdict::Status::*;
     use serde_json::{Value, json};
 
     fn read_saved(text: &str) -> Result<Report, String> {

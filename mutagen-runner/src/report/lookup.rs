@@ -1,7 +1,7 @@
 //! Finds a mutant or a gap by the start of its id.
 
 use super::{Gap, MutantResult, Report};
-use crate::error::{Result, fault};
+use crate::model::error::{Result, fault};
 
 pub enum Found<'a> {
     Mutant(&'a MutantResult),
@@ -56,8 +56,8 @@ pub fn find<'a>(reports: &'a [Report], prefix: &str) -> Result<(&'a Report, Foun
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::verdict::Status::*;
     use crate::report::sample;
-    use crate::verdict::Status::*;
 
     #[test]
     fn a_unique_prefix_finds_a_mutant_or_all_of_a_gap() {

@@ -1,9 +1,9 @@
 //! Joins reports: the shards of a run, and runs with different features or targets.
 
 use super::{MutantResult, OtherRun, Report, RunInfo, Shard};
-use crate::error::{Error, Result, fault};
-use crate::mutant::MutantId;
-use crate::verdict::{Cause, Status};
+use crate::model::error::{Error, Result, fault};
+use crate::model::mutant::MutantId;
+use crate::model::verdict::{Cause, Status};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -194,11 +194,11 @@ fn drop_repeats<T: Ord + Clone>(items: &mut Vec<T>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::mutant::Mutant;
+    use crate::model::mutant::Mutant;
+    use crate::model::source::{Location, Position, Source};
+    use crate::model::verdict::Status::*;
+    use crate::model::verdict::Verdict;
     use crate::report::{Seconds, What, sample};
-    use crate::source::{Location, Position, Source};
-    use crate::verdict::Status::*;
-    use crate::verdict::Verdict;
 
     fn words(text: &str) -> Vec<String> {
         text.split(' ').map(String::from).collect()

@@ -38,9 +38,9 @@ pub use text::{capitalised, change, shell_word};
 pub use unexamined::{Unexamined, What};
 
 use crate::accepted::{Acceptance, Accepted};
-use crate::mutant::{Mutant, MutantId};
-use crate::source::Source;
-use crate::verdict::{Cause, Score, Status, Verdict};
+use crate::model::mutant::{Mutant, MutantId};
+use crate::model::source::Source;
+use crate::model::verdict::{Cause, Score, Status, Verdict};
 use crate::wording::counted;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! A mutant as a patch for `git apply`.
 
-use crate::mutant::Mutant;
-use crate::source::Source;
+use crate::model::mutant::Mutant;
+use crate::model::source::Source;
 use similar::TextDiff;
 
 /// `workspace_prefix` is the workspace's path below the repository's root: empty, or ending in `/`.
@@ -56,8 +56,8 @@ fn quote(name: &str) -> String {
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
-    use crate::mutant::MutantId;
-    use crate::source::{Location, Position};
+    use crate::model::mutant::MutantId;
+    use crate::model::source::{Location, Position};
     use std::fs;
     use std::process::Command;
 

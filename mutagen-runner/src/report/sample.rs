@@ -1,9 +1,9 @@
 //! Small reports for tests.
 
 use super::{MutantResult, Report, SuggestedTest};
-use crate::mutant::{Mutant, MutantId};
-use crate::source::{Location, Position, Source};
-use crate::verdict::{Cause, Status, Verdict};
+use crate::model::mutant::{Mutant, MutantId};
+use crate::model::source::{Location, Position, Source};
+use crate::model::verdict::{Cause, Status, Verdict};
 
 pub const FILE: &str = "src/lib.rs";
 pub const TEXT: &str = "fn free_shipping(total: u32) -> bool {\n    total >= 100\n}\n";

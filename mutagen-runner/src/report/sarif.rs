@@ -2,7 +2,7 @@
 
 use super::text::story;
 use super::{Gap, MutantResult, Report};
-use crate::source::{Position, Source};
+use crate::model::source::{Position, Source};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -130,8 +130,8 @@ fn percent_encoded(path: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::verdict::Status::*;
     use crate::report::sample;
-    use crate::verdict::Status::*;
 
     fn run(report: &Report) -> Value {
         serde_json::from_str::<Value>(&render(report, "crates/")).unwrap()["runs"][0].take()

@@ -1,6 +1,6 @@
 //! Splitting a run among machines. `merge` joins the parts.
 
-use crate::mutant::MutantId;
+use crate::model::mutant::MutantId;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 use std::str::FromStr;

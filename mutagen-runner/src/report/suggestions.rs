@@ -1,6 +1,6 @@
 //! What a search for new tests has found.
 
-use crate::mutant::MutantId;
+use crate::model::mutant::MutantId;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 

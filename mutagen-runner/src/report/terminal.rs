@@ -3,9 +3,9 @@
 use super::hunk::Hunk;
 use super::text::capitalised;
 use super::{Gap, MutantResult, Report, SuggestedTest, change};
-use crate::mutant::Mutant;
-use crate::source::Source;
-use crate::verdict::{Cause, Status};
+use crate::model::mutant::Mutant;
+use crate::model::source::Source;
+use crate::model::verdict::{Cause, Status};
 use crate::wording::{brief, counted};
 use anstyle::{AnsiColor, Style};
 

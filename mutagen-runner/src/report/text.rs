@@ -1,9 +1,9 @@
 //! Small pieces of sentences.
 
 use super::{MutantResult, Report};
-use crate::mutant::Mutant;
-use crate::source::Source;
-use crate::verdict::Status;
+use crate::model::mutant::Mutant;
+use crate::model::source::Source;
+use crate::model::verdict::Status;
 use crate::wording::brief;
 use std::fmt::{self, Display};
 

@@ -1,6 +1,6 @@
 //! The chosen code that a score says nothing about.
 
-use crate::mutant::Mutant;
+use crate::model::mutant::Mutant;
 use crate::wording::counted;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashSet};

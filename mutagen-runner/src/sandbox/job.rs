@@ -3,14 +3,14 @@
 use super::Sandbox;
 use super::protocol::{Reply, Request};
 use super::supervisors::Supervisor;
-use crate::error::{Context, Result};
 use crate::judge::executor::{Execution, Executor, Invocation, Mode};
 use crate::judge::options::Options;
 use crate::judge::record::Record;
 use crate::judge::suite::{self, Kind, Suite};
 use crate::judge::test::Memory;
-use crate::process::{Ending, Launch};
-use crate::{env, files};
+use crate::model::error::{Context, Result};
+use crate::system::process::{Ending, Launch};
+use crate::system::{env, files};
 use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};

@@ -14,9 +14,9 @@ pub mod supervisors;
 pub mod survey;
 pub mod tree;
 
-use crate::error::{Context, Result};
-use crate::event::Observer;
-use crate::files;
+use crate::model::error::{Context, Result};
+use crate::model::event::Observer;
+use crate::system::files;
 use isolation::{Isolation, Products, SHARED_MEMORY, TARGET_TMP};
 use protocol::{Confinement, Content, Mount};
 use snapshot::Snapshot;

@@ -1,6 +1,6 @@
 //! What passes between the runner and a supervisor.
 
-use crate::process::{Ending, Launch};
+use crate::system::process::{Ending, Launch};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::io::{self, Read, Write};

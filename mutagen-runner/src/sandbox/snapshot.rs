@@ -3,8 +3,8 @@
 
 use super::survey::{self, Entry, Manifest, Stat, Survey};
 use super::tree::Tree;
-use crate::error::Result;
-use crate::files;
+use crate::model::error::Result;
+use crate::system::files;
 use std::path::{Path, PathBuf};
 
 pub struct Snapshot {
@@ -73,8 +73,8 @@ impl Snapshot {
     pub fn stamp(&self) -> u64 {
         let stamps = self
             .files()
-            .map(|(path, copy)| (path, crate::digest::of_writing(copy)));
-        crate::digest::digest(stamps.collect::<Vec<_>>())
+            .map(|(path, copy)| (path, crate::system::digest::of_writing(copy)));
+        crate::system::digest::digest(stamps.collect::<Vec<_>>())
     }
 
     /// Each symbolic link by its path from the root, and where it leads.

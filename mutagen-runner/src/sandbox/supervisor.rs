@@ -8,7 +8,7 @@
 use super::os::{self, Confined, Group};
 use super::output::Output;
 use super::protocol::{GREETING, Readiness, Reply, Request, receive, send};
-use crate::process::Ending;
+use crate::system::process::Ending;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::process::{ExitStatus, Stdio};

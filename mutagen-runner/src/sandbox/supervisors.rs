@@ -2,9 +2,9 @@
 
 use super::os;
 use super::protocol::{self, Confinement, Readiness, Reply, Request};
-use crate::env;
-use crate::error::{Context, Error, Result, fault};
-use crate::process::Launch;
+use crate::model::error::{Context, Error, Result, fault};
+use crate::system::env;
+use crate::system::process::Launch;
 use std::io::{self, BufRead, BufReader};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};

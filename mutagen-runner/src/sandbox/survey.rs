@@ -1,7 +1,7 @@
 //! What belongs in a copy of the workspace.
 
-use crate::error::{Context, Result};
-use crate::files;
+use crate::model::error::{Context, Result};
+use crate::system::files;
 use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};

@@ -2,8 +2,8 @@
 
 use super::os::{self, Watch};
 use super::survey::{self, Entry, Manifest, Stat};
-use crate::error::{Context, Result};
-use crate::{digest, files};
+use crate::model::error::{Context, Result};
+use crate::system::{digest, files};
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
 use std::path::{Component, Path, PathBuf};

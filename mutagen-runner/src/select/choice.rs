@@ -1,8 +1,8 @@
 //! The ways to choose code by name, and whether each one holds for a function.
 
 use super::functions::Function;
-use crate::error::{Result, fault};
-use crate::mutant::Mutant;
+use crate::model::error::{Result, fault};
+use crate::model::mutant::Mutant;
 use globset::{GlobBuilder, GlobMatcher};
 use mutagen_syntax::functions::Segment;
 use std::path::Path;

@@ -1,7 +1,7 @@
 //! What the macro cannot see from one item: the enums, macros and hints that a package declares.
 
 use super::sources::{self, is};
-use crate::digest::digest;
+use crate::system::digest::digest;
 use cargo_metadata::Package;
 use mutagen_syntax::HINTS;
 use mutagen_syntax::protocol::{Declarations, Enum};

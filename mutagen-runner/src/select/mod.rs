@@ -12,9 +12,9 @@ mod requests;
 pub mod rules;
 mod sources;
 
-use crate::error::{Result, fault};
+use crate::model::error::{Result, fault};
 use crate::report::{Unexamined, What};
-use crate::spelling::suggestion;
+use crate::wording::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
 use choice::{Choice, FileGlob};
 use diff::Changes;

@@ -2,8 +2,8 @@
 
 use super::functions::{self, Function};
 use super::limits;
-use crate::error::{Context, Error, Result, fault};
-use crate::source::{Position, Source};
+use crate::model::error::{Context, Error, Result, fault};
+use crate::model::source::{Position, Source};
 use mutagen_syntax::cfg;
 use mutagen_syntax::functions::{Marks, Segment};
 use mutagen_syntax::protocol::OperatorChoice;
@@ -90,7 +90,7 @@ impl<'a> Outline<'a> {
 
     /// A file that is missing is compiled out, or else rustc will say so.
     fn add_file(&mut self, path: &Path, mut place: Place) -> Result<()> {
-        let Ok(real) = crate::files::canonical(path) else {
+        let Ok(real) = crate::system::files::canonical(path) else {
             return Ok(());
         };
         let Ok(key) = real

@@ -1,7 +1,7 @@
 //! A file's text with the runner's attributes added, on the lines that it already has.
 
 use super::outline::Anchor;
-use crate::source::{Position, Source};
+use crate::model::source::{Position, Source};
 use cargo_metadata::Edition;
 use mutagen_syntax::attribute::{export_text, overlay_text};
 use mutagen_syntax::protocol::Request;

@@ -1,7 +1,7 @@
 //! Which mutants to plant in the chosen code.
 
-use crate::error::{Result, fault};
-use crate::spelling::suggestion;
+use crate::model::error::{Result, fault};
+use crate::wording::spelling::suggestion;
 use mutagen_syntax::operators::ALL;
 use mutagen_syntax::protocol::{Instructions, OperatorChoice};
 use serde::{Deserialize, Serialize};

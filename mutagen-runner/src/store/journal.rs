@@ -1,8 +1,8 @@
 //! A file of entries that is only ever added to, so that a run which is killed loses at most one.
 
-use crate::digest::digest;
-use crate::error::{Context, Result};
-use crate::files::write_atomically;
+use crate::model::error::{Context, Result};
+use crate::system::digest::digest;
+use crate::system::files::write_atomically;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs::{self, File};

@@ -12,11 +12,11 @@ pub mod worklist;
 
 pub use state::Ran;
 
-use crate::digest::digest;
-use crate::error::Result;
 use crate::judge::{Judgement, Recollection};
-use crate::mutant::MutantId;
-use crate::verdict::{Status, Verdict};
+use crate::model::error::Result;
+use crate::model::mutant::MutantId;
+use crate::model::verdict::{Status, Verdict};
+use crate::system::digest::digest;
 use journal::Journal;
 use serde::{Deserialize, Serialize};
 use state::{Edits, State};

@@ -3,10 +3,10 @@
 //!
 //! It is the reports of earlier runs, each without the mutants that a later one has.
 
-use crate::error::{Context, Result};
-use crate::files;
-use crate::mutant::Mutant;
+use crate::model::error::{Context, Result};
+use crate::model::mutant::Mutant;
 use crate::report::{MutantResult, Report, json};
+use crate::system::files;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 

@@ -4,7 +4,7 @@ use super::engine::protocol::{Case, Rank, SUBJECT};
 use super::plan::Plan;
 use super::test_names;
 use super::tidy;
-use crate::mutant::{Mutant, MutantId};
+use crate::model::mutant::{Mutant, MutantId};
 use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_CHECKS: usize = 6;

@@ -3,7 +3,7 @@
 use super::draft_build::{DraftBuild, ENGINE, Item};
 use super::plan::{Plan, Planned};
 use super::template::HOLES;
-use crate::error::Result;
+use crate::model::error::Result;
 use crate::wording::counted;
 
 /// The name of the test that searches.

@@ -5,7 +5,7 @@ use super::home::Home;
 use super::plan::Plan;
 use super::rounds::Results;
 use super::tidy;
-use crate::mutant::{Mutant, MutantId};
+use crate::model::mutant::{Mutant, MutantId};
 use crate::report::{SuggestedTest, Suggestions, patch};
 use mutagen_syntax::protocol::{Effect, effect_of};
 use std::collections::{BTreeMap, BTreeSet};

@@ -39,9 +39,9 @@ use crate::build::plain::Plain;
 use crate::build::plan::Style;
 use crate::build::setup::Setup;
 use crate::config::Config;
-use crate::error::{Result, fault};
-use crate::event::Observer;
-use crate::mutant::Mutant;
+use crate::model::error::{Result, fault};
+use crate::model::event::Observer;
+use crate::model::mutant::Mutant;
 use crate::pipeline::log::Log;
 use crate::pipeline::planting::{self, Planted};
 use crate::pipeline::work::WorkDirectory;
@@ -98,7 +98,7 @@ pub fn suggest(
     Ok(Findings::new(plan, &targets, &results, tests))
 }
 
-fn changed() -> crate::error::Error {
+fn changed() -> crate::model::error::Error {
     fault!("the code has changed since the last run. Run `cargo mutagen` again")
 }
 

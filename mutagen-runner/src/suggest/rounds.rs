@@ -7,10 +7,10 @@ use super::engine::protocol::{
     Trouble, UNRANKED, Wire,
 };
 use super::plan::{Plan, Planned};
-use crate::error::{Context, Result};
-use crate::files;
 use crate::judge::executor::Mode;
-use crate::mutant::Mutant;
+use crate::model::error::{Context, Result};
+use crate::model::mutant::Mutant;
+use crate::system::files;
 use crate::wording::counted;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
@@ -103,7 +103,7 @@ pub fn search(
             ));
             while state.steps < started.elapsed().min(time).as_secs() {
                 state.steps += 1;
-                observer.on(crate::event::Event::Step);
+                observer.on(crate::model::event::Event::Step);
             }
         }
         Ok(())

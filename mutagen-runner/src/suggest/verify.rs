@@ -4,12 +4,12 @@ use super::compose::Sketch;
 use super::draft_build::{DraftBuild, Item, Run};
 use super::findings::Test;
 use super::plan::Plan;
-use crate::error::Result;
 use crate::judge::executor::Mode;
-use crate::mutant::MutantId;
-use crate::process::Ending;
+use crate::model::error::Result;
+use crate::model::mutant::MutantId;
 use crate::report::SuggestedTest;
 use crate::sandbox::job::Job;
+use crate::system::process::Ending;
 use crate::wording::counted;
 use std::collections::BTreeSet;
 

@@ -2,11 +2,11 @@
 
 use super::{Grade, Recipe, Runtime, sources};
 use crate::config::toolchain;
-use crate::error::{Context, Result, fault};
-use crate::process::{Ending, Launch};
+use crate::model::error::{Context, Result, fault};
 use crate::sandbox::protocol::Request;
 use crate::sandbox::supervisors::Supervisor;
-use crate::{digest, files};
+use crate::system::process::{Ending, Launch};
+use crate::system::{digest, files};
 use cargo_metadata::Message;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -34,7 +34,7 @@ impl Grade {
 /// A count that is lost only puts the optimised build off.
 pub fn count(cache: &Path, mutants: usize) {
     if Grade::due(cache) == Grade::Quick {
-        _ = crate::files::write_atomically(
+        _ = crate::system::files::write_atomically(
             &cache.join(TALLY),
             (tally(cache) + mutants).to_string(),
         );

@@ -5,11 +5,11 @@ mod grade;
 mod sources;
 
 use crate::config::toolchain::Toolchain;
-use crate::digest::digest;
-use crate::error::{Context, Result};
-use crate::event::Observer;
+use crate::model::error::{Context, Result};
+use crate::model::event::Observer;
 use crate::sandbox::supervisors::Supervisor;
-use crate::{env, files};
+use crate::system::digest::digest;
+use crate::system::{env, files};
 use grade::Grade;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};

@@ -1,8 +1,8 @@
 //! The runtime's crates as this program carries them, made into a workspace that builds by itself.
 
 use super::Grade;
-use crate::error::{Context, Result};
-use crate::files::write_atomically;
+use crate::model::error::{Context, Result};
+use crate::system::files::write_atomically;
 use std::path::Path;
 use toml::{Table, Value};
 

@@ -3,8 +3,8 @@
 use crate::build::argfile::{self, values};
 use crate::build::blame::{self, Rulings};
 use crate::build::plan::{Crates, Plan, Style};
-use crate::digest::digest;
-use crate::error::{Context, Result};
+use crate::model::error::{Context, Result};
+use crate::system::digest::digest;
 use std::cell::Cell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -176,7 +176,7 @@ impl<'a> Compilation<'a> {
         )?);
         command
             .current_dir(root)
-            .env(crate::env::build::INSTRUCTIONS, instructions);
+            .env(crate::system::env::build::INSTRUCTIONS, instructions);
         // Whatever `env!` takes must lead to the tests' workspace.
         let paths = &self.plan.paths;
         command.envs(env::vars_os().filter_map(|(name, value)| {
@@ -196,7 +196,9 @@ impl<'a> Compilation<'a> {
 /// A procedural macro may be mutated code, and cargo would keep what a mutant of it had made.
 pub fn command(words: &[OsString]) -> Command {
     let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).env(crate::env::BUDGET, "");
-    command.env(crate::env::MUTANT, mutagen::__private::NO_MUTANT);
+    command
+        .args(&words[1..])
+        .env(crate::system::env::BUDGET, "");
+    command.env(crate::system::env::MUTANT, mutagen::__private::NO_MUTANT);
     command
 }

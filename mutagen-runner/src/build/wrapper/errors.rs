@@ -2,7 +2,7 @@
 
 use crate::build::blame::{CompilerError, Spot};
 use crate::build::tree::DRAFT;
-use crate::source::{Location, Position};
+use crate::model::source::{Location, Position};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use std::path::Path;
 

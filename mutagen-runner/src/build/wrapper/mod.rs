@@ -10,11 +10,11 @@ use super::blame::{Blame, Rulings};
 use super::plan::{Plan, Style, Unit};
 use super::tools::exit_code;
 use super::tree::{DRAFT, is_rust};
-use crate::digest;
-use crate::env::build::{RULES_STAMP, STAMP};
-use crate::error::{Context, Result};
-use crate::listing::{self, Listing};
+use crate::model::error::{Context, Result};
+use crate::model::listing::{self, Listing};
 use crate::sandbox::os;
+use crate::system::digest;
+use crate::system::env::build::{RULES_STAMP, STAMP};
 use compilation::Compilation;
 use inputs::Inputs;
 use std::ffi::OsString;
@@ -212,7 +212,7 @@ fn note(unit: &Unit) -> String {
 
 /// A file's path from `root`, with no link in it.
 fn below(root: &Path, file: &Path) -> Option<String> {
-    let real = crate::files::canonical(file).ok()?;
+    let real = crate::system::files::canonical(file).ok()?;
     Some(
         real.strip_prefix(root)
             .ok()?

@@ -1,8 +1,8 @@
 //! Tests that do not simply pass with no mutant.
 
 use super::*;
-use crate::error::Error;
 use crate::judge::test::Memory;
+use crate::model::error::Error;
 
 fn with_broken_test() -> Script {
     Script::new("12")

@@ -10,9 +10,9 @@ mod unsteady;
 
 use super::suite::Kind;
 use super::*;
-use crate::process::Ending;
-use crate::verdict::Cause;
-use crate::verdict::Status::{self, *};
+use crate::model::verdict::Cause;
+use crate::model::verdict::Status::{self, *};
+use crate::system::process::Ending;
 use script::{Script, Step, ms, reach};
 
 #[test]

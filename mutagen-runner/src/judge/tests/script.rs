@@ -1,18 +1,18 @@
 //! An executor that starts nothing. Each test is a function that says how one of its runs goes.
 
-use crate::error::{Error, Result};
-use crate::event::{Event, Observer};
 use crate::judge::executor::{Execution, Executor, Invocation, Mode};
 use crate::judge::options::Options;
 use crate::judge::record::Record;
 use crate::judge::suite::Suite;
 use crate::judge::test::Needs;
 use crate::judge::{self, Activation, Effort, Forecast, Judgement, Recollection, Task};
-use crate::listing::{Evidence, Subject};
-use crate::mutant::{Mutant, MutantId};
-use crate::process::Ending;
-use crate::source::{Location, Position};
-use crate::verdict::{Status, Verdict};
+use crate::model::error::{Error, Result};
+use crate::model::event::{Event, Observer};
+use crate::model::listing::{Evidence, Subject};
+use crate::model::mutant::{Mutant, MutantId};
+use crate::model::source::{Location, Position};
+use crate::model::verdict::{Status, Verdict};
+use crate::system::process::Ending;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Mutex;
 use std::time::Duration;

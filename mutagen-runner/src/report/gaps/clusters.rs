@@ -2,10 +2,10 @@
 //! to be untested.
 
 use super::Kind;
-use crate::layout::{Branch, BranchKind, Layout, encloses};
+use crate::index::layout::{Branch, BranchKind, Layout, encloses};
+use crate::model::source::Location;
+use crate::model::verdict::{Cause, Status};
 use crate::report::MutantResult;
-use crate::source::Location;
-use crate::verdict::{Cause, Status};
 use mutagen_syntax::protocol::{Effect, effect_of};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

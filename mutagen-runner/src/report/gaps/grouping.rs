@@ -5,9 +5,9 @@
 
 use super::clusters::{self, Cluster, Site, never_varied, was_reached};
 use super::{Gap, GapId, Kind, Urgency, sentence};
-use crate::layout::{BranchKind, Layout, digest};
+use crate::index::layout::{BranchKind, Layout, digest};
+use crate::model::verdict::Cause;
 use crate::report::{MutantResult, Report};
-use crate::verdict::Cause;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 

@@ -3,9 +3,9 @@
 use super::Kind;
 use super::clusters::{Cluster, Site, forced_value, never_varied, replaces_body, was_reached};
 use super::grouping::Scope;
-use crate::layout::{Branch, BranchKind};
+use crate::index::layout::{Branch, BranchKind};
+use crate::model::source::Source;
 use crate::report::change;
-use crate::source::Source;
 use crate::wording::{brief, counted};
 
 /// A sentence names this many things of a kind.

@@ -1,6 +1,6 @@
 use super::*;
+use crate::model::verdict::Cause::{self, *};
 use crate::report::sample::{self, Line};
-use crate::verdict::Cause::{self, *};
 
 const KILLED: Option<Cause> = None;
 

@@ -68,6 +68,6 @@ pub fn link(target: &Path, at: &Path) -> io::Result<bool> {
 pub fn link(target: &Path, at: &Path) -> io::Result<bool> {
     match junction::create(target, at).is_ok() && at.is_symlink() {
         true => Ok(true),
-        false => crate::files::remove(at).map(|()| false),
+        false => crate::system::files::remove(at).map(|()| false),
     }
 }

@@ -1,6 +1,6 @@
 //! Asking git what changed. Only its plumbing is used: that ignores display settings and never refreshes the index.
 
-use crate::error::{Result, fault};
+use crate::model::error::{Result, fault};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

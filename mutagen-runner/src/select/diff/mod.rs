@@ -9,7 +9,7 @@ mod tests;
 
 pub use novelty::Novelty;
 
-use crate::error::{Context, Result, fault};
+use crate::model::error::{Context, Result, fault};
 use locate::Reading;
 use parse::FileDiff;
 use std::collections::{BTreeMap, BTreeSet};

@@ -4,9 +4,9 @@
 //! statement, a condition, an arm. A clause that stood anywhere in the changed files is old, so
 //! moving does not count either. The other clauses of each file are compared word by word.
 
-use crate::layout::{Layout, Word};
-use crate::mutant::Mutant;
-use crate::source::Source;
+use crate::index::layout::{Layout, Word};
+use crate::model::mutant::Mutant;
+use crate::model::source::Source;
 use similar::{Algorithm, DiffTag};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;

@@ -1,7 +1,7 @@
 //! Reading unified diffs, as git and `diff -u` write them.
 
 use super::Edits;
-use crate::error::{Result, fault};
+use crate::model::error::{Result, fault};
 use std::path::{Component, Path, PathBuf};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';

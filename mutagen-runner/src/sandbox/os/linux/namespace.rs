@@ -1,7 +1,7 @@
 //! A mount namespace in which the real paths show throwaway overlays, and all else is read-only.
 
-use crate::files;
 use crate::sandbox::protocol::{Content, Mount};
+use crate::system::files;
 use rustix::fs::{Mode, OFlags};
 use rustix::mount::{self, MountFlags, MountPropagationFlags, UnmountFlags};
 use rustix::thread::{self, CapabilitySet, UnshareFlags};

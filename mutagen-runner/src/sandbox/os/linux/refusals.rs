@@ -4,7 +4,7 @@
 //! time that Landlock lets through.
 
 use super::seccomp::{Effect, Listener};
-use crate::files;
+use crate::system::files;
 use rustix::fs::Access;
 use rustix::io::Errno;
 use std::io;
@@ -18,7 +18,10 @@ pub struct Refusals(Arc<Mutex<Vec<PathBuf>>>);
 impl Refusals {
     /// Watches the commands that this thread starts from now on.
     pub fn watch(writable: Vec<PathBuf>) -> io::Result<Refusals> {
-        let writable: Vec<PathBuf> = writable.iter().flat_map(crate::files::canonical).collect();
+        let writable: Vec<PathBuf> = writable
+            .iter()
+            .flat_map(crate::system::files::canonical)
+            .collect();
         let refused = Arc::<Mutex<Vec<PathBuf>>>::default();
         let (sender, receiver) = mpsc::channel::<Listener>();
         let seen = refused.clone();
@@ -109,8 +112,8 @@ fn resolved(path: &Path, effect: Effect) -> Option<PathBuf> {
         Effect::Create | Effect::Remove | Effect::Replace => path.to_owned(),
     };
     match path.parent().zip(path.file_name()) {
-        Some((parent, name)) => Some(crate::files::canonical(parent).ok()?.join(name)),
-        None => crate::files::canonical(path).ok(),
+        Some((parent, name)) => Some(crate::system::files::canonical(parent).ok()?.join(name)),
+        None => crate::system::files::canonical(path).ok(),
     }
 }
 
@@ -122,7 +125,7 @@ mod tests {
     #[test]
     fn a_write_is_refused_only_if_it_leads_outside_and_would_have_worked() {
         let scratch = tempfile::tempdir().unwrap();
-        let root = crate::files::canonical(&scratch).unwrap();
+        let root = crate::system::files::canonical(&scratch).unwrap();
         for file in ["own/file", "real/file"] {
             files::write_atomically(&root.join(file), "").unwrap();
         }

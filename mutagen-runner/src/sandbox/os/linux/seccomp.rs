@@ -229,5 +229,8 @@ fn path_of(held: &libc::seccomp_notif, name: Name) -> Option<PathBuf> {
         libc::AT_FDCWD => format!("/proc/{thread}/cwd"),
         _ => format!("/proc/{thread}/fd/{directory}"),
     };
-    Some(crate::files::joined(&fs::read_link(base).ok()?, &path))
+    Some(crate::system::files::joined(
+        &fs::read_link(base).ok()?,
+        &path,
+    ))
 }

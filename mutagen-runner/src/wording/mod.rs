@@ -1,5 +1,8 @@
 //! Counts and code, as they stand in a sentence.
 
+#[cfg(feature = "cli")]
+pub mod spelling;
+
 /// "1 test", "2 tests".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

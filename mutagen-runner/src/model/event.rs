@@ -1,7 +1,7 @@
 //! What the stages of a run say while it goes on.
 
-use crate::mutant::Mutant;
-use crate::verdict::Verdict;
+use crate::model::mutant::Mutant;
+use crate::model::verdict::Verdict;
 
 pub enum Event<'a> {
     /// A stage begins, with this many steps if that is known.

@@ -1,8 +1,8 @@
 //! A Rust file, cut into the parts that can change apart from one another: each function's body,
 //! each test, and all the rest. Comments and layout count for nothing.
 
-use crate::digest::digest;
-use crate::source::{Location, Position};
+use crate::model::source::{Location, Position};
+use crate::system::digest::digest;
 use proc_macro2::{Delimiter, Group, LineColumn, TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::path::Path;

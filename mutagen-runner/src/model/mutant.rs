@@ -1,6 +1,6 @@
 //! A mutant: one edit to one file.
 
-use crate::source::Location;
+use crate::model::source::Location;
 use mutagen_syntax::protocol::{Effect, effect_of};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};

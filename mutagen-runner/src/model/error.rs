@@ -44,7 +44,7 @@ impl Display for Error {
 
 /// An [`Error::Fault`] with a formatted message.
 macro_rules! fault {
-    ($($message:tt)*) => { $crate::error::Error::Fault(format!($($message)*)) };
+    ($($message:tt)*) => { $crate::model::error::Error::Fault(format!($($message)*)) };
 }
 pub(crate) use fault;
 

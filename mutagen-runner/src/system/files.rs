@@ -1,7 +1,7 @@
 //! Writing files so that nobody reads half of one, and removing them without following links.
 
-use crate::digest;
-use crate::error::{Context, Result};
+use crate::model::error::{Context, Result};
+use crate::system::digest;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};

@@ -1,7 +1,7 @@
 //! Reads the macro's records, and gives each mutant the user's own text.
 
-use crate::mutant::{Mutant, MutantId};
-use crate::source::{Location, Position, Source};
+use crate::model::mutant::{Mutant, MutantId};
+use crate::model::source::{Location, Position, Source};
 use mutagen_syntax::protocol::{self, Function, Piece, RECORD_PREFIX, Record, Region};
 use std::collections::HashSet;
 

@@ -2,9 +2,10 @@
 //! holds `harness!(full)`.
 
 use crate::build::tools::Tool;
-use crate::error::Result;
+use crate::cli;
+use crate::model::error::Result;
 use crate::sandbox::supervisor;
-use crate::{cli, env};
+use crate::system::env;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

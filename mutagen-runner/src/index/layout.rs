@@ -3,7 +3,7 @@
 //! It is read from tokens alone, so it needs nothing but the source that a report holds, and any
 //! edition's syntax will do. A file that does not lex has no layout.
 
-use crate::source::{Location, Position, Source};
+use crate::model::source::{Location, Position, Source};
 use mutagen_syntax::Digest;
 use proc_macro2::{Delimiter, LineColumn, Spacing, Span, TokenStream, TokenTree};
 use std::ops::Range;

@@ -1,0 +1,6 @@
+//! Files, processes and variables, as every stage uses them.
+
+pub mod digest;
+pub mod env;
+pub mod files;
+pub mod process;
