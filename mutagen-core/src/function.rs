@@ -14,6 +14,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub struct Function {
+    /// What it logs when it is first called, unless that is empty.
+    key: &'static str,
     /// The ids of its mutants, end to end.
     ids: &'static str,
     role: OnceLock<Role>,
@@ -29,8 +31,9 @@ enum Role {
 }
 
 impl Function {
-    pub const fn new(ids: &'static str) -> Self {
+    pub const fn new(key: &'static str, ids: &'static str) -> Self {
         Function {
+            key,
             ids,
             role: OnceLock::new(),
         }
@@ -64,8 +67,8 @@ impl Function {
             return Role::Idle;
         };
         session.check_mutant_is_known();
-        if let Some(first) = self.ids.get(..ID_LENGTH) {
-            session.log(Event::Entered(first));
+        if !self.key.is_empty() {
+            session.log(Event::Entered(self.key));
         }
         let mut ids = (0..self.ids.len() / ID_LENGTH)
             .map(|index| &self.ids[index * ID_LENGTH..][..ID_LENGTH]);

@@ -35,7 +35,7 @@ pub fn registry() -> impl Iterator<Item = &'static str> {
 pub enum Event<'a, V> {
     /// A process that holds guards has found the log.
     Started,
-    /// It called the function whose first guard is this mutant's.
+    /// It called the function that has this key.
     Entered(&'a str),
     /// The process came to this mutant's guard. It counts as infected unless a `Same` follows.
     Reached(&'a str),

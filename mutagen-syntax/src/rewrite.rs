@@ -88,7 +88,9 @@ impl Visitor for Rewriter<'_> {
             ..
         } = self.job;
         let is_plain = self.job.build == Build::Plain;
-        if here.is_skipped || !is_plain && !request.chosen.contains(&function.key()) {
+        let key = self.ids.entry(&request.file, &here.path_text());
+        let is_chosen = is_plain || request.chosen.contains(&function.key());
+        if here.is_skipped || !is_chosen || function.is_naked() {
             return None;
         }
         let (mut header, written) = describe(function, request, here);
@@ -106,9 +108,12 @@ impl Visitor for Rewriter<'_> {
             }
             _ => false,
         };
-        if noise::is_all_noise(function, here, instructions) {
+        let is_all_noise = noise::is_all_noise(function, here, instructions);
+        if is_all_noise && is_plain {
             return None;
         }
+        header.has_statements &= !is_all_noise;
+        let can_tell = function.has_an_entry() && !withdrawals.is_left_alone;
 
         let declaring = &request.declarations.declaring_macros;
         let mut macros = Opened::new(declaring, here.definition.is_some());
@@ -116,13 +121,11 @@ impl Visitor for Rewriter<'_> {
             Code::Body(_, block) | Code::Rule(block) => macros.visit_block_mut(block),
             Code::Constant(value) | Code::Lazy(value) => macros.visit_expr_mut(value),
         }
-        let nodes = list_nodes(
-            &function.code,
-            &facts,
-            &macros,
-            here,
-            header.assumes_run_time,
-        );
+        let is_unevaluated = header.assumes_run_time;
+        let nodes = match is_all_noise {
+            true => Vec::new(),
+            false => list_nodes(&function.code, &facts, &macros, here, is_unevaluated),
+        };
         let mut found = self.find(&nodes, &facts, here);
         // Another attribute may have added code, which is in no file.
         found.retain(|found| !is_plain || found.mutation.edit.target.is_written_in(&written));
@@ -149,13 +152,11 @@ impl Visitor for Rewriter<'_> {
         let Planner {
             mut guards, listed, ..
         } = planner;
-        header.awaits_expansion =
-            here.definition.is_some() && !is_exported && !guards.ids.is_empty();
-        // The harness must know of a marked function even so, and whether any test calls it.
-        if is_plain && listed.is_empty() && header.has_statements {
-            header.tells_of_calls = facts.signature.iter().all(|it| it.constness.is_none());
-            guards.ids.push(header.digest.clone());
-        }
+        // The harness has mutants to show whether any test calls the other functions.
+        let is_asked = !is_plain || listed.is_empty() && header.has_statements;
+        header.entry = (can_tell && is_asked).then_some(key);
+        guards.entry = header.entry.clone();
+        header.awaits_expansion = here.definition.is_some() && !is_exported && guards.has_table();
         guards.registration = self.announce(header, &here.conditions, listed);
         let unread = self.filter().audible(&nodes).into_iter();
         self.records
@@ -244,9 +245,10 @@ impl<'a> Rewriter<'a> {
             items.extend(self.say(&Record::Expanded(header.digest.clone())));
         }
         self.unless(own, vec![header.digest.clone()]);
+        let is_bare = listed.is_empty() && header.has_statements;
         let header = Record::Function(header);
         self.records.push(header.clone());
-        if listed.is_empty() {
+        if is_bare {
             items.extend(self.register([&header]));
         }
         for (conditions, mutants) in by_conditions(listed) {
@@ -325,8 +327,7 @@ fn describe(
         Code::Rule(body) => (quote!(#body), Extent::of(body)),
         Code::Constant(value) | Code::Lazy(value) => (quote!(#name #value), Extent::of(value)),
     };
-    let segments: Vec<&str> = here.path.iter().map(|segment| &*segment.text).collect();
-    let path = segments.join("::");
+    let path = here.path_text();
     let digest = Digest::EMPTY
         .text(file)
         .text(&path)
@@ -338,7 +339,7 @@ fn describe(
         region: Extent::of(&whole).region(),
         digest: digest.to_string(),
         has_statements: matches!(&function.code, Code::Body(_, body) if !body.stmts.is_empty()),
-        tells_of_calls: false,
+        entry: None,
         awaits_expansion: false,
         assumes_run_time: false,
     };

@@ -96,7 +96,8 @@ impl Summary<'_> {
     }
 
     fn is_unreached(&self, function: &Function) -> bool {
-        function.tells_of_calls && !self.effort.entered.contains(&function.digest)
+        let mut keys = function.entry.iter();
+        keys.any(|key| !self.effort.entered.contains(key))
     }
 
     fn list(&self, functions: &[&Function]) -> String {

@@ -274,7 +274,7 @@ pub mod examples {
             },
             digest: "digest".into(),
             has_statements: true,
-            tells_of_calls: false,
+            entry: None,
             awaits_expansion: false,
             assumes_run_time: false,
         });

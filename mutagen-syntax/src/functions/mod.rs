@@ -13,7 +13,7 @@ pub use path::Segment;
 use crate::cfg::Conditions;
 use crate::protocol::{FunctionKey, OperatorChoice};
 use crate::shape::{self, last_name};
-use crate::tokens::{start_of, template};
+use crate::tokens::{names_in, start_of, template};
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use std::mem;
@@ -49,6 +49,21 @@ impl Code<'_> {
 }
 
 impl Function<'_> {
+    /// Its body may hold nothing but assembly.
+    pub(crate) fn is_naked(&self) -> bool {
+        let mut attributes = self.attributes.iter();
+        attributes.any(|attribute| names_in(attribute).contains("naked"))
+    }
+
+    /// Whether a statement can be put where it begins to run.
+    pub(crate) fn has_an_entry(&self) -> bool {
+        match &self.code {
+            Code::Body(signature, _) => signature.constness.is_none(),
+            Code::Lazy(_) => true,
+            Code::Constant(_) | Code::Rule(_) => false,
+        }
+    }
+
     pub fn key(&self) -> FunctionKey {
         FunctionKey {
             line: start_of(self.name.span()).line,
@@ -83,6 +98,11 @@ impl Surroundings {
             path,
             ..Surroundings::default()
         }
+    }
+
+    /// As ids and reports have it.
+    pub(crate) fn path_text(&self) -> String {
+        Vec::from_iter(self.path.iter().map(|segment| &*segment.text)).join("::")
     }
 
     fn under(&self, attributes: &[Attribute], marks: Marks) -> Self {
@@ -277,7 +297,7 @@ mod tests {
         type Entered = ();
 
         fn enter(&mut self, function: &mut Function, here: &Surroundings) {
-            let path = Vec::from_iter(here.path.iter().map(|segment| &*segment.text)).join("::");
+            let path = here.path_text();
             let marked = if here.is_marked { " marked" } else { "" };
             let (line, code) = (function.key().line, function.code.tokens());
             self.0.push(format!("{line} {path}{marked} {code}"));

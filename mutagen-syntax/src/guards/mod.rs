@@ -28,6 +28,8 @@ use syn::{Arm, Block, Expr, Pat, Stmt};
 /// All that is to be written into one function.
 pub struct Guards {
     pub runtime: Runtime,
+    /// The key that the function logs when it is first called.
+    pub entry: Option<String>,
     /// The ids of the mutants that are compiled in, in the order that guards count them.
     pub ids: Vec<String>,
     pub hosts: HashMap<NodeId, (Layout, Vec<Switch>)>,
@@ -43,6 +45,7 @@ impl Guards {
     pub fn new(runtime: Runtime) -> Self {
         Guards {
             runtime,
+            entry: None,
             ids: Vec::new(),
             hosts: HashMap::new(),
             loops: HashSet::new(),
@@ -51,9 +54,16 @@ impl Guards {
         }
     }
 
+    pub fn has_table(&self) -> bool {
+        self.entry.is_some() || !self.ids.is_empty()
+    }
+
     pub fn write(self, code: &mut Code, macros: Opened) {
-        let (table, registration) = (self.runtime.table(&self.ids.concat()), &self.registration);
-        let items = (!self.ids.is_empty()).then(|| quote!(#table #registration));
+        let (entry, ids) = (self.entry.as_deref().unwrap_or(""), self.ids.concat());
+        let table = self.has_table().then(|| self.runtime.table(entry, &ids));
+        let enter = self.has_table().then(|| self.runtime.enter());
+        let registration = &self.registration;
+        let items = Some(quote!(#table #registration)).filter(|items| !items.is_empty());
         let mut writer = Writer {
             guards: self,
             macros,
@@ -64,10 +74,7 @@ impl Guards {
             Code::Body(signature, body) => {
                 let on_entry = wrap::on_entry(&writer.take(NodeId::Block(&**body)));
                 writer.visit_block_mut(body);
-                let enter = signature
-                    .constness
-                    .is_none()
-                    .then(|| writer.guards.runtime.enter());
+                let enter = enter.filter(|_| signature.constness.is_none());
                 if let Some(items) = items {
                     prepend(body, quote!(#items #enter #on_entry));
                 }
@@ -79,11 +86,13 @@ impl Guards {
                 }
             }
             Code::Lazy(value) => {
-                writer.needs_table(items);
                 writer.visit_expr_mut(value);
+                if let Some(items) = items {
+                    **value = after(quote!(#items #enter), value, Span::mixed_site());
+                }
             }
             Code::Rule(block) => {
-                writer.needs_table(items);
+                writer.missing_table = items.map(|items| quote!(#items #enter));
                 writer.visit_block_mut(block);
             }
         }
@@ -96,16 +105,11 @@ struct Writer {
     macros: Opened,
     /// For the parts of the pattern that is being written.
     conditions: Vec<TokenStream>,
-    /// Outside any function, the statements to put round each outermost expression with guards.
+    /// In a macro's rule, the statements to put round each outermost expression with guards.
     missing_table: Option<TokenStream>,
 }
 
 impl Writer {
-    fn needs_table(&mut self, items: Option<TokenStream>) {
-        let enter = self.guards.runtime.enter();
-        self.missing_table = items.map(|items| quote!(#items #enter));
-    }
-
     fn with_table(&mut self, expr: &mut Expr, table: TokenStream) {
         if self.guards_any(|writer| writer.visit_expr_mut(expr)) {
             let attrs = shape::replace_attributes(expr, Vec::new());

@@ -45,11 +45,11 @@ impl Runtime {
         runtime
     }
 
-    /// Declares the table of a function whose mutants have these ids.
-    pub(super) fn table(&self, ids: &str) -> TokenStream {
+    /// Declares the table of a function that logs this key, and whose mutants have these ids.
+    pub(super) fn table(&self, entry: &str, ids: &str) -> TokenStream {
         let (runtime, table) = (&self.path, Ident::new(&self.table, Span::mixed_site()));
         quote_spanned! {Span::mixed_site()=>
-            static #table: #runtime::Function = #runtime::Function::new(#ids);
+            static #table: #runtime::Function = #runtime::Function::new(#entry, #ids);
         }
     }
 

@@ -53,11 +53,7 @@ const MOST_LITERALS: usize = 100;
 
 /// Whether nothing in a function is worth a mutant.
 pub fn is_all_noise(function: &Function, here: &Surroundings, instructions: &Instructions) -> bool {
-    // Its body may hold nothing but assembly.
-    let is_naked =
-        |attribute: &syn::Attribute| crate::tokens::names_in(attribute).contains("naked");
     here.is_in_debug_impl
-        || function.attributes.iter().any(is_naked)
         || match &function.code {
             Code::Constant(value) | Code::Lazy(value) => is_table(value),
             Code::Rule(_) => here

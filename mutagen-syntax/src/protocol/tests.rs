@@ -28,7 +28,7 @@ fn every_record_reads_back_as_written() {
         region: region(1, 2, 3),
         digest: "d".into(),
         has_statements: true,
-        tells_of_calls: false,
+        entry: Some("e".into()),
         awaits_expansion: false,
         assumes_run_time: true,
     }));
