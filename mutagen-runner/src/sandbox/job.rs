@@ -165,7 +165,7 @@ impl<'a> Job<'a> {
             deadlock_after: invocation.deadlock_after,
             stop_at: invocation.stops_early.then(|| suite::FAILURE.to_owned()),
             is_metered: invocation.mode == Mode::Record,
-            stdout: None,
+            ..Request::default()
         };
         let request = self.surround(sandbox, suite, request)?;
         let Reply {
@@ -175,6 +175,7 @@ impl<'a> Job<'a> {
             busy,
             refused,
             wrote,
+            ..
         } = self.supervisor(sandbox, suite)?.run(request)?;
         let record = self.take_record().cannot("read", &log)?;
         let ending = match (ending, suite.kind) {

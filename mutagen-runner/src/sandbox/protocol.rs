@@ -3,6 +3,7 @@
 use crate::system::process::{Ending, Launch};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -59,6 +60,10 @@ pub struct Request {
     pub stop_at: Option<String>,
     /// Reading processor time costs too much to do for every command.
     pub is_metered: bool,
+    /// Asks for [`Reply::contacts`].
+    pub is_observed: bool,
+    /// It can neither reach an address nor take one, where the system can see to that.
+    pub is_offline: bool,
     /// Takes the whole of standard output, which is otherwise cut to a bound with standard error.
     pub stdout: Option<PathBuf>,
 }
@@ -75,6 +80,32 @@ pub struct Reply {
     pub refused: Vec<PathBuf>,
     /// It changed an overlay.
     pub wrote: bool,
+    /// `None` unless they were asked for, and the system could observe all of them.
+    pub contacts: Option<Contacts>,
+}
+
+/// What a command and its descendants used or tried to use, whether or not that worked.
+///
+/// Paths are absolute, and otherwise as they were named: no link in them is resolved.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Contacts {
+    /// What it found by a link or a new name of its own making is here by the old name too.
+    pub files: BTreeMap<PathBuf, Look>,
+    /// Any program after the command's own.
+    pub started_program: bool,
+    /// One with an address, which may lead outside the command.
+    pub used_socket: bool,
+    /// What it made, changed or removed. Each is among the files too.
+    pub written: BTreeSet<PathBuf>,
+}
+
+/// How much a command may have learned of a file. The greater includes the lesser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Look {
+    /// Whether it exists, its metadata, or where it leads.
+    Examined,
+    /// It was opened for reading, listed or executed.
+    Read,
 }
 
 pub fn send(to: &mut impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -58,7 +58,7 @@ fn take_requests() -> io::Result<()> {
         let Some(request) = next_request(&messages) else {
             break;
         };
-        let running = match Running::start(&request, number, &sender) {
+        let running = match Running::start(&request, number, &sender, &mut confined) {
             Ok(running) => running,
             Err(error) => {
                 send(&mut replies, &Err::<Reply, _>(error.to_string()))?;
@@ -68,8 +68,7 @@ fn take_requests() -> io::Result<()> {
         let Some(mut reply) = running.finish(&messages) else {
             break;
         };
-        reply.refused = confined.take_refused();
-        reply.wrote = confined.reset()?;
+        confined.conclude(&request, &mut reply)?;
         send(&mut replies, &Ok::<_, String>(reply))?;
     }
     Ok(())
@@ -101,7 +100,12 @@ struct Running<'a> {
 }
 
 impl<'a> Running<'a> {
-    fn start(request: &'a Request, number: u64, sender: &SyncSender<Message>) -> io::Result<Self> {
+    fn start(
+        request: &'a Request,
+        number: u64,
+        sender: &SyncSender<Message>,
+        confined: &mut Confined,
+    ) -> io::Result<Self> {
         let started = Instant::now();
         let growth = (started, progress(request));
         let (mut output, pipe) = io::pipe()?;
@@ -111,7 +115,7 @@ impl<'a> Running<'a> {
         };
         let mut command = request.launch.command();
         command.stdin(Stdio::null()).stdout(stdout).stderr(pipe);
-        let (group, leader) = Group::spawn(command, request.memory)?;
+        let (group, leader) = confined.spawn(command, request)?;
 
         let (reader, waiter) = (sender.clone(), sender.clone());
         thread::spawn(move || {
@@ -183,6 +187,7 @@ impl<'a> Running<'a> {
             busy,
             refused: Vec::new(),
             wrote: false,
+            contacts: None,
         })
     }
 

@@ -1,8 +1,10 @@
 //! What only Linux offers: confining writes, seeing a deadlock, and hearing of changes at once.
 
-use crate::sandbox::protocol::Confinement;
+use super::Group;
+use crate::sandbox::protocol::{Confinement, Reply, Request};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::process::{Child, Command};
 
 pub struct Confined;
 
@@ -18,12 +20,12 @@ impl Confined {
         false
     }
 
-    pub fn take_refused(&self) -> Vec<PathBuf> {
-        Vec::new()
+    pub fn spawn(&mut self, command: Command, request: &Request) -> io::Result<(Group, Child)> {
+        Group::spawn(command, request.memory)
     }
 
-    pub fn reset(&mut self) -> io::Result<bool> {
-        Ok(false)
+    pub fn conclude(&mut self, _: &Request, _: &mut Reply) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -1,24 +1,33 @@
-//! Linux: a mount namespace or Landlock confines writes, and seccomp tells which were refused.
+//! Linux: a mount namespace or Landlock confines writes, and seccomp tells what a command
+//! touched and which of its writes were refused.
 
+mod attempt;
+mod calls;
 mod deadlock;
+mod launcher;
 mod namespace;
 mod processes;
 mod refusals;
 mod seccomp;
+#[cfg(test)]
+mod tests;
 mod watch;
+mod witness;
 
 pub use deadlock::Sleepers;
 pub use processes::{Group, become_supervisor, lift_memory_cap, wait_for};
 pub use watch::Watch;
 
-use crate::sandbox::protocol::Confinement;
+use crate::sandbox::protocol::{Confinement, Reply, Request};
+use crate::system::files;
 use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus};
+use launcher::{Filtering, Launcher};
 use namespace::Mounts;
-use refusals::Refusals;
+use std::collections::hash_map::{Entry, HashMap};
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command};
 
 const HARMLESS_DEVICES: &[&str] = &[
     "/dev/null",
@@ -47,45 +56,50 @@ pub fn prepare_supervisor(command: &mut Command, confinement: &Confinement) {
 #[derive(Default)]
 pub struct Confined {
     mounts: Option<Mounts>,
-    refusals: Option<Refusals>,
+    /// With no link in them. `None` if commands may write anywhere.
+    writable: Option<Vec<PathBuf>>,
     has_landlock: bool,
+    launchers: HashMap<Filtering, Launcher>,
 }
 
 impl Confined {
     pub fn enter(confinement: &Confinement) -> io::Result<Confined> {
-        Ok(match confinement {
-            Confinement::Anywhere => Confined::default(),
-            Confinement::Paths(writable) => Confined {
-                mounts: None,
-                refusals: Refusals::watch(writable.clone()).ok(),
-                has_landlock: enter_landlock(writable),
-            },
-            Confinement::Mounts { mounts, scratch } => {
-                let mounts = Mounts::new(mounts, scratch)?;
-                Confined {
-                    refusals: Refusals::watch(mounts.writable()).ok(),
-                    mounts: Some(mounts),
-                    has_landlock: false,
-                }
+        let mut confined = Confined::default();
+        let writable = match confinement {
+            Confinement::Anywhere => return Ok(confined),
+            Confinement::Paths(writable) => {
+                confined.has_landlock = enter_landlock(writable);
+                writable.clone()
             }
-        })
+            Confinement::Mounts { mounts, scratch } => confined
+                .mounts
+                .insert(Mounts::new(mounts, scratch)?)
+                .writable(),
+        };
+        confined.writable = Some(writable.iter().flat_map(files::canonical).collect());
+        Ok(confined)
     }
 
     pub fn is_enforced(&self) -> bool {
         self.mounts.is_some() || self.has_landlock
     }
 
-    /// The paths that commands were kept from changing since the last call.
-    pub fn take_refused(&self) -> Vec<PathBuf> {
-        self.refusals
-            .as_ref()
-            .map(Refusals::take)
-            .unwrap_or_default()
+    pub fn spawn(&mut self, command: Command, request: &Request) -> io::Result<(Group, Child)> {
+        let filtering = Filtering::of(request);
+        let launcher = match self.launchers.entry(filtering) {
+            Entry::Occupied(launcher) => launcher.into_mut(),
+            Entry::Vacant(place) => place.insert(Launcher::new(filtering, self.writable.clone())?),
+        };
+        launcher.spawn(command, request)
     }
 
-    /// Throws away what was written to overlays, and says whether anything was.
-    pub fn reset(&mut self) -> io::Result<bool> {
-        self.mounts.as_mut().map_or(Ok(false), Mounts::reset)
+    /// Adds to the reply what the command was seen to do, and throws away what it wrote to overlays.
+    pub fn conclude(&mut self, request: &Request, reply: &mut Reply) -> io::Result<()> {
+        let mut witness = self.launchers[&Filtering::of(request)].take_witness();
+        reply.contacts = witness.take_contacts();
+        reply.refused = witness.refused;
+        reply.wrote = self.mounts.as_mut().map_or(Ok(false), Mounts::reset)?;
+        Ok(())
     }
 }
 

@@ -3,64 +3,15 @@
 //! The namespace or Landlock is what enforces it. This also refuses the changes of mode, owner and
 //! time that Landlock lets through.
 
-use super::seccomp::{Effect, Listener};
+use super::attempt::Touch;
+use super::calls::Effect;
 use crate::system::files;
 use rustix::fs::Access;
 use rustix::io::Errno;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, mpsc};
-
-const MOST_REPORTED: usize = 32;
-
-pub struct Refusals(Arc<Mutex<Vec<PathBuf>>>);
-
-impl Refusals {
-    /// Watches the commands that this thread starts from now on.
-    pub fn watch(writable: Vec<PathBuf>) -> io::Result<Refusals> {
-        let writable: Vec<PathBuf> = writable
-            .iter()
-            .flat_map(crate::system::files::canonical)
-            .collect();
-        let refused = Arc::<Mutex<Vec<PathBuf>>>::default();
-        let (sender, receiver) = mpsc::channel::<Listener>();
-        let seen = refused.clone();
-        let answer = move |path: PathBuf, effect| match decide(&path, effect, &writable) {
-            Decision::Allow => Ok(()),
-            Decision::Fail(error) => Err(error),
-            Decision::Refuse(path) => {
-                let mut seen = seen.lock().unwrap();
-                if seen.len() < MOST_REPORTED && !seen.contains(&path) {
-                    seen.push(path);
-                }
-                Err(Errno::ACCESS)
-            }
-        };
-        // It starts before the filter, which would otherwise hold the thread that answers it.
-        std::thread::spawn(move || {
-            let Ok(listener) = receiver.recv() else {
-                return;
-            };
-            // These two mean that a caller was killed, or a signal came.
-            let is_passing = |error: io::Error| {
-                matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::Interrupted
-                )
-            };
-            while listener.answer_one(&answer).err().is_none_or(is_passing) {}
-        });
-        _ = sender.send(Listener::install()?);
-        Ok(Refusals(refused))
-    }
-
-    pub fn take(&self) -> Vec<PathBuf> {
-        std::mem::take(&mut self.0.lock().unwrap())
-    }
-}
 
 #[derive(Debug, PartialEq)]
-enum Decision {
+pub enum Decision {
     /// The kernel decides.
     Allow,
     /// It would fail in this way with no confinement too.
@@ -68,15 +19,19 @@ enum Decision {
     Refuse(PathBuf),
 }
 
-fn decide(written: &Path, effect: Effect, writable: &[PathBuf]) -> Decision {
+/// `writable` have no links in them.
+pub fn decide(touch: &Touch, writable: &[PathBuf]) -> Decision {
+    let (written, effect) = (&touch.path, touch.effect);
+    if !effect.is_change() {
+        return Decision::Allow;
+    }
     // Pipes have no path, and `/proc/self` and `/dev/stdout` would mean this process.
     let is_special = |path: &Path| {
         !path.is_absolute()
             || path.starts_with("/proc")
             || path.starts_with("/dev") && !path.starts_with("/dev/shm")
     };
-    let Some(path) =
-        resolved(written, effect).filter(|path| !is_special(written) && !is_special(path))
+    let Some(path) = resolved(touch).filter(|path| !is_special(written) && !is_special(path))
     else {
         return Decision::Allow;
     };
@@ -106,10 +61,10 @@ fn is_own(file: &std::fs::Metadata) -> bool {
 }
 
 /// With no link in it. `None` if its directory does not exist, so that the call fails in any case.
-fn resolved(path: &Path, effect: Effect) -> Option<PathBuf> {
-    let path = match effect {
-        Effect::Write | Effect::Alter => files::end_of_links(path).ok()?,
-        Effect::Create | Effect::Remove | Effect::Replace => path.to_owned(),
+fn resolved(touch: &Touch) -> Option<PathBuf> {
+    let path = match touch.follows_link {
+        true => files::end_of_links(&touch.path).ok()?,
+        false => touch.path.clone(),
     };
     match path.parent().zip(path.file_name()) {
         Some((parent, name)) => Some(crate::system::files::canonical(parent).ok()?.join(name)),
@@ -144,11 +99,12 @@ mod tests {
             ("real", Write, Decision::Allow),
             ("/dev/stdout", Write, Decision::Allow),
         ] {
-            assert_eq!(
-                decide(&root.join(path), effect, &[root.join("own")]),
-                expected,
-                "{path}"
-            );
+            let touch = Touch {
+                path: root.join(path),
+                effect,
+                follows_link: matches!(effect, Write | Alter),
+            };
+            assert_eq!(decide(&touch, &[root.join("own")]), expected, "{path}");
         }
     }
 }

@@ -1,236 +1,177 @@
-//! Has the kernel hold each system call that changes a file until this process has answered it.
+//! Has the kernel hold chosen system calls until this process has answered them.
 
-use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W, c_long};
+use super::calls::{self, Call};
+use libc::{BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W};
+use libc::{c_long, c_ulong, seccomp_data, seccomp_notif, sock_filter};
 use rustix::io::Errno;
-use std::ffi::OsStr;
-use std::fs::{self, File};
 use std::io;
 use std::mem::offset_of;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 
-/// What a call does to the file that it names.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Effect {
-    /// Opens it for writing, and may make it.
-    Write,
-    /// Makes it, and fails if it exists.
-    Create,
-    /// Removes or renames it.
-    Remove,
-    /// Puts another file in its place.
-    Replace,
-    /// Changes its mode, owner, times or length.
-    Alter,
+/// Which calls are held.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// Those that change a file. A build reads too many files to wait for an answer each time.
+    Changes,
+    Everything,
 }
 
-/// Which of a call's arguments name a file.
-#[derive(Clone, Copy)]
-enum Name {
-    Path(usize),
-    /// A directory's descriptor, followed by a path from there.
-    At(usize),
-    Descriptor,
+pub const WRITING: i32 = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
+
+const ALLOW: sock_filter = step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0, 0);
+const HOLD: sock_filter = step(BPF_RET, libc::SECCOMP_RET_USER_NOTIF, 0, 0);
+
+const fn step(code: u32, k: u32, jt: u8, jf: u8) -> sock_filter {
+    let code = (code | BPF_K) as u16;
+    sock_filter { code, jt, jf, k }
 }
 
-use {Effect::*, Name::*};
+fn load(offset: usize) -> sock_filter {
+    step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0)
+}
 
-/// This is newer than the `libc` crate's tables, and has one number on every architecture.
-const SYS_FCHMODAT2: c_long = 452;
+/// Skips one number of steps if the test holds, and the other if not.
+fn skip(test: u32, value: u32, if_so: u8, if_not: u8) -> sock_filter {
+    step(BPF_JMP | test, value, if_so, if_not)
+}
 
-const CALLS: &[(c_long, Name, Effect)] = &[
-    (libc::SYS_openat, At(0), Write),
-    (libc::SYS_mkdirat, At(0), Create),
-    (libc::SYS_mknodat, At(0), Create),
-    (libc::SYS_symlinkat, At(1), Create),
-    (libc::SYS_linkat, At(2), Create),
-    (libc::SYS_unlinkat, At(0), Remove),
-    (libc::SYS_renameat2, At(0), Remove),
-    (libc::SYS_renameat2, At(2), Replace),
-    (libc::SYS_truncate, Path(0), Alter),
-    (libc::SYS_fchmod, Descriptor, Alter),
-    (libc::SYS_fchmodat, At(0), Alter),
-    (SYS_FCHMODAT2, At(0), Alter),
-    (libc::SYS_fchown, Descriptor, Alter),
-    (libc::SYS_fchownat, At(0), Alter),
-    (libc::SYS_utimensat, At(0), Alter),
-    (libc::SYS_setxattr, Path(0), Alter),
-];
-
-#[cfg(target_arch = "x86_64")]
-const OLDER_CALLS: &[(c_long, Name, Effect)] = &[
-    (libc::SYS_open, Path(0), Write),
-    (libc::SYS_creat, Path(0), Write),
-    (libc::SYS_mkdir, Path(0), Create),
-    (libc::SYS_symlink, Path(1), Create),
-    (libc::SYS_link, Path(1), Create),
-    (libc::SYS_unlink, Path(0), Remove),
-    (libc::SYS_rmdir, Path(0), Remove),
-    (libc::SYS_rename, Path(0), Remove),
-    (libc::SYS_rename, Path(1), Replace),
-    (libc::SYS_renameat, At(0), Remove),
-    (libc::SYS_renameat, At(2), Replace),
-    (libc::SYS_chmod, Path(0), Alter),
-    (libc::SYS_chown, Path(0), Alter),
-];
-#[cfg(not(target_arch = "x86_64"))]
-const OLDER_CALLS: &[(c_long, Name, Effect)] = &[];
-
-/// The kernel's `AUDIT_ARCH_` value for the numbers above, on the machines that this knows.
-const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
-    Some(0xc000_003e)
-} else if cfg!(all(target_arch = "aarch64", target_endian = "little")) {
-    Some(0xc000_00b7)
-} else {
-    None
-};
-
-/// The argument that holds the flags, if the call may open a file only to read it.
-fn flags_argument(call: c_long) -> Option<usize> {
-    match call {
-        libc::SYS_openat => Some(2),
-        #[cfg(target_arch = "x86_64")]
-        libc::SYS_open => Some(1),
-        _ => None,
+/// The steps that decide about one call. There are none if it is never held.
+fn steps_for(call: Call, scope: Scope) -> Vec<sock_filter> {
+    let argument = |index| offset_of!(seccomp_data, args) + 8 * index;
+    match (call, scope) {
+        (Call::Open(_, flags), Scope::Changes) => vec![
+            load(argument(flags)),
+            skip(BPF_JSET, WRITING as u32, 0, 1),
+            HOLD,
+            ALLOW,
+        ],
+        (Call::Control, _) => vec![
+            load(argument(1)),
+            skip(BPF_JEQ, calls::SET_ATTRIBUTES[0], 1, 0),
+            skip(BPF_JEQ, calls::SET_ATTRIBUTES[1], 0, 1),
+            HOLD,
+            ALLOW,
+        ],
+        // The file of a descriptor was seen when it was opened.
+        (Call::Status(flags), Scope::Everything) => vec![
+            load(argument(0)),
+            skip(BPF_JEQ, libc::AT_FDCWD as u32, 2, 0),
+            load(argument(flags)),
+            skip(BPF_JSET, libc::AT_EMPTY_PATH as u32, 1, 0),
+            HOLD,
+            ALLOW,
+        ],
+        // Every `send` is a `sendto` with an address of no length.
+        (Call::Reach(address), Scope::Everything) => vec![
+            load(argument(address + 1)),
+            skip(BPF_JEQ, 0, 1, 0),
+            HOLD,
+            ALLOW,
+        ],
+        (Call::Look(..) | Call::Status(_) | Call::Opaque, Scope::Changes) => vec![],
+        (Call::Reach(_) | Call::Send | Call::Listen, Scope::Changes) => vec![],
+        _ => vec![HOLD],
     }
 }
 
-fn filter(architecture: u32) -> Vec<libc::sock_filter> {
-    let step = |code: u32, k: u32, jt, jf| libc::sock_filter {
-        code: code as u16,
-        jt,
-        jf,
-        k,
-    };
-    let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
-    let unless_equal = |value, skipped| step(BPF_JMP | BPF_JEQ | BPF_K, value, 0, skipped);
-    let allow = step(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0, 0);
-    let hold = step(BPF_RET | BPF_K, libc::SECCOMP_RET_USER_NOTIF, 0, 0);
-    let writing = (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC) as u32;
-
-    let mut program = vec![
-        load(offset_of!(libc::seccomp_data, arch)),
-        step(BPF_JMP | BPF_JEQ | BPF_K, architecture, 1, 0),
-        allow,
-        load(offset_of!(libc::seccomp_data, nr)),
+/// `unknown` decides about the calls of another architecture, and those newer than the tables.
+fn install(
+    cases: impl Iterator<Item = (u32, Vec<sock_filter>)>,
+    unknown: sock_filter,
+    flags: c_ulong,
+) -> io::Result<c_long> {
+    let architecture = calls::ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?;
+    let mut steps = vec![
+        load(offset_of!(seccomp_data, arch)),
+        skip(BPF_JEQ, architecture, 0, 2),
+        load(offset_of!(seccomp_data, nr)),
+        skip(BPF_JGT, calls::LAST_KNOWN, 0, 1),
+        unknown,
     ];
-    for &(call, ..) in CALLS.iter().chain(OLDER_CALLS) {
-        match flags_argument(call) {
-            None => program.extend([unless_equal(call as u32, 1), hold]),
-            Some(index) => program.extend([
-                unless_equal(call as u32, 4),
-                load(offset_of!(libc::seccomp_data, args) + 8 * index),
-                step(BPF_JMP | BPF_JSET | BPF_K, writing, 0, 1),
-                hold,
-                allow,
-            ]),
-        }
+    for (number, case) in cases.filter(|(_, case)| !case.is_empty()) {
+        steps.push(skip(BPF_JEQ, number, 0, case.len() as u8));
+        steps.extend(case);
     }
-    program.push(allow);
-    program
+    steps.push(ALLOW);
+    let program = libc::sock_fprog {
+        len: steps.len() as u16,
+        filter: steps.as_mut_ptr(),
+    };
+    let (mode, flags) = (
+        libc::SECCOMP_SET_MODE_FILTER,
+        flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+    );
+    // SAFETY: the program outlives the call, which copies it.
+    match unsafe { libc::syscall(libc::SYS_seccomp, mode, flags, &program) } {
+        -1 => Err(io::Error::last_os_error()),
+        result => Ok(result),
+    }
+}
+
+/// Keeps this thread, and all that it starts, from making a socket. It needs no listener, of which
+/// a process can have only one.
+pub fn deny_sockets() -> io::Result<()> {
+    let deny = step(BPF_RET, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32, 0, 0);
+    let calls = [libc::SYS_socket, libc::SYS_io_uring_setup];
+    let cases = calls.map(|number| (number as u32, vec![deny]));
+    install(cases.into_iter(), deny, 0).map(drop)
 }
 
 pub struct Listener(OwnedFd);
 
 impl Listener {
     /// Filters this thread, and the threads and processes that it starts.
-    pub fn install() -> io::Result<Listener> {
-        let mut steps = filter(ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?);
-        let program = libc::sock_fprog {
-            len: steps.len() as u16,
-            filter: steps.as_mut_ptr(),
+    pub fn install(scope: Scope) -> io::Result<Listener> {
+        let cases = calls::all().map(|(number, call)| (number, steps_for(call, scope)));
+        let unknown = match scope {
+            Scope::Changes => ALLOW,
+            Scope::Everything => HOLD,
         };
-        rustix::thread::set_no_new_privs(true)?;
         // Without the last flag, a signal would fail a held call that could not otherwise fail.
-        let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER
-            | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW
-            | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-        // SAFETY: the program outlives the call, which copies it.
-        match unsafe {
-            libc::syscall(
-                libc::SYS_seccomp,
-                libc::SECCOMP_SET_MODE_FILTER,
-                flags,
-                &program,
-            )
-        } {
-            -1 => Err(io::Error::last_os_error()),
-            // SAFETY: the call made this descriptor, and nothing else owns it.
-            descriptor => Ok(Listener(unsafe { OwnedFd::from_raw_fd(descriptor as i32) })),
-        }
-    }
-
-    /// Waits for a call, and lets it go on unless `decide` gives an error for one of its files.
-    pub fn answer_one(
-        &self,
-        mut decide: impl FnMut(PathBuf, Effect) -> Result<(), Errno>,
-    ) -> io::Result<()> {
-        // SAFETY: the structure is plain numbers, and the kernel wants it zeroed.
-        let mut held: libc::seccomp_notif = unsafe { std::mem::zeroed() };
-        // SAFETY: this request fills in such a structure.
-        if unsafe {
-            libc::ioctl(
-                self.0.as_raw_fd(),
-                libc::SECCOMP_IOCTL_NOTIF_RECV,
-                &mut held,
-            )
-        } != 0
-        {
-            return Err(io::Error::last_os_error());
-        }
-        let is_own = fs::exists(format!("/proc/self/task/{}", held.pid)).unwrap_or_default();
-        let rows = CALLS
-            .iter()
-            .chain(OLDER_CALLS)
-            .filter(|(call, ..)| !is_own && *call == c_long::from(held.data.nr));
-        let mut files = rows.filter_map(|&(_, name, effect)| Some((path_of(&held, name)?, effect)));
-        let (error, flags) = match files.try_for_each(|(path, effect)| decide(path, effect)) {
-            Ok(()) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-            Err(error) => (-error.raw_os_error(), 0),
-        };
-        let mut answer = libc::seccomp_notif_resp {
-            id: held.id,
-            val: 0,
-            error,
-            flags,
-        };
-        // SAFETY: this request reads such a structure. It fails if the caller has been killed.
+        let flags =
+            libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+        let descriptor = install(cases, unknown, flags)? as i32;
+        // From Linux 6.6, the caller and the listener can take turns on one processor, which is
+        // several times as quick as waking another.
+        const SYNC_WAKE_UP: c_ulong = 1;
+        // SAFETY: this request takes a number.
         unsafe {
             libc::ioctl(
-                self.0.as_raw_fd(),
-                libc::SECCOMP_IOCTL_NOTIF_SEND,
-                &mut answer,
+                descriptor,
+                libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+                SYNC_WAKE_UP,
             )
         };
-        Ok(())
+        // SAFETY: installing made this descriptor, and nothing else owns it.
+        Ok(Listener(unsafe { OwnedFd::from_raw_fd(descriptor) }))
     }
-}
 
-/// `None` if the caller's memory cannot be read.
-fn path_of(held: &libc::seccomp_notif, name: Name) -> Option<PathBuf> {
-    let (thread, arguments) = (held.pid, held.data.args);
-    let (directory, address) = match name {
-        Path(index) => (libc::AT_FDCWD, arguments[index]),
-        At(index) => (arguments[index] as i32, arguments[index + 1]),
-        Descriptor => (arguments[0] as i32, 0),
-    };
-    let mut bytes = [0; libc::PATH_MAX as usize];
-    if address != 0 {
-        let memory = File::open(format!("/proc/{thread}/mem")).ok()?;
-        memory.read_at(&mut bytes, address).ok()?;
+    /// Lets each call go on, unless `decide` gives an error for it.
+    pub fn serve(&self, mut decide: impl FnMut(&seccomp_notif) -> Result<(), Errno>) {
+        let listener = self.0.as_raw_fd();
+        loop {
+            // SAFETY: the structure is plain numbers, and the kernel wants it zeroed.
+            let mut held: seccomp_notif = unsafe { std::mem::zeroed() };
+            // SAFETY: this request fills in such a structure.
+            if unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut held) } != 0 {
+                match io::Error::last_os_error().kind() {
+                    // A caller was killed, or a signal came.
+                    io::ErrorKind::NotFound | io::ErrorKind::Interrupted => continue,
+                    _ => return,
+                }
+            }
+            let (error, flags) = match decide(&held) {
+                Ok(()) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Err(error) => (-error.raw_os_error(), 0),
+            };
+            let mut answer = libc::seccomp_notif_resp {
+                id: held.id,
+                val: 0,
+                error,
+                flags,
+            };
+            // SAFETY: this request reads such a structure. It fails if the caller has been killed.
+            unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut answer) };
+        }
     }
-    let path = PathBuf::from(OsStr::from_bytes(bytes.split(|&byte| byte == 0).next()?));
-    let base = match directory {
-        _ if path.is_absolute() => return Some(path),
-        // The empty path names nothing.
-        libc::AT_FDCWD if path.as_os_str().is_empty() => return None,
-        libc::AT_FDCWD => format!("/proc/{thread}/cwd"),
-        _ => format!("/proc/{thread}/fd/{directory}"),
-    };
-    Some(crate::system::files::joined(
-        &fs::read_link(base).ok()?,
-        &path,
-    ))
 }

@@ -1,0 +1,160 @@
+//! Real commands, started as a supervisor starts them. Landlock and seccomp bind only the test's thread.
+
+use super::*;
+use crate::sandbox::protocol::{Contacts, Look};
+use crate::system::process::{Ending, Launch};
+use std::fs;
+use std::net::{TcpListener, TcpStream};
+use std::time::Duration;
+
+struct Place {
+    root: PathBuf,
+    confined: Confined,
+    _scratch: tempfile::TempDir,
+}
+
+impl Place {
+    /// Commands run in `root`, where they may write.
+    fn new() -> Place {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = files::canonical(&scratch).unwrap();
+        let confined = Confined::enter(&Confinement::Paths(vec![root.clone()])).unwrap();
+        Place {
+            root,
+            confined,
+            _scratch: scratch,
+        }
+    }
+
+    fn run(&mut self, request: Request) -> Reply {
+        let mut command = request.launch.command();
+        command.stdout(std::process::Stdio::null());
+        let (_, mut child) = self.confined.spawn(command, &request).unwrap();
+        let mut reply = Reply {
+            ending: match child.wait().unwrap().success() {
+                true => Ending::Passed,
+                false => Ending::Failed,
+            },
+            output: String::new(),
+            time: Duration::ZERO,
+            busy: Duration::ZERO,
+            refused: Vec::new(),
+            wrote: false,
+            contacts: None,
+        };
+        self.confined.conclude(&request, &mut reply).unwrap();
+        reply
+    }
+
+    fn shell(&self, script: &str) -> Request {
+        let mut launch = Launch::new("sh", &self.root);
+        launch.add(["-c", script]);
+        Request {
+            launch,
+            is_observed: true,
+            ..Request::default()
+        }
+    }
+
+    /// Runs [`actor`].
+    fn act(&self, part: &str) -> Request {
+        let mut launch = Launch::new(std::env::current_exe().unwrap(), &self.root);
+        launch.add(["--ignored", "linux::tests::actor"]);
+        launch.set("PART", part);
+        Request {
+            launch,
+            is_observed: true,
+            ..Request::default()
+        }
+    }
+
+    fn contacts(&mut self, request: Request) -> Contacts {
+        let reply = self.run(request);
+        assert_eq!(reply.ending, Ending::Passed);
+        reply.contacts.unwrap()
+    }
+}
+
+#[test]
+#[ignore = "other tests run it as their command"]
+fn actor() {
+    match std::env::var("PART").unwrap_or_default().as_str() {
+        "" => {}
+        "pair" => {
+            use std::os::unix::net::UnixStream;
+            let (mut one, _other) = UnixStream::pair().unwrap();
+            io::Write::write_all(&mut one, b"text").unwrap();
+            UnixStream::connect("absent.socket").unwrap_err();
+        }
+        // SAFETY: with a null pointer the call only fails.
+        "ring" => _ = unsafe { libc::syscall(libc::SYS_io_uring_setup, 1, 0) },
+        address => _ = TcpStream::connect(address).unwrap(),
+    }
+}
+
+/// A thread can have only one listener, and that of the run which judges these tests comes first.
+fn is_judged() -> bool {
+    std::env::var_os(crate::system::env::SUPERVISED).is_some()
+}
+
+#[test]
+fn files_are_told_by_the_names_that_a_command_and_its_children_gave() {
+    if is_judged() {
+        return;
+    }
+    let mut place = Place::new();
+    let root = place.root.clone();
+    for file in ["data/read", "data/seen", "listed/file", "moved/file"] {
+        files::write_atomically(&root.join(file), "\n").unwrap();
+    }
+    std::os::unix::fs::symlink("data", root.join("link")).unwrap();
+    let script = "cd link; test -e seen; read x < read; test -e read; cd ..; \
+                  test -e link/absent; echo listed/* > out";
+    let contacts = place.contacts(place.shell(script));
+    let look = |contacts: &Contacts, path| contacts.files.get(&root.join(path)).copied();
+    for (path, expected) in [
+        ("data/seen", Some(Look::Examined)),
+        ("data/read", Some(Look::Read)),
+        ("link/absent", Some(Look::Examined)),
+        ("listed", Some(Look::Read)),
+        ("moved", None),
+    ] {
+        assert_eq!(look(&contacts, path), expected, "{path}");
+    }
+    assert_eq!(contacts.written, [root.join("out")].into());
+    assert!(!contacts.started_program && !contacts.used_socket);
+
+    let contacts = place.contacts(place.shell("mv moved new; ln -s new own; cat own/file"));
+    assert_eq!(look(&contacts, "moved/file"), Some(Look::Read));
+    assert_eq!(look(&contacts, "data/read"), None);
+    assert!(contacts.started_program && fs::exists(root.join("new")).unwrap());
+
+    let unasked = Request {
+        is_observed: false,
+        ..place.shell("true")
+    };
+    assert_eq!(place.run(unasked).contacts, None);
+    assert_eq!(place.run(place.act("ring")).contacts, None);
+}
+
+#[test]
+fn a_socket_counts_if_it_can_lead_outside_and_offline_it_leads_nowhere() {
+    if is_judged() {
+        return;
+    }
+    let mut place = Place::new();
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = server.local_addr().unwrap().to_string();
+    assert!(!place.contacts(place.act("pair")).used_socket);
+
+    let offline = place.run(Request {
+        is_offline: true,
+        ..place.act(&address)
+    });
+    assert!(offline.ending == Ending::Failed && offline.contacts.unwrap().used_socket);
+    server.set_nonblocking(true).unwrap();
+    server.accept().unwrap_err();
+
+    assert!(place.contacts(place.act(&address)).used_socket);
+    server.accept().unwrap();
+}
