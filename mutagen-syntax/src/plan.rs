@@ -2,15 +2,17 @@
 
 use crate::captures;
 use crate::cfg::Conditions;
+use crate::edit::Edit;
 use crate::facts::Facts;
 use crate::find::Found;
 use crate::guards::{Guards, Layout, Switch};
 use crate::ids::Id;
 use crate::mutation::{Guard, Mutation, Tier};
 use crate::nodes::{Placed, Setting};
-use crate::protocol::{Mutant, Request, Risk, Withdrawals};
+use crate::protocol::{Evidence, Mutant, Request, Risk, Withdrawals};
 use crate::site::Node;
 use crate::tokens::{start_of, Extent, Landmarks};
+use proc_macro2::Span;
 use quote::ToTokens;
 use std::collections::BTreeMap;
 use syn::Expr;
@@ -107,7 +109,10 @@ impl Planner<'_, '_> {
             let mut take_landmark = || Some(self.landmarks.as_mut()?.take_near(&extent));
             let landmark = take_landmark();
             let capture_landmark = lost.first().and_then(|_| take_landmark());
-            if !self.withdrawals.mutants.contains(&id.text) {
+            let is_apart = self.withdrawals.apart.contains(&id.text);
+            if is_apart {
+                self.set_apart(edit, &id, landmark);
+            } else if !self.withdrawals.mutants.contains(&id.text) {
                 let guard = match guard {
                     Guard::Compare(_) if !is_watched => Guard::Replace,
                     Guard::Assign(_) if is_checked => Guard::Replace,
@@ -135,6 +140,9 @@ impl Planner<'_, '_> {
             let listed = self.list(&found, id, &extent);
             listed.landmark = landmark.map(start_of);
             listed.capture_landmark = capture_landmark.map(start_of);
+            if is_apart {
+                listed.evidence = Evidence::Reach;
+            }
         }
         if !switches.is_empty() {
             let layout = match host.node {
@@ -144,6 +152,19 @@ impl Planner<'_, '_> {
             let guarded = self.guards.hosts.entry(host.node.id());
             guarded.or_insert((layout, Vec::new())).1.extend(switches);
         }
+    }
+
+    /// The copy has no other mutant in it, so rustc's word on it is that on the plain edit.
+    fn set_apart(&mut self, edit: &Edit, id: &Id, landmark: Option<Span>) {
+        let (body, guards) = (self.nodes[0].node, &mut self.guards);
+        let (index, code) = (guards.ids.len(), body.to_token_stream());
+        let guard = Guard::Replace;
+        let switch = Switch::new(&guards.runtime, index, guard, edit, &code, landmark);
+        guards.ids.push(id.text.clone());
+        let guarded = guards.hosts.entry(body.id());
+        let (_, switches) = guarded.or_insert((Layout::Branches, Vec::new()));
+        // Before any parameter is bound again.
+        switches.insert(0, switch);
     }
 
     fn list(&mut self, found: &Found, id: Id, host: &Extent) -> &mut Mutant {

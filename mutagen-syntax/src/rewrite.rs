@@ -108,6 +108,7 @@ impl Visitor for Rewriter<'_> {
             }
             _ => false,
         };
+        header.can_be_copied = can_be_copied(&function.code);
         let is_all_noise = noise::is_all_noise(function, here, instructions);
         if is_all_noise && is_plain {
             return None;
@@ -342,8 +343,20 @@ fn describe(
         entry: None,
         awaits_expansion: false,
         assumes_run_time: false,
+        can_be_copied: false,
     };
     (header, code)
+}
+
+/// A hidden result type can be defined only once, and so can an `impl`, a symbol or an exported macro.
+fn can_be_copied(code: &Code) -> bool {
+    let Code::Body(signature, body) = code else {
+        return false;
+    };
+    let output = &signature.output;
+    let names = names_in(&quote!(#output #body));
+    let unique = ["impl", "no_mangle", "export_name", "macro_export"];
+    signature.constness.is_none() && !unique.iter().any(|name| names.contains(*name))
 }
 
 fn facts(function: &Function, here: &Surroundings) -> Facts {

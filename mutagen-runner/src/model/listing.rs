@@ -277,6 +277,7 @@ pub mod examples {
             entry: None,
             awaits_expansion: false,
             assumes_run_time: false,
+            can_be_copied: true,
         });
         Listing::of(
             [function]

@@ -19,6 +19,10 @@ pub fn on_entry(switches: &[Switch]) -> TokenStream {
                 let value = mutant.parse(value);
                 quote_spanned!(mutant.glue=> if #is_on { return #value; })
             }
+            Guard::Replace => {
+                let (is_on, body) = (mutant.ask("forces", quote!()), &mutant.copy);
+                quote_spanned!(mutant.glue=> if #is_on { return #body; })
+            }
             Guard::Rebind {
                 name: pattern,
                 value,

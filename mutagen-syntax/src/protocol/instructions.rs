@@ -37,6 +37,8 @@ encoded! {
         pub mutants: Vec<String>,
         /// Ids of comparisons whose operands cannot be borrowed.
         pub unwatched: Vec<String>,
+        /// Ids to compile each as a plain edit, in a copy of the whole body that runs in its place.
+        pub apart: Vec<String>,
         /// The function must stay exactly as written.
         pub is_left_alone: bool,
         /// Something evaluates it at compile time after all.

@@ -39,6 +39,8 @@ encoded! {
         pub awaits_expansion: bool,
         /// Its guards compile only if nothing evaluates it at compile time.
         pub assumes_run_time: bool,
+        /// A copy of its body means what the body does, so a mutant may be set apart in one.
+        pub can_be_copied: bool,
     }
 }
 

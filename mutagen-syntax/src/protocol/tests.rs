@@ -31,6 +31,7 @@ fn every_record_reads_back_as_written() {
         entry: Some("e".into()),
         awaits_expansion: false,
         assumes_run_time: true,
+        can_be_copied: true,
     }));
     assert_round_trip(Record::Absent(vec!["a".into(), "b".into()]));
     assert_round_trip(Record::Unread((7, "name".into())));
@@ -67,6 +68,7 @@ fn instructions_and_requests_read_back_as_written() {
     let withdrawals = Withdrawals {
         mutants: vec!["m".into()],
         unwatched: vec!["u".into()],
+        apart: vec!["a".into()],
         is_left_alone: true,
         is_evaluated: false,
     };

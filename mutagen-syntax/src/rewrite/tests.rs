@@ -220,6 +220,26 @@ fn the_settings_add_calls_to_swap_one_way() {
 }
 
 #[test]
+fn a_mutant_that_is_set_apart_is_a_plain_edit_in_a_copy_of_the_body() {
+    let mut case = Case::new("g(true); h(false)").only("boolean");
+    let before = case.mutants();
+    let withdrawals = Withdrawals {
+        apart: vec![before[0].id.clone()],
+        ..Withdrawals::default()
+    };
+    case.instructions.withdrawals = vec![(functions(&case)[0].digest.clone(), withdrawals)];
+    let code = case.rewritten().code.to_string().replace(' ', "");
+    assert!(
+        code.contains("{return{g(false);h(false)};}g(true);h(("),
+        "{code}"
+    );
+    assert_eq!(case.mutants()[1], before[1]);
+
+    let can_be_copied = |code| functions(&Case::new(code))[0].can_be_copied;
+    assert!(can_be_copied("fn f(a: impl T) {}") && !can_be_copied("fn f() -> impl T {}"));
+}
+
+#[test]
 fn withdrawals_hold_only_for_the_code_that_they_were_found_in() {
     let withdrawals = Withdrawals {
         is_left_alone: true,
