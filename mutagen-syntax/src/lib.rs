@@ -11,7 +11,7 @@
 pub mod protocol;
 
 pub use macros::may_hold_logic;
-pub use noise::HINTS;
+pub use noise::{is_all_noise, HINTS};
 
 pub mod attribute;
 mod captures;

@@ -6,11 +6,11 @@ use crate::find::{self, Found};
 use crate::functions::{self, Code, Definition, Function, Segment, Surroundings, Visitor};
 use crate::guards::{Guards, Runtime};
 use crate::ids::{Id, Ids};
-use crate::macros::{self, Opened};
+use crate::macros::Opened;
 use crate::nodes::{Lister, Placed, Setting};
 use crate::noise::{self, Filter};
 use crate::plan::Planner;
-use crate::protocol::{self, encode, Instructions, Mutant, Record, Request};
+use crate::protocol::{self, encode, Instructions, Mutant, Omitted, Reason, Record, Request};
 use crate::site::{Node, Role};
 use crate::tokens::{names_in, start_of, template, Digest, Extent, Landmarks};
 use crate::{operators, shape};
@@ -158,10 +158,16 @@ impl Visitor for Rewriter<'_> {
         header.entry = (can_tell && is_asked).then_some(key);
         guards.entry = header.entry.clone();
         header.awaits_expansion = here.definition.is_some() && !is_exported && guards.has_table();
+        let digest = header.digest.clone();
         guards.registration = self.announce(header, &here.conditions, listed);
-        let unread = self.filter().audible(&nodes).into_iter();
-        self.records
-            .extend(unread.filter_map(|placed| unread_call(placed, &macros)));
+        for (rank, placed) in self.filter().audible(&nodes).into_iter().enumerate() {
+            if let Some((line, reason)) = omitted(placed, &macros, instructions) {
+                let id = format!("{digest}-{rank}");
+                self.unless(&placed.conditions, vec![id.clone()]);
+                let omitted = Omitted { id, line, reason };
+                self.records.push(Record::Omitted(omitted));
+            }
+        }
         drop(nodes);
         Some((guards, macros))
     }
@@ -291,18 +297,19 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-fn unread_call(placed: &Placed, macros: &Opened) -> Option<Record> {
-    let Node::Expr(Expr::Macro(ExprMacro { mac: call, .. })) = placed.node else {
-        return None;
-    };
-    let name = &call.path.segments.last()?.ident;
-    let is_unread =
-        macros.get(call).is_none() && !macros::is_quiet(call) && !template::is_repetition(name);
-    let record = Record::Unread((
-        start_of(name.span()).line,
-        template::as_written(&name.to_string()),
-    ));
-    (is_unread && macros::may_hold_logic(&call.tokens)).then_some(record)
+/// The line of a node that has no mutants in it, and why, if that is worth a word.
+fn omitted(placed: &Placed, macros: &Opened, wanted: &Instructions) -> Option<(u32, Reason)> {
+    match placed.node {
+        Node::Expr(Expr::Unsafe(block)) if !wanted.mutate_unsafe => {
+            Some((start_of(block.unsafe_token.span).line, Reason::Unsafe))
+        }
+        Node::Expr(Expr::Macro(ExprMacro { mac: call, .. })) if macros.is_unread(call) => {
+            let name = &call.path.segments.last()?.ident;
+            let reason = Reason::Unread(template::as_written(&name.to_string()));
+            Some((start_of(name.span()).line, reason))
+        }
+        _ => None,
+    }
 }
 
 fn by_conditions(listed: Vec<(Conditions, Mutant)>) -> Vec<(Conditions, Vec<Mutant>)> {

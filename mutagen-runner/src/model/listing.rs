@@ -2,7 +2,7 @@
 
 use crate::model::mutant::{Mutant, MutantId};
 use crate::model::source::{Location, Position, Source};
-use mutagen_syntax::protocol::{self, Function, Piece, RECORD_PREFIX, Record, Region};
+use mutagen_syntax::protocol::{self, Function, Piece, RECORD_PREFIX, Reason, Record, Region};
 use std::collections::HashSet;
 
 pub use mutagen_syntax::protocol::Evidence;
@@ -13,6 +13,8 @@ pub struct Listing {
     pub mutants: Vec<Listed>,
     /// The line and name of each macro call that could not be read, with the index of its function.
     pub unread: Vec<(usize, u32, String)>,
+    /// The line of each `unsafe` block that was left alone, with the index of its function.
+    pub unsafe_blocks: Vec<(usize, u32)>,
     /// The ids of mutants, and digests of functions, that a `cfg` has compiled out.
     absent: HashSet<String>,
     expanded: HashSet<String>,
@@ -74,7 +76,7 @@ impl Listing {
     }
 
     pub fn of(records: impl IntoIterator<Item = Record>) -> Listing {
-        let mut listing = Listing::default();
+        let (mut listing, mut omitted) = (Listing::default(), Vec::new());
         for record in records {
             match record {
                 Record::Function(function) => listing.functions.push(function),
@@ -85,12 +87,15 @@ impl Listing {
                 }),
                 Record::Absent(ids) => listing.absent.extend(ids),
                 Record::Expanded(digest) => _ = listing.expanded.insert(digest),
-                Record::Unread((line, name)) => {
-                    listing
-                        .unread
-                        .push((listing.functions.len() - 1, line, name))
-                }
+                Record::Omitted(code) => omitted.push((listing.functions.len() - 1, code)),
                 Record::Unseen(mark) => listing.unseen.push(mark),
+            }
+        }
+        for (function, code) in omitted {
+            match code.reason {
+                _ if listing.absent.contains(&code.id) => {}
+                Reason::Unread(name) => listing.unread.push((function, code.line, name)),
+                Reason::Unsafe => listing.unsafe_blocks.push((function, code.line)),
             }
         }
         listing

@@ -108,18 +108,20 @@ pub struct Marks {
     pub operators: OperatorChoice,
     /// It is test code, or the user has opted it out.
     pub is_skipped: bool,
+    pub is_test: bool,
 }
 
 impl Marks {
     pub fn of(attributes: &[Attribute]) -> Marks {
         let mut marks = Marks {
-            is_skipped: cfg::is_test_only(attributes),
+            is_test: cfg::is_test_only(attributes),
             ..Marks::default()
         };
         for meta in cfg::flatten(attributes) {
             let (path, name) = (meta.path(), last_name(meta.path()));
             let names = path.segments.iter().map(|part| &part.ident);
-            marks.is_skipped |= is_test_attribute(&name) || names.eq(["mutants", "skip"]);
+            marks.is_test |= is_test_attribute(&name);
+            marks.is_skipped |= names.eq(["mutants", "skip"]);
             if name == "mutate" {
                 marks.line = Some(start_of(path.segments[0].ident.span()).line);
                 match arguments(&meta) {
@@ -130,6 +132,7 @@ impl Marks {
                 }
             }
         }
+        marks.is_skipped |= marks.is_test;
         marks
     }
 }

@@ -79,6 +79,7 @@ pub struct Surroundings {
     pub is_marked: bool,
     /// It is test code, or the user has opted it out.
     pub is_skipped: bool,
+    pub is_test: bool,
     /// The `macro_rules` that it is a part of.
     pub definition: Option<Definition>,
     pub(crate) is_in_debug_impl: bool,
@@ -110,6 +111,7 @@ impl Surroundings {
         inner.conditions = self.conditions.and(attributes);
         inner.is_marked |= marks.line.is_some();
         inner.is_skipped |= marks.is_skipped;
+        inner.is_test |= marks.is_test;
         if marks.operators != OperatorChoice::default() {
             inner.operators = marks.operators;
         }

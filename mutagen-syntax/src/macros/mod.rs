@@ -5,11 +5,11 @@ mod grammars;
 mod known;
 
 pub use arguments::{Arguments, Part};
-pub use known::{declares_statics, has_quiet_name, is_quiet, Guarding};
+pub use known::{declares_statics, has_quiet_name, Guarding};
 
 use crate::shape::{self, peel};
-use crate::tokens;
-use proc_macro2::{TokenStream, TokenTree};
+use crate::tokens::{self, template};
+use proc_macro2::{Spacing, TokenStream, TokenTree};
 use std::collections::{HashMap, HashSet};
 use std::mem;
 use syn::visit_mut::{self, VisitMut};
@@ -43,6 +43,14 @@ impl Opened {
 
     pub fn get(&self, call: &Macro) -> Option<&(Guarding, Arguments)> {
         self.calls.get(&(call as *const Macro))
+    }
+
+    /// Whether the call may hold logic that was not seen.
+    pub fn is_unread(&self, call: &Macro) -> bool {
+        let is_repetition = template::is_repetition(&shape::last_name(&call.path));
+        self.get(call).is_none()
+            && !(known::is_quiet(call) || is_repetition)
+            && may_hold_logic(&call.tokens)
     }
 
     pub fn take(&mut self, call: &Macro) -> Option<Arguments> {
@@ -105,15 +113,24 @@ impl VisitMut for Opened {
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }
 
-/// Whether tokens that could not be parsed have a number, an operator or a method call in them.
+/// Whether tokens that could not be parsed have a number in them, or an operator, a method call or
+/// a branch with something to work on. `T![+]` only names a token.
 pub fn may_hold_logic(code: &TokenStream) -> bool {
-    tokens::flatten(code.clone()).iter().any(|tree| match tree {
-        TokenTree::Literal(literal) => literal
+    let trees = tokens::flatten(code.clone());
+    let is_word = |tree: &&TokenTree| matches!(tree, TokenTree::Ident(_) | TokenTree::Literal(_));
+    let words = trees.iter().filter(is_word).count();
+    (0..trees.len()).any(|at| match &trees[at..] {
+        [TokenTree::Literal(literal), ..] => literal
             .to_string()
             .starts_with(|it: char| it.is_ascii_digit()),
-        TokenTree::Punct(punct) => "+-*/%^|.".contains(punct.as_char()),
-        TokenTree::Ident(word) => word == "if" || word == "match",
-        TokenTree::Group(_) => false,
+        [TokenTree::Punct(punct), ..] if "+-*/%^|.".contains(punct.as_char()) => words > 0,
+        [TokenTree::Punct(first), TokenTree::Punct(second), ..] => {
+            let pair = format!("{first}{second}");
+            let is_test = ["==", "!=", "<=", ">=", "&&"].contains(&pair.as_str());
+            is_test && first.spacing() == Spacing::Joint && words > 0
+        }
+        [TokenTree::Ident(word), ..] => (word == "if" || word == "match") && words > 1,
+        _ => false,
     })
 }
 

@@ -1,4 +1,4 @@
-use crate::protocol::Record;
+use crate::protocol::{Omitted, Reason, Record};
 use crate::testing::{assert_edits, Case};
 
 #[test]
@@ -84,7 +84,10 @@ fn a_macros_rules_have_mutants() {
 
 fn unread(code: &str) -> Vec<String> {
     let name = |record| match record {
-        Record::Unread((_, name)) => Some(name),
+        Record::Omitted(Omitted {
+            reason: Reason::Unread(name),
+            ..
+        }) => Some(name),
         _ => None,
     };
     Case::new(code)
@@ -115,10 +118,12 @@ fn a_call_that_may_hold_logic_and_is_not_read_is_named() {
 #[test]
 fn any_operator_branch_or_number_may_be_logic_unless_it_is_only_logged() {
     assert_eq!(
-        unread("a!(@ if); m::b!(@ match); c!(@ %); d!(@ 1u8); e!(@ (x1)); g.expect(f!(@ 1)); thread_local!(1);"),
+        unread("a!(@ if x); m::b!(@ match x); c!(@ x %); d!(@ 1u8); e!(@ (x1)); g.expect(f!(@ 1)); thread_local!(1);"),
         ["a", "b", "c", "d"]
     );
     assert_eq!(unread("macro_rules! m { () => { g($(@ 1)*) } }"), [""; 0]);
+    assert_eq!(unread("a!(@ x == y); b!(@ x < = y);"), ["a"]);
+    assert_eq!(unread("g(T![+], T![..=], T![if], T![==]);"), [""; 0]);
 }
 
 fn code(case: Case) -> String {

@@ -54,6 +54,7 @@ const MOST_LITERALS: usize = 100;
 /// Whether nothing in a function is worth a mutant.
 pub fn is_all_noise(function: &Function, here: &Surroundings, instructions: &Instructions) -> bool {
     here.is_in_debug_impl
+        || function.is_naked()
         || match &function.code {
             Code::Constant(value) | Code::Lazy(value) => is_table(value),
             Code::Rule(_) => here
@@ -107,11 +108,11 @@ impl<'a> Filter<'a> {
         found.iter().map(is_noise).collect()
     }
 
-    /// The nodes that are not noise.
+    /// The nodes that are not noise, and the outermost `unsafe` blocks that are for no other reason.
     pub fn audible<'n, 'code>(&self, nodes: &'n [Placed<'code>]) -> Vec<&'n Placed<'code>> {
         let judged = nodes.iter().zip(quiet_nodes(nodes, self));
         judged
-            .filter(|(_, quiet)| *quiet == Quiet::No)
+            .filter(|(_, quiet)| matches!(quiet, Quiet::No | Quiet::Unsafe))
             .map(|(placed, _)| placed)
             .collect()
     }
@@ -124,6 +125,8 @@ enum Quiet {
     /// A method call and its arguments, but not what it is called on.
     Call,
     All,
+    /// All, since it is an `unsafe` block.
+    Unsafe,
 }
 
 fn quiet_nodes(nodes: &[Placed], filter: &Filter) -> Vec<Quiet> {
@@ -132,7 +135,7 @@ fn quiet_nodes(nodes: &[Placed], filter: &Filter) -> Vec<Quiet> {
         _ => HashSet::new(),
     };
     let own = |node| match node {
-        Node::Expr(Expr::Unsafe(_)) if !filter.instructions.mutate_unsafe => Quiet::All,
+        Node::Expr(Expr::Unsafe(_)) if !filter.instructions.mutate_unsafe => Quiet::Unsafe,
         Node::Expr(call @ Expr::MethodCall(_)) if is_skipped_call(call, filter) => Quiet::Call,
         Node::Expr(expr) if is_skipped_call(expr, filter) => Quiet::All,
         Node::Expr(expr) if decides_only_noise(expr, filter) => Quiet::All,
@@ -144,7 +147,7 @@ fn quiet_nodes(nodes: &[Placed], filter: &Filter) -> Vec<Quiet> {
     for placed in nodes {
         let is_argument = !matches!(placed.role, Role::Receiver);
         let is_inherited = |parent: usize| match (quiet[parent], nodes[parent].node) {
-            (Quiet::All, _) => true,
+            (Quiet::All | Quiet::Unsafe, _) => true,
             (Quiet::Call, _) => is_argument,
             (_, Node::Expr(Expr::MethodCall(call))) => {
                 is_argument && filter.messages.iter().any(|name| call.method == name)

@@ -10,11 +10,11 @@ encoded! {
         /// The mutants that follow are in this function.
         Function(function: Function),
         Mutant(mutant: Mutant),
-        /// The line and name of a macro call in that function, whose arguments could not be read.
-        Unread(call: (u32, String)),
+        /// Code in that function that has no mutants.
+        Omitted(code: Omitted),
         /// The digest of a function in a macro, which is being expanded.
         Expanded(digest: String),
-        /// The ids of mutants, and digests of functions, that a `cfg` has compiled out.
+        /// The ids of mutants and of omitted code, and the digests of functions, that a `cfg` has compiled out.
         Absent(ids: Vec<String>),
         /// The file and line of a mark that the runner's attribute did not take over.
         Unseen(mark: (String, u32)),
@@ -41,6 +41,24 @@ encoded! {
         pub assumes_run_time: bool,
         /// A copy of its body means what the body does, so a mutant may be set apart in one.
         pub can_be_copied: bool,
+    }
+}
+
+encoded! {
+    pub struct Omitted {
+        /// What [`Record::Absent`] knows it by.
+        pub id: String,
+        pub line: u32,
+        pub reason: Reason,
+    }
+}
+
+encoded! {
+    pub enum Reason {
+        /// It is a call to the macro of this name, whose arguments could not be read.
+        Unread(name: String),
+        /// It is an `unsafe` block, and those were not asked for.
+        Unsafe,
     }
 }
 

@@ -34,7 +34,11 @@ fn every_record_reads_back_as_written() {
         can_be_copied: true,
     }));
     assert_round_trip(Record::Absent(vec!["a".into(), "b".into()]));
-    assert_round_trip(Record::Unread((7, "name".into())));
+    assert_round_trip(Record::Omitted(Omitted {
+        id: "id".into(),
+        line: 7,
+        reason: Reason::Unread("name".into()),
+    }));
     assert_round_trip(Record::Expanded("d".into()));
     assert_round_trip(Record::Unseen((AWKWARD.into(), 7)));
     let sides = Probe::Sides((region(1, 1, 2), region(1, 5, 6)));

@@ -1,4 +1,4 @@
-use crate::protocol::{Function, Record, Risk, Withdrawals};
+use crate::protocol::{Function, Reason, Record, Risk, Withdrawals};
 use crate::testing::Case;
 
 fn functions(case: &Case) -> Vec<Function> {
@@ -279,4 +279,23 @@ fn the_registry_gets_a_line_for_a_function_and_for_each_of_its_mutants() {
         records[..],
         [Record::Function(_), Record::Mutant(_)]
     ));
+}
+
+#[test]
+fn each_outermost_unsafe_block_that_is_left_alone_is_listed() {
+    let lines = |case: &Case| {
+        let line = |record| match record {
+            Record::Omitted(code) if code.reason == Reason::Unsafe => Some(code.line),
+            _ => None,
+        };
+        Vec::from_iter(case.rewritten().records.into_iter().filter_map(line))
+    };
+    let mut case =
+        Case::new("unsafe {\nunsafe { a } }\ng(|| unsafe { b });\nx.expect(unsafe { c })");
+    assert_eq!(lines(&case), [1, 3]);
+    case.instructions.mutate_unsafe = true;
+    assert_eq!(lines(&case), [0; 0]);
+
+    let conditional = Case::new("#[cfg(a)] unsafe { a }").only("jump");
+    assert!(code(&conditional).contains("announce!(\"Absent"));
 }
