@@ -187,7 +187,9 @@ fn a_damaged_runtime_is_built_again_whatever_profile_the_user_has() {
     }
     let ran = {
         let profile = "profile.release = { panic = 'abort', lto = true }";
-        project.write("../home/config.toml", profile);
+        // Cargo heeds this from 1.97.
+        let lock = "resolver.lockfile-path = 'home/Cargo.lock'";
+        project.write("../home/config.toml", [profile, lock].join("\n"));
         let home = project.root.with_file_name("home");
         let real = std::env::var_os("CARGO_HOME")
             .map_or(std::env::home_dir().unwrap().join(".cargo"), Into::into);
@@ -196,6 +198,8 @@ fn a_damaged_runtime_is_built_again_whatever_profile_the_user_has() {
             .env("MUTAGEN_CACHE_DIR", damaged)
             .env("CARGO_HOME", home))
     };
+    let lock = fs::read_to_string(project.root.join("../home/Cargo.lock"));
+    assert!(!lock.unwrap_or_default().contains("mutagen"));
     ran.exits(0)
         .says("Building mutagen's runtime")
         .says("1 killed");

@@ -14,11 +14,19 @@ use std::path::{Path, PathBuf};
 /// Bitcode is for projects that use LTO. The metadata keeps these crates apart from a project's own
 /// copies.
 pub const RUSTFLAGS: &str = "-Cembed-bitcode=yes -Cmetadata=mutagen-runtime --cap-lints=allow";
-const USERS_VARIABLES: [&str; 4] = [
-    "CARGO_PROFILE_",
-    "CARGO_BUILD_",
-    "CARGO_ENCODED_",
-    "CARGO_UNSTABLE_",
+/// How the names begin of the variables that cargo and rustc take for settings.
+const SETTINGS: [&str; 3] = ["CARGO", "__CARGO", "RUST"];
+/// Those that pass: where the toolchain and crates come from, and how much of the machine to use.
+const KEPT_SETTINGS: [&str; 9] = [
+    "CARGO_BUILD_JOBS",
+    "CARGO_CACHE_",
+    "CARGO_CREDENTIAL_",
+    "CARGO_HOME",
+    "CARGO_HTTP_",
+    "CARGO_NET_",
+    "CARGO_REGISTR",
+    "CARGO_SOURCE_",
+    "RUSTUP_",
 ];
 
 /// The first minor version of Rust in which a macro may ask where a token is.
@@ -39,7 +47,6 @@ pub fn compile(
     directory: &Path,
     supervisor: &mut Supervisor,
 ) -> Result<Runtime> {
-    // Away from the project and the cache, either of which may be below a cargo configuration.
     let scratch = tempfile::tempdir().cannot("write to", std::env::temp_dir())?;
     let (scratch, rustc) = (scratch.path(), recipe.toolchain.exact()?);
     sources::write(scratch, grade)?;
@@ -90,35 +97,44 @@ pub fn compile(
     }
 }
 
+/// Cargo needs the configuration in its home to find its registries. Whatever else in that would
+/// change what is built, or where it is written, is overridden here or by the profile.
 fn cargo(recipe: &Recipe, rustc: &Path, scratch: &Path) -> Launch {
-    let mut launch = Launch::new(toolchain::cargo(), scratch);
+    // It reads the configuration of each directory above its own too.
+    let top = scratch.ancestors().last().unwrap_or(scratch);
+    let mut launch = Launch::new(toolchain::cargo(), top);
+    launch.add(["build", "--manifest-path"]);
+    launch.add([scratch.join("Cargo.toml")]);
     launch.add([
-        "build",
         "--profile=mutagen-runtime",
         "--package=mutagen-core",
         "--features=constructor",
-    ]);
-    launch.add([
         "--ignore-rust-version",
         "--message-format=json-render-diagnostics",
         "--target",
         recipe.target,
     ]);
     for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
-        if USERS_VARIABLES
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
-        {
+        if !may_pass(&name.to_uppercase()) {
             launch.unset(&name);
         }
     }
     launch.set("RUSTC", rustc);
     launch.set("RUSTFLAGS", RUSTFLAGS);
+    launch.set("RUSTC_WRAPPER", "");
     launch.set("RUSTC_WORKSPACE_WRAPPER", "");
+    launch.set("CARGO_BUILD_WARNINGS", "allow");
+    launch.set("CARGO_RESOLVER_LOCKFILE_PATH", scratch.join("Cargo.lock"));
     for name in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
         launch.set(name, scratch.join("target"));
     }
     launch
+}
+
+/// Proxies, linkers and providers of credentials have variables of their own, which all pass.
+fn may_pass(name: &str) -> bool {
+    let is_among = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    !is_among(&SETTINGS) || is_among(&KEPT_SETTINGS) || name.ends_with("_LINKER")
 }
 
 /// The older releases have the same functions, behind a feature. They will never change now.
@@ -198,4 +214,22 @@ fn libraries_in(messages: &str, for_target: &Path) -> Vec<PathBuf> {
         }
     }
     libraries.into_iter().map(Into::into).collect()
+}
+
+#[test]
+fn of_cargos_settings_only_those_that_find_crates_and_tools_pass() {
+    for name in [
+        "CARGO_REGISTRIES_A_TOKEN",
+        "CARGO_TARGET_A_LINKER",
+        "HTTPS_PROXY",
+    ] {
+        assert!(may_pass(name), "{name}");
+    }
+    for name in [
+        "CARGO_OF_A_LATER_RELEASE",
+        "CARGO_TARGET_A_RUSTFLAGS",
+        "RUSTC_BOOTSTRAP",
+    ] {
+        assert!(!may_pass(name), "{name}");
+    }
 }
