@@ -49,6 +49,13 @@ pub fn only_compiled(n: i32) -> i32 {
     n + 1 //~ + => - : NoCoverage
 }
 
+/// ```
+/// assert_eq!(subject::capture(5), 6);
+/// ```
+pub fn capture(n: i32) -> i32 {
+    n + 1 //~ + => - : NoCoverage
+}
+
 /// ```standalone_crate
 /// assert_eq!(subject::checked_apart(5), 6);
 /// ```
@@ -63,7 +70,7 @@ fn judge_doctests(edition: &str) {
         "Cargo.toml",
         project.read("Cargo.toml").replace("2024", edition),
     );
-    judge(&project, "").exits(2);
+    judge(&project, "-- --nocapture --skip capture").exits(2);
     assert_marks(&project);
 }
 

@@ -2,7 +2,8 @@
 //!
 //! rustdoc hands each binary to this program, which copies it and fails with a receipt. The receipt
 //! shows in rustdoc's output under the test's name. A doctest that passes by failing shows none, and
-//! so is known to be `should_panic`.
+//! so is known to be `should_panic`. It is named by its turn, since the doctests are made to end one
+//! at a time.
 
 use super::argfile;
 use super::setup::Setup;
@@ -16,15 +17,20 @@ use crate::system::files;
 use crate::system::process::{Ending, Launch};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 /// A binary's name follows, then `.` and the doctest's number if it is merged, then a `;`.
 const RECEIPT: &str = "mutagen kept doctest ";
+/// The files that hold every receipt, and what rustdoc prints.
 const RECEIPTS: &str = "receipts";
+const OUTPUT: &str = "output";
+/// rustdoc reports a doctest as soon as it ends, so only a fault takes this long.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// From edition 2024 a crate's doctests are merged into one binary. It runs each by starting the
 /// program named in the first of these variables, with the doctest's number in the second.
 const MERGED_PROGRAM: &str = "RUSTDOC_DOCTEST_BIN_PATH";
@@ -97,16 +103,38 @@ pub fn keep(binary: Option<&Path>) -> Result<i32> {
         }
         (_, _, Some(binary)) => copy(binary, &directory)?,
     };
-    let receipts = directory.join(RECEIPTS);
-    let log = fs::File::options()
-        .create(true)
-        .append(true)
-        .open(&receipts);
-    log.and_then(|mut log| log.write_all(format!("{receipt}\n").as_bytes()))
-        .cannot("write", &receipts)?;
+    log_in_turn(&receipt, &directory).cannot("keep a doctest in", &directory)?;
     // Of a merged doctest, older rustdocs show only this stream, and in quotes.
     eprintln!("{RECEIPT}{receipt};");
     Ok(1)
+}
+
+/// Waits until rustdoc has reported each doctest that left a receipt before.
+fn log_in_turn(receipt: &str, directory: &Path) -> io::Result<()> {
+    let mut options = fs::File::options();
+    let options = options.create(true).read(true).append(true);
+    let mut log = options.open(directory.join(RECEIPTS))?;
+    log.lock()?;
+    let (earlier, began) = (io::read_to_string(&log)?.lines().count(), Instant::now());
+    let output = || fs::read(directory.join(OUTPUT));
+    while results(&String::from_utf8_lossy(&output()?)).count() < earlier {
+        if began.elapsed() > LONGEST_WAIT {
+            return Err(io::Error::other("rustdoc does not report its results"));
+        }
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    writeln!(log, "{receipt}")
+}
+
+/// The name of each doctest that has run, in order, and whether it passed.
+fn results(output: &str) -> impl Iterator<Item = (&str, bool)> {
+    output.lines().filter_map(|line| {
+        let (name, result) = line.strip_prefix("test ")?.rsplit_once(" ... ")?;
+        let has_passed = result.starts_with("ok");
+        let is_run = !name.ends_with(" - compile") && !name.ends_with(" - compile fail");
+        (is_run && (has_passed || result.starts_with("FAILED")))
+            .then_some((name.trim_end_matches(" - should panic"), has_passed))
+    })
 }
 
 fn is_merged(binary: &Path) -> bool {
@@ -191,7 +219,8 @@ impl Compilation<'_> {
         } else {
             arguments.push(format!("--test-runtool={}", keeper.display()));
         }
-        arguments.extend(["-Cstrip=debuginfo", "--test-args=--color=never"].map(String::from));
+        let form = "--test-args=--color=never --format=pretty";
+        arguments.extend(["-Cstrip=debuginfo", form].map(String::from));
         launch.add(argfile::shorten(&arguments, &directory.join("arguments"))?);
         launch.set(DOCTESTS, &directory);
         launch.set("RUST_BACKTRACE", "0");
@@ -199,13 +228,15 @@ impl Compilation<'_> {
         launch.unset("RUST_TEST_NOCAPTURE");
 
         setup.site.observer.detail(&format!("running {launch}"));
-        let (reply, output) = supervisor.capture(
-            Request {
-                launch,
-                ..Request::default()
-            },
-            &directory,
-        )?;
+        let printed = directory.join(OUTPUT);
+        files::write_atomically(&printed, "")?;
+        let reply = supervisor.run(Request {
+            launch,
+            stdout: Some(printed.clone()),
+            ..Request::default()
+        })?;
+        let output = fs::read(&printed).cannot("read", &printed)?;
+        let output = String::from_utf8_lossy(&output);
         if reply.ending != Ending::Passed && !output.contains("test result: ") {
             return Err(Error::BrokenProject(format!(
                 "the doctests do not build:\n{}{output}",
@@ -232,22 +263,38 @@ fn identify(output: &str, receipts: &str, directory: &Path) -> Result<Vec<Doctes
         };
         doctests.push(Doctest::new(name, &directory.join(receipt), false));
     }
-    // These ended in the order in which they left their receipts.
-    let passed = output
-        .lines()
-        .filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"));
-    let mut names =
-        passed.filter(|name| !name.ends_with(" - compile") && !name.ends_with(" - compile fail"));
-    for receipt in receipts
-        .lines()
-        .filter(|receipt| !output.contains(&format!("{RECEIPT}{receipt};")))
-    {
-        let name = names
-            .next()
-            .unwrap_or("a doctest")
-            .trim_end_matches(" - should panic");
-        doctests.push(Doctest::new(name, &directory.join(receipt), true));
+    for ((name, has_passed), receipt) in results(output).zip(receipts.lines()) {
+        doctests.extend(has_passed.then(|| Doctest::new(name, &directory.join(receipt), true)));
     }
     doctests.sort_by(|one, other| one.name.cmp(&other.name));
     Ok(doctests)
+}
+
+#[test]
+fn a_doctest_that_passes_by_failing_is_named_by_its_turn() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (directory, printed) = (scratch.path(), scratch.path().join(OUTPUT));
+    fs::write(&printed, "").unwrap();
+    let output = fs::File::options().append(true).open(&printed).unwrap();
+    let names = Vec::from_iter('a'..='z');
+    std::thread::scope(|scope| {
+        for name in &names {
+            let mut output = &output;
+            scope.spawn(move || {
+                log_in_turn(&name.to_string(), directory).unwrap();
+                std::thread::yield_now();
+                let lines = format!("test z - compile ... ok\ntest {name} ... ok\n");
+                output.write_all(lines.as_bytes()).unwrap();
+            });
+        }
+    });
+    let [output, receipts] =
+        [printed, directory.join(RECEIPTS)].map(|file| fs::read_to_string(file).unwrap());
+    let doctests = identify(&output, &receipts, directory).unwrap();
+    assert_eq!(doctests.len(), names.len());
+    assert!(
+        doctests
+            .iter()
+            .all(|it| it.must_fail && it.program.ends_with(&it.name))
+    );
 }

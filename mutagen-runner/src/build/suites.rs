@@ -155,8 +155,8 @@ impl Builder<'_> {
             );
 
             let choosing = setup.config.options.arguments.all();
-            let choosing = choosing
-                .filter(|argument| !argument.contains("capture") && *argument != "--show-output");
+            let showing = ["--nocapture", "--no-capture", "--show-output"];
+            let choosing = choosing.filter(|argument| !showing.contains(&argument.as_str()));
             arguments.extend(choosing.map(|argument| format!("--test-args={argument}")));
             let mut rustdoc = Launch {
                 words: vec![setup.rustdoc.clone().into()],
