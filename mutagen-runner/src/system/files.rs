@@ -77,7 +77,11 @@ pub fn link_or_copy(from: &Path, to: &Path) -> Result<()> {
     }
     let directory = to.with_file_name("");
     fs::create_dir_all(&directory).cannot("create", &directory)?;
-    let make = |draft: &Path| fs::hard_link(from, draft).or_else(|_| copy_with_time(from, draft));
+    let make = |draft: &Path| match cfg!(target_os = "macos") {
+        // It may kill a program that runs from a new hard link. A copy there is a cheap clone.
+        true => fs::copy(from, draft).map(drop),
+        false => fs::hard_link(from, draft).or_else(|_| copy_with_time(from, draft)),
+    };
     let draft = tempfile::Builder::new().make_in(directory, make);
     match draft.cannot("write", to)?.persist(to) {
         // Windows replaces no library that is loaded, and another process may have come first.
