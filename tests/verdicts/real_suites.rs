@@ -93,21 +93,36 @@ fn cargos_configuration_applies_as_it_does_to_cargo_test() {
     for setting in isolations() {
         let project = Project::library(
             r#"/// ```
-            /// assert_eq!(subject::next(1), 2);
+            /// assert_eq!(build_script_a::next(1), 2);
             /// ```
             pub fn next(n: i32) -> i32 {
                 n + 1 //~ + => - : Killed
             }
+            pub fn join(a: String, b: &str) -> String {
+                a + b //~ + => - : CompileError
+            }
+            #[test] fn joins() { assert_eq!(join("a".into(), "b"), "ab"); }
             #[test] fn configured() { assert!(cfg!(wrapped) && std::env::var("VIA").is_ok()); }"#,
         );
-        project.write(".cargo/config.toml", "include = ['more.toml']\nalias.unit = ['test', '--lib']\n[build]\ntarget = 'host-tuple'\nrustc-workspace-wrapper = './wrap'");
+        project.write(".cargo/config.toml", "include = ['more.toml']\nalias.unit = ['test', '--lib']\n[build]\ntarget = 'host-tuple'\nrustc-workspace-wrapper = './wrap'\nrustc-wrapper = './cache'\nrustflags = ['--cfg=flagged']");
         project.write(
             ".cargo/more.toml",
-            "target.'cfg(unix)'.runner = 'env VIA=1'",
+            "target.'cfg(flagged)'.runner = 'env VIA=1'\nterm.quiet = true\nbuild.rustflags = ['--remap-path-prefix', 'src=elsewhere']",
         );
-        project.write("wrap", "#!/bin/sh\nexec \"$@\" --cfg wrapped");
-        std::fs::set_permissions(project.root.join("wrap"), PermissionsExt::from_mode(0o755))
-            .unwrap();
+        let cached = project.root.with_file_name("cached");
+        let cache = format!("echo $CARGO_CRATE_NAME $CARGO_TARGET_DIR >>{cached:?}; exec \"$@\"");
+        for (name, line) in [("wrap", "exec \"$@\" --cfg wrapped"), ("cache", &cache)] {
+            project.write(name, format!("#!/bin/sh\n{line}"));
+            std::fs::set_permissions(project.root.join(name), PermissionsExt::from_mode(0o755))
+                .unwrap();
+        }
+        // The library's name is that of a build script.
+        project.append(
+            "Cargo.toml",
+            "[lib]\nname = 'build_script_a'\n[dependencies]\nother.path = '../other'",
+        );
+        project.write("../other/Cargo.toml", "package.name = 'other'");
+        project.write("../other/src/lib.rs", "");
         // So long an argument makes cargo put them all in a file.
         project.write("build.rs", r#"fn main() { println!("cargo::rustc-check-cfg=cfg(k, values({:?}))", "v".repeat(200_000)) }"#);
         project.write(".config/nextest.toml", "");
@@ -126,6 +141,13 @@ fn cargos_configuration_applies_as_it_does_to_cargo_test() {
             .says("nextest.toml is not read");
         assert_marks(&project);
         assert_eq!(notices(&project).len(), 1);
+        let users = project.root.with_file_name("a b");
+        let cached = project.read("../cached");
+        assert!(
+            cached.contains(&format!("other {}\n", users.display())),
+            "{cached}"
+        );
+        assert!(!cached.contains("build_script"), "{cached}");
         setting
             .run(judge_command(&project, "--lib --test-command").arg("cargo unit"))
             .exits(2);

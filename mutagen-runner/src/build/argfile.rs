@@ -35,10 +35,13 @@ pub fn shorten(arguments: &[String], file: &Path) -> Result<Vec<String>> {
     Ok(vec![format!("@{}", file.display())])
 }
 
-/// What follows each occurrence of a flag.
+/// The value of each `FLAG VALUE` and `FLAG=VALUE`.
 pub fn values<'a>(arguments: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
-    let pairs = arguments.windows(2).filter(move |pair| pair[0] == flag);
-    pairs.map(|pair| &*pair[1])
+    let arguments_and_next = arguments.iter().zip(1..);
+    arguments_and_next.filter_map(move |(argument, next)| match argument.strip_prefix(flag)? {
+        "" => arguments.get(next).map(String::as_str),
+        rest => rest.strip_prefix('='),
+    })
 }
 
 /// Removes each `FLAG VALUE` and `FLAG=VALUE` whose value begins with `start`.
@@ -71,10 +74,11 @@ mod tests {
     }
 
     #[test]
-    fn a_flag_is_removed_with_its_value_in_either_form() {
+    fn a_flag_is_read_and_removed_with_its_value_in_either_form() {
         let mut arguments = ["-C", "ab", "-C", "b", "-C=a", "a"]
             .map(String::from)
             .to_vec();
+        assert_eq!(Vec::from_iter(values(&arguments, "-C")), ["ab", "b", "a"]);
         remove(&mut arguments, "-C", "a");
         assert_eq!(arguments, ["-C", "b", "a"]);
     }

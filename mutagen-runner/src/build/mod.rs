@@ -109,6 +109,7 @@ impl<'a> Builder<'a> {
             members: workspace.members().iter().filter_map(member).collect(),
             runtimes: setup.runtimes.clone(),
             wrapper: setup.wrapper.clone(),
+            outer_wrapper: setup.outer_wrapper(),
             rustdoc: setup.rustdoc.clone(),
             overlaid: Default::default(),
             rules: config.rules.clone(),
@@ -278,7 +279,8 @@ impl<'a> Builder<'a> {
             launch.set("TMPDIR", self.scratch.path());
         }
         launch.add([targets, setup.config.args.cargo.common()].concat());
-        launch.add(["--message-format=json"]);
+        // Cargo would pass quietness on to the tests, whose names must be heard.
+        launch.add(["--message-format=json", "--config=term.quiet=false"]);
         if plan.style == Style::Optimised(Crates::All) {
             let profile = setup.config.args.cargo.profile.as_deref();
             let usual = if setup.config.args.cargo.release {
@@ -292,6 +294,9 @@ impl<'a> Builder<'a> {
             )]);
         }
         self.wrap(&mut launch);
+        if plan.outer_wrapper.is_some() && !self.is_confined() {
+            launch.set("RUSTC_WRAPPER", setup.tools.path(Tool::OuterWrapper));
+        }
         launch.set("CARGO_BUILD_BUILD_DIR", self.build_directory());
         launch.set("RUSTDOC", setup.tools.path(Tool::Rustdoc));
 
@@ -342,7 +347,7 @@ impl<'a> Builder<'a> {
         launch.set("RUSTC_WORKSPACE_WRAPPER", wrapper);
         // A cache such as sccache would look at the real sources, and not at the copy.
         launch.set("RUSTC_WRAPPER", "");
-        if self.shared.is_none() {
+        if self.shared.is_none() && self.plan.outer_wrapper.is_none() {
             launch.set(DEBUG_INFORMATION, "0");
         }
     }

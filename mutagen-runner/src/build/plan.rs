@@ -22,6 +22,8 @@ pub struct Plan {
     /// The project's own workspace wrapper, and its rustdoc.
     pub wrapper: Option<PathBuf>,
     pub rustdoc: PathBuf,
+    /// Its `rustc-wrapper`, which is given only the crates of others.
+    pub outer_wrapper: Option<Launch>,
     /// The files that differ from the user's.
     pub overlaid: BTreeSet<String>,
     pub style: Style,

@@ -27,6 +27,7 @@ pub struct Setup<'a> {
     pub runner: Vec<OsString>,
     pub wrapper: Option<PathBuf>,
     pub rustdoc: PathBuf,
+    outer_wrapper: Option<PathBuf>,
     /// The user's working directory.
     pub here: PathBuf,
 }
@@ -71,8 +72,9 @@ impl<'a> Setup<'a> {
             here,
             tools: Tools::install(site.work.join("tools"))?,
             product: target.unwrap_or(flags.profile_directory().to_owned()),
-            runner: cargo.runner(&triple, || toolchain.cfgs(&triple))?,
+            runner: cargo.runner(&triple, |flags| toolchain.cfgs(&triple, flags))?,
             wrapper: cargo.tool("rustc-workspace-wrapper"),
+            outer_wrapper: cargo.tool("rustc-wrapper"),
             rustdoc: cargo.tool("rustdoc").unwrap_or("rustdoc".into()),
             triple,
             toolchain,
@@ -109,6 +111,16 @@ impl<'a> Setup<'a> {
         launch.unset(crate::system::env::MUTANT);
         launch.unset(crate::system::env::LOG);
         launch
+    }
+
+    /// The project's `rustc-wrapper`. sccache files what it makes under cargo's variables, so it
+    /// gets those that the user's own builds have.
+    pub fn outer_wrapper(&self) -> Option<Launch> {
+        let mut launch = Launch::new(self.outer_wrapper.as_ref()?, ".");
+        let runner = self.runner_variable();
+        let names = ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR", &runner];
+        launch.variables = Vec::from(names.map(|name| (name.into(), std::env::var_os(name))));
+        Some(launch)
     }
 
     /// The variable that overrides any configured runner.

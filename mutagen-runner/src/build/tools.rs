@@ -19,6 +19,8 @@ pub enum Tool {
     /// The same, for builds that must not take the place of the usual one.
     OptimisingWrapper,
     VerbatimWrapper,
+    /// Keeps those wrappers from the project's own, which may be a cache that goes by the real sources.
+    OuterWrapper,
     /// These two say how cargo would have run a test binary, or rustdoc.
     Runner,
     Rustdoc,
@@ -27,7 +29,8 @@ pub enum Tool {
 }
 
 impl Tool {
-    const ALL: [Tool; 7] = [
+    const ALL: [Tool; 8] = [
+        Tool::OuterWrapper,
         Tool::OptimisingWrapper,
         Tool::VerbatimWrapper,
         Tool::Wrapper(Caller::Build),
@@ -43,6 +46,7 @@ impl Tool {
             Tool::Wrapper(Caller::Test) => "mutagen-wrapper-for-tests",
             Tool::OptimisingWrapper => "mutagen-wrapper-optimising",
             Tool::VerbatimWrapper => "mutagen-wrapper-verbatim",
+            Tool::OuterWrapper => "mutagen-wrapper-outer",
             Tool::Runner => "mutagen-target-runner",
             Tool::Rustdoc => "mutagen-rustdoc",
             Tool::DoctestKeeper => "mutagen-doctest-keeper",
@@ -61,6 +65,15 @@ impl Tool {
             Tool::Wrapper(caller) => wrapper::run(&Plan::read()?, caller, words),
             Tool::OptimisingWrapper | Tool::VerbatimWrapper => {
                 Tool::Wrapper(Caller::Build).run(words)
+            }
+            Tool::OuterWrapper => {
+                let inner = words.first().and_then(|first| Tool::named(first.as_ref()));
+                if let Some(inner) = inner {
+                    return inner.run(words[1..].to_vec());
+                }
+                let mut launch = Plan::read()?.outer_wrapper.unwrap_or_default();
+                launch.add(words);
+                exit_code(&mut launch.command())
             }
             Tool::Runner => report(Call::MutagenTest, words),
             Tool::Rustdoc => {
@@ -88,8 +101,10 @@ pub struct Tools(pub PathBuf);
 impl Tools {
     pub fn install(directory: PathBuf) -> Result<Tools> {
         let tools = Tools(directory);
-        // At most the first has to be a copy.
-        let mut program = env::current_exe().cannot("find", "this program")?;
+        // macOS gives the symbolic link by which the program was started, if it was.
+        let program = env::current_exe().and_then(files::canonical);
+        let mut program = program.cannot("find", "this program")?;
+        // At most the first has to be copied from another file system.
         for tool in Tool::ALL {
             files::link_or_copy(&program, &tools.path(tool))?;
             program = tools.path(tool);

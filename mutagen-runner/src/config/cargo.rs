@@ -4,6 +4,7 @@
 
 use crate::model::error::{Context, Result};
 use cargo_platform::{Cfg, Platform};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use toml::Value;
@@ -57,13 +58,17 @@ impl CargoConfig {
         if let Ok(text) = std::env::var(variable(key)) {
             return Some((text.into(), std::env::current_dir().ok()?));
         }
-        self.0.iter().find_map(|(file, table)| {
+        self.in_files(key).next()
+    }
+
+    fn in_files(&self, key: &[&str]) -> impl Iterator<Item = (Value, PathBuf)> {
+        self.0.iter().filter_map(move |(file, table)| {
             let value = key.iter().try_fold(table, |table, part| table.get(part))?;
             Some((value.clone(), file.parent()?.parent()?.to_owned()))
         })
     }
 
-    /// `rustc`, `rustdoc` or `rustc-workspace-wrapper`.
+    /// `rustc`, `rustdoc`, or either of rustc's wrappers.
     pub fn tool(&self, name: &str) -> Option<PathBuf> {
         let (value, base) = match std::env::var(name.to_uppercase().replace('-', "_")) {
             Ok(text) => (text.into(), std::env::current_dir().ok()?),
@@ -86,49 +91,79 @@ impl CargoConfig {
         value.is_some_and(|(value, _)| value == true.into() || value == "true".into())
     }
 
-    /// The words that go before a test binary. `cfgs` is asked only if a runner depends on them.
+    /// The words that go before a test binary. `cfgs` says what holds under some flags of rustc's,
+    /// and is asked only if a runner depends on that.
     pub fn runner(
         &self,
         triple: &str,
-        cfgs: impl FnOnce() -> Result<Vec<Cfg>>,
+        cfgs: impl Fn(&[String]) -> Result<Vec<Cfg>>,
     ) -> Result<Vec<OsString>> {
         let runner_of = |target: &str| self.get(&["target", target, "runner"]);
-        let tables = self
-            .0
-            .iter()
-            .filter_map(|(_, table)| table.get("target")?.as_table());
-        let conditional: Vec<_> = tables
-            .flat_map(|targets| targets.keys())
-            .filter(|key| key.starts_with("cfg(") && runner_of(key).is_some())
-            .collect();
         let mut found = runner_of(triple);
-        if found.is_none() && !conditional.is_empty() {
-            let cfgs = cfgs()?;
-            let holds = |key: &&String| {
-                key.parse()
-                    .is_ok_and(|platform: Platform| platform.matches(triple, &cfgs))
-            };
-            found = conditional
-                .into_iter()
-                .find(holds)
-                .and_then(|key| runner_of(key));
+        if found.is_none() && self.conditions().any(|key| runner_of(key).is_some()) {
+            // Flags and conditions depend on one another. Cargo goes round twice.
+            let mut met = Vec::new();
+            for _ in 0..2 {
+                let cfgs = cfgs(&self.rustflags(triple, &met))?;
+                let holds = |key: &&str| {
+                    key.parse()
+                        .is_ok_and(|platform: Platform| platform.matches(triple, &cfgs))
+                };
+                met = self.conditions().filter(holds).collect();
+            }
+            found = met.into_iter().find_map(runner_of);
         }
         let Some((value, base)) = found else {
             return Ok(Vec::new());
         };
-        let words: Vec<&str> = match &value {
-            Value::Array(words) => words.iter().filter_map(Value::as_str).collect(),
-            other => other
-                .as_str()
-                .unwrap_or_default()
-                .split_whitespace()
-                .collect(),
-        };
-        let first = words.first().map(|first| program(first, &base).into());
-        Ok(first
-            .into_iter()
-            .chain(words.iter().skip(1).map(OsString::from))
-            .collect())
+        let mut words = words(&value).into_iter();
+        let first = words.next().map(|first| program(&first, &base).into());
+        Ok(first.into_iter().chain(words.map(OsString::from)).collect())
+    }
+
+    /// The `cfg(..)` of each table of `target` that has one, in order.
+    fn conditions(&self) -> impl Iterator<Item = &str> {
+        let files = self.0.iter();
+        let tables = files.filter_map(|(_, table)| table.get("target")?.as_table());
+        let keys = tables.flat_map(|targets| targets.keys().map(String::as_str));
+        BTreeSet::from_iter(keys.filter(|key| key.starts_with("cfg("))).into_iter()
+    }
+
+    /// What cargo gives rustc, where these conditions are met.
+    fn rustflags(&self, triple: &str, met: &[&str]) -> Vec<String> {
+        if let Ok(text) = std::env::var("CARGO_ENCODED_RUSTFLAGS") {
+            return text.split_terminator('\x1f').map(String::from).collect();
+        } else if let Ok(text) = std::env::var("RUSTFLAGS") {
+            return words(&text.into());
+        }
+        let targets = [triple].into_iter().chain(met.iter().copied());
+        let of_targets = targets.flat_map(|target| self.list(&["target", target, "rustflags"]));
+        Some(Vec::from_iter(of_targets))
+            .filter(|flags| !flags.is_empty())
+            .unwrap_or_else(|| self.list(&["build", "rustflags"]))
+    }
+
+    /// Arrays are joined, with the one that prevails last. A string stands alone.
+    fn list(&self, key: &[&str]) -> Vec<String> {
+        let mut values = Vec::from_iter(self.in_files(key).map(|(value, _)| value));
+        if values.first().is_some_and(Value::is_str) {
+            values.truncate(1);
+        }
+        values.reverse();
+        values.extend(std::env::var(variable(key)).map(Value::from));
+        values.iter().flat_map(words).collect()
+    }
+}
+
+fn words(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(words) => words
+            .iter()
+            .filter_map(Value::as_str)
+            .map(String::from)
+            .collect(),
+        Value::String(line) => line.split_whitespace().map(String::from).collect(),
+        _ => Vec::new(),
     }
 }
 
@@ -185,7 +220,7 @@ mod tests {
         let config = CargoConfig::load(&app).unwrap();
         let runner = |triple, cfg: &str| {
             config
-                .runner(triple, || Ok(vec![cfg.parse().unwrap()]))
+                .runner(triple, |_| Ok(vec![cfg.parse().unwrap()]))
                 .unwrap()
         };
         assert_eq!(

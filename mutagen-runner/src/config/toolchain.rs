@@ -53,8 +53,10 @@ impl Toolchain {
             .unwrap_or_default()
     }
 
-    pub fn cfgs(&self, target: &str) -> Result<Vec<Cfg>> {
-        let printed = ask(&self.rustc, &["--print=cfg", "--target", target])?;
+    pub fn cfgs(&self, target: &str, flags: &[String]) -> Result<Vec<Cfg>> {
+        let mut question = vec!["--print=cfg", "--target", target];
+        question.extend(flags.iter().map(String::as_str));
+        let printed = ask(&self.rustc, &question)?;
         Ok(printed
             .lines()
             .filter_map(|line| line.parse().ok())

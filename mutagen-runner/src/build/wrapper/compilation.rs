@@ -39,8 +39,10 @@ impl<'a> Compilation<'a> {
                 .paths
                 .inside(env::var_os("CARGO_MANIFEST_DIR")?.as_ref())?;
             let name = env::var("CARGO_CRATE_NAME").ok()?;
-            if name.starts_with("build_script_") || !values(&arguments, "--crate-name").eq([&name])
-            {
+            // Cargo names every program but a build script.
+            let is_build_script = values(&arguments, "--crate-type").eq(["bin"])
+                && env::var_os("CARGO_BIN_NAME").is_none();
+            if is_build_script || !values(&arguments, "--crate-name").eq([&name]) {
                 return None;
             }
             let suffix =
@@ -84,6 +86,14 @@ impl<'a> Compilation<'a> {
     pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
         values(&self.arguments, "--extern")
             .filter_map(|named| Some(named.split_once('=')?.1.as_ref()))
+    }
+
+    /// Each prefix of a path, and what rustc shows in its place. The one that prevails is first.
+    pub fn remappings(&self) -> Vec<(&str, &str)> {
+        let all = values(&self.arguments, "--remap-path-prefix");
+        let mut all = Vec::from_iter(all.filter_map(|pair| pair.rsplit_once('=')));
+        all.reverse();
+        all
     }
 
     pub fn inputs_file(&self) -> PathBuf {

@@ -1,13 +1,19 @@
 //! Reads rustc's errors, and where in the workspace each one points.
 
-use crate::build::blame::{CompilerError, Spot};
+use crate::build::blame::CompilerError;
 use crate::build::tree::DRAFT;
 use crate::model::source::{Location, Position};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use std::path::Path;
 
-/// `root` is the directory in which rustc ran.
-pub fn read(stderr: &[u8], root: &Path) -> Vec<CompilerError> {
+/// `root` is the directory in which rustc ran, with these `remappings` of the paths that it shows.
+pub fn read(stderr: &[u8], root: &Path, remappings: &[(&str, &str)]) -> Vec<CompilerError> {
+    let file_shown_as = |shown: &Path| {
+        let undo =
+            |&(from, to): &(&str, &str)| Some(Path::new(from).join(shown.strip_prefix(to).ok()?));
+        let mut paths = remappings.iter().filter_map(undo).chain([shown.to_owned()]);
+        paths.find_map(|path| super::below(root, &root.join(path)))
+    };
     let text = String::from_utf8_lossy(stderr);
     let diagnostics = text
         .lines()
@@ -17,7 +23,7 @@ pub fn read(stderr: &[u8], root: &Path) -> Vec<CompilerError> {
     };
     diagnostics
         .filter(is_error)
-        .map(|error| describe(error, root))
+        .map(|error| describe(error, &file_shown_as))
         .collect()
 }
 
@@ -27,7 +33,7 @@ pub fn in_draft(error: &CompilerError) -> Option<(String, u32, String)> {
     Some((file.clone(), location.start.line, error.message.clone()))
 }
 
-fn describe(error: Diagnostic, root: &Path) -> CompilerError {
+fn describe(error: Diagnostic, file: &impl Fn(&Path) -> Option<String>) -> CompilerError {
     let mut spans: Vec<&DiagnosticSpan> = error.spans.iter().collect();
     spans.sort_by_key(|span| !span.is_primary);
     spans.extend(error.children.iter().flat_map(|child| &child.spans));
@@ -35,7 +41,7 @@ fn describe(error: Diagnostic, root: &Path) -> CompilerError {
     let spots = spans.into_iter().flat_map(|span| {
         let call_sites =
             std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
-        call_sites.filter_map(|span| spot(span, root))
+        call_sites.filter_map(|span| Some((file(span.file_name.as_ref())?, location(span))))
     });
     let mut message = error.message.clone();
     for note in error
@@ -52,15 +58,13 @@ fn describe(error: Diagnostic, root: &Path) -> CompilerError {
     }
 }
 
-fn spot(span: &DiagnosticSpan, root: &Path) -> Option<Spot> {
+fn location(span: &DiagnosticSpan) -> Location {
     let at = |line: usize, column: usize| Position {
         line: line as u32,
         column: column as u32,
     };
-    let file = super::below(root, &root.join(&span.file_name))?;
-    let (start, end) = (
-        at(span.line_start, span.column_start),
-        at(span.line_end, span.column_end),
-    );
-    Some((file, Location { start, end }))
+    Location {
+        start: at(span.line_start, span.column_start),
+        end: at(span.line_end, span.column_end),
+    }
 }

@@ -106,7 +106,7 @@ fn compile(
     let mut blame = Blame::new(&listing, known);
     while !output.status.success() {
         unit.attempts += 1;
-        let errors = errors::read(&output.stderr, &paths.mutated);
+        let errors = errors::read(&output.stderr, &paths.mutated, &compilation.remappings());
         // A crate that stands in for `std` cannot link the runtime, and no test binary can link it.
         if !unit.is_libtest && errors.iter().any(|error| error.code == DUPLICATE_OF_STD) {
             unit.listing.clear();
