@@ -29,8 +29,6 @@ pub struct Function {
 pub struct Word {
     pub start: Position,
     pub text: String,
-    /// A brace, a semicolon or a block's comma comes before it.
-    pub follows_break: bool,
 }
 
 /// Code that runs only if its head says so.
@@ -116,19 +114,17 @@ impl Layout {
             self.statements.extend(statements);
             self.read_arms(&tokens);
         }
-        let mut follows_break = is_block;
         for (at, token) in tokens.iter().enumerate() {
             match token {
                 TokenTree::Group(group) if is_block_token(token) => self.read(group.stream(), true),
                 TokenTree::Group(group) => {
-                    self.add_word(group.span_open(), "(".into(), follows_break);
+                    self.add_word(group.span_open(), "(".into());
                     self.read(group.stream(), false);
-                    self.add_word(group.span_close(), ")".into(), false);
+                    self.add_word(group.span_close(), ")".into());
                 }
                 _ if is_any_of(token, ";,") => {}
-                _ => self.add_word(token.span(), token.to_string(), follows_break),
+                _ => self.add_word(token.span(), token.to_string()),
             }
-            follows_break = is_break(token);
             if is_word(token, "fn") {
                 self.read_function(&tokens[at + 1..]);
             } else if is_word(token, "if") || is_word(token, "while") {
@@ -137,11 +133,10 @@ impl Layout {
         }
     }
 
-    fn add_word(&mut self, span: Span, text: String, follows_break: bool) {
+    fn add_word(&mut self, span: Span, text: String) {
         self.words.push(Word {
             start: position(span.start()),
             text,
-            follows_break,
         });
     }
 

@@ -49,22 +49,45 @@ pub fn diff(commit: &str, directory: &Path) -> Result<Vec<u8>> {
     )
 }
 
-/// The Rust files below `directory` that git neither tracks nor ignores, with paths from `directory`.
-pub fn untracked(directory: &Path) -> Result<BTreeSet<PathBuf>> {
-    let names = read(
-        &[
-            "ls-files",
-            "--others",
-            "--exclude-standard",
-            "-z",
-            "--",
-            RUST_FILES,
-        ],
+/// The files and repositories below `directory` that git neither tracks nor ignores.
+pub fn untracked(directory: &Path) -> Result<Vec<PathBuf>> {
+    let names = list(
+        &["ls-files", "--others", "--exclude-standard", "-z"],
         directory,
     )?;
-    Ok(String::from_utf8_lossy(&names)
+    Ok(names.into_iter().map(PathBuf::from).collect())
+}
+
+/// The submodules below `directory`, whatever the settings say to ignore.
+pub fn submodules(directory: &Path) -> Result<BTreeSet<String>> {
+    let entries = list(&["ls-files", "--stage", "-z"], directory)?;
+    let path = |entry: &String| {
+        Some(
+            entry
+                .strip_prefix("160000 ")?
+                .split_once('\t')?
+                .1
+                .to_owned(),
+        )
+    };
+    Ok(entries.iter().filter_map(path).collect())
+}
+
+/// The id that a revision stands for, if it stands for any.
+pub fn resolve(revision: &str, directory: &Path) -> Option<String> {
+    let id = read(
+        &["rev-parse", "--verify", "--end-of-options", revision],
+        directory,
+    )
+    .ok()?;
+    Some(String::from_utf8_lossy(&id).trim().to_owned())
+}
+
+fn list(arguments: &[&str], directory: &Path) -> Result<Vec<String>> {
+    let output = read(arguments, directory)?;
+    Ok(String::from_utf8_lossy(&output)
         .split_terminator('\0')
-        .map(PathBuf::from)
+        .map(String::from)
         .collect())
 }
 
@@ -85,8 +108,11 @@ fn run(arguments: &[&str], directory: &Path) -> Result<Output> {
     git.arg("--no-literal-pathspecs")
         .args(arguments)
         .current_dir(directory);
-    // Hooks inherit this, and with it git takes `directory` for the top of the working tree.
-    git.env_remove("GIT_DIR");
+    // Hooks inherit these. With them git takes `directory` for the top of the working tree, and a
+    // submodule for the repository round it.
+    for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+        git.env_remove(name);
+    }
     git.output()
         .map_err(|cause| fault!("cannot run git, which --since needs: {cause}"))
 }

@@ -1,6 +1,6 @@
 //! Finding a diff's files on disk. A diff does not say where its paths start, so the files' content decides.
 
-use super::parse::FileDiff;
+use super::parse::{Change, Entry};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs;
@@ -15,7 +15,7 @@ pub struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     /// The reading, from the repository's root or the workspace's, that agrees with the most files.
-    pub fn best(files: &'a [FileDiff], workspace_root: &'a Path) -> Self {
+    pub fn best(files: &[&'a Entry], workspace_root: &'a Path) -> Self {
         let repository_root = workspace_root
             .ancestors()
             .find(|directory| directory.join(".git").exists());
@@ -49,7 +49,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Where the file is on disk, unless it lies outside the directory.
-    pub fn resolve(self, file: &FileDiff) -> Option<PathBuf> {
+    pub fn resolve(self, file: &Entry) -> Option<PathBuf> {
         Some(
             self.directory
                 .join(file.path.strip_prefix(self.prefix).ok()?),
@@ -57,15 +57,17 @@ impl<'a> Reading<'a> {
     }
 
     /// How many of the files match the diff, and how many exist.
-    fn agreement(self, files: &[FileDiff]) -> (usize, usize) {
-        let found = files
-            .iter()
-            .filter_map(|file| Some((file, fs::read(self.resolve(file)?).ok()?)));
-        found.fold((0, 0), |(matching, found), (file, source)| {
-            (
-                matching + usize::from(file.first_mismatch(&source).is_none()),
-                found + 1,
-            )
-        })
+    fn agreement(self, files: &[&Entry]) -> (usize, usize) {
+        let matches = |file: &&Entry| {
+            let on_disk = self.resolve(file)?;
+            match &file.change {
+                Change::Lines(lines) => {
+                    Some(lines.first_mismatch(&fs::read(on_disk).ok()?).is_none())
+                }
+                Change::Binary | Change::Submodule(_) => on_disk.exists().then_some(true),
+            }
+        };
+        let found: Vec<bool> = files.iter().filter_map(matches).collect();
+        (found.iter().filter(|it| **it).count(), found.len())
     }
 }

@@ -1,190 +1,227 @@
 //! Tells the mutants that a change introduced from those that were there before, for `--new-only`.
 //!
-//! The two sides are compared as words, so formatting does not count. They are cut into clauses: a
-//! statement, a condition, an arm. A clause that stood anywhere in the changed files is old, so
-//! moving does not count either. The other clauses of each file are compared word by word.
+//! A mutant is old only if its function is the same as before, in [`canonical`] form, from the
+//! signature to the end of the body's statement that holds the mutant. The function before is the
+//! one of the same name in the same place, or else one that is gone and was the same throughout.
 
-use crate::index::layout::{Layout, Word};
+use super::canonical::{self, Canonical};
+use crate::index::layout::encloses;
 use crate::model::mutant::Mutant;
-use crate::model::source::Source;
-use similar::{Algorithm, DiffTag};
-use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use crate::model::source::Location;
+use crate::select::limits;
+use mutagen_syntax::protocol::Point;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote};
+use std::collections::{BTreeMap, HashSet};
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{ImplItem, Item, TraitItem, Visibility};
 
 /// One changed file. A side on which it does not exist is empty.
 pub struct Versions {
-    pub path: PathBuf,
+    pub file: String,
     pub old: String,
     pub new: String,
 }
 
-pub struct Novelty(BTreeMap<PathBuf, File>);
+/// For each file, the code that is sure to be old.
+pub struct Novelty(BTreeMap<String, Vec<Location>>);
 
-struct File {
-    layout: Layout,
-    /// For each word of the layout.
-    is_new: Vec<bool>,
+/// A function, a constant, or any other item that holds no items.
+struct Unit {
+    /// Its file, what encloses it there, and its name.
+    path: String,
+    location: Location,
+    /// The canonical text of all but a function's statements, then of each of those.
+    parts: Vec<String>,
+    statements: Vec<Location>,
 }
-
-/// Indices into a layout's words.
-type Clause = Range<usize>;
 
 impl Novelty {
-    pub fn of(
-        files: impl Iterator<Item = Versions>,
-        is_changed_line: impl Fn(&Path, u32) -> bool,
-    ) -> Novelty {
-        let read = |it: Versions| {
-            (
-                it.path,
-                [it.old, it.new].map(|it| Layout::of(&Source::new(it))),
-            )
-        };
-        let files: Vec<(PathBuf, [Layout; 2])> = files.map(read).collect();
-
-        let mut unclaimed = Unclaimed::default();
-        for (_, [old, _]) in &files {
-            clauses(old).for_each(|clause| unclaimed.add(&old.words[clause]));
-        }
-        // Clauses on unchanged lines claim their originals first, so that a copy of one is new.
-        let mut written = Vec::new();
-        for (path, [_, new]) in &files {
-            let is_changed = |word: &Word| is_changed_line(path, word.start.line);
-            let mut left: Vec<Clause> = clauses(new).collect();
-            left.retain(|clause| {
-                let words = &new.words[clause.clone()];
-                words.iter().any(is_changed) || !unclaimed.take(words)
-            });
-            written.push(left);
-        }
-        for ((_, [_, new]), left) in files.iter().zip(&mut written) {
-            left.retain(|clause| !unclaimed.take(&new.words[clause.clone()]));
-        }
-
-        let mut marks = Vec::new();
-        for ((_, [old, new]), written) in files.iter().zip(written) {
-            let old_clauses = clauses(old).map(|clause| &old.words[clause]);
-            let removed = old_clauses.filter(|words| unclaimed.take(words));
-            let removed: Vec<_> = removed.map(texts).collect();
-            marks.push(new_words(&removed, new, &written));
-        }
-        let files = files.into_iter().zip(marks);
-        let files = files.map(|((path, [_, layout]), is_new)| (path, File { layout, is_new }));
-        Novelty(files.collect())
+    pub fn of(files: Vec<Versions>) -> Novelty {
+        let parser = std::thread::Builder::new().stack_size(limits::STACK);
+        let parser = parser.spawn(move || Novelty::compare(&files));
+        // With no thread, nothing is sure to be old.
+        let joined = parser.map_or(Ok(Novelty(BTreeMap::new())), |it| it.join());
+        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    /// Whether the change wrote most of the code that the mutant edits. For an operator, it is
-    /// enough that the change wrote any part of an operand. In doubt, the answer is yes.
-    pub fn introduced(&self, mutant: &Mutant) -> bool {
-        let Some(File { layout, is_new }) = self.0.get(Path::new(&mutant.file)) else {
-            return true;
-        };
-        let own = layout.range(mutant.location);
-        if own.is_empty() {
-            return true;
+    fn compare(files: &[Versions]) -> Novelty {
+        let old = Vec::from_iter(files.iter().flat_map(|it| units(&it.file, &it.old)));
+        let new = Vec::from_iter(files.iter().map(|it| units(&it.file, &it.new)));
+        let paths: HashSet<_> = new.iter().flatten().map(|unit| &unit.path).collect();
+        let (kept, mut gone): (Vec<_>, Vec<_>) =
+            old.iter().partition(|it| paths.contains(&it.path));
+        let mut before = BTreeMap::<_, Vec<_>>::new();
+        for unit in kept {
+            before.entry(&unit.path).or_default().push(unit);
         }
-        if layout.words[own.clone()].iter().all(is_operator) {
-            return is_new[with_operands(own, &layout.words)].contains(&true);
-        }
-        // A function that keeps its name and some of its code had a body to replace before.
-        let function = layout.function_around(mutant.location);
-        if let Some(function) = function.filter(|function| function.body == mutant.location)
-            && !is_new[layout.range(function.whole).start]
-        {
-            return !is_new[own].contains(&false);
-        }
-        is_mostly_new(own, layout, is_new)
-    }
-}
-
-/// How often each clause of the old side is yet to be found on the new.
-#[derive(Default)]
-struct Unclaimed<'a>(HashMap<Vec<&'a str>, usize>);
-
-impl<'a> Unclaimed<'a> {
-    fn add(&mut self, clause: &'a [Word]) {
-        *self.0.entry(texts(clause)).or_default() += 1;
-    }
-
-    fn take(&mut self, clause: &'a [Word]) -> bool {
-        let count = self.0.get_mut(&texts(clause)).filter(|count| **count > 0);
-        count.map(|count| *count -= 1).is_some()
-    }
-}
-
-fn clauses(layout: &Layout) -> impl Iterator<Item = Clause> {
-    let mut end = 0;
-    let chunks = layout.words.chunk_by(|_, next| !next.follows_break);
-    chunks.map(move |words| {
-        end += words.len();
-        end - words.len()..end
-    })
-}
-
-fn texts(words: &[Word]) -> Vec<&str> {
-    words.iter().map(|word| word.text.as_str()).collect()
-}
-
-/// Marks those words of the `written` clauses that were not among the `removed`.
-fn new_words(removed: &[Vec<&str>], layout: &Layout, written: &[Clause]) -> Vec<bool> {
-    let mut is_new = vec![false; layout.words.len()];
-    let compare = |old: &[&str], new: Vec<usize>, is_new: &mut [bool]| {
-        let words: Vec<&str> = new.iter().map(|&at| &*layout.words[at].text).collect();
-        for operation in similar::capture_diff_slices(Algorithm::Myers, old, &words) {
-            for &at in &new[operation.new_range()] {
-                is_new[at] = operation.tag() != DiffTag::Equal;
+        let mut old_code = |unit: &Unit| match before.get(&unit.path) {
+            // There may be one for each `cfg`.
+            Some(all) => all
+                .iter()
+                .filter_map(|old| unit.shared_with(old))
+                .max_by_key(|it| it.end),
+            None => {
+                gone.remove(gone.iter().position(|old| old.parts == unit.parts)?);
+                Some(unit.location)
             }
+        };
+        let found = new
+            .iter()
+            .map(|units| units.iter().filter_map(&mut old_code).collect());
+        Novelty(files.iter().map(|it| it.file.clone()).zip(found).collect())
+    }
+
+    /// In doubt, the answer is yes.
+    pub fn introduced(&self, mutant: &Mutant) -> bool {
+        let mut old_code = self.0.get(&mutant.file).into_iter().flatten();
+        !old_code.any(|&code| encloses(code, mutant.location))
+    }
+}
+
+impl Unit {
+    /// All of it, or the statements that come before the first difference.
+    fn shared_with(&self, old: &Unit) -> Option<Location> {
+        if self.parts == old.parts {
+            return Some(self.location);
         }
+        let same = self
+            .parts
+            .iter()
+            .zip(&old.parts)
+            .take_while(|(a, b)| a == b);
+        let end = self.statements[same.count().checked_sub(2)?].end;
+        Some(Location {
+            end,
+            ..self.statements[0]
+        })
+    }
+}
+
+/// A file that does not parse has none.
+fn units(file: &str, text: &str) -> Vec<Unit> {
+    let tokens = text.replace("\r\n", "\n").parse::<TokenStream>().ok();
+    let tokens = tokens.filter(|it| limits::check_nesting(it.clone()).is_ok());
+    let items = tokens.and_then(|it| syn::parse2::<syn::File>(it).ok());
+    let mut units = Vec::new();
+    let place = Place {
+        path: file.to_owned(),
+        context: String::new(),
+        is_of_trait: false,
     };
-    // All at once, since a change may join clauses or split them.
-    let all = written.iter().cloned().flatten().collect();
-    compare(&removed.concat(), all, &mut is_new);
-    for clause in written {
-        // That may have given this clause's words to a neighbour.
-        if is_mostly_new(clause.clone(), layout, &is_new)
-            && let Some(old) = most_like(&texts(&layout.words[clause.clone()]), removed)
-        {
-            compare(old, clause.clone().collect(), &mut is_new);
-        }
-        // Any two clauses have a few words in common.
-        if is_mostly_new(clause.clone(), layout, &is_new) {
-            is_new[clause.clone()].fill(true);
+    for item in items.into_iter().flat_map(|file| file.items) {
+        place.add(item, &mut units);
+    }
+    units
+}
+
+/// What encloses an item.
+struct Place {
+    path: String,
+    /// The part of that which bears on what the item does: attributes, and the head of an `impl`.
+    context: String,
+    /// Then the item's name says when it is called.
+    is_of_trait: bool,
+}
+
+impl Place {
+    fn within(&self, name: impl ToTokens, context: impl ToTokens, is_of_trait: bool) -> Place {
+        Place {
+            path: format!("{}/{}", self.path, canonical::text(name)),
+            context: self.context.clone() + &canonical::text(context),
+            is_of_trait,
         }
     }
-    is_new
+
+    fn add(&self, item: Item, units: &mut Vec<Unit>) {
+        match item {
+            Item::Mod(module) => {
+                let attributes = &module.attrs;
+                let place = self.within(&module.ident, quote!(#(#attributes)*), false);
+                let items = module.content.into_iter().flat_map(|(_, items)| items);
+                items.for_each(|item| place.add(item, units));
+            }
+            Item::Impl(mut head) => {
+                let members = std::mem::take(&mut head.items);
+                head.generics
+                    .where_clause
+                    .iter_mut()
+                    .for_each(|it| _ = it.predicates.pop_punct());
+                let (of_trait, owner) = (head.trait_.as_ref().map(|it| &it.0), &head.self_ty);
+                let place = self.within(quote!(#of_trait for #owner), &head, of_trait.is_some());
+                units.extend(members.iter().filter_map(|it: &ImplItem| place.member(it)));
+            }
+            Item::Trait(mut head) => {
+                let members = std::mem::take(&mut head.items);
+                head.vis = Visibility::Inherited;
+                head.generics
+                    .where_clause
+                    .iter_mut()
+                    .for_each(|it| _ = it.predicates.pop_punct());
+                let place = self.within(&head.ident, &head, true);
+                units.extend(members.iter().filter_map(|it: &TraitItem| place.member(it)));
+            }
+            item => units.push(self.unit(item)),
+        }
+    }
+
+    /// Whatever has code in an `impl` or a trait can be read as an item.
+    fn member(&self, member: impl ToTokens) -> Option<Unit> {
+        Some(self.unit(syn::parse2(member.into_token_stream()).ok()?))
+    }
+
+    fn unit(&self, mut item: Item) -> Unit {
+        let (location, mut statements) = (location(item.span()), Vec::new());
+        let named = match &mut item {
+            Item::Fn(it) => {
+                statements.extend(it.block.stmts.iter().map(|it| self::location(it.span())));
+                it.sig
+                    .generics
+                    .where_clause
+                    .iter_mut()
+                    .for_each(|it| _ = it.predicates.pop_punct());
+                Some((&mut it.vis, &mut it.sig.ident))
+            }
+            Item::Const(it) => Some((&mut it.vis, &mut it.ident)),
+            Item::Static(it) => Some((&mut it.vis, &mut it.ident)),
+            _ => None,
+        };
+        let name = named.map(|(visibility, name)| {
+            *visibility = Visibility::Inherited;
+            match self.is_of_trait {
+                true => name.clone(),
+                false => std::mem::replace(name, Ident::new("_", name.span())),
+            }
+        });
+        Canonical::default().visit_item_mut(&mut item);
+        let body = match &mut item {
+            Item::Fn(it) => std::mem::take(&mut it.block.stmts),
+            _ => Vec::new(),
+        };
+        let head = self.context.clone() + &canonical::text(item);
+        Unit {
+            path: format!(
+                "{}/{}",
+                self.path,
+                name.map_or(head.clone(), |it| it.to_string())
+            ),
+            location,
+            parts: [head]
+                .into_iter()
+                .chain(body.iter().map(canonical::text))
+                .collect(),
+            statements,
+        }
+    }
 }
 
-/// The candidate with the most words in `clause`, of those that have most of theirs in it.
-fn most_like<'a>(clause: &[&str], candidates: &'a [Vec<&'a str>]) -> Option<&'a Vec<&'a str>> {
-    let shared = |words: &Vec<&str>| words.iter().filter(|word| clause.contains(word)).count();
-    let alike = candidates.iter().filter(|it| 2 * shared(it) > it.len());
-    alike.max_by_key(|it| shared(it))
-}
-
-fn is_mostly_new(words: Range<usize>, layout: &Layout, is_new: &[bool]) -> bool {
-    let telling = words.filter(|&at| !is_joint(&layout.words[at]));
-    let (new, old): (Vec<_>, Vec<_>) = telling.partition(|&at| is_new[at]);
-    new.len() > old.len()
-}
-
-/// Widens an operator to the next one on each side, within its clause.
-fn with_operands(operator: Range<usize>, words: &[Word]) -> Range<usize> {
-    let is_operand = |at: usize| !is_operator(&words[at]) || is_joint(&words[at]);
-    let before = (1..=operator.start).rev();
-    let before = before.take_while(|&at| !words[at].follows_break && is_operand(at - 1));
-    let after = operator.end..words.len();
-    let after = after.take_while(|&at| !words[at].follows_break && is_operand(at));
-    operator.start - before.count()..operator.end + after.count()
-}
-
-fn is_operator(word: &Word) -> bool {
-    matches!(word.text.as_bytes(), [mark] if mark.is_ascii_punctuation() && *mark != b'_')
-}
-
-/// What holds a path or a call together.
-fn is_joint(word: &Word) -> bool {
-    ["(", ")", ".", ":"].contains(&&*word.text)
+fn location(span: Span) -> Location {
+    let [start, end] = [span.start(), span.end()].map(|at| {
+        let (line, column) = (at.line as u32, at.column as u32 + 1);
+        Point { line, column }.into()
+    });
+    Location { start, end }
 }
 
 #[cfg(test)]
@@ -192,57 +229,84 @@ mod tests {
     use super::*;
     use crate::report::sample;
 
-    /// Whether the mutant between `«` and `»` is new. Its file is the first, and a line of it has
-    /// changed if the old side lacks it.
+    /// Whether the mutant between `«` and `»` is new. Its file is the first.
     fn is_introduced(files: &[(&str, &str)]) -> bool {
         let unmarked = |text: &str| text.replace(['«', '»'], "");
-        let (old, marked) = files[0];
-        let new = unmarked(marked);
-        let versions = files
-            .iter()
-            .enumerate()
-            .map(|(number, (old, new))| Versions {
-                path: number.to_string().into(),
-                old: unmarked(old),
-                new: unmarked(new),
-            });
-        let novelty = Novelty::of(versions, |_, line| {
-            let line = new.lines().nth(line as usize - 1);
-            !old.lines().any(|old| Some(old) == line)
+        let versions = (0..).zip(files).map(|(number, (old, new))| Versions {
+            file: number.to_string(),
+            old: unmarked(old),
+            new: unmarked(new),
         });
-        let report = sample::in_file("0", &new, &[("f", "any", marked, "", None)]);
-        novelty.introduced(&report.results[0].mutant)
+        for text in files.iter().flat_map(|(old, new)| [old, new]) {
+            syn::parse_file(&unmarked(text)).expect(text);
+        }
+        let marked = files[0].1;
+        let report = sample::in_file("0", &unmarked(marked), &[("f", "any", marked, "", None)]);
+        Novelty::of(versions.collect()).introduced(&report.results[0].mutant)
+    }
+
+    /// Each line has the old code, `~>`, and the new. Unless it has an item, it is a function's body.
+    #[track_caller]
+    fn assert_all(expected: bool, table: &str) {
+        let is_wrong = |line: &&str| {
+            let (old, new) = line.split_once("~>").unwrap();
+            let [old, new] = [old, new].map(|code| match code.trim().strip_prefix("item ") {
+                Some(item) => item.to_owned(),
+                None => format!("fn f(a: u8, b: u8) {{ {code} }}"),
+            });
+            is_introduced(&[(&old, &new)]) != expected
+        };
+        assert_eq!(Vec::from_iter(table.lines().filter(is_wrong)), [""; 0]);
     }
 
     #[test]
-    fn formatting_renaming_and_touching_up_introduce_nothing() {
-        for sides in [
-            ("fn f() { a < b }", "fn f() {\n    a «<» b // Tidy.\n}"),
-            ("fn f() { a < b }", "fn renamed() «{ a < b }»"),
-            (
-                "fn f() { a(); b(); c(); }",
-                "fn f() «{ a(); b(); c(); d(); }»",
-            ),
-            ("fn f() { a(); b }", "fn f() «{ a(); let c = d(e); c }»"),
-            (
-                "fn f() { g(S { raw }); if raw { a } }",
-                "fn f() { g(S { raw: o.raw }); if «o.raw» { a } }",
-            ),
-            ("fn f() { g(&x, 1); }", "fn f() { g(x, «1»); }"),
-            ("fn f() { g(&x, 1); }", "fn f() { «g(x, 1);» }"),
-            (
-                "fn f() { if quick { a } }",
-                "fn f() { if «options.quick» { a } }",
-            ),
-            ("fn f() { g(|x| x + 1) }", "fn f() { g(|x| { x «+» 1 }) }"),
-            ("fn f() { a < b && c }", "fn f() { a «<» b && d }"),
-            (
-                "fn f() { a + 1 } fn g() { b * 2 }",
-                "fn g() { b * 2 } fn f() { a «+» 1 }",
-            ),
-        ] {
-            assert!(!is_introduced(&[sides]), "{sides:?}");
-        }
+    fn what_rustfmt_does_introduces_nothing() {
+        assert_all(
+            false,
+            "g(a<b,-1) ~> g(a «<» b, /* Tidy. */ -1,)
+             g(|x| x + 1) ~> g(|x| { x «+» 1 })
+             match a { | 1 => return 2, _ => m!(a) } ~> match a { 1 => { return «2»; } _ => { m!(a) } }
+             m!(|x| x+1, &-a) ~> m!(|x| { x «+» 1 }, &-a,)
+             m! { a => b+1 } ~> m! { a => b «+» 1, }
+             S { a: a, b: 1 } ~> S { a, b: «1», }
+             item fn f<T>() where T: A { 1 } ~> item #[doc = \"\"] fn f<T,>() where T: A, «{ 1 }»
+             item impl<T> S<T> where T: A { fn f(&self) { 1 } } ~> item impl<T> S<T> where T: A, { fn f(&self,) { «1» } }",
+        );
+        let old = "fn f() {\n    g(\"a\n\\\n  b\", 1)\n}\n";
+        let new = "\u{feff}fn f() {\r\n\tg(\"a\r\n\\\r\n\t\tb\", «1»)\r\n}\r\n";
+        assert!(!is_introduced(&[(old, new)]));
+    }
+
+    #[test]
+    fn a_renamed_local_introduces_nothing() {
+        assert_all(
+            false,
+            r#"let x = a; x + 1 ~> let y = a; y «+» 1
+             let a = a * 2; a + 1 ~> let twice = a * 2; twice «+» 1
+             let x = 1; S { x }.x + x ~> let y = 1; S { x: y }.x «+» y
+             let S { x } = a; x + 1 ~> let S { x: y } = a; y «+» 1
+             match a { A(x) | B(x) if x > 1 => x, _ => x } ~> match a { A(y) | B(y) if y «>» 1 => y, _ => x }
+             if let A(a) = a { a } else { a + 1 } ~> if let A(y) = a { y } else { a «+» 1 }
+             for a in a { g(a) } a + 1 ~> for y in a { g(y) } a «+» 1
+             let x = 1; format!("x {x} {{x}} {x:x$} {:x}", x + 1) ~> let y = 1; format!("x {y} {{x}} {y:y$} {:x}", y «+» 1)
+             let x = 1; matches!(x, A(z) if z > x) ~> let y = 1; matches!(y, A(w) if w «>» y,)
+             let x = 1; vec![0; x] ~> let y = 1; vec![«0»; y]
+             item fn f(a: u8) { a + 1 } ~> item fn f(z: u8) «{ z + 1 }»"#,
+        );
+    }
+
+    #[test]
+    fn a_moved_or_renamed_item_and_what_comes_before_an_edit_are_old() {
+        assert_all(
+            false,
+            "item fn f() { 1 } fn g() { 2 } ~> item fn g() { 2 } fn f() { «1» }
+             item fn f() { 1 } ~> item mod m { pub(crate) fn renamed() «{ 1 }» }
+             item impl S { fn f() { 1 } const C: u8 = 2; } ~> item impl S { fn f() { 1 } } impl S { pub const C: u8 = «2»; }
+             item trait T { fn f(&self) { 1 } } ~> item pub trait T { fn g(); fn f(&self) { «1» } }
+             item #[cfg(a)] fn f() { 1 } #[cfg(b)] fn f() { 2 } ~> item #[cfg(b)] fn f() { «2» } #[cfg(a)] fn f() { 1 }
+             item m! { fn f() { 1 } } ~> item fn g() {} m! { fn f() { «1» } }
+             let x = a + 1; g(x) ~> let y = a «+» 1; h(y); g(y)",
+        );
     }
 
     #[test]
@@ -250,27 +314,69 @@ mod tests {
         let (old, new) = ("fn f() { a < b }", "fn f() { a «<» b }");
         assert!(!is_introduced(&[("", new), (old, "")]));
         assert!(is_introduced(&[("", new)]));
-        assert!(is_introduced(&[(
-            old,
-            &format!("fn g() {{ a «<» b }}\n{old}")
-        )]));
+        assert!(is_introduced(&[("", new), (old, old)]));
+        let twice = "fn g() { a < b } fn h() { a «<» b }";
+        assert!(is_introduced(&[(old, twice)]));
     }
 
     #[test]
-    fn a_new_operator_operand_literal_call_or_statement_is_introduced() {
-        for sides in [
-            ("fn f() { a < b }", "fn f() { a «<=» b }"),
-            ("fn f() { a < x.b }", "fn f() { a «<» x.c }"),
-            ("fn f() { a >= 100 }", "fn f() { a «>=» 90 }"),
-            ("fn f() { a >= 100 }", "fn f() { a >= «90» }"),
-            ("fn f() { a.b().c() }", "fn f() { a.b()«.trim()».c() }"),
-            ("fn f() { a(); }", "fn f() { a(); «b();» }"),
-            ("fn f() { a(1); }", "fn f() { let other = b(c, «1»); }"),
-            ("fn f() { a }", "fn f() { a } fn g() «{ b(c) }»"),
-            ("fn f() { todo!() }", "fn f() «{ a.b(c) }»"),
-            ("", "fn f() { «a» } \""),
-        ] {
-            assert!(is_introduced(&[sides]), "{sides:?}");
-        }
+    fn any_change_to_a_statement_or_to_what_leads_to_it_is_new() {
+        assert_all(
+            true,
+            "if a { 1 } ~> if !«a» { 1 }
+             a >= b ~> a «>» b
+             a && b ~> a «&» &b
+             if a { 10 } else { 25 } ~> if a { «25» } else { 10 }
+             if c { a } else { b } ~> if «c» { b } else { a }
+             a.push_back(b); ~> «a.push_front(b);»
+             g(a, b, 1) ~> g(b, a, «1»)
+             g(); h(); ~> «h();» g();
+             g(); h(); ~> h(); «g();»
+             if a { g(); } ~> if b { «g();» }
+             if a { g(); } h(); ~> if a { g(); «h();» }
+             if a { return; } g(); ~> «g();»
+             (a + b) * 2 ~> a + b «*» 2
+             g((a), 1) ~> g((a,), «1»)
+             g([a, 2]) ~> g([a; «2»])
+             g(1) ~> g(«1»);
+             match a { A => 1, _ => 2 } ~> match a { B => «1», _ => 2 }
+             loop { g(1); h(); } ~> loop { g(«1»); }
+             item fn f() { g(); h(); } ~> item fn f() «{ g(); }»
+             item const A: u8 = 1; const B: u8 = 2; ~> item const A: u8 = «2»; const B: u8 = 1;",
+        );
+    }
+
+    #[test]
+    fn a_name_that_may_now_mean_something_else_is_new() {
+        assert_all(
+            true,
+            r#"let x = 1; a + 2 ~> let a = 1; a «+» 2
+             let x = 1; x + g() ~> let g = 1; g «+» g()
+             g(|x| x + a) ~> g(|a| a «+» a)
+             let S { x } = a; x + 1 ~> let S { y } = a; y «+» 1
+             let (x, y) = a; x - y ~> let (y, x) = a; x «-» y
+             let x = 1; format!("{a}{}", 2) ~> let a = 1; format!("{a}{}", «2»)
+             let x = 1; assert_eq!(g(2), "{x}") ~> let y = 1; assert_eq!(g(«2»), "{y}")
+             let x = 1; field!(x) + 2 ~> let y = 1; field!(y) «+» 2
+             let x = 1; m!("{a}" => 2) ~> let a = 1; m!("{a}" => «2»)
+             let g = a; { fn g() {} g(1) } ~> let h = a; { fn g() {} h(«1») }
+             item fn f(a: u8, b: u8) { a - b } ~> item fn f(b: u8, a: u8) { a «-» b }"#,
+        );
+    }
+
+    #[test]
+    fn a_changed_signature_owner_or_condition_is_new() {
+        assert_all(
+            true,
+            "item fn f(a: u8) { a + 1 } ~> item fn f(a: i8) { a «+» 1 }
+             item fn f() -> u8 { !0 } ~> item fn f() -> u16 { «!»0 }
+             item fn f() { 1 } fn g() { 2 } ~> item fn g() { «1» } fn f() { 2 }
+             item fn f() { 1 } fn g() { 2 } ~> item fn g() { «1» }
+             item mod m { fn f() { 1 } } fn f() { 2 } ~> item mod m { fn f() { 2 } } fn f() { «1» }
+             item impl A { fn f() { 1 } } ~> item impl B { fn f() { «1» } }
+             item impl T for A { fn min() { 1 } } ~> item impl T for A { fn max() { «1» } }
+             item #[cfg(a)] fn f() { 1 } ~> item fn f() { «1» }
+             item #[cfg(test)] mod m { fn f() { 1 } } ~> item fn f() { «1» }",
+        );
     }
 }

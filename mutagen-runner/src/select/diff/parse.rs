@@ -1,16 +1,40 @@
-//! Reading unified diffs, as git and `diff -u` write them.
+//! What a unified diff says about Rust files and submodules. `diffy` reads each file's part.
 
 use super::Edits;
 use crate::model::error::{Result, fault};
+use diffy::Line;
+use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
 use std::path::{Component, Path, PathBuf};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
-/// What a diff says about the new side of one file.
-#[derive(Debug, Default)]
-pub struct FileDiff {
+pub struct Entry {
     /// Relative, and without git's `b/`. The directory that it starts from is unknown.
     pub path: PathBuf,
+    pub change: Change,
+}
+
+pub enum Change {
+    Lines(Lines),
+    /// A Rust file of which the diff says only that it differs.
+    Binary,
+    /// With its commit on each side, where the diff gives one.
+    Submodule([Option<String>; 2]),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Fate {
+    #[default]
+    Edited,
+    Renamed,
+    Copied,
+    Deleted,
+}
+
+/// The hunks of one file.
+#[derive(Default)]
+pub struct Lines {
+    pub fate: Fate,
     pub edits: Edits,
     /// The added and context lines, with their numbers.
     shown: Vec<(u32, String)>,
@@ -18,20 +42,48 @@ pub struct FileDiff {
     removed: Vec<(u32, String)>,
 }
 
-impl FileDiff {
-    /// Whether the diff changes lines that still exist, or what stands between them.
-    pub fn has_edits(&self) -> bool {
-        self.edits != Edits::default()
+impl Lines {
+    fn of(hunks: &[diffy::Hunk<[u8]>], fate: Fate) -> Lines {
+        let mut lines = Lines {
+            fate,
+            ..Lines::default()
+        };
+        let text = |line| {
+            String::from_utf8_lossy(line)
+                .trim_end_matches('\n')
+                .to_owned()
+        };
+        for hunk in hunks {
+            // An empty range names the line before it.
+            let range = hunk.new_range();
+            let before = range.start().saturating_sub(usize::from(!range.is_empty()));
+            let mut number = u32::try_from(before).unwrap_or(u32::MAX);
+            for line in hunk.lines() {
+                match *line {
+                    Line::Delete(old) => {
+                        lines.removed.push((number, text(old)));
+                        // Nothing spans the top of a file, where a deleted file's lines go too.
+                        let after = (number > 0).then_some(number);
+                        lines.edits.deleted_after.extend(after);
+                    }
+                    Line::Context(new) | Line::Insert(new) => {
+                        number = number.saturating_add(1);
+                        lines.shown.push((number, text(new)));
+                    }
+                }
+                if let Line::Insert(_) = line {
+                    lines.edits.added.insert(number);
+                }
+            }
+        }
+        lines
     }
 
     /// The text from which the diff made `new_side`.
     pub fn old_side(&self, new_side: &str) -> String {
         let kept = (1..).zip(new_side.lines());
         let kept = kept.filter(|(number, _)| !self.edits.added.contains(number));
-        let removed = self
-            .removed
-            .iter()
-            .map(|(after, line)| (*after, line.as_str()));
+        let removed = self.removed.iter().map(|(after, line)| (*after, &**line));
         let mut lines: Vec<(u32, &str)> = kept.chain(removed).collect();
         lines.sort_by_key(|&(number, _)| number);
         lines.iter().flat_map(|&(_, line)| [line, "\n"]).collect()
@@ -42,15 +94,10 @@ impl FileDiff {
         let source = String::from_utf8_lossy(source);
         let lines: Vec<&str> = source.lines().collect();
         let line = |number: u32| lines.get(number as usize - 1).copied().map(essence);
-        let differing = self
-            .shown
-            .iter()
-            .find(|(number, text)| line(*number) != Some(essence(text)));
-        let missing = self
-            .edits
-            .deleted_after
-            .iter()
-            .find(|&&number| line(number).is_none());
+        let mut shown = self.shown.iter();
+        let differing = shown.find(|(number, text)| line(*number) != Some(essence(text)));
+        let mut deleted_after = self.edits.deleted_after.iter();
+        let missing = deleted_after.find(|&&number| line(number).is_none());
         differing.map(|(number, _)| number).or(missing).copied()
     }
 }
@@ -60,20 +107,26 @@ fn essence(line: &str) -> &str {
     line.trim_start_matches(BYTE_ORDER_MARK).trim_end()
 }
 
-/// The Rust files that the diff changes or deletes.
-pub fn rust_files(diff: &[u8], name: &str) -> Result<Vec<FileDiff>> {
+/// `name` is what messages call the diff.
+pub fn entries(diff: &[u8], name: &str) -> Result<Vec<Entry>> {
     let text = String::from_utf8_lossy(diff);
-    let lines: Vec<&str> = text
-        .trim_start_matches(BYTE_ORDER_MARK)
-        .lines()
-        .map(|line| line.trim_end_matches('\r'))
-        .collect();
-    let mut parser = Parser { rest: &lines };
-    let files = parser
-        .files()
-        .map_err(|cause| fault!("{name}:{}: {cause}", lines.len() - parser.rest.len()))?;
-    if is_diff(&lines) {
-        Ok(files)
+    let lines = text.trim_start_matches(BYTE_ORDER_MARK).lines();
+    let lines = (1..).zip(lines.map(|line| line.trim_end_matches('\r')));
+    // "No newline at end of file" changes no line, and `diff` says it in the user's language.
+    let lines: Vec<_> = lines.filter(|(_, line)| !line.starts_with("\\ ")).collect();
+
+    let (mut entries, mut is_diff) = (Vec::new(), false);
+    // The lines of a hunk start with a sign, so none is taken for the start of a part.
+    for part in lines.chunk_by(|_, (_, next)| !next.starts_with("diff ")) {
+        let refuse = |(line, cause)| fault!("{name}:{line}: {cause}");
+        is_diff |= read_part(part, &mut entries).map_err(refuse)?;
+    }
+    // All that `diff -ru` prints when no text file differs.
+    let is_remark = |line: &str| {
+        line.trim().is_empty() || line.starts_with("Only in ") || line.starts_with("Binary files ")
+    };
+    if is_diff || !entries.is_empty() || lines.iter().all(|(_, line)| is_remark(line)) {
+        Ok(entries)
     } else if text.contains("\x1b[") {
         Err(fault!(
             "{name} has colour codes: make the diff with `--color=never`"
@@ -85,242 +138,144 @@ pub fn rust_files(diff: &[u8], name: &str) -> Result<Vec<FileDiff>> {
     }
 }
 
-fn is_diff(lines: &[&str]) -> bool {
-    // All that `diff -ru` prints when no text file differs.
-    let is_remark = |line: &&str| {
-        line.trim().is_empty() || starts_with_any(line, &["Only in ", "Binary files "])
-    };
-    let is_git_header = |pair: &[&str]| {
-        pair[0].starts_with("diff --git ") && starts_with_any(pair[1], GitHeader::DETAILS)
-    };
-    lines.iter().any(|line| line.starts_with("@@ -"))
-        || lines.windows(2).any(is_git_header)
-        || lines.iter().all(is_remark)
-}
-
-fn starts_with_any(line: &str, starts: &[&str]) -> bool {
-    starts.iter().any(|start| line.starts_with(start))
-}
-
-/// An error is about the line last taken.
-struct Parser<'a> {
-    rest: &'a [&'a str],
-}
-
-impl<'a> Parser<'a> {
-    fn take(&mut self) -> Option<&'a str> {
-        self.rest.split_off_first().copied()
+/// Reads the numbered lines from one `diff` line to the next, and says whether they held a patch.
+/// `diffy` passes over what it does not know, so this refuses whatever it would lose.
+fn read_part(part: &[(usize, &str)], entries: &mut Vec<Entry>) -> Result<bool, (usize, String)> {
+    let starting = |start| part.iter().filter(move |(_, it)| it.starts_with(start));
+    if let Some(&(line, _)) = starting("@@@ -").chain(starting("diff --cc ")).next() {
+        let cause = "this is the combined diff of a merge: compare with one parent, as `git diff HEAD^` does";
+        return Err((line, cause.into()));
     }
-
-    /// Takes the next line if it has this start, and gives what follows the start.
-    fn take_after(&mut self, start: &str) -> Option<&'a str> {
-        self.rest
-            .first()?
-            .strip_prefix(start)
-            .inspect(|_| self.rest = &self.rest[1..])
+    entries.extend(starting("Submodule ").filter_map(|(_, line)| logged_submodule(line)));
+    let text: String = part.iter().flat_map(|(_, line)| [*line, "\n"]).collect();
+    let is_git = text.starts_with("diff --git ") && part.len() > 1;
+    let options = if is_git {
+        ParseOptions::gitdiff()
+    } else {
+        entries.extend(starting("Binary files ").filter_map(|(_, line)| binary_file(line)));
+        if starting("+++ ").chain(starting("@@ -")).next().is_none() {
+            return Ok(false);
+        }
+        ParseOptions::unidiff()
+    };
+    let stray = |&(line, _): &(usize, &str)| {
+        let cause = "this hunk follows neither a file's `---` and `+++` lines nor a whole hunk";
+        (line, cause.to_owned())
+    };
+    if let Some(hunk) = starting("@@ -").next()
+        && starting("+++ ").next().is_none_or(|label| label > hunk)
+    {
+        return Err(stray(hunk));
     }
-
-    /// Skips what stands between files, such as commit messages and binary patches.
-    fn files(&mut self) -> Result<Vec<FileDiff>, &'static str> {
-        let (mut files, mut git_header) = (Vec::new(), None);
-        while let Some(line) = self.take() {
-            if let Some(names) = line.strip_prefix("diff --git ") {
-                git_header = Some(self.git_header(names));
-            } else if starts_with_any(line, &["diff --cc ", "diff --combined ", "@@@ -"]) {
-                return Err(
-                    "this is the combined diff of a merge: compare with one parent, as `git diff HEAD^` does",
-                );
-            } else if line.starts_with("@@ -") {
-                return Err(
-                    "this hunk follows neither a file's `---` and `+++` lines nor a whole hunk",
-                );
-            } else if line.starts_with("--- ")
-                && let Some(label) = self.take_after("+++ ")
-            {
-                let is_deleted = label.starts_with("/dev/null");
-                let label = if is_deleted { &line[4..] } else { label };
-                files.extend(self.file(label, git_header.take())?);
-            } else if git_header.take().is_some() && line.starts_with("--- ") {
-                return Err("no `+++` line follows this `---` line");
+    // `diffy` drops the mode that an `index` line gives.
+    let mut header = part.iter().take_while(|(_, it)| !it.starts_with("--- "));
+    let is_link = is_git && header.any(|(_, line)| line.ends_with(" 120000"));
+    let has_prefix = part[0]
+        .1
+        .strip_prefix("diff --git ")
+        .is_some_and(has_prefixes);
+    let mut hunks = 0;
+    for file in PatchSet::parse_bytes(text.as_bytes(), options) {
+        let file = file.map_err(|error| {
+            let (line, _) = starting("@@ -").nth(hunks).unwrap_or(&part[0]);
+            let message = error.to_string();
+            let cause = message.rsplit(": ").next().unwrap_or_default();
+            (
+                *line,
+                format!("the diff is cut short or damaged in the file that has this line: {cause}"),
+            )
+        })?;
+        if let Some(patch) = file.patch().as_text() {
+            let is_begun = patch.modified().is_some() || is_git && patch.original().is_some();
+            if is_begun && patch.hunks().is_empty() {
+                let cause = "the diff ends before this file's first hunk";
+                return Err((part[part.len() - 1].0, cause.into()));
             }
+            hunks += patch.hunks().len();
         }
-        Ok(files)
+        entries.extend(entry(&file, has_prefix).filter(|_| !is_link));
     }
-
-    fn git_header(&mut self, names: &'a str) -> GitHeader<'a> {
-        let length = self
-            .rest
-            .iter()
-            .take_while(|line| starts_with_any(line, GitHeader::DETAILS))
-            .count();
-        let details;
-        (details, self.rest) = self.rest.split_at(length);
-        GitHeader { names, details }
-    }
-
-    fn file(
-        &mut self,
-        label: &str,
-        git_header: Option<GitHeader>,
-    ) -> Result<Option<FileDiff>, &'static str> {
-        // A timestamp follows the name after a tab.
-        let name = label.split('\t').next().unwrap_or(label).trim_end();
-        let path = git_header.map_or_else(|| Some(relative_path(name)), |header| header.path(name));
-        let mut file = FileDiff {
-            path: path.unwrap_or_default(),
-            ..FileDiff::default()
-        };
-        if self.rest.is_empty() {
-            return Err("the diff ends before this file's first hunk");
-        }
-        while let Some(ranges) = self.take_after("@@ -") {
-            self.hunk(ranges, &mut file)?;
-        }
-        let is_rust = file
-            .path
-            .extension()
-            .is_some_and(|extension| extension == "rs");
-        Ok(is_rust.then_some(file))
-    }
-
-    /// Goes by the header's counts, since a hunk's lines may look like anything.
-    fn hunk(&mut self, ranges: &str, file: &mut FileDiff) -> Result<(), &'static str> {
-        let (mut old_left, mut new_left, mut number) =
-            hunk_header(ranges).ok_or("this hunk header is malformed")?;
-        while old_left > 0 || new_left > 0 {
-            let line = self.take().ok_or("the diff ends in the middle of a hunk")?;
-            // An empty line is context that lost its space.
-            let (sign, text) = if line.is_empty() {
-                (" ", "")
-            } else {
-                line.split_at_checked(1).unwrap_or_default()
-            };
-            match sign {
-                " " if old_left > 0 && new_left > 0 => {
-                    (old_left, new_left, number) = (old_left - 1, new_left - 1, number + 1);
-                    file.shown.push((number, text.to_owned()));
-                }
-                "+" if new_left > 0 => {
-                    (new_left, number) = (new_left - 1, number + 1);
-                    file.shown.push((number, text.to_owned()));
-                    file.edits.added.insert(number);
-                }
-                "-" if old_left > 0 => {
-                    old_left -= 1;
-                    file.removed.push((number, text.to_owned()));
-                    // Nothing spans the top of a file, which is also where a deleted file's lines go.
-                    file.edits
-                        .deleted_after
-                        .extend((number > 0).then_some(number));
-                }
-                "\\" => {}
-                _ => return Err("the hunk does not have the lines that its header counts"),
-            }
-        }
-        self.take_after("\\");
-        Ok(())
-    }
+    starting("@@ -").nth(hunks).map(stray).map_or(Ok(true), Err)
 }
 
-/// From `1,2 +3,4 @@`: the old and the new length, and the number of the new line that comes before the hunk.
-fn hunk_header(ranges: &str) -> Option<(u32, u32, u32)> {
-    let start_and_length = |range: &str| {
-        let (start, length) = range.split_once(',').unwrap_or((range, "1"));
-        let (start, length) = (start.parse::<u32>().ok()?, length.parse().ok()?);
-        start.checked_add(length).map(|_| (start, length))
+/// Git's prefixes differ between the sides, so two equal names have none.
+fn has_prefixes(names: &str) -> bool {
+    let halves = names.split_at_checked(names.len() / 2);
+    halves.is_none_or(|(old, new)| new.strip_prefix(' ') != Some(old))
+}
+
+fn entry(file: &FilePatch<[u8]>, has_prefix: bool) -> Option<Entry> {
+    let (name, has_prefix, fate) = match file.operation() {
+        FileOperation::Modify { modified: name, .. } | FileOperation::Create(name) => {
+            (name, has_prefix, Fate::Edited)
+        }
+        FileOperation::Delete(name) => (name, has_prefix, Fate::Deleted),
+        FileOperation::Rename { to, .. } => (to, false, Fate::Renamed),
+        FileOperation::Copy { to, .. } => (to, false, Fate::Copied),
     };
-    let (old, new) = ranges.split_once(" @@")?.0.split_once(" +")?;
-    let ((_, old_length), (start, new_length)) = (start_and_length(old)?, start_and_length(new)?);
-    Some((
-        old_length,
-        new_length,
-        if new_length == 0 {
-            start
-        } else {
-            start.checked_sub(1)?
-        },
-    ))
-}
-
-/// The rest of a `diff --git` line, and the lines between it and `---`.
-struct GitHeader<'a> {
-    names: &'a str,
-    details: &'a [&'a str],
-}
-
-impl GitHeader<'_> {
-    const DETAILS: &'static [&'static str] = &[
-        "index ",
-        "old ",
-        "new ",
-        "deleted ",
-        "similarity ",
-        "dissimilarity ",
-        "rename ",
-        "copy ",
-    ];
-
-    /// The path that `name` on the `+++` line stands for. Symbolic links and submodules have no source, and give none.
-    fn path(&self, name: &str) -> Option<PathBuf> {
-        if self
-            .details
-            .iter()
-            .any(|line| line.ends_with(" 120000") || line.ends_with(" 160000"))
-        {
-            return None;
-        }
-        let mut details = self.details.iter();
-        let moved_to = details.find_map(|line| {
-            line.strip_prefix("rename to ")
-                .or(line.strip_prefix("copy to "))
-        });
-        Some(match moved_to {
-            Some(name) => relative_path(name),
-            // Prefixes differ between the sides, so equal names have none.
-            None if self.names.trim_end() == format!("{name} {name}") => relative_path(name),
-            None => relative_path(name).components().skip(1).collect(),
+    let path = relative_path(&String::from_utf8_lossy(name), has_prefix);
+    let change = match file.patch().as_text() {
+        Some(patch) => Change::Lines(Lines::of(patch.hunks(), fate)),
+        None if fate == Fate::Deleted => return None,
+        None => Change::Binary,
+    };
+    if let Change::Lines(Lines { removed, shown, .. }) = &change
+        && let [old, new @ Some(_)] = [removed, shown].map(|side| match &side[..] {
+            [(_, line)] => line.strip_prefix("Subproject commit "),
+            _ => None,
         })
+    {
+        let change = Change::Submodule([old, new].map(|it| commit(it?)));
+        return Some(Entry { path, change });
     }
+    is_rust(&path).then_some(Entry { path, change })
+}
+
+/// Reads what `diff.submodule=log` writes: `Submodule PATH OLD..NEW:`, perhaps with a third dot and
+/// a remark, or `Submodule PATH contains modified content`.
+fn logged_submodule(line: &str) -> Option<Entry> {
+    let line = line.strip_prefix("Submodule ")?;
+    let (name, commits) = match line.rsplit_once(" contains ") {
+        Some((name, "modified content" | "untracked content")) => {
+            (name, [Some("HEAD".to_owned()), None])
+        }
+        _ => {
+            let (before, after) = line.rsplit_once("..")?;
+            let (name, old) = before.trim_end_matches('.').rsplit_once(' ')?;
+            let new = commit(after.split([':', ' ']).next()?)?;
+            (name, [commit(old), Some(new)])
+        }
+    };
+    Some(Entry {
+        path: relative_path(name, false),
+        change: Change::Submodule(commits),
+    })
+}
+
+/// Zeros stand for a side that has no submodule.
+fn commit(text: &str) -> Option<String> {
+    let id = text.trim_end_matches("-dirty");
+    let is_id = id.len() >= 4 && id.bytes().all(|it| it.is_ascii_hexdigit());
+    (is_id && id.bytes().any(|it| it != b'0')).then(|| id.to_owned())
+}
+
+/// Reads what `diff` writes: `Binary files OLD and NEW differ`.
+fn binary_file(line: &str) -> Option<Entry> {
+    let (_, name) = line.strip_suffix(" differ")?.rsplit_once(" and ")?;
+    let (path, change) = (
+        relative_path(name.trim_matches(['\'', '"']), false),
+        Change::Binary,
+    );
+    is_rust(&path).then_some(Entry { path, change })
+}
+
+pub fn is_rust(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "rs")
 }
 
 /// Drops `/`, `.` and `..`, which only say where the diff was made.
-fn relative_path(name: &str) -> PathBuf {
-    let quoted = name
-        .strip_prefix('"')
-        .and_then(|name| name.strip_suffix('"'));
-    let name = quoted.map_or_else(|| name.trim_end().to_owned(), unescape);
-    Path::new(&name)
-        .components()
-        .filter(|part| matches!(part, Component::Normal(_)))
-        .collect()
-}
-
-/// Undoes C's escapes, in which git and diff spell unusual names.
-fn unescape(escaped: &str) -> String {
-    let (mut rest, mut bytes) = (escaped.as_bytes(), Vec::new());
-    loop {
-        let byte;
-        (byte, rest) = match rest {
-            [
-                b'\\',
-                high @ b'0'..=b'3',
-                middle @ b'0'..=b'7',
-                low @ b'0'..=b'7',
-                rest @ ..,
-            ] => (
-                (high - b'0') * 64 + (middle - b'0') * 8 + (low - b'0'),
-                rest,
-            ),
-            [b'\\', letter, rest @ ..] => {
-                let control = b"abtnvfr"
-                    .iter()
-                    .zip(b'\x07'..)
-                    .find(|(known, _)| *known == letter);
-                (control.map_or(*letter, |(_, code)| code), rest)
-            }
-            [byte, rest @ ..] => (*byte, rest),
-            [] => return String::from_utf8_lossy(&bytes).into_owned(),
-        };
-        bytes.push(byte);
-    }
+fn relative_path(name: &str, has_prefix: bool) -> PathBuf {
+    let parts = Path::new(name.trim_end()).components();
+    let parts = parts.filter(|part| matches!(part, Component::Normal(_)));
+    parts.skip(usize::from(has_prefix)).collect()
 }

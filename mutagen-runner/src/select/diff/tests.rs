@@ -78,6 +78,13 @@ fn lines(changes: &Changes, file: &str) -> Vec<u32> {
         .collect()
 }
 
+fn touched(changes: &Changes) -> Vec<String> {
+    let files = changes.files();
+    files
+        .filter(|file| changes.touches(file, 1..=u32::MAX))
+        .collect()
+}
+
 #[test]
 fn every_form_of_gits_diff_gives_the_same_lines() {
     let files = [
@@ -167,11 +174,7 @@ fn only_changed_lines_of_rust_files_count() {
         tree.changes("git show -C", ""),
         tree.changes("git show -C --binary --no-prefix", ""),
     ] {
-        let files: Vec<_> = changes
-            .edited
-            .keys()
-            .map(|path| path.to_str().unwrap())
-            .collect();
+        let files = touched(&changes);
         assert_eq!(files, ["copied.rs", "new.rs", "re named.rs"]);
         assert_eq!(
             files
@@ -230,7 +233,10 @@ fn a_workspace_below_the_root_is_not_confused_with_files_outside_it() {
         );
     }
     for script in ["git diff src", "git diff other"] {
-        assert!(tree.changes(script, "rust").edited.is_empty(), "{script}");
+        assert!(
+            touched(&tree.changes(script, "rust")).is_empty(),
+            "{script}"
+        );
     }
     let stale = "git -C rust diff --relative; git checkout -q rust";
     assert!(tree.refusal(stale, "rust").contains("src/lib.rs:3"));
@@ -260,7 +266,7 @@ fn a_diff_with_no_text_changes_is_fine() {
     tree.write("old/logo.png", b"\0\x01");
     tree.write("new/logo.png", b"\0\x02");
     for script in ["true", "echo", "diff -ru old new"] {
-        assert!(tree.changes(script, "new").edited.is_empty(), "{script}");
+        assert!(touched(&tree.changes(script, "new")).is_empty(), "{script}");
     }
 }
 
@@ -277,23 +283,28 @@ fn what_cannot_be_trusted_is_refused_with_its_cause() {
             "git diff | sed s/lib.rs/gone.rs/g",
             "cannot check pr.diff against gone.rs",
         ),
-        (
-            "git diff | head -n 8",
-            "pr.diff:8: the diff ends in the middle of a hunk",
-        ),
+        ("git diff | head -n 8", "pr.diff:5: the diff is cut short"),
         ("git diff | head -n 4", "pr.diff:4: the diff ends before"),
-        ("git diff | head -n 3", "pr.diff:3: no `+++` line follows"),
+        ("git diff | head -n 3", "pr.diff:3: the diff ends before"),
         (
             "git diff | head -n 8; git diff",
-            "pr.diff:9: the hunk does not have the lines",
+            "pr.diff:5: the diff is cut short",
         ),
         (
             "git diff | tail -n +5",
             "pr.diff:1: this hunk follows neither",
         ),
         (
-            "git diff | sed s/+1,5/+4294967295,5/",
-            "pr.diff:5: this hunk header is malformed",
+            "git diff | sed s/+1,5/+x,5/",
+            "pr.diff:5: the diff is cut short or damaged",
+        ),
+        (
+            "git diff | sed s/+1,5/+4294967297,5/",
+            "does not match the source",
+        ),
+        (
+            "git diff; echo junk; git diff | tail -n +5",
+            "pr.diff:13: this hunk follows neither",
         ),
         ("git diff --color", "colour codes"),
         ("git diff | tr '\\n' '\\r'", "not a unified diff"),
@@ -377,9 +388,128 @@ fn the_old_side_of_an_edited_or_deleted_file_is_rebuilt_from_the_diff() {
     tree.write("edited.rs", "zero\none\n\nTHREE\nfour\n");
     tree.write("topless.rs", &OLD[4..]);
     tree.shell("rm gone.rs");
-    let expected = files
-        .map(|file| (PathBuf::from(file), OLD.to_owned()))
-        .into();
-    assert_eq!(tree.since("main", "").unwrap().old_sides, expected);
-    assert_eq!(tree.changes("git diff", "").old_sides, expected);
+    for changes in [
+        tree.since("main", "").unwrap(),
+        tree.changes("git diff", ""),
+    ] {
+        assert_eq!(files.map(|file| changes.old_text(file)), [Some(OLD); 3]);
+    }
+}
+
+#[test]
+fn a_new_file_is_found_under_any_prefix() {
+    let tree = Tree::repository(&["src/lib.rs"]);
+    tree.write("src/lib.rs", NEW);
+    tree.write("b/new.rs", "new\n");
+    tree.shell("git add -A");
+    for script in [
+        "git diff HEAD",
+        "git diff HEAD --no-prefix",
+        "git -c diff.mnemonicPrefix diff HEAD",
+    ] {
+        assert_eq!(
+            touched(&tree.changes(script, "")),
+            ["b/new.rs", "src/lib.rs"],
+            "{script}"
+        );
+    }
+}
+
+#[test]
+fn a_rust_file_that_is_shown_as_binary_counts_whole() {
+    let tree = Tree::repository(&["rust/größe 1.rs", "rust/gone.rs", "outside.rs"]);
+    tree.write(".gitattributes", "*.rs -diff");
+    tree.write("rust/größe 1.rs", NEW);
+    tree.write("outside.rs", NEW);
+    tree.shell("rm rust/gone.rs");
+    for script in [
+        "git diff",
+        "git diff --binary",
+        "echo 'Binary files old/größe 1.rs and new/größe 1.rs differ'",
+    ] {
+        let changes = tree.changes(script, "rust");
+        assert_eq!(touched(&changes), ["größe 1.rs"], "{script}");
+        assert_eq!(lines(&changes, "größe 1.rs"), [1, 2, 3, 4, 5], "{script}");
+    }
+    let refusal = tree.refusal("git diff outside.rs; rm outside.rs", "");
+    assert!(
+        refusal.contains("cannot check pr.diff against outside.rs"),
+        "{refusal}"
+    );
+}
+
+/// `in ner` is a submodule, and `deep` is one of that.
+fn nested_repositories() -> Tree {
+    let tree = Tree::repository(&["lib.rs"]);
+    for file in ["in ner/a.rs", "in ner/same.rs", "in ner/deep/b.rs"] {
+        tree.write(file, OLD);
+    }
+    tree.shell("git init -q 'in ner/deep'; git init -q 'in ner'");
+    commit_all(&tree);
+    tree
+}
+
+fn commit_all(tree: &Tree) {
+    tree.shell(
+        "for it in 'in ner/deep' 'in ner' .; do git -C \"$it\" add -A 2>/dev/null; \
+         git -C \"$it\" -c user.name=A -c user.email=a@example.com commit -qm Change; done",
+    );
+}
+
+/// The changes since a commit, by every way to ask for them.
+fn every_way(tree: &Tree, base: &str) -> Vec<Changes> {
+    let piped = |form| tree.changes(&format!("git -c diff.submodule={form} diff {base}"), "");
+    let mut all = Vec::from(["short", "log", "diff"].map(piped));
+    all.push(tree.since(base, "").unwrap());
+    all
+}
+
+#[test]
+fn a_submodules_lines_count_whether_it_is_dirty_bumped_or_nested() {
+    let tree = nested_repositories();
+    let files = ["in ner/a.rs", "in ner/deep/b.rs"];
+    files.iter().for_each(|file| tree.write(file, NEW));
+    let dirty = every_way(&tree, "HEAD");
+    commit_all(&tree);
+    for changes in dirty.iter().chain(&every_way(&tree, "HEAD^")) {
+        assert_eq!(touched(changes), files);
+        assert_eq!(files.map(|file| lines(changes, file)), [[3], [3]]);
+        assert_eq!(files.map(|file| changes.old_text(file)), [Some(OLD); 2]);
+    }
+    tree.write("in ner/deep/c.rs", OLD);
+    tree.shell("git config diff.ignoreSubmodules all");
+    assert_eq!(
+        touched(&tree.since("HEAD", "").unwrap()),
+        ["in ner/deep/c.rs"]
+    );
+}
+
+#[test]
+fn a_submodule_counts_whole_if_it_is_new_or_lacks_its_old_commit() {
+    let tree = nested_repositories();
+    let all = ["in ner/a.rs", "in ner/deep/b.rs", "in ner/same.rs"];
+    for changes in every_way(&tree, "HEAD^") {
+        assert_eq!(touched(&changes), all);
+    }
+    let unknown = "echo 'Submodule in ner 1234567...'$(git -C 'in ner' rev-parse HEAD)' (commits not present)'";
+    assert_eq!(touched(&tree.changes(unknown, "")), all);
+    tree.shell("git rm -q --cached 'in ner' 2>/dev/null");
+    assert_eq!(touched(&tree.since("HEAD", "").unwrap()), all);
+}
+
+#[test]
+fn a_diff_is_refused_if_its_submodule_is_elsewhere_or_missing() {
+    let tree = nested_repositories();
+    tree.write("in ner/a.rs", NEW);
+    commit_all(&tree);
+    let refusal = tree.refusal("git show; git -C 'in ner' checkout -q HEAD^", "");
+    assert!(
+        refusal.contains("the submodule in ner, which is not at"),
+        "{refusal}"
+    );
+    let refusal = tree.refusal("git show --submodule=log; rm -rf 'in ner'", "");
+    assert!(
+        refusal.contains("cannot check pr.diff against in ner"),
+        "{refusal}"
+    );
 }
