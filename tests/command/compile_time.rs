@@ -73,7 +73,7 @@ fn a_proc_macro_is_pending_or_judged_and_never_called_uncovered() {
     );
     project
         .mutagen("--all --tests --only arithmetic")
-        .exits(0)
+        .exits(1)
         .says("--rebuild");
     assert_eq!(statuses(&project.mutants(), "successor"), ["Pending"]);
     project

@@ -68,8 +68,8 @@ fn edition_2015_is_mutated_and_a_function_that_uses_a_later_keyword_is_named() {
     edit(&project, "Cargo.toml", "2024", "2015");
     project
         .mutagen("--all --lib")
-        .exits(2)
-        .says("src/lib.rs:2: `keywords` was left alone");
+        .exits(1)
+        .says("1 item that cannot be parsed (`keywords` at src/lib.rs:2)");
     let mutants = project.mutants();
     assert_eq!(find(&mutants, "sum", "+", "-").status, "Killed");
     assert_eq!(find(&mutants, "sum", "0", "1").status, "Survived");

@@ -3,11 +3,11 @@
 use super::blame::Ruling;
 use super::plan::Unit;
 use crate::model::listing::{DistinctEdits, Listing, Subject};
-use crate::model::mutant::MutantId;
-use crate::report::{Unexamined, What};
+use crate::model::mutant::{Mutant, MutantId};
+use crate::model::piece::{Compiled, Part, Presence, Reported};
 use crate::select::{self, Selection};
 use cargo_metadata::{PackageId, Target};
-use mutagen_syntax::protocol::{Function, Risk};
+use mutagen_syntax::protocol::Risk;
 use std::collections::{BTreeSet, HashMap};
 
 /// What the build made of a mutant. Where the builds of a crate differ, the later kind holds.
@@ -30,8 +30,7 @@ pub struct Candidates {
     /// In the order of their files and functions.
     pub entries: Vec<(Subject, Planting)>,
     pub notices: BTreeSet<String>,
-    /// Every chosen function, and the macro calls in them that could not be read.
-    spots: Unexamined,
+    pub compiled: Compiled,
 }
 
 impl Candidates {
@@ -49,12 +48,12 @@ impl Candidates {
                 found.notices.extend(unseen.map(|(file, line)| {
                     format!("{file}:{line}: cannot see this mark, which is in a macro or an included file")
                 }));
-                let unread = unit.files.iter().filter(|file| {
+                let included = unit.files.iter().filter(|file| {
                     !unit.is_libtest
                         && !selection.outlined.contains(*file)
-                        && !selection.whole_files.is_empty()
+                        && selection.has_whole_file
                 });
-                found.notices.extend(unread.map(|file| format!("{file} is compiled, but is not mutated: it is opted out, included, or a module that a macro declares")));
+                found.compiled.included.extend(included.cloned());
             }
             if let Some(error) = &unit.left_alone {
                 found.notices.insert(format!(
@@ -62,7 +61,12 @@ impl Candidates {
                     target.name
                 ));
             }
-            found.note_spots(&listing, selection);
+            found
+                .compiled
+                .crate_roots
+                .insert(target.src_path.clone().into());
+            found.compiled.files.extend(unit.files.iter().cloned());
+            found.compiled.functions.extend(reported(&listing));
             for (function, listed) in listing.present() {
                 let Some(overlay) = selection.overlays.get(&function.file) else {
                     continue;
@@ -117,36 +121,44 @@ impl Candidates {
         found
     }
 
-    fn note_spots(&mut self, listing: &Listing, selection: &Selection) {
-        let counts =
-            |it: &Function| listing.is_compiled(it) && selection.overlays.contains_key(&it.file);
-        for function in listing
-            .functions
+    /// Those that get a verdict in some shard of the run.
+    pub fn to_judge(&self, rebuilds: bool) -> impl Iterator<Item = &Mutant> {
+        let judged = self
+            .entries
             .iter()
-            .filter(|it| counts(it) && it.has_statements)
-        {
-            let what = What::Function(function.path.clone());
-            self.spots
-                .add(&function.file, function.region.start.line, what);
-        }
-        for (index, line, name) in &listing.unread {
-            let function = &listing.functions[*index];
-            if counts(function) {
-                self.spots
-                    .add(&function.file, *line, What::MacroCall(name.clone()));
-            }
-        }
+            .filter(move |(_, planting)| match planting {
+                Planting::Unviable(_) => false,
+                Planting::CompileTime => rebuilds,
+                _ => true,
+            });
+        judged.map(|(subject, _)| &subject.mutant)
     }
+}
 
-    /// What is left when all the shards of a run have judged their mutants.
-    pub fn unexamined(&self, selection: &Selection, rebuilds: bool) -> Unexamined {
-        let judged = self.entries.iter().filter(|(_, planting)| match planting {
-            Planting::Unviable(_) => false,
-            Planting::CompileTime => rebuilds,
-            _ => true,
-        });
-        let mut left = Unexamined(&self.spots.0 | &selection.changed_lines.0);
-        left.clear_by(judged.map(|(subject, _)| &subject.mutant));
-        left
+fn reported(listing: &Listing) -> Vec<Reported> {
+    let mut functions = Vec::from_iter(listing.functions.iter().map(|function| {
+        let lines = function.region.start.line..=function.region.end.line;
+        Reported {
+            part: Part::new(&function.file, lines, Some(&function.path)),
+            presence: match listing.is_compiled(function) {
+                true => Presence::Compiled,
+                false if function.awaits_expansion => Presence::Unexpanded,
+                false => Presence::CompiledOut,
+            },
+            has_statements: function.has_statements,
+            has_mutants: false,
+            unread_calls: Vec::new(),
+            unsafe_blocks: Vec::new(),
+        }
+    }));
+    for (_, listed) in listing.present() {
+        functions[listed.function].has_mutants = true;
     }
+    for (index, line, name) in &listing.unread {
+        functions[*index].unread_calls.push((*line, name.clone()));
+    }
+    for &(index, line) in &listing.unsafe_blocks {
+        functions[index].unsafe_blocks.push(line);
+    }
+    functions
 }

@@ -61,6 +61,10 @@ pub fn run(
     };
     let exit = if goal == Goal::List {
         console::print(&terminal::listing(&report));
+        let left_out = report.run.account.left_out.sentences();
+        left_out
+            .iter()
+            .for_each(|it| console::say(&terminal::printable(it)));
         let written = args.output.iter().try_for_each(|_| output.write(&report));
         written.map(|()| Exit::Success)
     } else {

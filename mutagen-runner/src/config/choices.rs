@@ -2,12 +2,49 @@
 
 use super::flags::RunArgs;
 use super::settings::Settings;
-use super::workspace;
-use crate::model::error::Result;
+use super::workspace::{self, Workspace};
+use crate::model::error::{Context, Result};
+use crate::model::piece::Reason;
 use crate::select::PackageChoice;
 use crate::select::choice::{Choice, FileGlob};
+use crate::select::diff::Changes;
+use crate::system::files::canonical;
 use cargo_metadata::Package;
+use std::collections::BTreeMap;
 use std::path::Path;
+
+/// What would be chosen of the members that a diff changes, and that are not `selected`.
+pub fn passed_over<'a>(
+    changes: &Changes,
+    selected: &[&Package],
+    workspace: &'a Workspace,
+    args: &RunArgs,
+    shared: &Settings,
+) -> Result<Vec<PackageChoice<'a>>> {
+    // To run in a member's directory is to name it.
+    let start = match &args.cargo.manifest_path {
+        Some(manifest) => canonical(manifest).cannot("find", manifest)?,
+        None => super::working_directory()?,
+    };
+    let is_in_member = (workspace.owner(&start.to_string_lossy()))
+        .is_some_and(|member| workspace::directory(member) != workspace.root);
+    let reason = match is_in_member || args.cargo.workspace || !args.cargo.package.is_empty() {
+        true => Reason::OtherPackage,
+        false => Reason::Unselected,
+    };
+    let owners = changes.files().filter_map(|file| workspace.owner(&file));
+    let mut owners = BTreeMap::from_iter(owners.map(|package| (&package.id, package)));
+    owners.retain(|id, _| !selected.iter().any(|package| package.id == **id));
+    let choose = |package: &'a Package| {
+        let own = Settings::read(&package.metadata, package.manifest_path.as_std_path())?;
+        let settings = shared.clone().with(own);
+        Ok(PackageChoice {
+            passed_over: Some(reason),
+            ..for_package(package, &workspace.root, args, &settings, &settings)?
+        })
+    };
+    owners.into_values().map(choose).collect()
+}
 
 /// It is a mistake if a choice in the flags, or else in `binding`, matches nothing.
 pub fn for_package<'a>(
@@ -59,6 +96,8 @@ pub fn for_package<'a>(
     let excluded = globs(&[&args.exclude_file[..], &settings.exclude_files].concat())?;
     Ok(PackageChoice {
         package,
+        directory,
+        passed_over: None,
         choices,
         demanded,
         excluded,

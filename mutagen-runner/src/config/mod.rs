@@ -16,10 +16,10 @@ use crate::model::mutant::Mutant;
 use crate::report::Gate;
 use crate::sandbox::Rights;
 use crate::sandbox::isolation::Isolation;
-use crate::select::PackageChoice;
 use crate::select::choice::Choice;
 use crate::select::diff::Changes;
 use crate::select::rules::{Operators, Rules};
+use crate::select::{PackageChoice, enabled};
 use crate::store::Reuse;
 use cargo_metadata::Package;
 use flags::RunArgs;
@@ -32,6 +32,8 @@ pub struct Config<'a> {
     pub args: &'a RunArgs,
     pub workspace: &'a Workspace,
     pub wanted: Vec<PackageChoice<'a>>,
+    /// The members that a diff changes, and that are not selected.
+    pub passed_over: Vec<PackageChoice<'a>>,
     pub scope: Scope,
     pub rules: Rules,
     /// The packages whose tests may judge.
@@ -132,7 +134,7 @@ impl<'a> Config<'a> {
         args: &'a RunArgs,
         workspace: &'a Workspace,
         packages: Vec<&'a Package>,
-        scope: Scope,
+        mut scope: Scope,
     ) -> Result<Self> {
         let shared = Settings::read(
             &workspace.metadata.workspace_metadata,
@@ -155,6 +157,12 @@ impl<'a> Config<'a> {
             settings = settings.with(own);
         }
 
+        let mut passed_over = Vec::new();
+        if let Scope::Changed(changes) = &mut scope {
+            passed_over = choices::passed_over(changes, &packages, workspace, args, &shared)?;
+            enabled::mark(changes, &workspace.root, wanted.iter().chain(&passed_over))?;
+        }
+
         let named = workspace.named(&[&args.test_package[..], &settings.test_packages].concat())?;
         let tests_all = args.test_workspace || settings.test_workspace == Some(true);
         let is_testing = |package: &&Package| {
@@ -168,6 +176,7 @@ impl<'a> Config<'a> {
             args,
             workspace,
             wanted,
+            passed_over,
             scope,
             rules: rules(args, &settings)?,
             testing: workspace.members().iter().filter(is_testing).collect(),

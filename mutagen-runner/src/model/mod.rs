@@ -4,5 +4,6 @@ pub mod error;
 pub mod event;
 pub mod listing;
 pub mod mutant;
+pub mod piece;
 pub mod source;
 pub mod verdict;

@@ -22,7 +22,7 @@ use crate::model::error::{Context as _, Error, Result, fault};
 use crate::model::event::Observer;
 use crate::model::mutant::Mutant;
 use crate::model::verdict::Status;
-use crate::report::{MutantResult, Report, RunInfo, Seconds};
+use crate::report::{Account, MutantResult, Report, RunInfo, Seconds};
 use crate::sandbox::Site;
 use crate::sandbox::isolation::Isolation;
 use crate::sandbox::supervisors::Supervisors;
@@ -114,7 +114,7 @@ impl Pipeline<'_> {
                 config.args.cargo.manifest_path.as_deref(),
             ),
             shard: config.args.shard,
-            unexamined: selection.changed_lines.clone(),
+            account: Account::of(&selection.pieces, None, []),
             ..RunInfo::default()
         };
         let mut findings = Findings {
@@ -143,7 +143,9 @@ impl Pipeline<'_> {
         );
         match findings.ending {
             Ok(()) if is_empty && expects_mutants => {
-                return Err(fault!("the chosen code has no mutants"));
+                let why = findings.report.run.account.sentences();
+                let why = String::from_iter(why.iter().map(|sentence| format!("\n{sentence}")));
+                return Err(fault!("the chosen code has no mutants{why}"));
             }
             Ok(()) => {}
             Err(Error::Stopped) if config.args.fresh => {
@@ -200,9 +202,11 @@ impl Pipeline<'_> {
             .chain(&planted.candidates.notices)
             .for_each(|notice| log.notice(notice));
 
-        findings.report.run.unexamined = planted
-            .candidates
-            .unexamined(&planted.selection, config.rebuilds);
+        findings.report.run.account = Account::of(
+            &planted.selection.pieces,
+            Some(&planted.candidates.compiled),
+            planted.candidates.to_judge(config.rebuilds),
+        );
         let mut entries = planted.candidates.entries.clone();
         entries.retain(|(subject, _)| config.scope.holds(&subject.mutant));
         let mutants: Vec<Mutant> = entries

@@ -26,11 +26,14 @@ pub struct Planted<'a> {
 }
 
 pub fn select(config: &Config) -> Result<Selection> {
-    let mut selection = select::select(
-        &config.workspace.root,
-        &config.wanted,
-        config.scope.changes(),
-    )?;
+    let mut selection = select::select(&select::Task {
+        root: &config.workspace.root,
+        wanted: &config.wanted,
+        passed_over: &config.passed_over,
+        changes: config.scope.changes(),
+        mutates_unsafe: config.rules.mutate_unsafe,
+        names_targets: !config.args.cargo.targets().is_empty(),
+    })?;
     if let Scope::These(mutants) = &config.scope {
         let is_wanted = |file: &String| mutants.iter().any(|mutant| mutant.file == *file);
         let Selection {
@@ -38,6 +41,8 @@ pub fn select(config: &Config) -> Result<Selection> {
         } = &mut selection;
         overlays.retain(|file, overlay| is_wanted(file) || overlay.exports_runtime);
         owners.retain(|file, _| overlays.contains_key(file));
+        // Such a run answers only for its mutants.
+        selection.pieces.clear();
     }
     Ok(selection)
 }

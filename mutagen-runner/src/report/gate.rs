@@ -24,6 +24,11 @@ impl Gate {
                 format!("{} could not be judged", counted(unjudged, "mutant")),
             ));
         }
+        let missed = report.run.account.left_out.missed();
+        if missed > 0 {
+            let missed = counted(missed, "piece");
+            return Err((Exit::Fault, format!("{missed} of code could not be judged")));
+        }
         let (score, unbuilt) = (report.score(), report.count_cause(Cause::NeedsRebuild));
         let new = report.count_where(MutantResult::is_open);
         let failure = match self.min_score {
@@ -36,16 +41,35 @@ impl Gate {
                  `allow-pending = true`",
                 counted(unbuilt, "pending mutant")
             ),
-            _ => return Ok(()),
+            _ => return check_something_was_judged(report),
         };
         Err((Exit::Undetected, failure))
     }
+}
+
+/// A shard may happen to get no mutant, so there `merge` decides.
+fn check_something_was_judged(report: &Report) -> Result<(), (Exit, String)> {
+    let has_verdict = |result: &MutantResult| {
+        ![Status::CompileError, Status::Pending].contains(&result.verdict.status)
+    };
+    let is_due = report.run.account.has_code && report.run.shard.is_none();
+    if !is_due || report.count_where(has_verdict) > 0 {
+        return Ok(());
+    }
+    let remedy = match report.count_cause(Cause::NeedsRebuild) {
+        0 => "To let code pass unjudged, mark it to skip or list its file under `exclude-files`",
+        _ => "Pass --rebuild to judge its pending mutants",
+    };
+    let reason = format!("none of the chosen code was judged. {remedy}");
+    Err((Exit::Fault, reason))
 }
 
 #[cfg(all(test, feature = "cli"))]
 mod tests {
     use super::super::sample::with_statuses;
     use super::*;
+    use crate::model::piece::{Part, Reason};
+    use crate::report::Shard;
     use Status::*;
 
     fn minimum(score: f64) -> Gate {
@@ -95,6 +119,38 @@ mod tests {
         assert_eq!(
             check(&[Pending, RuntimeError]),
             fails(Exit::Fault, "2 mutants could not be judged")
+        );
+    }
+
+    #[test]
+    fn missed_code_is_a_fault_and_code_left_alone_on_purpose_is_not() {
+        let mut report = with_statuses(&[Killed]);
+        let mut check = |reason| {
+            report.run.account.left_out.add(Part::whole("a.rs"), reason);
+            minimum(0.0).check(&report)
+        };
+        assert_eq!(
+            [Reason::Skipped, Reason::CompiledOut].map(&mut check),
+            [Ok(()), Ok(())]
+        );
+        let reason = "1 piece of code could not be judged";
+        assert_eq!(check(Reason::NotBuilt), fails(Exit::Fault, reason));
+    }
+
+    #[test]
+    fn a_run_that_judged_nothing_passes_only_if_it_had_no_code_or_is_a_shard() {
+        let exits = |statuses: &[Status], has_code, shard| {
+            let mut report = with_statuses(statuses);
+            (report.run.account.has_code, report.run.shard) = (has_code, shard);
+            [Gate::default(), minimum(80.0)].map(|gate| gate.check(&report).err().map(|it| it.0))
+        };
+        assert_eq!(exits(&[], true, None), [Some(Exit::Fault); 2]);
+        assert_eq!(exits(&[CompileError], true, None), [Some(Exit::Fault); 2]);
+        assert_eq!(exits(&[Ignored], true, None), [None; 2]);
+        assert_eq!(exits(&[CompileError], false, None), [None; 2]);
+        assert_eq!(
+            exits(&[], true, Some(Shard { index: 0, count: 2 })),
+            [None; 2]
         );
     }
 

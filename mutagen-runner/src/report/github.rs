@@ -38,11 +38,7 @@ pub fn annotations(report: &Report, prefix: &str) -> String {
 
 /// Markdown for the file that `GITHUB_STEP_SUMMARY` names.
 pub fn summary(report: &Report) -> String {
-    let notices = [
-        report.run.unexamined.sentences(),
-        report.run.notices.clone(),
-    ]
-    .concat();
+    let notices = [report.run.account.sentences(), report.run.notices.clone()].concat();
     let notices = notices
         .iter()
         .map(|notice| format!("- {}\n", prose(notice)));

@@ -34,7 +34,7 @@ pub fn render(report: &Report) -> String {
         arguments => report.run.arguments,
         options => report.run.options(),
         shard => report.run.shard,
-        unexamined => report.run.unexamined.sentences(),
+        unexamined => report.run.account.sentences(),
         style => Value::from_safe_string(STYLE.into()),
         script => Value::from_safe_string(SCRIPT.into()),
         data => Value::from_safe_string(data),

@@ -334,8 +334,9 @@ impl<'a> Entry<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::piece::{Part, Reason};
     use crate::model::verdict::Status::*;
-    use crate::report::{OtherRun, Seconds, Shard, What, sample};
+    use crate::report::{OtherRun, Seconds, Shard, sample, unexamined::What};
     use serde_json::{Value, json};
 
     fn read_saved(text: &str) -> Result<Report, String> {
@@ -371,7 +372,7 @@ mod tests {
             arguments: vec!["--all".into()],
             found_with: vec!["--output".into(), "out".into()],
             notices: vec!["A test is flaky.".into()],
-            unexamined: Default::default(),
+            account: Default::default(),
             stale: vec![MutantId("0123456789ab".into())],
             moved: [(sample::id(1), sample::id(2))].into(),
             other_runs: vec![OtherRun {
@@ -387,8 +388,12 @@ mod tests {
             },
         };
         for what in [What::ChangedLine, What::Function("f".into())] {
-            report.run.unexamined.add("src/lib.rs", 1, what);
+            report.run.account.unexamined.add("src/lib.rs", 1, what);
         }
+        let left_out = &mut report.run.account.left_out;
+        left_out.add(Part::new("a.rs", 1..=2, Some("f")), Reason::NotBuilt);
+        left_out.add(Part::whole("b.rs"), Reason::Generated);
+        report.run.account.has_code = true;
         report.suggestions.tests = vec![sample::suggested_test(&[2])];
         report.suggestions.possibly_equivalent = [(sample::id(3), 4000)].into();
         assert_eq!(read_saved(&render(&report)), Ok(report));

@@ -1,6 +1,6 @@
 //! Joins reports: the shards of a run, and runs with different features or targets.
 
-use super::{MutantResult, OtherRun, Report, RunInfo, Shard};
+use super::{Account, MutantResult, OtherRun, Report, RunInfo, Shard};
 use crate::model::error::{Error, Result, fault};
 use crate::model::mutant::MutantId;
 use crate::model::verdict::{Cause, Status};
@@ -37,7 +37,6 @@ pub fn merge(mut parts: Vec<Part>) -> Result<Report> {
         }
         sources.extend(part.sources.clone());
         run.notices.extend(part.run.notices.clone());
-        run.unexamined.0.extend(part.run.unexamined.0.clone());
         run.stale.extend(part.run.stale.clone());
         run.moved.extend(part.run.moved.clone());
         run.seconds.build += part.run.seconds.build;
@@ -49,10 +48,7 @@ pub fn merge(mut parts: Vec<Part>) -> Result<Report> {
     run.other_runs = other_runs(best.values().copied(), &run);
     let results = best.into_values().map(|(result, _)| result);
     let results = Vec::from_iter(results.cloned());
-    let judged = results.iter().filter(|MutantResult { verdict, .. }| {
-        verdict.status != Status::CompileError && verdict.cause != Some(Cause::NeedsRebuild)
-    });
-    run.unexamined.clear_by(judged.map(|it| &it.mutant));
+    run.account = Account::joined(&Vec::from_iter(parts.iter().map(|(_, part)| part)));
     Ok(Report::new(sources, results, run))
 }
 
@@ -198,7 +194,7 @@ mod tests {
     use crate::model::source::{Location, Position, Source};
     use crate::model::verdict::Status::*;
     use crate::model::verdict::Verdict;
-    use crate::report::{Seconds, What, sample};
+    use crate::report::{Seconds, sample, unexamined::What};
 
     fn words(text: &str) -> Vec<String> {
         text.split(' ').map(String::from).collect()
@@ -268,10 +264,22 @@ mod tests {
         one.results.clear();
         other.results[0].verdict.status = CompileError;
         for line in [1, 2] {
-            one.run.unexamined.add("a.rs", line, What::ChangedLine);
+            one.run
+                .account
+                .unexamined
+                .add("a.rs", line, What::ChangedLine);
         }
         let merged = merge(vec![("a".into(), one), ("b".into(), other)]).unwrap();
-        assert!(merged.run.unexamined.0.iter().map(|it| it.line).eq([1]));
+        assert!(
+            merged
+                .run
+                .account
+                .unexamined
+                .0
+                .iter()
+                .map(|it| it.line)
+                .eq([1])
+        );
     }
 
     fn refusal(parts: Vec<(PathBuf, Report)>) -> String {

@@ -1,8 +1,10 @@
 //! The result of a run, its gaps, and its forms: terminal, JSON, HTML, SARIF and GitHub's.
 
+mod account;
 mod gaps;
 mod gate;
 mod hunk;
+mod left_out;
 #[cfg(feature = "cli")]
 mod lookup;
 mod shard;
@@ -28,6 +30,7 @@ pub mod sample;
 #[cfg(feature = "cli")]
 pub mod sarif;
 
+pub use account::Account;
 pub use gaps::{Gap, GapId};
 pub use gate::Gate;
 #[cfg(feature = "cli")]
@@ -35,7 +38,6 @@ pub use lookup::{Found, find};
 pub use shard::Shard;
 pub use suggestions::{SuggestedTest, Suggestions};
 pub use text::{capitalised, change, shell_word};
-pub use unexamined::{Unexamined, What};
 
 use crate::accepted::{Acceptance, Accepted};
 use crate::model::mutant::{Mutant, MutantId};
@@ -75,7 +77,8 @@ pub struct RunInfo {
     pub found_with: Vec<String>,
     /// What the user should know: code left alone, flaky tests, stale accepted entries.
     pub notices: Vec<String>,
-    pub unexamined: Unexamined,
+    #[serde(flatten)]
+    pub account: Account,
     /// Accepted entries that no longer name a mutant.
     pub stale: Vec<MutantId>,
     /// Accepted entries that followed their function: the id in the list, and the id of today.
@@ -219,7 +222,16 @@ impl Report {
         };
         let mut counts: Vec<String> = counts.into_iter().map(spell).collect();
         if counts.is_empty() {
-            counts.push("nothing to judge".into());
+            let account = &self.run.account;
+            let is_due = account.has_code || account.left_out.missed() > 0;
+            counts.push(
+                if is_due {
+                    "nothing was judged"
+                } else {
+                    "nothing to judge"
+                }
+                .into(),
+            );
         }
         let total = counted(self.results.len(), "mutant");
         format!("{total}: {}", counts.join(", "))
@@ -342,5 +354,8 @@ mod tests {
             "6 mutants: 2 killed, 1 no coverage, 1 compile error, 1 pending, 1 pending --rebuild"
         );
         assert_eq!(Report::default().tally(), "0 mutants: nothing to judge");
+        let mut stopped = Report::default();
+        stopped.run.account.has_code = true;
+        assert_eq!(stopped.tally(), "0 mutants: nothing was judged");
     }
 }

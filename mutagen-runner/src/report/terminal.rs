@@ -218,8 +218,8 @@ pub fn totals(report: &Report) -> String {
     let mut text = format!(
         "{tally}\n{colour}Score: {score}{colour:#} ({detected} of {judged} detected{debt})\n"
     );
-    let unexamined = report.run.unexamined.sentences();
-    text.extend(unexamined.iter().map(|it| printable(it) + "\n"));
+    let account = report.run.account.sentences();
+    text.extend(account.iter().map(|it| printable(it) + "\n"));
     text
 }
 

@@ -44,6 +44,16 @@ impl Choice {
         }
     }
 
+    /// Whether it names this file or something in it, and does not merely take that in with more.
+    pub fn singles_out(&self, module: &[Segment], file: &str) -> bool {
+        match self {
+            Choice::All => false,
+            Choice::Marked | Choice::Function(_) | Choice::Place { .. } => true,
+            Choice::Module(_) => !self.covers(&module[..module.len() - 1], file),
+            Choice::File(glob) => Path::new(file).file_name() == Path::new(&glob.text).file_name(),
+        }
+    }
+
     /// What the user wrote, and the kind of thing that it names.
     pub fn named(&self) -> Option<(&'static str, &str)> {
         match self {

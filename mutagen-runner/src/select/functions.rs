@@ -1,8 +1,10 @@
 //! Gathers the functions and constants in an item, and what could choose each.
 
-use mutagen_syntax::functions::{self, Code, Segment, Surroundings, Visitor};
-use mutagen_syntax::protocol::FunctionKey;
-use proc_macro2::{TokenStream, TokenTree};
+use super::sources::is;
+use crate::model::piece::Reason;
+use mutagen_syntax::functions::{self, Code, Marks, Segment, Surroundings, Visitor};
+use mutagen_syntax::protocol::{FunctionKey, Instructions};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::ops::RangeInclusive;
 use syn::spanned::Spanned;
 use syn::{Ident, Item};
@@ -18,6 +20,26 @@ pub struct Function {
     pub kind: Kind,
     /// The macro whose definition it is in, and whether that is exported.
     pub definition: Option<(String, bool)>,
+    pub skip: Option<Skip>,
+    /// What keeps the macro from mutating any of it.
+    pub rule: Option<Reason>,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
+pub enum Skip {
+    OptedOut,
+    Test,
+}
+
+impl Skip {
+    pub fn by(attributes: &[syn::Attribute]) -> Option<Skip> {
+        let marks = Marks::of(attributes);
+        Skip::when(marks.is_skipped, marks.is_test)
+    }
+
+    fn when(is_skipped: bool, is_test: bool) -> Option<Skip> {
+        is_skipped.then_some(if is_test { Skip::Test } else { Skip::OptedOut })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -43,7 +65,8 @@ pub struct Contents {
     pub marks: Vec<u32>,
     /// The line and name of each macro call that may make functions.
     pub macros: Vec<(u32, String)>,
-    pub unread_lines: Vec<u32>,
+    /// The name and the lines of code of each macro call that may hold logic.
+    pub unread: Vec<(String, Vec<u32>)>,
 }
 
 pub fn within(item: &mut Item, module: &[Segment]) -> Contents {
@@ -56,9 +79,11 @@ impl Visitor for Contents {
     type Entered = ();
 
     fn enter(&mut self, function: &mut functions::Function, here: &Surroundings) {
-        if !here.is_skipped {
+        if !here.is_test {
             let key = function.key();
             self.functions.push(Function {
+                skip: Skip::when(here.is_skipped, here.is_test),
+                rule: rule(function, here),
                 lines: key.line..=function.end.end().line as u32,
                 code_lines: code_lines(function.code.tokens()),
                 key,
@@ -95,8 +120,29 @@ impl Visitor for Contents {
                 .push((name.span().start().line as u32, name.to_string()));
         }
         if (may_make_code || mutagen_syntax::may_hold_logic(code)) && !here.is_skipped {
-            self.unread_lines.extend(code_lines(code.clone()));
+            let lines = code_lines(code.clone());
+            (self.unread).extend((!lines.is_empty()).then(|| (name.to_string(), lines)));
         }
+    }
+}
+
+fn rule(function: &functions::Function, here: &Surroundings) -> Option<Reason> {
+    let is_noise = |mutate_unsafe| {
+        let instructions = Instructions {
+            mutate_unsafe,
+            ..Instructions::default()
+        };
+        mutagen_syntax::is_all_noise(function, here, &instructions)
+    };
+    let mut lists = function
+        .attributes
+        .iter()
+        .flat_map(|it| it.meta.require_list());
+    let is_naked = lists.any(|it| words(it.tokens.clone()).iter().any(|word| word == "naked"));
+    if is_naked || is_noise(true) {
+        Some(Reason::Noise)
+    } else {
+        is_noise(false).then_some(Reason::Unsafe)
     }
 }
 
@@ -151,9 +197,27 @@ pub fn guess(code: &TokenStream, module: &[Segment]) -> Vec<Function> {
         is_marked: words.iter().any(|word| word == "mutate"),
         kind: Kind::Ordinary,
         definition: None,
+        skip: None,
+        rule: Some(Reason::Unparsed),
     };
-    let declarations = words.windows(2).filter(|pair| pair[0] == "fn");
-    declarations.map(|pair| function(&pair[1])).collect()
+    with_bodies(code.clone()).iter().map(function).collect()
+}
+
+/// The names of the functions that have a body.
+fn with_bodies(code: TokenStream) -> Vec<Ident> {
+    let (trees, mut names) = (Vec::from_iter(code), Vec::new());
+    let is_block = |tree: &TokenTree| matches!(tree, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
+    for at in 0..trees.len() {
+        match &trees[at..] {
+            [TokenTree::Group(group), ..] => names.extend(with_bodies(group.stream())),
+            [keyword, TokenTree::Ident(name), rest @ ..] if is(keyword, "fn") => {
+                let has_body = rest.iter().take_while(|it| !is(it, ";")).any(is_block);
+                names.extend(has_body.then(|| name.clone()));
+            }
+            _ => {}
+        }
+    }
+    names
 }
 
 #[cfg(test)]
@@ -180,8 +244,9 @@ mod tests {
 
     #[test]
     fn a_macro_in_the_place_of_an_item_has_lines_of_code_if_it_may_hold_logic() {
-        assert_eq!(contents("flags! {\nA = 1;\n}").unread_lines, [2]);
-        assert_eq!(contents("derive_for!(Name);").unread_lines, [0; 0]);
-        assert_eq!(contents("#[cfg(test)] cases!(1);").unread_lines, [0; 0]);
+        let unread = |code| contents(code).unread;
+        assert_eq!(unread("flags! {\nA = 1;\n}"), [("flags".into(), vec![2])]);
+        assert_eq!(unread("derive_for!(Name);"), []);
+        assert_eq!(unread("#[cfg(test)] cases!(1);"), []);
     }
 }

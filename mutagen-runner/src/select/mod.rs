@@ -4,26 +4,30 @@ pub mod choice;
 mod compile_time;
 mod declared;
 pub mod diff;
+pub mod enabled;
 mod functions;
+mod generated;
 mod limits;
 mod outline;
 pub mod overlay;
+mod pieces;
 mod requests;
 pub mod rules;
 mod sources;
 
 use crate::model::error::{Result, fault};
-use crate::report::{Unexamined, What};
+use crate::model::piece::{Intent, Part, Piece, Reason};
 use crate::wording::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
 use choice::{Choice, FileGlob};
 use diff::Changes;
 use outline::Outline;
 use overlay::Overlay;
+use pieces::Chooser;
 use requests::Chosen;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const HOW_TO_CHOOSE: &str = "nothing is marked or chosen to mutate. Choose with one of:
   cargo mutagen --all
@@ -31,13 +35,34 @@ const HOW_TO_CHOOSE: &str = "nothing is marked or chosen to mutate. Choose with 
   #[cfg_attr(test, mutagen::mutate)] on a function, impl, trait or inline module
   `all = true`, `functions`, `modules` or `files` under [package.metadata.mutagen]";
 
+pub struct Task<'a> {
+    pub root: &'a Path,
+    pub wanted: &'a [PackageChoice<'a>],
+    /// The members that a diff changes, and that are not selected.
+    pub passed_over: &'a [PackageChoice<'a>],
+    pub changes: Option<&'a Changes>,
+    pub mutates_unsafe: bool,
+    /// Flags such as `--lib` say which targets to build.
+    pub names_targets: bool,
+}
+
 /// What is wanted of one package.
 pub struct PackageChoice<'a> {
     pub package: &'a Package,
+    /// With no link in it.
+    pub directory: PathBuf,
     pub choices: Vec<Choice>,
     /// Those of the choices that are a mistake if they match nothing.
     pub demanded: Vec<Choice>,
     pub excluded: Vec<FileGlob>,
+    /// Why it is not selected, if it is not.
+    pub passed_over: Option<Reason>,
+}
+
+impl PackageChoice<'_> {
+    fn excludes(&self, file: &str) -> bool {
+        self.excluded.iter().any(|glob| glob.matches(file))
+    }
 }
 
 #[derive(Default)]
@@ -48,13 +73,13 @@ pub struct Selection {
     pub owners: BTreeMap<String, PackageId>,
     /// Every file that was found to be part of a crate.
     pub outlined: HashSet<String>,
-    /// The files of which everything was chosen.
-    pub whole_files: BTreeSet<String>,
+    /// Everything in some file was chosen.
+    pub has_whole_file: bool,
     /// The file and line of every mark that was found.
     pub marks: HashSet<(String, u32)>,
     pub notices: Vec<String>,
-    /// The chosen lines of code that a diff changes.
-    pub changed_lines: Unexamined,
+    /// All the code that the run answers for.
+    pub pieces: Vec<Piece>,
     /// A digest of all the packages' text.
     pub text: u64,
 }
@@ -62,20 +87,27 @@ pub struct Selection {
 impl Selection {
     /// Gives up the guards that rest on what names alone tell. False if there are none.
     pub fn be_cautious(&mut self) -> bool {
+        for piece in &mut self.pieces {
+            if let Intent::Mutate(excuses) = &mut piece.intent
+                && excuses.is_in_macro
+            {
+                excuses.rule = Some(Reason::Macro);
+            }
+        }
         let changed = self.overlays.values_mut().map(Overlay::be_cautious);
         changed.filter(|&has_changed| has_changed).count() > 0
     }
 }
 
-pub fn select(
-    root: &Path,
-    wanted: &[PackageChoice],
-    changes: Option<&Changes>,
-) -> Result<Selection> {
+pub fn select(task: &Task) -> Result<Selection> {
+    on_deep_stack(|| choose(task))
+}
+
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let parser = std::thread::Builder::new()
             .stack_size(limits::STACK)
-            .spawn_scoped(scope, || choose(root, wanted, changes));
+            .spawn_scoped(scope, work);
         let parser = parser.map_err(|cause| fault!("cannot start a thread: {cause}"))?;
         parser
             .join()
@@ -83,29 +115,96 @@ pub fn select(
     })
 }
 
-fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> Result<Selection> {
-    let mut packages = Vec::new();
-    let mut selection = Selection::default();
-    for want in wanted {
-        let is_excluded = |file: &str| want.excluded.iter().any(|glob| glob.matches(file));
-        let mut outline = Outline::new(root, &is_excluded);
-        for target in want
-            .package
-            .targets
-            .iter()
-            .filter(|target| is_product(target))
-        {
-            outline.add_crate(&target.name, target.src_path.as_std_path())?;
+fn outline_of(root: &Path, want: &PackageChoice) -> Result<Outline> {
+    // A fault in a package that is not selected is not this run's to report.
+    let may_fail = |file: &str| want.passed_over.is_some() || want.excludes(file);
+    Outline::of(root, want.package, &may_fail)
+}
+
+fn choose(task: &Task) -> Result<Selection> {
+    let Task { root, changes, .. } = *task;
+    let (mut packages, mut selection) = (Vec::new(), Selection::default());
+    for want in task.wanted.iter().chain(task.passed_over) {
+        let Outline { files, outside } = outline_of(root, want)?;
+        let names = outside.iter().filter_map(|path| path.file_name());
+        let is_whole = want.choices.iter().any(|it| matches!(it, Choice::All));
+        for name in names.filter(|_| want.passed_over.is_none()) {
+            let name = name.to_string_lossy();
+            let notice = format!("cannot see into {name}, which is outside the workspace");
+            selection.notices.push(notice);
+            selection
+                .pieces
+                .extend((is_whole && changes.is_none()).then(|| Piece {
+                    part: Part::whole(&name),
+                    changed_lines: None,
+                    intent: Intent::LeaveOut(Reason::OutsideWorkspace),
+                }));
         }
-        let outside = outline.outside.iter().filter_map(|path| path.file_name());
-        selection.notices.extend(outside.map(|name| {
-            format!(
-                "cannot see into {}, which is outside the workspace",
-                name.display()
-            )
-        }));
-        packages.push((want, outline.files));
+        packages.push((want, files));
     }
+    let takes_all = check_choices(&packages[..task.wanted.len()], changes)?;
+    let choosers = Vec::from_iter(packages.iter().map(|(want, files)| Chooser {
+        task,
+        want,
+        choices: if takes_all {
+            &[Choice::All]
+        } else {
+            &want.choices
+        },
+        files,
+    }));
+
+    let (mut text, mut chosen) = (DefaultHasher::new(), Vec::new());
+    let mut taken = HashSet::new();
+    for chooser in &choosers {
+        let (mut items, is_selected) = (Vec::new(), chooser.want.passed_over.is_none());
+        for (name, file) in chooser.files {
+            if is_selected {
+                (name, file.source.text()).hash(&mut text);
+                selection.outlined.insert(name.clone());
+                let marks = file.marks.iter().map(|&line| (name.clone(), line));
+                selection.marks.extend(marks);
+            }
+            // Two packages may share a file.
+            if taken.contains(name) || changes.is_some_and(|it| !it.touches(name, 1..=u32::MAX)) {
+                continue;
+            }
+            let is_aside = chooser.why_aside(name, file.source.text()).is_some();
+            if is_selected && chooser.covers(name) && !is_aside {
+                selection.has_whole_file = true;
+                let notice = describe_blind_spots(name, &file.blind_spots);
+                selection.notices.extend(notice);
+            }
+            for (item, functions) in chooser.choose(name, &mut selection.pieces) {
+                taken.insert(name);
+                items.push((name, item, functions));
+            }
+        }
+        chosen.push(Chosen {
+            package: chooser.want.package,
+            files: chooser.files,
+            items,
+        });
+    }
+    if let Some(changes) = changes {
+        let is_stray = |name: &String| !choosers.iter().any(|it| it.files.contains_key(name));
+        let strays = changes.files().filter(is_stray);
+        let strays = strays.filter_map(|name| pieces::stray(&name, root, &choosers, changes));
+        selection.pieces.extend(strays);
+    }
+    requests::write(root, &chosen, &mut selection);
+    Ok(Selection {
+        text: text.finish(),
+        ..selection
+    })
+}
+
+/// Refuses a choice that matches nothing. True if nothing is chosen, and so a diff takes all.
+fn check_choices(
+    packages: &[(&PackageChoice, BTreeMap<String, outline::File>)],
+    changes: Option<&Changes>,
+) -> Result<bool> {
+    let wanted = || packages.iter().map(|(want, _)| want);
     let files = || {
         packages
             .iter()
@@ -120,8 +219,7 @@ fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> R
         })
     };
 
-    for (kind, text) in wanted
-        .iter()
+    for (kind, text) in wanted()
         .flat_map(|want| &want.demanded)
         .filter_map(Choice::named)
     {
@@ -150,73 +248,13 @@ fn choose(root: &Path, wanted: &[PackageChoice], changes: Option<&Changes>) -> R
             .iter()
             .any(|choice| choice.holds_for(function, file))
     });
-    let wants_marks_only = wanted
-        .iter()
+    let wants_marks_only = wanted()
         .flat_map(|want| &want.choices)
         .all(|choice| matches!(choice, Choice::Marked));
     if is_unchosen && wants_marks_only && changes.is_none() {
         return Err(fault!("{HOW_TO_CHOOSE}"));
     }
-
-    let (mut text, mut chosen) = (DefaultHasher::new(), Vec::new());
-    let mut taken = HashSet::new();
-    for (want, files) in &packages {
-        let choices = match is_unchosen && wants_marks_only {
-            true => &[Choice::All],
-            false => &want.choices[..],
-        };
-        let mut items = Vec::new();
-        for (name, file) in files {
-            (name, file.source.text()).hash(&mut text);
-            selection.outlined.insert(name.clone());
-            selection
-                .marks
-                .extend(file.marks.iter().map(|&line| (name.clone(), line)));
-            // Two packages may share a file.
-            if taken.contains(name) || want.excluded.iter().any(|glob| glob.matches(name)) {
-                continue;
-            }
-            let is_changed = |lines| changes.is_none_or(|changes| changes.touches(name, lines));
-            let is_whole = choices
-                .iter()
-                .any(|choice| choice.covers(&file.module, name));
-            if is_whole && is_changed(1..=u32::MAX) {
-                selection.whole_files.insert(name.clone());
-                selection
-                    .notices
-                    .extend(describe_blind_spots(name, &file.blind_spots));
-            }
-            let is_chosen = |function: &&functions::Function| {
-                choices
-                    .iter()
-                    .any(|choice| choice.holds_for(function, name))
-                    && is_changed(function.lines.clone())
-            };
-            for item in &file.items {
-                let functions = Vec::from_iter(item.functions.iter().filter(is_chosen));
-                let unread = item.unread_lines.iter().filter(|_| is_whole);
-                for &line in functions.iter().flat_map(|it| &it.code_lines).chain(unread) {
-                    if changes.is_some() && is_changed(line..=line) {
-                        selection.changed_lines.add(name, line, What::ChangedLine);
-                    }
-                }
-                if !functions.is_empty() {
-                    taken.insert(name);
-                    items.push((name, item, functions));
-                }
-            }
-        }
-        chosen.push(Chosen {
-            package: want.package,
-            files,
-            items,
-        });
-    }
-    requests::write(root, &chosen, &mut selection);
-    Ok(Selection {
-        text: text.finish(),
-        ..selection
-    })
+    Ok(is_unchosen && wants_marks_only)
 }
 
 /// Whether a target is the package's own code, and not a test of it.

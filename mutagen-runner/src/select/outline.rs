@@ -1,14 +1,15 @@
 //! Follows a crate's modules from its root, and notes where in each file an attribute can go.
 
-use super::functions::{self, Function};
+use super::functions::{self, Function, Skip};
 use super::limits;
 use crate::model::error::{Context, Error, Result, fault};
 use crate::model::source::{Position, Source};
+use cargo_metadata::{Package, Target};
 use mutagen_syntax::cfg;
 use mutagen_syntax::functions::{Marks, Segment};
 use mutagen_syntax::protocol::OperatorChoice;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use syn::ext::IdentExt;
@@ -19,6 +20,12 @@ use syn::{Attribute, Item, ItemMod};
 pub struct File {
     pub source: Source,
     pub module: Vec<Segment>,
+    /// An index into the package's targets.
+    pub target: usize,
+    /// Each `mod` that leads to it, with the file that has that.
+    pub declared_by: Vec<(String, String)>,
+    /// A `cfg` stands over one of those.
+    pub is_conditional: bool,
     pub items: Vec<Anchor>,
     pub marks: Vec<u32>,
     /// The line of each thing that cannot be seen into, and what it is.
@@ -35,17 +42,20 @@ pub struct Anchor {
     pub conditions: Vec<String>,
     /// From the user's own mark on it.
     pub operators: OperatorChoice,
+    /// A `cfg` in its file stands over it, so that the attribute may never run.
+    pub is_conditional: bool,
     pub functions: Vec<Function>,
-    /// Lines of code that are in no function, since they are in a macro that could not be read.
-    pub unread_lines: Vec<u32>,
+    /// Those that the user has opted out.
+    pub skipped: Vec<Function>,
+    /// The name and the lines of code of each macro call that could not be read.
+    pub unread: Vec<(String, Vec<u32>)>,
     /// The name of the macro that it defines.
     pub defines: Option<String>,
 }
 
 /// The files of one package.
-pub struct Outline<'a> {
-    root: &'a Path,
-    is_excluded: &'a dyn Fn(&str) -> bool,
+#[derive(Default)]
+pub struct Outline {
     /// By their path from the workspace root.
     pub files: BTreeMap<String, File>,
     /// Modules whose files are outside the workspace.
@@ -53,8 +63,14 @@ pub struct Outline<'a> {
 }
 
 /// Where a module stands.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Place {
+    target: usize,
+    file: String,
+    declared_by: Vec<(String, String)>,
+    skip: Option<Skip>,
+    is_file_conditional: bool,
+    is_conditional: bool,
     module: Vec<Segment>,
     scope: Vec<String>,
     conditions: Vec<String>,
@@ -63,49 +79,76 @@ struct Place {
     paths: PathBuf,
 }
 
-impl<'a> Outline<'a> {
-    pub fn new(root: &'a Path, is_excluded: &'a dyn Fn(&str) -> bool) -> Self {
-        Outline {
-            root,
-            is_excluded,
-            files: BTreeMap::new(),
-            outside: Vec::new(),
-        }
+impl Place {
+    fn enter(&mut self, attributes: &[Attribute]) {
+        self.skip = self.skip.max(Skip::by(attributes));
+        self.conditions.extend(cfg::outside_tests(attributes));
+        self.is_conditional |= has_cfg(attributes);
     }
+}
 
-    pub fn add_crate(&mut self, name: &str, file: &Path) -> Result<()> {
-        let directory = file.with_file_name("");
-        let module = vec![Segment::module(&name.replace('-', "_"))];
-        self.add_file(
-            file,
-            Place {
-                module,
-                scope: Vec::new(),
-                conditions: Vec::new(),
+impl Outline {
+    /// A file that cannot be read is passed over if it `may_fail`.
+    pub fn of(root: &Path, package: &Package, may_fail: &dyn Fn(&str) -> bool) -> Result<Outline> {
+        let targets = package.targets.iter().enumerate();
+        let crate_root = |(target, it): (usize, &Target)| {
+            let directory = it.src_path.as_std_path().with_file_name("");
+            let place = Place {
+                target,
+                module: vec![Segment::module(&it.name.replace('-', "_"))],
                 children: directory.clone(),
                 paths: directory,
-            },
-        )
+                ..Place::default()
+            };
+            (PathBuf::from(&it.src_path), place)
+        };
+        let products = targets.filter(|(_, it)| super::is_product(it));
+        let (mut waiting, mut outline) = (
+            VecDeque::from_iter(products.map(crate_root)),
+            Outline::default(),
+        );
+        while let Some((path, place)) = waiting.pop_front() {
+            let is_skipped = place.skip.is_some();
+            let may_fail = |file: &str| is_skipped || may_fail(file);
+            // Skipped modules come last, since another module may have the same file.
+            for child in outline
+                .add_file(root, &path, place, &may_fail)?
+                .into_iter()
+                .rev()
+            {
+                match child.1.skip {
+                    Some(_) => waiting.push_back(child),
+                    None => waiting.push_front(child),
+                }
+            }
+        }
+        Ok(outline)
     }
 
-    /// A file that is missing is compiled out, or else rustc will say so.
-    fn add_file(&mut self, path: &Path, mut place: Place) -> Result<()> {
+    /// Gives the modules that it declares. A missing file is compiled out, or else rustc will say so.
+    fn add_file(
+        &mut self,
+        root: &Path,
+        path: &Path,
+        mut place: Place,
+        may_fail: &dyn Fn(&str) -> bool,
+    ) -> Result<Vec<(PathBuf, Place)>> {
         let Ok(real) = crate::system::files::canonical(path) else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         let Ok(key) = real
-            .strip_prefix(self.root)
+            .strip_prefix(root)
             .map(|key| key.to_string_lossy().replace('\\', "/"))
         else {
-            self.outside.push(real);
-            return Ok(());
+            self.outside.extend(place.skip.is_none().then_some(real));
+            return Ok(Vec::new());
         };
         if self.files.contains_key(&key) {
-            return Ok(());
+            return Ok(Vec::new());
         }
-        let is_excluded = (self.is_excluded)(&key);
+        let is_excluded = may_fail(&key);
         let refuse = |cause: String| match is_excluded {
-            true => Ok(()),
+            true => Ok(Vec::new()),
             false => Err(fault!(
                 "cannot mutate {key}: {cause}. List it under `exclude-files` to go on without it"
             )),
@@ -138,19 +181,16 @@ impl<'a> Outline<'a> {
             blind_spots: Vec::new(),
             children: Vec::new(),
         };
-        match parse_file.parse2(tokens) {
-            Ok((attributes, _)) if Marks::of(&attributes).is_skipped => {}
+        place.file = key.clone();
+        match parse_file.parse2(tokens.clone()) {
             Ok((attributes, items)) => {
                 if let Err(cause) = limits::check_expressions(&items) {
                     return refuse(cause);
                 }
-                place.conditions.extend(cfg::outside_tests(&attributes));
+                place.enter(&attributes);
                 reader.read(items, &place);
             }
-            Err(error) => reader.blind_spots.push((
-                error.span().start().line as u32,
-                format!("the file, which does not parse ({error})"),
-            )),
+            Err(_) => reader.unparsed(&tokens, &place),
         }
         let Reader {
             items,
@@ -164,14 +204,15 @@ impl<'a> Outline<'a> {
             File {
                 source,
                 module: place.module,
+                target: place.target,
+                declared_by: place.declared_by,
+                is_conditional: place.is_file_conditional,
                 items,
                 marks,
                 blind_spots,
             },
         );
-        children
-            .into_iter()
-            .try_for_each(|(path, place)| self.add_file(&path, place))
+        Ok(children)
     }
 }
 
@@ -246,7 +287,7 @@ impl Reader {
 
     /// Sees into `cfg_if!` and the `cfg_NAME!` macros that only put a `cfg` on the items that they are given.
     fn wrapped_items(&mut self, item: &syn::ItemMacro, place: &Place) -> bool {
-        if item.ident.is_some() || Marks::of(&item.attrs).is_skipped {
+        if item.ident.is_some() {
             return false;
         }
         let call = &item.mac;
@@ -287,24 +328,26 @@ impl Reader {
         else {
             return false;
         };
+        let mut place = place.clone();
+        place.enter(&item.attrs);
+        place.is_conditional = true;
         files
             .into_iter()
-            .for_each(|file| self.read(file.items, place));
+            .for_each(|file| self.read(file.items, &place));
         true
     }
 
     /// Goes into a module that takes no attribute of its own. False for any other.
     fn follows(&mut self, module: &ItemMod, outer: &Place) -> bool {
-        let is_skipped = Marks::of(&module.attrs).is_skipped;
         let (paths, name) = (
             written_paths(&module.attrs),
             module.ident.unraw().to_string(),
         );
         let mut place = outer.clone();
         place.module.push(Segment::module(&name));
-        place.conditions.extend(cfg::outside_tests(&module.attrs));
+        place.enter(&module.attrs);
         match &module.content {
-            Some((_, items)) if is_skipped || !items.iter().any(declares_file) => return false,
+            Some((_, items)) if !items.iter().any(declares_file) => return false,
             // rustc refuses an attribute on a module that declares a file module.
             Some((_, items)) => {
                 place.scope.push(module.ident.to_string());
@@ -314,7 +357,6 @@ impl Reader {
                 place.paths = place.children.clone();
                 self.read(items.clone(), &place);
             }
-            None if is_skipped => {}
             None => {
                 let named = paths.iter().map(|path| (outer.paths.join(path), None));
                 let beside = (
@@ -328,6 +370,11 @@ impl Reader {
                 let usual = [beside, (outer.children.join(&name).join("mod.rs"), None)]
                     .into_iter()
                     .filter(|_| !is_always_named);
+                place.declared_by.push((place.file.clone(), name.clone()));
+                // Under a `cfg_attr`, only one of several files is read.
+                place.is_file_conditional |=
+                    place.is_conditional || !paths.is_empty() && !is_always_named;
+                place.is_conditional = false;
                 for (file, children) in named.chain(usual) {
                     let paths = file.with_file_name("");
                     self.children.push((
@@ -352,13 +399,20 @@ impl Reader {
         place: &Place,
         at: proc_macro2::LineColumn,
     ) {
-        let contents = functions::within(&mut item, &place.module);
+        if place.skip == Some(Skip::Test) {
+            return;
+        }
+        let mut contents = functions::within(&mut item, &place.module);
+        if place.skip.is_some() {
+            (contents.macros, contents.unread) = Default::default();
+        }
         self.blind_spots.extend(
             contents
                 .macros
                 .into_iter()
                 .map(|(line, name)| (line, format!("the code of `{name}!`"))),
         );
+        let (skipped, functions) = by_skip(contents.functions, place.skip);
         self.items.push(Anchor {
             at: Some(Position {
                 line: at.line as u32,
@@ -367,8 +421,12 @@ impl Reader {
             scope: place.scope.clone(),
             conditions: [place.conditions.clone(), cfg::outside_tests(attributes)].concat(),
             operators: Marks::of(attributes).operators,
-            functions: contents.functions,
-            unread_lines: contents.unread_lines,
+            is_conditional: place.is_conditional
+                || has_cfg(attributes)
+                || !place.conditions.is_empty(),
+            functions,
+            skipped,
+            unread: contents.unread,
             defines: match item {
                 Item::Macro(item) => item.ident.map(|name| name.unraw().to_string()),
                 _ => None,
@@ -378,17 +436,35 @@ impl Reader {
     }
 
     fn unparsed(&mut self, code: &TokenStream, place: &Place) {
-        let functions = functions::guess(code, &place.module);
+        let attributes = |input: ParseStream| {
+            let attributes = input.call(Attribute::parse_outer)?;
+            input.parse::<TokenStream>().map(|_| attributes)
+        };
+        let mut place = place.clone();
+        place.enter(&attributes.parse2(code.clone()).unwrap_or_default());
+        let (skipped, functions) = by_skip(functions::guess(code, &place.module), place.skip);
         self.items.push(Anchor {
             at: None,
             scope: Vec::new(),
             conditions: Vec::new(),
             operators: OperatorChoice::default(),
             functions,
-            unread_lines: Vec::new(),
+            is_conditional: place.is_conditional,
+            skipped,
+            unread: Vec::new(),
             defines: None,
         });
     }
+}
+
+/// Those that are skipped, by their own attributes or by `outer`, and the rest.
+fn by_skip(mut functions: Vec<Function>, outer: Option<Skip>) -> (Vec<Function>, Vec<Function>) {
+    (functions.iter_mut()).for_each(|it| it.skip = it.skip.max(outer));
+    functions.into_iter().partition(|it| it.skip.is_some())
+}
+
+fn has_cfg(attributes: &[Attribute]) -> bool {
+    (cfg::flatten(attributes).iter()).any(|meta| meta.path().is_ident("cfg"))
 }
 
 fn declares_file(item: &Item) -> bool {

@@ -7,7 +7,7 @@ use super::functions::{Function, Kind};
 use super::outline::{Anchor, File};
 use super::overlay::Overlay;
 use cargo_metadata::{Edition, Package};
-use mutagen_syntax::protocol::{FunctionKey, Request};
+use mutagen_syntax::protocol::Request;
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
@@ -48,34 +48,11 @@ impl Chosen<'_> {
     fn write(&self, declared: &Declared, evaluated: &Evaluated, selection: &mut Selection) {
         for (name, item, functions) in &self.items {
             let file = &self.files[*name];
-            let mut leave_alone = |FunctionKey {
-                                       line,
-                                       name: function,
-                                   }: &_,
-                                   reason| {
-                selection.notices.push(format!(
-                    "{name}:{line}: `{function}` was left alone, since {reason}"
-                ));
-            };
             let Some(at) = item.at else {
-                functions
-                    .iter()
-                    .for_each(|it| leave_alone(&it.key, "its item does not parse"));
                 // Its crate is still built, for rustc to say what is wrong.
                 self.overlay(name, selection);
                 continue;
             };
-            if item
-                .defines
-                .as_ref()
-                .is_some_and(|defined| self.may_hide_another(defined, item, file))
-            {
-                leave_alone(
-                    &functions[0].key,
-                    "its macro may hide another of the same name",
-                );
-                continue;
-            }
             let request = self.request(name, item, functions, declared, evaluated);
             self.overlay(name, selection)
                 .add(at, item, request, self.package.edition);
@@ -139,19 +116,18 @@ impl Chosen<'_> {
             callers: declared.callers_of(&Vec::from_iter(macros)),
         }
     }
+}
 
-    /// Whether the standard library, this file or one above it has a macro of this name.
-    fn may_hide_another(&self, name: &str, item: &Anchor, file: &File) -> bool {
-        let is_above = |other: &&File| {
-            let mut pairs = other.module.iter().zip(&file.module);
-            other.module.len() <= file.module.len() && pairs.all(|(a, b)| a.text == b.text)
-        };
-        let mut items = self
-            .files
-            .values()
-            .filter(is_above)
-            .flat_map(|other| &other.items);
-        STANDARD_MACROS.split(' ').any(|standard| standard == name)
-            || items.any(|other| other.defines == item.defines && !std::ptr::eq(other, item))
-    }
+/// Whether the item defines a macro whose name the standard library, this file or one above it has.
+pub fn may_hide_another(item: &Anchor, file: &File, files: &BTreeMap<String, File>) -> bool {
+    let Some(name) = &item.defines else {
+        return false;
+    };
+    let is_above = |other: &&File| {
+        let mut pairs = other.module.iter().zip(&file.module);
+        other.module.len() <= file.module.len() && pairs.all(|(a, b)| a.text == b.text)
+    };
+    let mut items = files.values().filter(is_above).flat_map(|it| &it.items);
+    STANDARD_MACROS.split(' ').any(|standard| standard == name)
+        || items.any(|other| other.defines == item.defines && !std::ptr::eq(other, item))
 }
