@@ -63,7 +63,7 @@ fn a_run_says_what_it_did_not_examine() {
         .mutagen("--lib --since HEAD")
         .exits(2)
         .says("3 changed lines with no mutant to judge (src/lib.rs:1, src/lib.rs:5, src/lib.rs:9)")
-        .says("1 function with no mutant to judge (`Seats::reserve`)")
+        .says("1 function with no mutant to judge (`Seats::reserve` at src/lib.rs:")
         .says("1 macro call that could not be read (`sum!` at src/lib.rs:12)");
     find(&project.mutants(), "book", "+", "-");
     let first = &project.report()["mutagen"]["unexamined"][0];

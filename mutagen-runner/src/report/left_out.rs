@@ -64,37 +64,37 @@ impl LeftOut {
     /// One for all that was left alone on purpose, and one for each reason that fails the run.
     pub fn sentences(&self) -> Vec<String> {
         let mut sentences = Vec::<String>::new();
-        for Group {
-            label,
-            what,
-            remedy,
-            parts,
-        } in self.groups()
-        {
-            let named = places(&parts, remedy.map_or(1, |_| MOST_NAMED));
-            match (remedy, sentences.last_mut()) {
-                (Some(remedy), _) => sentences.push(format!("{label}: {what} ({named}). {remedy}")),
-                (None, Some(sentence)) => *sentence += &format!("; {what} ({named})"),
-                (None, None) => sentences.push(format!("{label}: {what} ({named})")),
+        for group in self.groups() {
+            let label = group.label;
+            match (group.remedy, sentences.last_mut()) {
+                (Some(remedy), _) => {
+                    sentences.push(format!("{label}: {}. {remedy}", group.naming(MOST_NAMED)))
+                }
+                (None, Some(sentence)) => *sentence += &format!("; {}", group.naming(1)),
+                (None, None) => sentences.push(format!("{label}: {}", group.naming(1))),
             }
         }
         sentences
     }
 }
 
-fn places(parts: &[Part], most: usize) -> String {
-    let place = |part: &Part| match part {
-        Part {
-            file,
-            line,
-            name: Some(name),
-            ..
-        } => format!("`{name}` at {file}:{line}"),
-        _ if *part == Part::whole(&part.file) => part.file.clone(),
-        Part { file, line, .. } => format!("{file}:{line}"),
-    };
-    let more = (parts.len() > most).then(|| "…".to_owned());
-    Vec::from_iter(parts.iter().take(most).map(place).chain(more)).join(", ")
+impl Group {
+    /// What it is, and its first few places.
+    pub fn naming(&self, most: usize) -> String {
+        let place = |part: &Part| match part {
+            Part {
+                file,
+                line,
+                name: Some(name),
+                ..
+            } => format!("`{name}` at {file}:{line}"),
+            _ if *part == Part::whole(&part.file) => part.file.clone(),
+            Part { file, line, .. } => format!("{file}:{line}"),
+        };
+        let more = (self.parts.len() > most).then(|| "…".to_owned());
+        let places = Vec::from_iter(self.parts.iter().take(most).map(place).chain(more));
+        format!("{} ({})", self.what, places.join(", "))
+    }
 }
 
 /// What is counted, why it was left out, and what to do if that fails the run.

@@ -1,6 +1,8 @@
 //! The chosen code that a score says nothing about.
 
+use super::left_out::Group;
 use crate::model::mutant::Mutant;
+use crate::model::piece::Part;
 use crate::wording::counted;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashSet};
@@ -48,14 +50,14 @@ impl Unexamined {
         });
     }
 
-    /// One for each kind, with code between backticks.
-    pub fn sentences(&self) -> Vec<String> {
+    pub fn groups(&self) -> Vec<Group> {
         let (mut lines, mut functions, mut calls) = (Vec::new(), Vec::new(), Vec::new());
         for Spot { file, line, what } in &self.0 {
+            let part = |name| Part::new(file, *line..=*line, name);
             match what {
-                What::ChangedLine => lines.push(format!("{file}:{line}")),
-                What::Function(path) => functions.push(format!("`{path}`")),
-                What::MacroCall(name) => calls.push(format!("`{name}!` at {file}:{line}")),
+                What::ChangedLine => lines.push(part(None)),
+                What::Function(path) => functions.push(part(Some(path))),
+                What::MacroCall(name) => calls.push(part(Some(&format!("{name}!")))),
             }
         }
         let kinds = [
@@ -63,14 +65,20 @@ impl Unexamined {
             (functions, "function", "with no mutant to judge"),
             (calls, "macro call", "that could not be read"),
         ];
-        let sentence = |(places, noun, why): (Vec<String>, _, _)| {
-            let (named, others) = places.split_at(places.len().min(MOST_NAMED));
-            let more = if others.is_empty() { "" } else { ", …" };
-            let (count, named) = (counted(places.len(), noun), named.join(", "));
-            format!("Not examined: {count} {why} ({named}{more})")
+        let group = |(parts, noun, why): (Vec<Part>, _, _)| Group {
+            label: "Not examined",
+            what: format!("{} {why}", counted(parts.len(), noun)),
+            remedy: None,
+            parts,
         };
-        let present = kinds.into_iter().filter(|(places, ..)| !places.is_empty());
-        present.map(sentence).collect()
+        let present = kinds.into_iter().filter(|(parts, ..)| !parts.is_empty());
+        present.map(group).collect()
+    }
+
+    /// One for each kind, with code between backticks.
+    pub fn sentences(&self) -> Vec<String> {
+        let sentence = |it: &Group| format!("{}: {}", it.label, it.naming(MOST_NAMED));
+        self.groups().iter().map(sentence).collect()
     }
 }
 
@@ -108,7 +116,7 @@ mod tests {
             unexamined.sentences(),
             [
                 "Not examined: 4 changed lines with no mutant to judge (a.rs:8, a.rs:9, a.rs:10, …)",
-                "Not examined: 1 function with no mutant to judge (`Page::new`)",
+                "Not examined: 1 function with no mutant to judge (`Page::new` at a.rs:1)",
                 "Not examined: 1 macro call that could not be read (`html!` at a.rs:2)",
             ]
         );
