@@ -59,7 +59,8 @@ export CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER=$toolchains/cross/lib/rustlib/
 runner="['env', '-u', 'CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_LINKER', 'CARGO=cargo',
   'CARGO_HOME=Z:$work/home', 'LINK=$link -libpath:Z:$work/lib', 'wine']"
 
-# Wine neither enforces a job's limits nor counts its processor time.
+# Wine enforces no integrity labels, and counts neither a job's memory nor its processor time.
+export MUTAGEN_ALLOW_UNCONFINED=1
 (($#)) || set -- "${core_tests[@]}" --skip memory_is_capped --skip in_an_optimised_build
 cargo test --config "target.$windows.runner = ${runner//$'\n'/}" --target "$windows" --locked \
   --package mutagen-tests --test verdicts --test command --no-fail-fast -- "$@"

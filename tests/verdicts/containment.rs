@@ -9,9 +9,17 @@ fn memory_output_and_core_dumps_are_bounded() {
     let project = Project::library(
         r#"pub fn hoards(one: i32) {
             if one - 1 != 0 { //~ - => + : Killed
-                std::hint::black_box(Vec::<u8>::with_capacity(1 << 29));
+                let _hoard = std::hint::black_box(vec![1u8; 1 << 29]);
+                std::thread::sleep(std::time::Duration::from_secs(30));
             }
         }
+        pub fn reserves(one: i32) {
+            if one - 1 != 0 { //~ - => + : Survived
+                let _untouched = std::hint::black_box(vec![0u8; 1 << 29]);
+                std::thread::sleep(std::time::Duration::from_millis(100));
+            }
+        }
+        #[test] fn reserve() { reserves(1); }
         pub fn floods(one: i32) {
             if one - 1 != 0 { //~ - => + : Killed
                 for _ in 0..1000 {
@@ -29,7 +37,7 @@ fn memory_output_and_core_dumps_are_bounded() {
             assert_eq!(core.split_whitespace().collect::<Vec<_>>(), ["1", "1", "bytes"]);
         }"#,
     );
-    judge(&project, "--lib --memory-cap 256M --timeout 60").exits(0);
+    judge(&project, "--lib --memory-cap 256M --timeout 60").exits(2);
     assert_marks(&project);
     assert!(field(&project, &id_in(&project, "hoards"), "/statusReason").contains("memory cap"));
     let output = field(&project, &id_in(&project, "floods"), "/mutagen/output");
@@ -42,11 +50,15 @@ fn a_test_that_needs_more_memory_than_the_cap_runs_without_it() {
         "pub fn unchecked(n: i32) -> i32 {
             n + 1 //~ + => - : Survived
         }
-        #[test] fn large() { std::hint::black_box(Vec::<u8>::with_capacity(1 << 29)); unchecked(5); }",
+        #[test] fn large() {
+            let _hoard = std::hint::black_box(vec![1u8; 1 << 27]);
+            std::thread::sleep(std::time::Duration::from_millis(200));
+            unchecked(5);
+        }",
     );
     project.append(
         "Cargo.toml",
-        "[package.metadata.mutagen]\nmemory-cap = \"256M\"\n",
+        "[package.metadata.mutagen]\nmemory-cap = \"64M\"\n",
     );
     judge(&project, "--lib").exits(2);
     assert_marks(&project);

@@ -1,6 +1,6 @@
 //! No route leads a mutant to the user's real files, and each trial starts from the same ones.
 
-use crate::kernel::{SETTINGS, isolations};
+use crate::kernel::{SETTINGS, isolations, without_landlock};
 use crate::marks::assert_marks;
 use crate::support::*;
 use mutagen_tests::{Project, repository, run};
@@ -130,6 +130,32 @@ fn a_mutant_has_only_the_rights_that_the_user_gave() {
     }
 }
 
+/// The command is started as on a kernel with no Landlock.
+#[test]
+fn a_run_that_cannot_prove_its_confinement_needs_consent() {
+    let project = Project::library(
+        "pub fn next(n: i32) -> i32 { n + 1 } #[test] fn two() { assert_eq!(next(1), 2) }",
+    );
+    let command = || {
+        let mut command = judge_command(&project, "--lib");
+        without_landlock(command.env("MUTAGEN_ISOLATION", "copy"));
+        command
+    };
+    run(&mut command())
+        .exits(1)
+        .says("MUTAGEN_ALLOW_UNCONFINED=1")
+        .says("`confine = false`");
+    for consent in ["MUTAGEN_ALLOW_UNCONFINED", "CI"] {
+        run(command().env(consent, "1")).exits(0);
+        assert_notice(&project, &["nothing confines"]);
+    }
+    project.append(
+        "Cargo.toml",
+        "[package.metadata.mutagen]\nconfine = false\n",
+    );
+    run(&mut command()).exits(0);
+}
+
 #[test]
 fn without_confinement_tests_may_write_anywhere() {
     let project = Project::library(TRESPASSERS);
@@ -161,6 +187,9 @@ fn nothing_that_one_trial_does_to_its_files_is_there_for_another() {
             #[test] fn stock_is_intact() {
                 wrecks(1, 5);
                 fs::create_dir("target/out").unwrap();
+                let draft = std::env::temp_dir().join("draft");
+                fs::rename("data", &draft).unwrap();
+                fs::rename(&draft, "data").unwrap();
                 saves(1);
                 std::thread::sleep(std::time::Duration::from_millis(10));
                 assert!(fs::exists("target/out/saved").unwrap());
@@ -266,12 +295,11 @@ fn a_mutant_under_the_light_harness_cannot_reach_the_real_checkout() {
     }
 }
 
+/// A namespace gives each trial a `/tmp` of its own, and in the copy the real one is read-only.
 #[test]
-fn in_a_namespace_each_trial_has_a_tmp_of_its_own_with_the_real_ones_sockets() {
-    for setting in SETTINGS
-        .iter()
-        .filter(|setting| setting.isolation == "namespace")
-    {
+fn a_trial_reaches_the_sockets_in_tmp_and_removes_no_file_there() {
+    for setting in SETTINGS.iter() {
+        let seems_to_work = setting.isolation == "namespace";
         let (project, real) = (
             Project::empty_in("/var/tmp".as_ref()),
             Project::empty_in("/tmp".as_ref()),
@@ -291,7 +319,7 @@ fn in_a_namespace_each_trial_has_a_tmp_of_its_own_with_the_real_ones_sockets() {
                 }}
                 #[test] fn uses_tmp() {{
                     unchecked(1);
-                    std::fs::remove_file({file:?}).unwrap();
+                    assert_eq!(std::fs::remove_file({file:?}).is_ok(), {seems_to_work});
                     std::os::unix::net::UnixStream::connect({socket:?}).unwrap();
                 }}"
             ),

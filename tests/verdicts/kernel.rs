@@ -4,6 +4,7 @@ use crate::support::judge_command;
 use mutagen_tests::{Project, Ran, run};
 use std::ffi::c_long;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -45,12 +46,44 @@ pub fn isolations() -> impl Iterator<Item = Setting> {
         .filter(|setting| !setting.drops_root)
 }
 
+const CREATE_RULESET: c_long = 444;
+
+unsafe extern "C" {
+    fn syscall(number: c_long, ...) -> c_long;
+    fn prctl(option: i32, ...) -> i32;
+}
+
+/// A seccomp filter makes the kernel seem to lack it.
+pub fn without_landlock(command: &mut Command) {
+    const SET_SECCOMP: i32 = 22;
+    const SET_NO_NEW_PRIVS: i32 = 38;
+    #[repr(C)]
+    struct Step(u16, u8, u8, u32);
+    #[repr(C)]
+    struct Program(u16, *const Step);
+    let hide = || {
+        // Load the call's number, compare it, and fail with `ENOSYS` or allow.
+        let steps = [
+            Step(0x20, 0, 0, 0),
+            Step(0x15, 0, 1, CREATE_RULESET as u32),
+            Step(0x06, 0, 0, 0x5_0000 | 38),
+            Step(0x06, 0, 0, 0x7fff_0000),
+        ];
+        let (program, [none, yes, filter]) = (Program(4, steps.as_ptr()), [0 as c_long, 1, 2]);
+        // SAFETY: the program outlives the call, which copies it.
+        match unsafe {
+            prctl(SET_NO_NEW_PRIVS, yes, none, none, none) | prctl(SET_SECCOMP, filter, &program)
+        } {
+            0 => Ok(()),
+            _ => Err(std::io::Error::last_os_error()),
+        }
+    };
+    // SAFETY: between fork and exec it only makes system calls.
+    unsafe { command.pre_exec(hide) };
+}
+
 fn has_landlock() -> bool {
-    const CREATE_RULESET: c_long = 444;
     const ASK_VERSION: c_long = 1;
-    unsafe extern "C" {
-        fn syscall(number: c_long, ...) -> c_long;
-    }
     // SAFETY: with this flag the call reads and writes no memory.
     unsafe { syscall(CREATE_RULESET, 0 as c_long, 0 as c_long, ASK_VERSION) > 0 }
 }

@@ -64,7 +64,8 @@ fn tests_find_their_files_and_mutants_leave_no_damage_and_no_process() {
     assert_eq!(project.read("data/letters"), "abc");
     assert_eq!(
         has_notice(&project, &["nothing confines"]),
-        cfg!(not(target_os = "linux"))
+        // Only under Wine, which takes labels and does not enforce them.
+        std::env::var_os("MUTAGEN_ALLOW_UNCONFINED").is_some()
     );
 
     listener.set_nonblocking(true).unwrap();

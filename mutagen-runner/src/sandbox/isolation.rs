@@ -18,7 +18,10 @@ use walkdir::WalkDir;
 pub const TARGET_TMP: &str = "target/tmp";
 pub const SHARED_MEMORY: &str = "/dev/shm";
 /// Tests spell this out, where they should ask for the temporary directory.
-const SYSTEM_TMP: &str = "/tmp";
+pub const SYSTEM_TMP: &str = "/tmp";
+const ALLOW_UNCONFINED: &str = "MUTAGEN_ALLOW_UNCONFINED";
+const UNCONFINED: &str =
+    "nothing confines writes on this system, so a mutant can change or delete any file of yours";
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -51,35 +54,52 @@ impl Isolation {
         }
     }
 
-    /// The namespace if the system allows it, unless the user has chosen.
+    /// The namespace if the system allows it, unless the user has chosen. Each is first seen to keep
+    /// a write from a file in `scratch`.
     pub fn choose(
         wanted: Option<Isolation>,
         workspace: &Path,
         work: &Path,
+        scratch: &Path,
         supervisors: &Arc<Supervisors>,
         observer: &dyn Observer,
     ) -> Result<Isolation> {
-        if wanted == Some(Isolation::Copy) {
-            return Ok(Isolation::Copy);
-        }
-        let mounts = vec![Mount {
-            at: workspace.to_owned(),
-            content: Content::Overlay(vec![work.to_owned()]),
-        }];
-        let scratch = work.join("overlays/trial");
-        match supervisors.start(&Confinement::Mounts { mounts, scratch }) {
-            Ok(_) => Ok(Isolation::Namespace),
-            Err(Error::Fault(cause)) if wanted.is_some() => Err(fault!(
-                "this system gives no mount namespace with an overlay ({cause}). Set `isolation = \"copy\"`"
-            )),
-            Err(Error::Fault(cause)) => {
-                observer.detail(&format!(
-                    "tests run in a copy, for want of a namespace: {cause}"
+        if wanted != Some(Isolation::Copy) {
+            let mounts = vec![Mount {
+                at: workspace.to_owned(),
+                content: Content::Overlay(vec![work.to_owned()]),
+            }];
+            let namespace = Confinement::Mounts {
+                mounts,
+                scratch: work.join("overlays/trial"),
+            };
+            let cause = match supervisors.prove(namespace, scratch) {
+                Ok(true) => return Ok(Isolation::Namespace),
+                Ok(false) => "a write got out of it".to_owned(),
+                Err(Error::Fault(cause)) => cause,
+                Err(other) => return Err(other),
+            };
+            if wanted.is_some() {
+                return Err(fault!(
+                    "this system gives no mount namespace with an overlay ({cause}). Set `isolation = \"copy\"`"
                 ));
-                Ok(Isolation::Copy)
             }
-            Err(other) => Err(other),
+            observer.detail(&format!(
+                "tests run in a copy, for want of a namespace: {cause}"
+            ));
         }
+        let (files, builds) = (Vec::new(), Vec::new());
+        if !supervisors.prove(Confinement::Paths { files, builds }, scratch)? {
+            let variable = |name| std::env::var_os(name).unwrap_or_default();
+            if variable("CI").is_empty() && variable(ALLOW_UNCONFINED) != "1" {
+                return Err(fault!(
+                    "{UNCONFINED}. To run all the same, set {ALLOW_UNCONFINED}=1, or for \
+                     the command and `harness!(full)`, put `confine = false` under [package.metadata.mutagen]"
+                ));
+            }
+            observer.notice(UNCONFINED);
+        }
+        Ok(Isolation::Copy)
     }
 }
 

@@ -101,6 +101,12 @@ impl<'a> Job<'a> {
 
     /// The tests of a libtest binary that the user's filters choose.
     pub fn list(&mut self, sandbox: &Sandbox, suite: &Suite) -> Result<Vec<String>> {
+        Ok(sandbox
+            .when_whole(false, || self.list_once(sandbox, suite))?
+            .0)
+    }
+
+    fn list_once(&mut self, sandbox: &Sandbox, suite: &Suite) -> Result<Vec<String>> {
         let mut launch = suite.launch.clone();
         launch.add(self.options.arguments.all());
         launch.add(["--list", "--format", "terse"]);
@@ -122,27 +128,15 @@ impl<'a> Job<'a> {
         Ok(suite::listed_tests(&listed).map(String::from).collect())
     }
 
-    /// A run that may have met a damaged copy, whoever damaged it, is done again alone.
     pub fn run(
         &mut self,
         sandbox: &Sandbox,
         suite: &Suite,
         invocation: Invocation,
     ) -> Result<Execution> {
-        let (floor, copy) = (&sandbox.site.floor, sandbox.copy());
-        let is_whole = || !copy.is_some_and(|copy| copy.is_damaged());
-        if !invocation.needs.is_alone {
-            let _shared = floor.read().unwrap();
-            let execution = is_whole().then(|| self.run_once(sandbox, suite, invocation));
-            if let Some(execution) = execution.filter(|_| is_whole()) {
-                return execution;
-            }
-        }
-        let _alone = floor.write().unwrap();
-        let restore = || copy.map_or(Ok(false), |copy| copy.restore());
-        restore()?;
-        let mut execution = self.run_once(sandbox, suite, invocation)?;
-        execution.wrote |= restore()?;
+        let run = || self.run_once(sandbox, suite, invocation);
+        let (mut execution, wrote) = sandbox.when_whole(invocation.needs.is_alone, run)?;
+        execution.wrote |= wrote;
         Ok(execution)
     }
 

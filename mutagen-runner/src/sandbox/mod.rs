@@ -17,7 +17,7 @@ pub mod tree;
 use crate::model::error::{Context, Result};
 use crate::model::event::Observer;
 use crate::system::files;
-use isolation::{Isolation, Products, SHARED_MEMORY, TARGET_TMP};
+use isolation::{Isolation, Products, SHARED_MEMORY, SYSTEM_TMP, TARGET_TMP};
 use protocol::{Confinement, Content, Mount};
 use snapshot::Snapshot;
 use std::fs;
@@ -59,6 +59,7 @@ impl<'a> Site<'a> {
         supervisors: &'a Arc<Supervisors>,
         observer: &'a dyn Observer,
     ) -> Result<Self> {
+        let scratch = make_scratch()?;
         let isolation = match &mut rights {
             Rights::Unconfined => Isolation::Copy,
             Rights::Confined(writable) => {
@@ -69,14 +70,16 @@ impl<'a> Site<'a> {
                     }
                     *path = files::canonical(&path).unwrap_or_else(|_| normal(path));
                 }
-                Isolation::choose(isolation, workspace, work, supervisors, observer)?
+                Isolation::choose(
+                    isolation,
+                    workspace,
+                    work,
+                    scratch.path(),
+                    supervisors,
+                    observer,
+                )?
             }
         };
-        let temporary = std::env::temp_dir();
-        let temporary = files::canonical(&temporary).cannot("find", &temporary)?;
-        let scratch = tempfile::Builder::new()
-            .prefix("mutagen-")
-            .tempdir_in(&temporary);
         Ok(Site {
             workspace: workspace.to_owned(),
             work: work.to_owned(),
@@ -85,7 +88,7 @@ impl<'a> Site<'a> {
             supervisors,
             observer,
             floor: RwLock::default(),
-            scratch: scratch.cannot("write to", temporary)?,
+            scratch,
         })
     }
 
@@ -95,6 +98,19 @@ impl<'a> Site<'a> {
         fs::create_dir_all(&directory).cannot("create", &directory)?;
         Ok(directory)
     }
+}
+
+fn make_scratch() -> Result<tempfile::TempDir> {
+    let make_in = |directory: &Path| {
+        let real = files::canonical(directory).cannot("find", directory)?;
+        let made = tempfile::Builder::new().prefix("mutagen-").tempdir_in(real);
+        made.cannot("write to", directory)
+    };
+    // A socket's path may have 103 bytes on macOS, of which the usual directory takes over half.
+    let short = cfg!(target_os = "macos").then(|| make_in(SYSTEM_TMP.as_ref()).ok());
+    short
+        .flatten()
+        .map_or_else(|| make_in(&std::env::temp_dir()), Ok)
 }
 
 /// Without `..`, as far as the text tells.
@@ -200,6 +216,26 @@ impl<'a> Sandbox<'a> {
         Ok(())
     }
 
+    /// Calls `run`, which runs one command, and calls it again alone if that may have met a damaged
+    /// copy, whoever damaged it. Also says whether the command was seen to change the copy.
+    fn when_whole<T>(
+        &self,
+        is_alone: bool,
+        mut run: impl FnMut() -> Result<T>,
+    ) -> Result<(T, bool)> {
+        let is_whole = || !self.copy().is_some_and(Tree::is_damaged);
+        if !is_alone {
+            let _shared = self.site.floor.read().unwrap();
+            if let Some(result) = is_whole().then(&mut run).filter(|_| is_whole()) {
+                return Ok((result?, false));
+            }
+        }
+        let _alone = self.site.floor.write().unwrap();
+        let restore = || self.copy().map_or(Ok(false), Tree::restore);
+        restore()?;
+        Ok((run()?, restore()?))
+    }
+
     /// A supervisor for tests, whose writes last in `own` directories only.
     fn supervisor(&self, name: &str, own: &[PathBuf]) -> Result<Supervisor> {
         let built = match &self.view {
@@ -218,7 +254,6 @@ impl<'a> Sandbox<'a> {
         let Site {
             rights,
             supervisors,
-            observer,
             ..
         } = self.site;
         let Rights::Confined(granted) = rights else {
@@ -228,8 +263,11 @@ impl<'a> Sandbox<'a> {
             View::Copy(copy) => {
                 let memory = Some(PathBuf::from(SHARED_MEMORY))
                     .filter(|path| !self.site.workspace.starts_with(path));
-                let paths = [copy.top().to_owned()].into_iter().chain(memory);
-                Confinement::Paths(paths.chain(own.iter().chain(granted).cloned()).collect())
+                let is_scratch = |path: &PathBuf| path.starts_with(&self.site.scratch);
+                let (mut files, builds): (Vec<_>, _) = own.iter().cloned().partition(is_scratch);
+                files.extend([copy.top().to_owned()].into_iter().chain(memory));
+                files.extend_from_slice(granted);
+                Confinement::Paths { files, builds }
             }
             View::Namespace { source, .. } => {
                 // Inside the workspace, tests can write anyway.
@@ -246,10 +284,6 @@ impl<'a> Sandbox<'a> {
                 isolation::namespace(mounts, &self.site.workspace, &self.work, scratch)?
             }
         };
-        let supervisor = supervisors.start(&confinement)?;
-        if !supervisor.is_confining {
-            observer.notice("nothing confines writes on this system, so a mutant can write wherever the tests can");
-        }
-        Ok(supervisor)
+        supervisors.start(&confinement)
     }
 }

@@ -11,12 +11,24 @@ use std::time::Duration;
 /// Ends whatever a test binary prints before it becomes a supervisor.
 pub const GREETING: &str = "mutagen supervisor ready\n";
 
-/// The first message: where the supervisor's commands may write. The answer is a [`Readiness`].
+/// The first message. The answer is a [`Readiness`].
+#[derive(Serialize, Deserialize)]
+pub struct Opening {
+    pub confinement: Confinement,
+    /// A file that the supervisor tries to overwrite, with the rights of a command.
+    pub bait: Option<PathBuf>,
+}
+
+/// Where a supervisor's commands may write.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Confinement {
     Anywhere,
     /// Below these paths.
-    Paths(Vec<PathBuf>),
+    Paths {
+        files: Vec<PathBuf>,
+        /// Cargo makes programs in these.
+        builds: Vec<PathBuf>,
+    },
     /// In these mounts, in a mount namespace where all else is read-only.
     Mounts {
         /// Each comes after those that it is inside.
@@ -44,12 +56,13 @@ pub enum Content {
     Socket,
 }
 
-/// Whether the system enforces the confinement, or why it could not be set up.
-pub type Readiness = Result<bool, String>;
+/// Why the confinement could not be set up, if so.
+pub type Readiness = Result<(), String>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Request {
     pub launch: Launch,
+    /// End it once any of its processes uses more. What is only reserved does not count.
     pub memory: Option<u64>,
     pub clock: Option<Duration>,
     /// Give up once this file has not grown for this long.
@@ -64,6 +77,9 @@ pub struct Request {
     pub is_observed: bool,
     /// It can neither reach an address nor take one, where the system can see to that.
     pub is_offline: bool,
+    /// Where it can be observed, kill it at its first attempt to start a program, use a socket, signal
+    /// another process, or write anywhere but below these paths, which have no link in them.
+    pub sealed_in: Option<Vec<PathBuf>>,
     /// Takes the whole of standard output, which is otherwise cut to a bound with standard error.
     pub stdout: Option<PathBuf>,
 }
@@ -80,6 +96,8 @@ pub struct Reply {
     pub refused: Vec<PathBuf>,
     /// It changed an overlay.
     pub wrote: bool,
+    /// A program, such as `sudo`, that it started and that confinement denied its privileges.
+    pub unprivileged: Option<PathBuf>,
     /// `None` unless they were asked for, and the system could observe all of them.
     pub contacts: Option<Contacts>,
 }

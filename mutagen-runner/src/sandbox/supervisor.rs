@@ -7,7 +7,7 @@
 
 use super::os::{self, Confined, Group};
 use super::output::Output;
-use super::protocol::{GREETING, Readiness, Reply, Request, receive, send};
+use super::protocol::{GREETING, Opening, Readiness, Reply, Request, receive, send};
 use crate::system::process::Ending;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -20,6 +20,13 @@ use std::time::{Duration, Instant};
 /// that was already running may have been handed it.
 const LINGERING: Duration = Duration::from_millis(250);
 const DEADLOCK_INTERVAL: Duration = Duration::from_millis(20);
+
+/// How long a process that uses this much can be left alone, before it could be far over the cap.
+fn memory_interval(cap: u64, used: u64) -> Duration {
+    const FASTEST_GROWTH_PER_MICROSECOND: u64 = 8 << 10;
+    let soonest = Duration::from_micros(cap.saturating_sub(used) / FASTEST_GROWTH_PER_MICROSECOND);
+    soonest.clamp(Duration::from_millis(5), Duration::from_millis(100))
+}
 
 enum Message {
     Request(Box<Request>),
@@ -36,11 +43,17 @@ pub fn serve() -> ! {
 
 fn take_requests() -> io::Result<()> {
     os::become_supervisor();
-    let confined = Confined::enter(&receive(&mut io::stdin())?);
+    let Opening { confinement, bait } = receive(&mut io::stdin())?;
+    let confined = Confined::enter(&confinement).and_then(|confined| {
+        if let Some(bait) = bait {
+            confined.try_inside(|| _ = fs::write(bait, "changed"))?;
+        }
+        Ok(confined)
+    });
     let mut replies = io::BufWriter::new(io::stdout());
     replies.write_all(GREETING.as_bytes())?;
     let readiness: Readiness = match &confined {
-        Ok(confined) => Ok(confined.is_enforced()),
+        Ok(_) => Ok(()),
         Err(error) => Err(error.to_string()),
     };
     send(&mut replies, &readiness)?;
@@ -54,8 +67,9 @@ fn take_requests() -> io::Result<()> {
         }
         _ = requests.send(Message::RunnerGone);
     });
+    let mut again = None;
     for number in 0.. {
-        let Some(request) = next_request(&messages) else {
+        let Some(request) = again.take().or_else(|| next_request(&messages)) else {
             break;
         };
         let running = match Running::start(&request, number, &sender, &mut confined) {
@@ -65,11 +79,18 @@ fn take_requests() -> io::Result<()> {
                 continue;
             }
         };
-        let Some(mut reply) = running.finish(&messages) else {
+        let Some(reply) = running.finish(&messages) else {
             break;
         };
-        confined.conclude(&request, &mut reply)?;
-        send(&mut replies, &Ok::<_, String>(reply))?;
+        match confined.conclude(&request, reply)? {
+            Some(reply) => send(&mut replies, &Ok::<_, String>(reply))?,
+            None => {
+                again = Some(Request {
+                    is_observed: false,
+                    ..request
+                })
+            }
+        }
     }
     Ok(())
 }
@@ -94,6 +115,7 @@ struct Running<'a> {
     /// When the file that shows progress was last seen to grow, and its size then.
     growth: (Instant, u64),
     next_deadlock_check: Option<Instant>,
+    next_memory_check: Option<Instant>,
     last_sleepers: Option<os::Sleepers>,
     /// The processor time that was spent before the command's own is counted.
     spent_before: Option<Duration>,
@@ -135,6 +157,7 @@ impl<'a> Running<'a> {
             output: Output::default(),
             ending: None,
             next_deadlock_check: request.deadlock_after.map(|time| started + time),
+            next_memory_check: request.memory.map(|cap| started + memory_interval(cap, 0)),
             last_sleepers: None,
             spent_before: None,
         })
@@ -187,6 +210,7 @@ impl<'a> Running<'a> {
             busy,
             refused: Vec::new(),
             wrote: false,
+            unprivileged: None,
             contacts: None,
         })
     }
@@ -231,6 +255,7 @@ impl<'a> Running<'a> {
             self.clock_time(),
             self.stall_time(),
             self.next_deadlock_check,
+            self.next_memory_check,
         ];
         times
             .into_iter()
@@ -245,6 +270,16 @@ impl<'a> Running<'a> {
         if is_due(self.clock_time()) {
             self.count_processor_time();
             self.end(Ending::OutOfTime(Duration::ZERO));
+        } else if let Some(cap) = self
+            .request
+            .memory
+            .filter(|_| is_due(self.next_memory_check))
+        {
+            let used = self.group.memory();
+            if used > cap {
+                self.end(Ending::Crashed("over the memory cap".to_owned()));
+            }
+            self.next_memory_check = Some(Instant::now() + memory_interval(cap, used));
         } else if is_due(self.next_deadlock_check) {
             let sleepers = self.group.sleepers();
             if sleepers.is_some() && sleepers == self.last_sleepers {

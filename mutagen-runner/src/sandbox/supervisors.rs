@@ -1,11 +1,12 @@
 //! The runner's side of its supervisors.
 
 use super::os;
-use super::protocol::{self, Confinement, Readiness, Reply, Request};
+use super::protocol::{self, Confinement, Opening, Readiness, Reply, Request};
 use crate::model::error::{Context, Error, Result, fault};
 use crate::system::env;
 use crate::system::process::Launch;
 use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Weak};
@@ -36,30 +37,45 @@ impl Supervisors {
     }
 
     pub fn start(self: &Arc<Self>, confinement: &Confinement) -> Result<Supervisor> {
+        self.open(confinement.clone(), None)
+    }
+
+    /// Whether a write from inside this confinement leaves a file of `directory` as it was.
+    pub fn prove(self: &Arc<Self>, confinement: Confinement, directory: &Path) -> Result<bool> {
+        let bait = tempfile::NamedTempFile::new_in(directory).cannot("write to", directory)?;
+        self.open(confinement, Some(bait.path().to_owned()))?;
+        Ok(std::fs::read(&bait).cannot("read", &bait)?.is_empty())
+    }
+
+    fn open(
+        self: &Arc<Self>,
+        confinement: Confinement,
+        bait: Option<PathBuf>,
+    ) -> Result<Supervisor> {
+        // On macOS a new pipe is inheritable for a moment. A supervisor that another thread started
+        // then would hold this one's lifeline open.
+        let mut lifelines = self.lifelines.lock().unwrap();
         let mut command = self.launch.command();
-        os::prepare_supervisor(&mut command, confinement);
+        os::prepare_supervisor(&mut command, &confinement);
         let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut process = started.cannot("start", &self.launch.words[0])?;
         let lifeline = Arc::new(Mutex::new(process.stdin.take()));
         let replies = BufReader::new(process.stdout.take().expect("it was piped"));
-        self.lifelines
-            .lock()
-            .unwrap()
-            .push(Arc::downgrade(&lifeline));
+        lifelines.push(Arc::downgrade(&lifeline));
+        drop(lifelines);
         let mut supervisor = Supervisor {
             all: self.clone(),
             process,
             lifeline,
             replies,
-            is_confining: false,
         };
-        let readiness: Readiness = supervisor.exchange(confinement, |replies| {
-            let mut line = String::new();
-            while !line.ends_with(protocol::GREETING) && replies.read_line(&mut line)? > 0 {}
-            protocol::receive(replies)
-        })?;
-        supervisor.is_confining =
-            readiness.map_err(|cause| fault!("cannot isolate the tests: {cause}"))?;
+        let readiness: Readiness =
+            supervisor.exchange(&Opening { confinement, bait }, |replies| {
+                let mut line = String::new();
+                while !line.ends_with(protocol::GREETING) && replies.read_line(&mut line)? > 0 {}
+                protocol::receive(replies)
+            })?;
+        readiness.map_err(|cause| fault!("cannot isolate the tests: {cause}"))?;
         Ok(supervisor)
     }
 
@@ -91,7 +107,6 @@ pub struct Supervisor {
     process: Child,
     lifeline: Arc<Lifeline>,
     replies: BufReader<ChildStdout>,
-    pub is_confining: bool,
 }
 
 impl Supervisor {
@@ -104,11 +119,7 @@ impl Supervisor {
 
     /// As [`Supervisor::run`], with the whole of standard output, which passes through a private
     /// file in `scratch`.
-    pub fn capture(
-        &mut self,
-        request: Request,
-        scratch: &std::path::Path,
-    ) -> Result<(Reply, String)> {
+    pub fn capture(&mut self, request: Request, scratch: &Path) -> Result<(Reply, String)> {
         let file = tempfile::NamedTempFile::new_in(scratch).cannot("write to", scratch)?;
         let stdout = Some(file.path().to_owned());
         let reply = self.run(Request { stdout, ..request })?;

@@ -1,4 +1,4 @@
-//! What only Linux offers: confining writes, seeing a deadlock, and hearing of changes at once.
+//! What only Linux offers: observing a command, seeing a deadlock, and hearing of changes at once.
 
 use super::Group;
 use crate::sandbox::protocol::{Confinement, Reply, Request};
@@ -6,26 +6,31 @@ use std::io;
 use std::path::Path;
 use std::process::{Child, Command};
 
+/// The confinement of this whole process, and of the commands that it starts.
 pub struct Confined;
 
 impl Confined {
     pub fn enter(confinement: &Confinement) -> io::Result<Confined> {
         match confinement {
             Confinement::Mounts { .. } => Err(io::ErrorKind::Unsupported.into()),
-            _ => Ok(Confined),
+            Confinement::Paths { files, builds } => {
+                super::confine_writes(files, builds).map(|()| Confined)
+            }
+            Confinement::Anywhere => Ok(Confined),
         }
     }
 
-    pub fn is_enforced(&self) -> bool {
-        false
+    pub fn try_inside(&self, act: impl FnOnce()) -> io::Result<()> {
+        act();
+        Ok(())
     }
 
     pub fn spawn(&mut self, command: Command, request: &Request) -> io::Result<(Group, Child)> {
         Group::spawn(command, request.memory)
     }
 
-    pub fn conclude(&mut self, _: &Request, _: &mut Reply) -> io::Result<()> {
-        Ok(())
+    pub fn conclude(&mut self, _: &Request, reply: Reply) -> io::Result<Option<Reply>> {
+        Ok(Some(reply))
     }
 }
 

@@ -4,7 +4,7 @@ use super::calls::{self, Call, Effect, Links, Name};
 use super::seccomp::WRITING;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 /// One thing that a call does to one file.
@@ -22,6 +22,11 @@ pub struct Attempt {
     /// A new name, and the old one whose file it will lead to.
     pub alias: Option<(PathBuf, PathBuf)>,
     pub uses_socket: bool,
+    /// The flags of a rename. It and a hard link touch the old name first, and then the new.
+    pub rename_flags: Option<u32>,
+    pub signalled: Option<i32>,
+    /// It wants a seccomp listener, and cannot have one below another.
+    pub wants_listener: bool,
 }
 
 impl Attempt {
@@ -46,6 +51,9 @@ impl Attempt {
     }
 
     fn touch(&mut self, path: PathBuf, effect: Effect, follows_link: bool) {
+        let ends_with = |end: &[u8]| path.as_os_str().as_bytes().ends_with(end);
+        let names_inside = ends_with(b"/") || ends_with(b"/.");
+        let follows_link = follows_link || effect == Effect::Alter && names_inside;
         self.touches.push(Touch {
             path,
             effect,
@@ -99,9 +107,10 @@ impl Caller {
             }
             Call::Open(name, flags) => attempt.open(self.path(name)?, arguments[flags] as i32),
             Call::OpenHow => attempt.open(self.path(Name::At(0))?, self.word(arguments[2])? as i32),
-            Call::Rename(old, new) => {
+            Call::Rename(old, new, flags) => {
                 let (old, new) = (self.path(old)?, self.path(new)?);
                 attempt.name_anew(old, Effect::Remove, new, Effect::Replace);
+                attempt.rename_flags = Some(flags.map_or(0, |at| arguments[at] as u32));
             }
             Call::HardLink(old, new) => {
                 let (old, new) = (self.path(old)?, self.path(new)?);
@@ -125,6 +134,8 @@ impl Caller {
             },
             Call::Send => attempt.uses_socket = self.word(arguments[1])? != 0,
             Call::Listen => attempt.uses_socket = true,
+            Call::Signal => attempt.signalled = Some(arguments[0] as i32),
+            Call::Filter => attempt.wants_listener = true,
             Call::Opaque => return Err(io::ErrorKind::Unsupported.into()),
         }
         Ok(attempt)
@@ -144,14 +155,30 @@ impl Caller {
 
     fn joined(&self, directory: i32, path: PathBuf) -> io::Result<PathBuf> {
         let base = match directory {
-            _ if path.is_absolute() => return Ok(path),
+            _ if path.is_absolute() => return Ok(self.through_descriptor(&path).unwrap_or(path)),
             libc::AT_FDCWD if path.as_os_str().is_empty() => {
                 return Err(io::Error::from_raw_os_error(libc::ENOENT));
             }
             libc::AT_FDCWD => format!("/proc/{}/cwd", self.thread),
             _ => format!("/proc/{}/fd/{directory}", self.thread),
         };
-        Ok(fs::read_link(base)?.join(path).components().collect())
+        match path.as_os_str().is_empty() {
+            true => fs::read_link(base),
+            false => Ok(fs::read_link(base)?.join(path)),
+        }
+    }
+
+    /// The C library changes a file that it has opened by way of `/proc/self/fd`, which to any other
+    /// process means something else.
+    fn through_descriptor(&self, path: &Path) -> Option<PathBuf> {
+        let rest = path
+            .as_os_str()
+            .as_bytes()
+            .strip_prefix(b"/proc/self/fd/")?;
+        let mut rest = Path::new(OsStr::from_bytes(rest)).iter();
+        let descriptor = rest.next()?.to_str()?.parse().ok()?;
+        let path = self.joined(descriptor, rest.collect()).ok();
+        path.filter(|path| path.is_absolute())
     }
 
     /// The file that an address names, if any. The next argument is its length.

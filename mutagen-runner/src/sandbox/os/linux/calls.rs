@@ -56,7 +56,8 @@ pub enum Call {
     Open(Name, usize),
     /// `openat2`, whose flags are in memory.
     OpenHow,
-    Rename(Name, Name),
+    /// With the argument that has the flags, if any has.
+    Rename(Name, Name, Option<usize>),
     HardLink(Name, Name),
     /// The first argument is the link's text.
     SymbolicLink(Name),
@@ -68,6 +69,10 @@ pub enum Call {
     /// The address, if any, is in the header of a message.
     Send,
     Listen,
+    /// The first argument is the process, if it is named by its id.
+    Signal,
+    /// `seccomp`, which may ask for a listener.
+    Filter,
     /// After it, calls no longer tell which files are used.
     Opaque,
 }
@@ -123,8 +128,8 @@ const CALLS: &[(u32, Call)] = &[
     (kernel::__NR_linkat, HardLink(At(0), At(2))),
     (kernel::__NR_unlinkat, Change(At(0), Remove, Kept)),
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-    (kernel::__NR_renameat, Rename(At(0), At(2))),
-    (kernel::__NR_renameat2, Rename(At(0), At(2))),
+    (kernel::__NR_renameat, Rename(At(0), At(2), None)),
+    (kernel::__NR_renameat2, Rename(At(0), At(2), Some(4))),
     (kernel::__NR_truncate, Change(Path(0), Alter, Followed)),
     (kernel::__NR_fchmod, Change(Descriptor, Alter, Kept)),
     (kernel::__NR_fchmodat, Change(At(0), Alter, Followed)),
@@ -149,6 +154,13 @@ const CALLS: &[(u32, Call)] = &[
     (kernel::__NR_sendmsg, Send),
     (kernel::__NR_sendmmsg, Send),
     (kernel::__NR_listen, Listen),
+    (kernel::__NR_kill, Signal),
+    (kernel::__NR_tkill, Signal),
+    (kernel::__NR_tgkill, Signal),
+    (kernel::__NR_rt_sigqueueinfo, Signal),
+    (kernel::__NR_rt_tgsigqueueinfo, Signal),
+    (kernel::__NR_pidfd_send_signal, Signal),
+    (kernel::__NR_seccomp, Filter),
     (kernel::__NR_io_uring_setup, Opaque),
     (kernel::__NR_open_by_handle_at, Opaque),
     (kernel::__NR_chroot, Opaque),
@@ -175,7 +187,7 @@ const OLDER_CALLS: &[(u32, Call)] = &[
     (kernel::__NR_link, HardLink(Path(0), Path(1))),
     (kernel::__NR_unlink, Change(Path(0), Remove, Kept)),
     (kernel::__NR_rmdir, Change(Path(0), Remove, Kept)),
-    (kernel::__NR_rename, Rename(Path(0), Path(1))),
+    (kernel::__NR_rename, Rename(Path(0), Path(1), None)),
     (kernel::__NR_chmod, Change(Path(0), Alter, Followed)),
     (kernel::__NR_chown, Change(Path(0), Alter, Followed)),
     (kernel::__NR_lchown, Change(Path(0), Alter, Kept)),

@@ -20,8 +20,13 @@ impl Sleepers {
     pub fn among(processes: &[Pid]) -> Option<Sleepers> {
         let (mut threads, mut sockets) = (Vec::new(), Vec::new());
         for &process in processes {
+            // Those of `timer_create`, which a kernel may be built not to list.
+            let timers = fs::read(format!("/proc/{process}/timers")).ok();
+            if timers.as_ref().is_some_and(|timers| !timers.is_empty()) {
+                return None;
+            }
             for thread in fs::read_dir(format!("/proc/{process}/task")).ok()? {
-                threads.push(asleep(&thread.ok()?.path())?);
+                threads.push(asleep(&thread.ok()?.path(), timers.is_some())?);
             }
             sockets.extend(sockets_if_closed_off(process)?);
         }
@@ -36,7 +41,7 @@ impl Sleepers {
     }
 }
 
-fn asleep(thread: &Path) -> Option<String> {
+fn asleep(thread: &Path, are_timers_listed: bool) -> Option<String> {
     let status = fs::read_to_string(thread.join("status")).ok()?;
     let field = |name| {
         status
@@ -45,7 +50,12 @@ fn asleep(thread: &Path) -> Option<String> {
             .map(str::trim)
     };
     let caught = u64::from_str_radix(field("SigCgt:")?, 16).ok()?;
-    let may_have_alarm = caught & 1 << (libc::SIGALRM - 1) != 0;
+    let bit = |signal: i32| 1u64 << (signal - 1);
+    let may_have_alarm = match are_timers_listed {
+        true => caught & bit(libc::SIGALRM) != 0,
+        // Rust catches the first two in every program, and the C library the others.
+        false => caught & !(bit(libc::SIGSEGV) | bit(libc::SIGBUS) | bit(32) | bit(33)) != 0,
+    };
     let is_stuck = match field("State:")?.chars().next()? {
         'Z' => true,
         'S' => !may_have_alarm && is_untimed(&fs::read_to_string(thread.join("syscall")).ok()?)?,

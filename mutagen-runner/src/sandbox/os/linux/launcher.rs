@@ -2,16 +2,17 @@
 
 use super::attempt::Attempt;
 use super::processes::Group;
-use super::seccomp::{self, Listener, Scope};
-use super::witness::Witness;
+use super::seccomp::{self, Answer, Listener, Scope};
+use super::witness::{Bounds, Witness};
 use crate::sandbox::protocol::Request;
-use std::path::PathBuf;
+use landlock::RulesetCreated;
+use rustix::process::Pid;
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex, mpsc};
 use std::{io, thread};
 
 /// All that a filter depends on.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Filtering {
     is_observed: bool,
     is_offline: bool,
@@ -21,64 +22,73 @@ impl Filtering {
     pub fn of(request: &Request) -> Filtering {
         Filtering {
             is_observed: request.is_observed,
-            is_offline: request.is_offline,
+            is_offline: request.is_offline || request.sealed_in.is_some(),
         }
     }
 }
 
 pub struct Launcher {
-    commands: mpsc::Sender<(Command, Option<u64>)>,
+    commands: mpsc::Sender<Command>,
     started: mpsc::Receiver<io::Result<(Group, Child)>>,
-    /// `None` if there is no listener.
-    witness: Option<Arc<Mutex<Witness>>>,
+    witness: Arc<Mutex<Witness>>,
+    has_listener: bool,
 }
 
 impl Launcher {
-    /// It shares the confinement of this thread. `writable` is `None` if there is none.
-    pub fn new(filtering: Filtering, writable: Option<Vec<PathBuf>>) -> io::Result<Launcher> {
+    /// Landlock binds only the launcher, and leaves the listener free to act for a command.
+    pub fn new(
+        filtering: Filtering,
+        bounds: Option<Arc<Bounds>>,
+        landlock: Option<RulesetCreated>,
+    ) -> io::Result<Launcher> {
         let (commands, to_start) = mpsc::channel();
         let (report, started) = mpsc::channel();
         let (hand_over, installed) = mpsc::channel();
-        let is_confined = writable.is_some();
+        let is_confined = bounds.is_some();
         thread::spawn(move || {
-            _ = hand_over.send((rustix::thread::gettid(), install(filtering, is_confined)));
-            for (command, memory) in to_start {
-                _ = report.send(Group::spawn(command, memory));
+            let restricted = landlock.map(RulesetCreated::restrict_self).transpose();
+            let listener = restricted
+                .map_err(io::Error::other)
+                .and_then(|_| install(filtering, is_confined));
+            _ = hand_over.send((rustix::thread::gettid(), listener));
+            for command in to_start {
+                _ = report.send(Group::spawn(command));
             }
         });
         let (launcher, listener) = installed.recv().map_err(io::Error::other)?;
-        let witness = listener?.map(|listener| {
-            let witness = Arc::<Mutex<Witness>>::default();
-            let shared = witness.clone();
-            thread::spawn(move || {
-                listener.serve(|held| match held.pid as i32 == launcher.as_raw_pid() {
-                    true => Ok(()),
-                    false => {
-                        let mut witness = shared.lock().unwrap();
-                        witness.answer(Attempt::of(held), writable.as_deref())
-                    }
-                })
-            });
-            witness
-        });
+        let listener = listener?;
+        if listener.is_none() && !is_confined && filtering.is_observed && !filtering.is_offline {
+            // That thread has given up new privileges for nothing.
+            return Launcher::new(Filtering::default(), None, None);
+        }
+        let witness = Arc::<Mutex<Witness>>::default();
+        let shared = witness.clone();
+        let answer = move |held: &libc::seccomp_notif| match Pid::from_raw(held.pid as i32) {
+            Some(caller) if caller != launcher => {
+                let mut witness = shared.lock().unwrap();
+                witness.answer(caller, Attempt::of(held), bounds.as_deref())
+            }
+            _ => Answer::GoOn,
+        };
+        let serving = listener.map(|listener| thread::spawn(move || listener.serve(answer)));
         Ok(Launcher {
             commands,
             started,
             witness,
+            has_listener: serving.is_some(),
         })
     }
 
     pub fn spawn(&self, command: Command, request: &Request) -> io::Result<(Group, Child)> {
-        if let Some(witness) = &self.witness {
-            *witness.lock().unwrap() = Witness::new(request);
+        if self.has_listener {
+            *self.witness.lock().unwrap() = Witness::new(request);
         }
-        _ = self.commands.send((command, request.memory));
+        _ = self.commands.send(command);
         self.started.recv().map_err(io::Error::other)?
     }
 
     pub fn take_witness(&self) -> Witness {
-        let take = |witness: &Mutex<Witness>| std::mem::take(&mut *witness.lock().unwrap());
-        self.witness.as_deref().map(take).unwrap_or_default()
+        std::mem::take(&mut self.witness.lock().unwrap())
     }
 }
 
@@ -88,10 +98,7 @@ fn install(filtering: Filtering, is_confined: bool) -> io::Result<Option<Listene
         false if is_confined => Scope::Changes,
         false => return Ok(None),
     };
-    // Only root can have a filter without this, which keeps programs such as `sudo` from working.
-    if is_confined || filtering.is_offline {
-        rustix::thread::set_no_new_privs(true)?;
-    }
+    rustix::thread::set_no_new_privs(true)?;
     match Listener::install(scope) {
         Ok(listener) => Ok(Some(listener)),
         Err(_) if filtering.is_offline => seccomp::deny_sockets().map(|()| None),

@@ -5,6 +5,7 @@ mod attempt;
 mod calls;
 mod deadlock;
 mod launcher;
+mod moves;
 mod namespace;
 mod processes;
 mod refusals;
@@ -20,14 +21,18 @@ pub use watch::Watch;
 
 use crate::sandbox::protocol::{Confinement, Reply, Request};
 use crate::system::files;
-use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetStatus};
+use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr};
+use landlock::{RulesetCreated, RulesetCreatedAttr};
 use launcher::{Filtering, Launcher};
+use moves::Moves;
 use namespace::Mounts;
-use std::collections::hash_map::{Entry, HashMap};
+use std::collections::HashMap;
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::sync::Arc;
+use witness::Bounds;
 
 const HARMLESS_DEVICES: &[&str] = &[
     "/dev/null",
@@ -52,59 +57,103 @@ pub fn prepare_supervisor(command: &mut Command, confinement: &Confinement) {
     unsafe { command.pre_exec(prepare) };
 }
 
-/// The confinement of this thread and of the commands that it starts.
+/// The confinement of the commands that this starts.
 #[derive(Default)]
 pub struct Confined {
     mounts: Option<Mounts>,
-    /// With no link in them. `None` if commands may write anywhere.
-    writable: Option<Vec<PathBuf>>,
-    has_landlock: bool,
+    landlock: Option<RulesetCreated>,
+    /// `None` if they may write anywhere.
+    bounds: Option<Arc<Bounds>>,
     launchers: HashMap<Filtering, Launcher>,
 }
 
 impl Confined {
     pub fn enter(confinement: &Confinement) -> io::Result<Confined> {
         let mut confined = Confined::default();
-        let writable = match confinement {
+        let resolve = |paths: &[PathBuf]| paths.iter().flat_map(files::canonical).collect();
+        let bounds = match confinement {
             Confinement::Anywhere => return Ok(confined),
-            Confinement::Paths(writable) => {
-                confined.has_landlock = enter_landlock(writable);
-                writable.clone()
+            Confinement::Paths { files, builds } => {
+                let writable = &[&files[..], builds].concat();
+                confined.landlock = landlock(writable);
+                let moves = match confined.landlock.is_some() && !landlock_has(AccessFs::Refer) {
+                    true => Moves::WithinDirectories(resolve(writable)),
+                    false => Moves::Unhindered,
+                };
+                Bounds {
+                    writable: resolve(writable),
+                    moves,
+                }
             }
-            Confinement::Mounts { mounts, scratch } => confined
-                .mounts
-                .insert(Mounts::new(mounts, scratch)?)
-                .writable(),
+            Confinement::Mounts { mounts, scratch } => {
+                let real = mounts
+                    .iter()
+                    .map(|mount| (mount.at.clone(), moves::device(&mount.at)));
+                let mut real: Vec<_> = real.collect();
+                let writable = confined
+                    .mounts
+                    .insert(Mounts::new(mounts, scratch)?)
+                    .writable();
+                real.retain(|(at, _)| writable.contains(at));
+                Bounds {
+                    writable: resolve(&writable),
+                    moves: Moves::WithinMounts(real),
+                }
+            }
         };
-        confined.writable = Some(writable.iter().flat_map(files::canonical).collect());
+        confined.bounds = Some(Arc::new(bounds));
         Ok(confined)
     }
 
-    pub fn is_enforced(&self) -> bool {
-        self.mounts.is_some() || self.has_landlock
+    /// Does this as a command would, but with no listener to answer for the kernel.
+    pub fn try_inside(&self, act: impl FnOnce() + Send) -> io::Result<()> {
+        let landlock = self.landlock()?;
+        let inside = || {
+            _ = landlock.map(RulesetCreated::restrict_self);
+            act();
+        };
+        std::thread::scope(|scope| _ = scope.spawn(inside));
+        Ok(())
+    }
+
+    fn landlock(&self) -> io::Result<Option<RulesetCreated>> {
+        self.landlock
+            .as_ref()
+            .map(RulesetCreated::try_clone)
+            .transpose()
     }
 
     pub fn spawn(&mut self, command: Command, request: &Request) -> io::Result<(Group, Child)> {
         let filtering = Filtering::of(request);
-        let launcher = match self.launchers.entry(filtering) {
-            Entry::Occupied(launcher) => launcher.into_mut(),
-            Entry::Vacant(place) => place.insert(Launcher::new(filtering, self.writable.clone())?),
-        };
-        launcher.spawn(command, request)
+        if !self.launchers.contains_key(&filtering) {
+            let launcher = Launcher::new(filtering, self.bounds.clone(), self.landlock()?)?;
+            self.launchers.insert(filtering, launcher);
+        }
+        self.launchers[&filtering].spawn(command, request)
     }
 
     /// Adds to the reply what the command was seen to do, and throws away what it wrote to overlays.
-    pub fn conclude(&mut self, request: &Request, reply: &mut Reply) -> io::Result<()> {
+    /// Gives none if the command must run again unobserved.
+    pub fn conclude(&mut self, request: &Request, reply: Reply) -> io::Result<Option<Reply>> {
         let mut witness = self.launchers[&Filtering::of(request)].take_witness();
-        reply.contacts = witness.take_contacts();
-        reply.refused = witness.refused;
-        reply.wrote = self.mounts.as_mut().map_or(Ok(false), Mounts::reset)?;
-        Ok(())
+        let reply = Reply {
+            contacts: witness.take_contacts(),
+            refused: witness.refused,
+            unprivileged: witness.unprivileged,
+            wrote: self.mounts.as_mut().map_or(Ok(false), Mounts::reset)?,
+            ..reply
+        };
+        Ok((!witness.was_in_the_way).then_some(reply))
     }
 }
 
-/// False if the kernel has no Landlock.
-fn enter_landlock(writable: &[PathBuf]) -> bool {
+fn landlock_has(access: AccessFs) -> bool {
+    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+    strict.handle_access(access).is_ok()
+}
+
+/// `None` if the kernel has no Landlock.
+fn landlock(writable: &[PathBuf]) -> Option<RulesetCreated> {
     let writes = AccessFs::from_write(ABI::V3);
     let devices = HARMLESS_DEVICES.iter().map(Path::new);
     let paths = writable.iter().map(PathBuf::as_path).chain(devices);
@@ -112,6 +161,6 @@ fn enter_landlock(writable: &[PathBuf]) -> bool {
         .handle_access(writes)
         .and_then(Ruleset::create)
         .and_then(|rules| rules.add_rules(landlock::path_beneath_rules(paths, writes)))
-        .and_then(|rules| rules.restrict_self())
-        .is_ok_and(|status| status.ruleset != RulesetStatus::NotEnforced)
+        .ok()
+        .filter(|_| landlock_has(AccessFs::WriteFile))
 }

@@ -2,6 +2,9 @@
 
 use super::deadlock::Sleepers;
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::os::unix::fs::DirEntryExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::time::Duration;
@@ -20,27 +23,33 @@ pub fn become_supervisor() {
     _ = process::setrlimit(Resource::Core, limit(1));
 }
 
-/// Caps the heap of this process and of the children that it starts.
-fn cap_memory(bytes: Option<u64>) {
-    let maximum = process::getrlimit(Resource::Data).maximum;
-    let current = bytes.into_iter().chain(maximum).min();
-    _ = process::setrlimit(Resource::Data, Rlimit { current, maximum });
-}
+/// A value of `RLIMIT_RSS`, which Linux hands down to children and otherwise ignores.
+const UNCAPPED: u64 = 1 << 62;
 
+/// Frees this process, and those that it starts, from the supervisor's cap.
 pub fn lift_memory_cap() {
-    cap_memory(None);
+    let (current, maximum) = (Some(UNCAPPED), process::getrlimit(Resource::Rss).maximum);
+    _ = process::setrlimit(Resource::Rss, Rlimit { current, maximum });
 }
 
 /// A command, and every process that descends from it.
 pub struct Group(Pid);
 
 impl Group {
-    pub fn spawn(mut command: Command, memory: Option<u64>) -> io::Result<(Group, Child)> {
-        // The child inherits the cap. Setting it in the child would need a fork, which is slower.
-        memory.inspect(|_| cap_memory(memory));
-        let leader = command.process_group(0).spawn();
-        memory.inspect(|_| lift_memory_cap());
-        leader.map(|leader| (Group(Pid::from_child(&leader)), leader))
+    pub fn spawn(mut command: Command) -> io::Result<(Group, Child)> {
+        let leader = command.process_group(0).spawn()?;
+        Ok((Group(Pid::from_child(&leader)), leader))
+    }
+
+    /// The memory that its largest process uses.
+    pub fn memory(&self) -> u64 {
+        let capped = descendants()
+            .into_iter()
+            .filter(|process| process.is_capped);
+        capped
+            .filter_map(|process| memory_of(process.id))
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn end(&self) {
@@ -53,7 +62,7 @@ impl Group {
         while let Ok(exited) = process::wait(WaitOptions::NOHANG) {
             if exited.is_none() {
                 for orphan in descendants() {
-                    _ = process::kill_process(orphan, Signal::KILL);
+                    _ = process::kill_process(orphan.id, Signal::KILL);
                 }
                 std::thread::sleep(Duration::from_micros(200));
             }
@@ -78,7 +87,8 @@ impl Group {
     }
 
     pub fn sleepers(&self) -> Option<Sleepers> {
-        Sleepers::among(&descendants())
+        let processes: Vec<_> = descendants().iter().map(|process| process.id).collect();
+        Sleepers::among(&processes)
     }
 }
 
@@ -95,25 +105,76 @@ pub fn wait_for(leader: Child) -> ExitStatus {
     }
 }
 
-fn descendants() -> Vec<Pid> {
-    let pid = |text: &str| Pid::from_raw(text.parse().ok()?);
-    let with_parent = |entry: fs::DirEntry| {
-        let process = pid(entry.file_name().to_str()?)?;
-        Some((process, pid(statistics(process)?.get(1)?)?))
+/// What it has written to, and so what no file could give back.
+fn memory_of(process: Pid) -> Option<u64> {
+    let of_thread = |thread: io::Result<fs::DirEntry>| {
+        let status = fs::read(thread.ok()?.path().join("status")).ok()?;
+        let status = String::from_utf8_lossy(&status);
+        let kibibytes = |name| {
+            let line = status.lines().find_map(|line| line.strip_prefix(name))?;
+            line.split_whitespace().next()?.parse::<u64>().ok()
+        };
+        ["RssAnon:", "RssShmem:", "VmSwap:"]
+            .into_iter()
+            .filter_map(kibibytes)
+            .reduce(u64::saturating_add)
     };
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut others: Vec<(Pid, Pid)> = entries.filter_map(with_parent).collect();
-    let mut found = vec![process::getpid()];
-    while let Some(at) = others.iter().position(|(_, parent)| found.contains(parent)) {
-        found.push(others.swap_remove(at).0);
-    }
-    found.split_off(1)
+    // A first thread that has exited tells nothing.
+    let mut threads = fs::read_dir(format!("/proc/{process}/task")).ok()?;
+    Some(threads.find_map(of_thread)? << 10)
 }
 
-/// The fields of `stat` after the program's name, which may hold anything.
-fn statistics(process: Pid) -> Option<Vec<String>> {
-    let stat = fs::read(format!("/proc/{process}/stat")).ok()?;
-    let text = String::from_utf8_lossy(&stat);
-    let (_, fields) = text.rsplit_once(')')?;
-    Some(fields.split_whitespace().map(String::from).collect())
+struct Process {
+    id: Pid,
+    parent: Option<Pid>,
+    started: u64,
+    is_capped: bool,
+}
+
+impl Process {
+    fn read(id: Pid) -> Option<Process> {
+        let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
+        // The second field is the program's name, which may hold anything.
+        let after_name = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
+        let field = |number: usize| {
+            after_name
+                .split_whitespace()
+                .nth(number - 3)?
+                .parse::<u64>()
+                .ok()
+        };
+        Some(Process {
+            id,
+            parent: Pid::from_raw(field(4)? as i32),
+            started: field(22)?,
+            is_capped: field(25)? != UNCAPPED,
+        })
+    }
+}
+
+fn descendants() -> Vec<Process> {
+    thread_local! {
+        /// The entries of processes older than this one, which need not be read again. An id that
+        /// is used anew gets another inode.
+        static ELDERS: RefCell<HashSet<(Pid, u64)>> = RefCell::default();
+    }
+    let own = process::getpid();
+    let birth = Process::read(own).map_or(0, |own| own.started);
+    let younger = |entry: fs::DirEntry| {
+        let id = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
+        let is_known = ELDERS.with_borrow(|elders| elders.contains(&(id, entry.ino())));
+        let process = (!is_known).then(|| Process::read(id))??;
+        if process.started < birth {
+            ELDERS.with_borrow_mut(|elders| elders.insert((id, entry.ino())));
+        }
+        Some(process)
+    };
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let mut others: Vec<Process> = entries.filter_map(younger).collect();
+    let (mut ids, mut found) = (vec![Some(own)], Vec::new());
+    while let Some(at) = others.iter().position(|other| ids.contains(&other.parent)) {
+        ids.push(Some(others[at].id));
+        found.push(others.swap_remove(at));
+    }
+    found
 }

@@ -25,12 +25,6 @@ pub fn decide(touch: &Touch, writable: &[PathBuf]) -> Decision {
     if !effect.is_change() {
         return Decision::Allow;
     }
-    // Pipes have no path, and `/proc/self` and `/dev/stdout` would mean this process.
-    let is_special = |path: &Path| {
-        !path.is_absolute()
-            || path.starts_with("/proc")
-            || path.starts_with("/dev") && !path.starts_with("/dev/shm")
-    };
     let Some(path) = resolved(touch).filter(|path| !is_special(written) && !is_special(path))
     else {
         return Decision::Allow;
@@ -56,12 +50,19 @@ pub fn decide(touch: &Touch, writable: &[PathBuf]) -> Decision {
     }
 }
 
+/// Pipes have no path, and `/proc/self` and `/dev/stdout` would mean this process.
+pub fn is_special(path: &Path) -> bool {
+    !path.is_absolute()
+        || path.starts_with("/proc")
+        || path.starts_with("/dev") && !path.starts_with("/dev/shm")
+}
+
 fn is_own(file: &std::fs::Metadata) -> bool {
     std::os::unix::fs::MetadataExt::uid(file) == rustix::process::geteuid().as_raw()
 }
 
 /// With no link in it. `None` if its directory does not exist, so that the call fails in any case.
-fn resolved(touch: &Touch) -> Option<PathBuf> {
+pub fn resolved(touch: &Touch) -> Option<PathBuf> {
     let path = match touch.follows_link {
         true => files::end_of_links(&touch.path).ok()?,
         false => touch.path.clone(),

@@ -1,6 +1,6 @@
 //! Has the kernel hold chosen system calls until this process has answered them.
 
-use super::calls::{self, Call};
+use super::calls::{self, Call, Effect};
 use libc::{BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W};
 use libc::{c_long, c_ulong, seccomp_data, seccomp_notif, sock_filter};
 use rustix::io::Errno;
@@ -11,7 +11,7 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 /// Which calls are held.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
-    /// Those that change a file. A build reads too many files to wait for an answer each time.
+    /// Those that change or execute a file. A build reads too many files to wait for an answer each time.
     Changes,
     Everything,
 }
@@ -68,8 +68,20 @@ fn steps_for(call: Call, scope: Scope) -> Vec<sock_filter> {
             HOLD,
             ALLOW,
         ],
-        (Call::Look(..) | Call::Status(_) | Call::Opaque, Scope::Changes) => vec![],
-        (Call::Reach(_) | Call::Send | Call::Listen, Scope::Changes) => vec![],
+        (Call::Filter, Scope::Everything) => vec![
+            load(argument(1)),
+            skip(
+                BPF_JSET,
+                libc::SECCOMP_FILTER_FLAG_NEW_LISTENER as u32,
+                0,
+                1,
+            ),
+            HOLD,
+            ALLOW,
+        ],
+        (Call::Look(_, Effect::Execute), _) => vec![HOLD],
+        (Call::Look(..) | Call::Status(_) | Call::Opaque | Call::Filter, Scope::Changes) => vec![],
+        (Call::Reach(_) | Call::Send | Call::Listen | Call::Signal, Scope::Changes) => vec![],
         _ => vec![HOLD],
     }
 }
@@ -117,20 +129,35 @@ pub fn deny_sockets() -> io::Result<()> {
     install(cases.into_iter(), deny, 0).map(drop)
 }
 
+#[derive(Debug, PartialEq)]
+pub enum Answer {
+    /// The kernel carries the call out.
+    GoOn,
+    /// This process has done so.
+    Done,
+    Fail(Errno),
+}
+
 pub struct Listener(OwnedFd);
 
 impl Listener {
     /// Filters this thread, and the threads and processes that it starts.
     pub fn install(scope: Scope) -> io::Result<Listener> {
-        let cases = calls::all().map(|(number, call)| (number, steps_for(call, scope)));
         let unknown = match scope {
             Scope::Changes => ALLOW,
             Scope::Everything => HOLD,
         };
-        // Without the last flag, a signal would fail a held call that could not otherwise fail.
-        let flags =
-            libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-        let descriptor = install(cases, unknown, flags)? as i32;
+        let install = |flags| {
+            let cases = calls::all().map(|(number, call)| (number, steps_for(call, scope)));
+            install(
+                cases,
+                unknown,
+                libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | flags,
+            )
+        };
+        // From Linux 5.19, a signal need not fail a call that is being answered.
+        let descriptor =
+            install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0))? as i32;
         // From Linux 6.6, the caller and the listener can take turns on one processor, which is
         // several times as quick as waking another.
         const SYNC_WAKE_UP: c_ulong = 1;
@@ -146,8 +173,7 @@ impl Listener {
         Ok(Listener(unsafe { OwnedFd::from_raw_fd(descriptor) }))
     }
 
-    /// Lets each call go on, unless `decide` gives an error for it.
-    pub fn serve(&self, mut decide: impl FnMut(&seccomp_notif) -> Result<(), Errno>) {
+    pub fn serve(&self, mut decide: impl FnMut(&seccomp_notif) -> Answer) {
         let listener = self.0.as_raw_fd();
         loop {
             // SAFETY: the structure is plain numbers, and the kernel wants it zeroed.
@@ -161,8 +187,9 @@ impl Listener {
                 }
             }
             let (error, flags) = match decide(&held) {
-                Ok(()) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Err(error) => (-error.raw_os_error(), 0),
+                Answer::Done => (0, 0),
+                Answer::GoOn => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Answer::Fail(error) => (-error.raw_os_error(), 0),
             };
             let mut answer = libc::seccomp_notif_resp {
                 id: held.id,

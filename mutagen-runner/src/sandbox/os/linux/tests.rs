@@ -18,7 +18,8 @@ impl Place {
     fn new() -> Place {
         let scratch = tempfile::tempdir().unwrap();
         let root = files::canonical(&scratch).unwrap();
-        let confined = Confined::enter(&Confinement::Paths(vec![root.clone()])).unwrap();
+        let (files, builds) = (vec![root.clone()], Vec::new());
+        let confined = Confined::enter(&Confinement::Paths { files, builds }).unwrap();
         Place {
             root,
             confined,
@@ -27,10 +28,14 @@ impl Place {
     }
 
     fn run(&mut self, request: Request) -> Reply {
+        self.try_to_run(request).unwrap()
+    }
+
+    fn try_to_run(&mut self, request: Request) -> Option<Reply> {
         let mut command = request.launch.command();
         command.stdout(std::process::Stdio::null());
         let (_, mut child) = self.confined.spawn(command, &request).unwrap();
-        let mut reply = Reply {
+        let reply = Reply {
             ending: match child.wait().unwrap().success() {
                 true => Ending::Passed,
                 false => Ending::Failed,
@@ -40,10 +45,10 @@ impl Place {
             busy: Duration::ZERO,
             refused: Vec::new(),
             wrote: false,
+            unprivileged: None,
             contacts: None,
         };
-        self.confined.conclude(&request, &mut reply).unwrap();
-        reply
+        self.confined.conclude(&request, reply).unwrap()
     }
 
     fn shell(&self, script: &str) -> Request {
@@ -86,6 +91,7 @@ fn actor() {
             io::Write::write_all(&mut one, b"text").unwrap();
             UnixStream::connect("absent.socket").unwrap_err();
         }
+        "listener" => _ = seccomp::Listener::install(seccomp::Scope::Changes),
         // SAFETY: with a null pointer the call only fails.
         "ring" => _ = unsafe { libc::syscall(libc::SYS_io_uring_setup, 1, 0) },
         address => _ = TcpStream::connect(address).unwrap(),
@@ -157,4 +163,67 @@ fn a_socket_counts_if_it_can_lead_outside_and_offline_it_leads_nowhere() {
 
     assert!(place.contacts(place.act(&address)).used_socket);
     server.accept().unwrap();
+}
+
+#[test]
+fn a_sealed_command_is_ended_at_its_first_contact() {
+    if is_judged() {
+        return;
+    }
+    let mut place = Place::new();
+    let own = place.root.join("own");
+    fs::create_dir(&own).unwrap();
+    for (step, is_harmless) in [
+        ("echo > own/file 2> /dev/null; kill -0 $$", true),
+        ("echo > beside", false),
+        ("echo > own/../absent/file", false),
+        ("sh -c :", false),
+        ("kill -0 $PPID", false),
+    ] {
+        let request = Request {
+            sealed_in: Some(vec![own.clone()]),
+            ..place.shell(&format!("{step}; echo > own/end"))
+        };
+        let passed = place.run(request).ending == Ending::Passed;
+        let reached_the_end = fs::remove_file(own.join("end")).is_ok();
+        assert_eq!([passed, reached_the_end], [is_harmless; 2], "{step}");
+    }
+    assert!(!place.root.join("beside").exists());
+}
+
+#[test]
+fn the_metadata_of_a_file_outside_is_kept_and_that_of_a_link_to_it_is_not() {
+    if is_judged() {
+        return;
+    }
+    let (mut place, victim) = (Place::new(), tempfile::NamedTempFile::new().unwrap());
+    let victim = files::canonical(&victim).unwrap();
+    std::os::unix::fs::symlink(&victim, place.root.join("link")).unwrap();
+    for (script, is_refused) in [
+        (
+            "touch -h link && chgrp -h $(id -g) link && cp -a link copy",
+            false,
+        ),
+        ("touch -c link", true),
+        ("chgrp -h $(id -g) $(readlink link)", true),
+        ("chmod 0 /proc/self/fd/3 3< link", true),
+    ] {
+        let reply = place.run(Request {
+            is_observed: false,
+            ..place.shell(script)
+        });
+        assert_eq!(reply.ending == Ending::Failed, is_refused, "{script}");
+        assert_eq!(reply.refused.contains(&victim), is_refused, "{script}");
+    }
+}
+
+#[test]
+fn an_unconfined_command_is_observed_unless_the_filter_is_in_its_way() {
+    if is_judged() {
+        return;
+    }
+    let mut place = Place::new();
+    place.confined = Confined::enter(&Confinement::Anywhere).unwrap();
+    assert!(place.contacts(place.shell("echo > file")).written.len() == 1);
+    assert!(place.try_to_run(place.act("listener")).is_none());
 }

@@ -2,22 +2,39 @@
 
 use super::attempt::{Attempt, Touch};
 use super::calls::Effect;
+use super::moves::Moves;
 use super::refusals::{self, Decision};
+use super::seccomp::Answer;
 use crate::sandbox::protocol::{Contacts, Look, Request};
 use rustix::io::Errno;
+use rustix::process::{self, Pid, Signal};
 use std::collections::HashMap;
 use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 const MOST_REFUSED: usize = 32;
+
+/// What holds for all the commands of a confined supervisor.
+pub struct Bounds {
+    /// With no link in them.
+    pub writable: Vec<PathBuf>,
+    pub moves: Moves,
+}
 
 #[derive(Default)]
 pub struct Witness {
     /// The first few paths that only confinement kept the command from changing.
     pub refused: Vec<PathBuf>,
+    pub unprivileged: Option<PathBuf>,
+    /// The filter alone was in the command's way, so it was ended, to run again with none.
+    pub was_in_the_way: bool,
     /// `None` if they were not asked for, or once one may have been missed.
     seen: Option<Seen>,
     is_offline: bool,
+    sealed_in: Option<Vec<PathBuf>>,
+    /// The command's first process, once it has found its program.
+    leader: Option<Pid>,
 }
 
 #[derive(Default)]
@@ -28,56 +45,108 @@ struct Seen {
     rest: Contacts,
     /// The links and new names that the command made, which are gone when it ends.
     aliases: HashMap<PathBuf, PathBuf>,
-    has_started: bool,
 }
 
 impl Witness {
     pub fn new(request: &Request) -> Witness {
         Witness {
-            refused: Vec::new(),
             seen: request.is_observed.then(Seen::default),
-            is_offline: request.is_offline,
+            is_offline: request.is_offline || request.sealed_in.is_some(),
+            sealed_in: request.sealed_in.clone(),
+            ..Witness::default()
         }
     }
 
-    /// `writable` is `None` if nothing confines the command.
+    /// `attempt` is `None` if what the caller is about to do cannot be told.
     pub fn answer(
         &mut self,
+        caller: Pid,
         attempt: Option<Attempt>,
-        writable: Option<&[PathBuf]>,
-    ) -> Result<(), Errno> {
+        bounds: Option<&Bounds>,
+    ) -> Answer {
         let Some(attempt) = attempt else {
             self.seen = None;
             return match self.is_offline {
-                true => Err(Errno::NOSYS),
-                false => Ok(()),
+                true => Answer::Fail(Errno::NOSYS),
+                false => Answer::GoOn,
             };
         };
-        let answer = match writable {
-            _ if attempt.uses_socket && self.is_offline => Err(Errno::NETUNREACH),
-            Some(writable) => self.confine(&attempt, writable),
-            None => Ok(()),
+        let executed = attempt
+            .touches
+            .first()
+            .filter(|touch| touch.effect == Effect::Execute);
+        let starts_program = executed.is_some() && self.leader.is_some();
+        // The search for a program may take several tries.
+        let program = executed
+            .map(|touch| &touch.path)
+            .filter(|path| path.is_file());
+        self.leader = self.leader.or(program.map(|_| caller));
+        let privileged = program.filter(|program| would_gain_privileges(program));
+        self.unprivileged = self.unprivileged.take().or(privileged.cloned());
+
+        let answer = match bounds {
+            _ if self.breaks_seal(&attempt, starts_program) => self.end(caller),
+            _ if attempt.uses_socket && self.is_offline => Answer::Fail(Errno::NETUNREACH),
+            Some(bounds) => self.confine(&attempt, bounds),
+            None if !self.is_offline && (privileged.is_some() || attempt.wants_listener) => {
+                self.was_in_the_way = true;
+                self.end(caller)
+            }
+            None => Answer::GoOn,
         };
         if let Some(seen) = &mut self.seen {
+            seen.rest.started_program |= starts_program;
             seen.add(attempt);
         }
         answer
     }
 
-    fn confine(&mut self, attempt: &Attempt, writable: &[PathBuf]) -> Result<(), Errno> {
+    fn breaks_seal(&self, attempt: &Attempt, starts_program: bool) -> bool {
+        let Some(own) = &self.sealed_in else {
+            return false;
+        };
+        let writes_outside = |touch: &Touch| {
+            let path =
+                refusals::resolved(touch).unwrap_or_else(|| crate::sandbox::normal(&touch.path));
+            let is_harmless = !path.is_absolute() || path == Path::new("/dev/null");
+            !is_harmless && !own.iter().any(|root| path.starts_with(root))
+        };
+        let mut changes = attempt
+            .touches
+            .iter()
+            .filter(|touch| touch.effect.is_change());
+        let signals_another = attempt
+            .signalled
+            .is_some_and(|target| target != Pid::as_raw(self.leader));
+        starts_program || attempt.uses_socket || signals_another || changes.any(writes_outside)
+    }
+
+    /// The supervisor ends the rest when it sees the leader go.
+    fn end(&self, caller: Pid) -> Answer {
+        for process in self.leader.into_iter().chain([caller]) {
+            _ = process::kill_process(process, Signal::KILL);
+        }
+        Answer::Fail(Errno::PERM)
+    }
+
+    fn confine(&mut self, attempt: &Attempt, bounds: &Bounds) -> Answer {
         for touch in &attempt.touches {
-            match refusals::decide(touch, writable) {
+            match refusals::decide(touch, &bounds.writable) {
                 Decision::Allow => {}
-                Decision::Fail(error) => return Err(error),
+                Decision::Fail(error) => return Answer::Fail(error),
                 Decision::Refuse(path) => {
                     if self.refused.len() < MOST_REFUSED && !self.refused.contains(&path) {
                         self.refused.push(path);
                     }
-                    return Err(Errno::ACCESS);
+                    return Answer::Fail(Errno::ACCESS);
                 }
             }
         }
-        Ok(())
+        match bounds.moves.carry_out(attempt) {
+            None => Answer::GoOn,
+            Some(Ok(())) => Answer::Done,
+            Some(Err(error)) => Answer::Fail(error),
+        }
     }
 
     pub fn take_contacts(&mut self) -> Option<Contacts> {
@@ -92,15 +161,22 @@ impl Witness {
     }
 }
 
+/// No program does under a seccomp filter.
+fn would_gain_privileges(program: &Path) -> bool {
+    let (user, group) = (process::geteuid(), process::getegid());
+    let changes_identity = |found: std::fs::Metadata| {
+        found.mode() & libc::S_ISUID != 0 && found.uid() != user.as_raw()
+            || found.mode() & libc::S_ISGID != 0 && found.gid() != group.as_raw()
+    };
+    let has_capabilities =
+        || rustix::fs::getxattr(program, "security.capability", &mut [0; 64]).is_ok();
+    !user.is_root() && (program.metadata().is_ok_and(changes_identity) || has_capabilities())
+}
+
 impl Seen {
     fn add(&mut self, attempt: Attempt) {
         self.rest.used_socket |= attempt.uses_socket;
         for Touch { path, effect, .. } in attempt.touches {
-            if effect == Effect::Execute {
-                // The search for the command's own program may take several tries.
-                self.rest.started_program |= self.has_started;
-                self.has_started = self.has_started || path.is_file();
-            }
             if !path.is_absolute() {
                 continue;
             }

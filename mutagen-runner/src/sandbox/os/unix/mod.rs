@@ -2,6 +2,11 @@
 
 #[cfg(target_os = "macos")]
 mod footprint;
+#[cfg(target_os = "macos")]
+mod seatbelt;
+
+#[cfg(target_os = "macos")]
+pub use seatbelt::confine_writes;
 
 use super::lacking::Sleepers;
 use crate::sandbox::protocol::Confinement;
@@ -18,6 +23,11 @@ use std::time::Duration;
 pub fn prepare_supervisor(command: &mut Command, _: &Confinement) {
     // SAFETY: between fork and exec it makes one system call, and allocates nothing.
     unsafe { command.pre_exec(|| Ok(setsid().map(drop)?)) };
+}
+
+#[cfg(not(target_os = "macos"))]
+pub fn confine_writes(_: &[std::path::PathBuf], _: &[std::path::PathBuf]) -> io::Result<()> {
+    Ok(())
 }
 
 pub fn become_supervisor() {
@@ -48,10 +58,15 @@ impl Group {
         let leader = command.process_group(0).spawn();
         lift_memory_cap();
         let leader = leader?;
-        let group = Pid::from_raw(leader.id() as i32);
+        Ok((Group(Pid::from_raw(leader.id() as i32)), leader))
+    }
+
+    /// The memory that its largest process uses, where no limit bounds that.
+    pub fn memory(&self) -> u64 {
         #[cfg(target_os = "macos")]
-        memory.inspect(|bytes| footprint::cap(group, *bytes));
-        Ok((Group(group), leader))
+        return footprint::largest(self.0);
+        #[cfg(not(target_os = "macos"))]
+        return 0;
     }
 
     pub fn end(&self) {

@@ -1,5 +1,8 @@
-//! Windows: a job object holds a command and all that it starts, caps their memory, and counts
-//! their time.
+//! Windows: a job object holds a command and all that it starts, and counts their time.
+
+mod integrity;
+
+pub use integrity::confine_writes;
 
 use super::lacking::Sleepers;
 use crate::sandbox::protocol::Confinement;
@@ -12,13 +15,15 @@ use std::{io, ptr};
 use windows_sys::Win32::Foundation::{FILETIME, HANDLE, NTSTATUS};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
-    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOB_OBJECT_LIMIT_PROCESS_MEMORY,
-    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
-    JobObjectBasicAccountingInformation, JobObjectExtendedLimitInformation,
-    QueryInformationJobObject, SetInformationJobObject, TerminateJobObject,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation,
+    JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation, QueryInformationJobObject,
+    SetInformationJobObject, TerminateJobObject,
 };
+use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::Threading::{
-    CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, GetCurrentProcess, GetProcessTimes,
+    CREATE_NEW_PROCESS_GROUP, CREATE_SUSPENDED, GetCurrentProcess, GetProcessTimes, OpenProcess,
+    PROCESS_QUERY_LIMITED_INFORMATION,
 };
 
 #[link(name = "ntdll", kind = "raw-dylib")]
@@ -34,7 +39,7 @@ pub fn prepare_supervisor(command: &mut Command, _: &Confinement) {
 
 pub fn become_supervisor() {}
 
-/// No process can leave its job's limits. A test whose compiler needs more runs with no cap.
+/// Nothing here marks a process. A test whose compiler needs more runs with no cap.
 pub fn lift_memory_cap() {}
 
 /// A command, and every process that descends from it. They end when this is dropped, and so also
@@ -46,8 +51,8 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn spawn(mut command: Command, memory: Option<u64>) -> io::Result<(Group, Child)> {
-        let group = Group::new(memory)?;
+    pub fn spawn(mut command: Command, _: Option<u64>) -> io::Result<(Group, Child)> {
+        let group = Group::new()?;
         // It must start nothing before it is in the job.
         let mut leader = command.creation_flags(CREATE_SUSPENDED).spawn()?;
         let (job, process) = (group.job.as_raw_handle(), leader.as_raw_handle());
@@ -60,7 +65,7 @@ impl Group {
         Ok((group, leader))
     }
 
-    fn new(memory: Option<u64>) -> io::Result<Group> {
+    fn new() -> io::Result<Group> {
         // SAFETY: null stands for the default rights, and for no name.
         let job = unsafe { CreateJobObjectW(ptr::null(), ptr::null()) };
         if job.is_null() {
@@ -76,10 +81,6 @@ impl Group {
         // A crash must not wait for someone to close its dialog.
         limits.BasicLimitInformation.LimitFlags =
             JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
-        if let Some(bytes) = memory.and_then(|bytes| bytes.try_into().ok()) {
-            limits.BasicLimitInformation.LimitFlags |= JOB_OBJECT_LIMIT_PROCESS_MEMORY;
-            limits.ProcessMemoryLimit = bytes;
-        }
         let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits));
         // SAFETY: the pointer and the size are those of the structure that the class names.
         match unsafe { SetInformationJobObject(job, class, (&raw const limits).cast(), size as _) }
@@ -87,6 +88,21 @@ impl Group {
             0 => Err(io::Error::last_os_error()),
             _ => Ok(group),
         }
+    }
+
+    /// The memory that its largest process uses. A job's own limit would count what is only reserved
+    /// for it.
+    pub fn memory(&self) -> u64 {
+        /// `JOBOBJECT_BASIC_PROCESS_ID_LIST`, with room for its ids.
+        #[repr(C)]
+        struct List([u32; 2], [usize; 256]);
+        let mut list = List([0; 2], [0; 256]);
+        let (job, class) = (self.job.as_raw_handle(), JobObjectBasicProcessIdList);
+        let (size, into) = (size_of_val(&list) as _, (&raw mut list).cast());
+        // SAFETY: it writes no more than `size` bytes, in the layout that the class names.
+        unsafe { QueryInformationJobObject(job, class, into, size, ptr::null_mut()) };
+        let ids = list.1.into_iter().filter(|id| *id != 0);
+        ids.filter_map(working_set).max().unwrap_or(0)
     }
 
     pub fn end(&self) {
@@ -136,6 +152,18 @@ impl Group {
     pub fn sleepers(&self) -> Option<Sleepers> {
         None
     }
+}
+
+fn working_set(id: usize) -> Option<u64> {
+    // SAFETY: it takes only numbers.
+    let process = unsafe { OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, id as u32) };
+    // SAFETY: a handle that is not null is open, and nothing else owns it.
+    let _owner = (!process.is_null()).then(|| unsafe { OwnedHandle::from_raw_handle(process) })?;
+    let mut counters = PROCESS_MEMORY_COUNTERS::default();
+    let size = size_of_val(&counters) as u32;
+    // SAFETY: the pointer and the size are those of the structure that it fills in.
+    unsafe { K32GetProcessMemoryInfo(process, &mut counters, size) };
+    Some(counters.WorkingSetSize as u64)
 }
 
 fn duration(ticks: u64) -> Duration {
