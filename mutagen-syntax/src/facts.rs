@@ -93,11 +93,17 @@ impl Facts {
         facts.is_one_expression =
             matches!(&body.stmts[..], [syn::Stmt::Expr(only, _)] if !branches(only));
         facts.visit_signature(signature);
-        facts.visit_block(body);
+        facts.extend(vec![body]);
         facts
-            .inferred
-            .extend(facts.numbers.intersection(&facts.receivers).cloned());
-        facts
+    }
+
+    /// Takes in the variables of more statements.
+    pub fn extend(&mut self, blocks: Vec<&Block>) {
+        for block in blocks {
+            self.visit_block(block);
+            let called = self.numbers.intersection(&self.receivers);
+            self.inferred.extend(called.cloned());
+        }
     }
 
     pub fn of_statements(block: &Block) -> Facts {

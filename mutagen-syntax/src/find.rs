@@ -2,7 +2,7 @@
 
 use crate::facts::Facts;
 use crate::mutation::Mutation;
-use crate::nodes::Placed;
+use crate::nodes::{ancestry, Placed};
 use crate::operators::Operator;
 use crate::protocol::{Declarations, Evidence, Instructions};
 use crate::shape;
@@ -14,8 +14,6 @@ pub struct Found {
     pub node: usize,
     pub operator: &'static Operator,
     pub mutation: Mutation,
-    /// It stands where version 0.1.0 planted nothing, so it must not renumber its twins elsewhere.
-    pub is_numbered_apart: bool,
 }
 
 pub fn mutants(
@@ -25,8 +23,9 @@ pub fn mutants(
     instructions: &Instructions,
     declarations: &Declarations,
 ) -> Vec<Found> {
-    let mut found = Vec::new();
+    let (mut found, mut ancestors) = (Vec::new(), Vec::new());
     for (index, placed) in nodes.iter().enumerate() {
+        ancestors.truncate(ancestry(nodes, index).count() - 1);
         let bare = match placed.node {
             Node::Expr(expr) => Some(shape::without_attributes(expr)),
             _ => None,
@@ -35,6 +34,7 @@ pub fn mutants(
             node: bare.as_deref().map_or(placed.node, Node::Expr),
             role: placed.role,
             parent: placed.parent.map(|parent| nodes[parent].node),
+            ancestors: &ancestors,
             declarations,
             has_attributes: matches!(bare, Some(Cow::Owned(_))),
             function,
@@ -47,14 +47,15 @@ pub fn mutants(
                 if mutation.evidence == Evidence::Differs && may_vanish {
                     mutation.evidence = Evidence::Reach;
                 }
+                mutation.series = mutation.series.max(placed.series);
                 found.push(Found {
                     node: index,
                     operator,
                     mutation,
-                    is_numbered_apart: placed.is_in_foreign_macro,
                 });
             }
         }
+        ancestors.push(placed.node);
     }
     found
 }

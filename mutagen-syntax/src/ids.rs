@@ -1,6 +1,7 @@
 //! Ids. Users store them, so nothing that goes into one may ever change.
 
 use crate::find::Found;
+use crate::mutation::Series;
 use crate::nodes::Placed;
 use crate::site::Node;
 use crate::tokens::Digest;
@@ -46,9 +47,10 @@ impl Ids {
 
 /// What a mutant shares with its twins.
 fn change(function: Digest, found: &Found, placed: &Placed) -> Digest {
-    let function = match found.is_numbered_apart {
-        true => function.text("apart"),
-        false => function,
+    let function = match found.mutation.series {
+        Series::First => function,
+        Series::Second => function.text("apart"),
+        Series::Third => function.text("third"),
     };
     let change = function
         .text(found.operator.name)

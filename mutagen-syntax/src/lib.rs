@@ -28,10 +28,12 @@ mod mutation;
 mod nodes;
 mod noise;
 pub mod operators;
+mod overlap;
 mod plan;
 mod rewrite;
 mod shape;
 mod site;
+mod skipping;
 #[cfg(test)]
 mod snapshots;
 #[cfg(test)]

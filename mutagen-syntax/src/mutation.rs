@@ -18,6 +18,17 @@ pub struct Mutation {
     pub probe: Probe,
     /// The code that an explanation speaks of, if not all that the guard wraps.
     pub site: Option<Extent>,
+    pub series: Series,
+}
+
+/// Twins are numbered within a series. Mutants of a kind or in a place that a release did not have
+/// go in a later one, so that they renumber none of its mutants.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Series {
+    #[default]
+    First,
+    Second,
+    Third,
 }
 
 /// How the mutant is switched on.
@@ -47,11 +58,19 @@ pub enum Guard {
     Assign(&'static str),
     /// The function returns this at once.
     Return(String),
+    /// The function panics at once. This is planted only where nothing else is.
+    Panic,
     /// On entry, a parameter is bound again, with this pattern, to this value.
     Rebind { name: syn::PatIdent, value: String },
 }
 
 impl Guard {
+    /// Whether it takes an operator's expression apart.
+    pub fn binds_operands(&self) -> bool {
+        use Guard::{Assign, Compare, Logic, Negate, Operator};
+        matches!(self, Negate | Logic | Operator(_) | Compare(_) | Assign(_))
+    }
+
     /// Whether it may hold a copy of its node.
     pub fn copies(&self) -> bool {
         matches!(self, Guard::Replace | Guard::Attempt | Guard::Assign(_))
@@ -87,6 +106,7 @@ impl Mutation {
             subject: None,
             probe: Probe::Results,
             site: None,
+            series: Series::First,
         }
     }
 
@@ -142,6 +162,10 @@ impl Mutation {
             (_, Tier::Written | Tier::Primitive | Tier::Checked) => Risk::Checked,
             (_, Tier::Flow) => Risk::Flow,
         }
+    }
+
+    pub fn in_series(self, series: Series) -> Self {
+        Mutation { series, ..self }
     }
 
     pub fn labelled(self, label: impl Into<String>) -> Self {

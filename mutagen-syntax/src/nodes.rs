@@ -2,7 +2,7 @@
 
 use crate::cfg::{self, Conditions};
 use crate::macros::{Arguments, Guarding, Opened, Part};
-use crate::mutation::Tier;
+use crate::mutation::{Series, Tier};
 use crate::shape::{self, last_name};
 use crate::site::{Node, Role, Side};
 use crate::tokens::{self, template, Digest};
@@ -24,6 +24,7 @@ pub struct Placed<'a> {
     pub context: Context<'a>,
     /// It is among the arguments of a macro that is not a standard one.
     pub is_in_foreign_macro: bool,
+    pub series: Series,
 }
 
 /// What can run at a node.
@@ -66,12 +67,18 @@ pub struct Lister<'a> {
     /// The role of what `return` gives, which in a closure is not the function's result.
     returned: Role,
     is_in_foreign_macro: bool,
+    series: Series,
     /// No guard may go in these tokens, so the setting holds for all that is in them.
     is_sealed: bool,
 }
 
 impl<'a> Lister<'a> {
-    pub fn new(macros: &'a Opened, setting: Setting, conditions: Conditions) -> Self {
+    pub fn new(
+        macros: &'a Opened,
+        setting: Setting,
+        conditions: Conditions,
+        series: Series,
+    ) -> Self {
         Lister {
             macros,
             nodes: Vec::new(),
@@ -81,6 +88,7 @@ impl<'a> Lister<'a> {
             context: context(|| quote!()),
             returned: Role::Result,
             is_in_foreign_macro: false,
+            series,
             is_sealed: false,
         }
     }
@@ -93,7 +101,10 @@ impl<'a> Lister<'a> {
     /// A macro's rule does not know the function that it returns from.
     pub fn rule(mut self, body: &'a Block) -> Vec<Placed<'a>> {
         self.returned = Role::Value;
-        self.body(body, Role::Value)
+        self.add(Node::Body(body), Role::Value, |lister| {
+            lister.statements(body, Role::Value, false)
+        });
+        self.nodes
     }
 
     pub fn value(mut self, value: &'a Expr) -> Vec<Placed<'a>> {
@@ -112,6 +123,7 @@ impl<'a> Lister<'a> {
             conditions: self.conditions.clone(),
             context: context.clone(),
             is_in_foreign_macro: self.is_in_foreign_macro,
+            series: self.series,
         });
         children(self);
         (self.parent, self.context) = (parent, context);
@@ -137,6 +149,11 @@ impl<'a> Lister<'a> {
     }
 
     fn block(&mut self, block: &'a Block, role: Role) {
+        self.statements(block, role, true);
+    }
+
+    /// Those that a macro expands to are no scope: the code after them sees their variables.
+    fn statements(&mut self, block: &'a Block, role: Role, is_a_scope: bool) {
         for (position, statement) in (1..).zip(&block.stmts) {
             let is_last = position == block.stmts.len();
             match statement {
@@ -146,15 +163,20 @@ impl<'a> Lister<'a> {
                     self.expr(exit, Role::Value)
                 }
                 Stmt::Expr(expr, semicolon) => self.expr(expr, Role::Statement(*semicolon)),
-                Stmt::Local(local) => self.under(&local.attrs, |lister| lister.local(local)),
+                Stmt::Local(local) => {
+                    let rest = is_a_scope.then(|| &block.stmts[position - 1..]);
+                    self.under(&local.attrs, |lister| {
+                        lister.local(local, rest.unwrap_or(&[]))
+                    })
+                }
                 Stmt::Item(_) | Stmt::Macro(_) => {}
             }
         }
     }
 
-    fn local(&mut self, local: &'a Local) {
+    fn local(&mut self, local: &'a Local, rest: &'a [Stmt]) {
         let Some(init) = &local.init else { return };
-        self.add(Node::Local(local), Role::Value, |lister| {
+        self.add(Node::Local(local, rest), Role::Value, |lister| {
             lister.context = context(|| &local.pat);
             lister.scrutinee(&init.expr, &local.pat);
             if let Some((_, otherwise)) = &init.diverge {
@@ -319,11 +341,15 @@ impl<'a> Lister<'a> {
 
     /// Only a pattern that something else stands behind can be made to match less.
     fn pattern(&mut self, pattern: &'a Pat, may_fail: bool) {
+        let role = match pattern {
+            Pat::Guard(guarded) if !shape::is_pure(&guarded.guard) => Role::BeforeGuard,
+            _ => Role::Value,
+        };
         for part in shape::testing_parts(pattern)
             .into_iter()
             .filter(|_| may_fail)
         {
-            self.add(Node::Pattern(part), Role::Value, |_| {});
+            self.add(Node::Pattern(part), role, |_| {});
         }
         if let Pat::Guard(guarded) = pattern {
             self.expr(&guarded.guard, Role::Condition);
@@ -363,8 +389,18 @@ impl<'a> Lister<'a> {
             return;
         };
         self.context = context(move || call);
-        let outer = (self.setting, self.is_sealed, self.is_in_foreign_macro);
-        self.is_in_foreign_macro |= *guarding != Guarding::Standard;
+        let outer = (
+            self.setting,
+            self.is_sealed,
+            self.is_in_foreign_macro,
+            self.series,
+        );
+        self.is_in_foreign_macro |= matches!(guarding, Guarding::InPlace | Guarding::Copied);
+        self.series = self.series.max(match guarding {
+            Guarding::Standard => Series::First,
+            Guarding::InPlace | Guarding::Copied => Series::Second,
+            Guarding::Conditional => Series::Third,
+        });
         if *guarding == Guarding::Copied {
             let (call, tier) = (self.nodes.len() - 1, Tier::Checked);
             self.is_sealed = true;
@@ -375,7 +411,12 @@ impl<'a> Lister<'a> {
             };
         }
         self.arguments(arguments, role);
-        (self.setting, self.is_sealed, self.is_in_foreign_macro) = outer;
+        (
+            self.setting,
+            self.is_sealed,
+            self.is_in_foreign_macro,
+            self.series,
+        ) = outer;
     }
 
     fn arguments(&mut self, arguments: &'a Arguments, role: Role) {
@@ -385,7 +426,9 @@ impl<'a> Lister<'a> {
                 Part::Expr(expr, role) => self.expr(expr, *role),
                 Part::Handler(body) => self.handler(body, role),
                 Part::Pattern(pattern) => self.pattern(pattern, true),
-                Part::Statements(block) => self.block(block, Role::Value),
+                Part::Statements(block) => self.statements(block, Role::Value, false),
+                Part::Branch(block) => self.statements(block, role, false),
+                Part::Under(cfg, inner) => self.under(cfg, |lister| lister.arguments(inner, role)),
                 Part::Group(_, inner) => self.arguments(inner, role),
             }
         }
@@ -412,7 +455,7 @@ impl<'a> Visit<'a> for Lister<'a> {
     fn visit_attribute(&mut self, _: &Attribute) {}
 }
 
-/// If `expr` holds a constant that has to stay whole, the least tier of that constant's mutants.
+/// If `expr` holds code that has to stay whole, the least tier of that code's mutants.
 fn hoisting_tier(expr: &Expr) -> Option<Tier> {
     let is_borrowed_by_method = |receiver: &Expr| match shape::peel(receiver) {
         Expr::Lit(literal) => matches!(literal.lit, Lit::ByteStr(_)),
@@ -423,6 +466,7 @@ fn hoisting_tier(expr: &Expr) -> Option<Tier> {
     };
     match expr {
         _ if shape::is_signed_or_cast_literal(expr) => Some(Tier::Safe),
+        _ if shape::may_regroup(expr) => Some(Tier::Checked),
         Expr::Reference(reference)
             if reference.mutability.is_none() && shape::is_promotable(&reference.expr) =>
         {

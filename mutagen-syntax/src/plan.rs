@@ -10,6 +10,7 @@ use crate::ids::Id;
 use crate::mutation::{Guard, Mutation, Tier};
 use crate::nodes::{Placed, Setting};
 use crate::protocol::{Evidence, Mutant, Request, Risk, Withdrawals};
+use crate::shape;
 use crate::site::Node;
 use crate::tokens::{start_of, Extent, Landmarks};
 use proc_macro2::Span;
@@ -33,24 +34,22 @@ pub struct Planner<'a, 'code> {
     pub was_const: bool,
     pub guards: Guards,
     pub listed: Vec<(Conditions, Mutant)>,
+    /// How many mutants only the runner could have had.
+    pub left_out: usize,
 }
 
 impl Planner<'_, '_> {
     pub fn plan(&mut self, mutants: impl Iterator<Item = (Found, Id)>) {
         let mut by_host = BTreeMap::<(usize, bool), Vec<_>>::new();
+        let (last_resort, mutants): (Vec<_>, Vec<_>) =
+            mutants.partition(|(found, _)| matches!(found.mutation.guard, Guard::Panic));
         for (mut found, id) in mutants {
             let edit = &found.mutation.edit;
             if self.was_const && captures::may_drop_a_parameter(edit, &self.nodes[0], self.facts) {
                 self.list_unguarded(&found, id);
                 continue;
             }
-            let key = match self.nodes[found.node].setting {
-                Setting::Hoisted { host, tier } => {
-                    found.mutation.hoist(tier);
-                    (host, true)
-                }
-                _ => (found.node, false),
-            };
+            let key = self.host(&mut found);
             by_host.entry(key).or_default().push((found, id));
         }
         for ((host, is_hoisted), mutants) in by_host {
@@ -65,6 +64,13 @@ impl Planner<'_, '_> {
                     .for_each(|(found, id)| self.list_unguarded(&found, id));
             }
         }
+        if !last_resort.is_empty()
+            && self.can_rebuild
+            && self.runs(&self.nodes[0])
+            && self.is_bare()
+        {
+            self.guard(0, last_resort);
+        }
         for placed in self.nodes {
             let is_loop = matches!(
                 placed.node,
@@ -76,14 +82,45 @@ impl Planner<'_, '_> {
         }
     }
 
+    /// The node that a mutant's guard goes round, and whether that holds code that must stay whole.
+    fn host(&self, Found { node, mutation, .. }: &mut Found) -> (usize, bool) {
+        let placed = &self.nodes[*node];
+        match (placed.setting, placed.node) {
+            (Setting::Hoisted { host, tier }, _) => {
+                mutation.hoist(tier);
+                (host, true)
+            }
+            (_, Node::Expr(expr))
+                if mutation.guard.binds_operands() && shape::may_regroup(expr) =>
+            {
+                mutation.hoist(Tier::Checked);
+                (*node, false)
+            }
+            (_, Node::Pattern(_)) if mutation.guard.copies() => {
+                let mut outer = std::iter::successors(placed.parent, |&at| self.nodes[at].parent);
+                let choice = outer.find(|&at| matches!(self.nodes[at].node, Node::Expr(_)));
+                (choice.expect("a pattern is in an expression"), false)
+            }
+            _ => (*node, false),
+        }
+    }
+
+    /// Whether the function may be compiled with no guard in it.
+    fn is_bare(&self) -> bool {
+        !self.listed.iter().any(|(conditions, mutant)| {
+            *conditions == self.nodes[0].conditions && self.guards.ids.contains(&mutant.id)
+        })
+    }
+
     /// Whether generated code can run at a node.
     fn runs(&self, placed: &Placed) -> bool {
         placed.setting == Setting::Runtime && !self.withdrawals.is_left_alone
     }
 
     fn list_unguarded(&mut self, found: &Found, id: Id) {
-        if self.can_rebuild {
-            self.list(found, id, &found.mutation.edit.target).risk = Risk::Constant;
+        match self.can_rebuild {
+            true => self.list(found, id, &found.mutation.edit.target).risk = Risk::Constant,
+            false => self.left_out += 1,
         }
     }
 
@@ -91,7 +128,7 @@ impl Planner<'_, '_> {
         let host = &self.nodes[index];
         let mut runtime = self.guards.runtime.clone();
         runtime.is_detached = host.is_in_foreign_macro;
-        let code = host.node.to_token_stream();
+        let code = host.node.guarded_code();
         let extent = Extent::of(&code);
         let is_checked = self.landmarks.is_some();
         let is_unwatched = |(_, id): &(Found, Id)| self.withdrawals.unwatched.contains(&id.text);
@@ -104,6 +141,7 @@ impl Planner<'_, '_> {
             let is_whole = self.request.captures_whole_variables;
             let lost = captures::lost(edit, self.nodes, index, self.facts, is_whole);
             if !is_checked && (*tier > Tier::Primitive || !lost.is_empty()) {
+                self.left_out += 1;
                 continue;
             }
             let mut take_landmark = || Some(self.landmarks.as_mut()?.take_near(&extent));

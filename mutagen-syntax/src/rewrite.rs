@@ -3,10 +3,13 @@
 use crate::cfg::Conditions;
 use crate::facts::Facts;
 use crate::find::{self, Found};
-use crate::functions::{self, Code, Definition, Function, Segment, Surroundings, Visitor};
+use crate::functions::{
+    self, Code, Definition, EntryProbe, Function, Segment, Surroundings, Visitor,
+};
 use crate::guards::{Guards, Runtime};
 use crate::ids::{Id, Ids};
 use crate::macros::Opened;
+use crate::mutation::Series;
 use crate::nodes::{Lister, Placed, Setting};
 use crate::noise::{self, Filter};
 use crate::plan::Planner;
@@ -79,7 +82,7 @@ struct Rewriter<'a> {
 
 /// Guards are planned on the code as written, and go in once the functions inside it have theirs.
 impl Visitor for Rewriter<'_> {
-    type Entered = Option<(Guards, Opened)>;
+    type Entered = Option<(Guards, Opened, Option<EntryProbe>)>;
 
     fn enter(&mut self, function: &mut Function, here: &Surroundings) -> Self::Entered {
         let Job {
@@ -93,6 +96,8 @@ impl Visitor for Rewriter<'_> {
         if here.is_skipped || !is_chosen || function.is_naked() {
             return None;
         }
+        let probe = EntryProbe::take(&mut function.code);
+        let key = probe.as_ref().map_or(key, |probe| probe.key.clone());
         let (mut header, written) = describe(function, request, here);
         let mut all = instructions.withdrawals.iter();
         let withdrawals = all.find(|(digest, _)| *digest == header.digest);
@@ -101,7 +106,7 @@ impl Visitor for Rewriter<'_> {
             .unwrap_or_default();
         header.assumes_run_time = request.unevaluated.contains(&function.key())
             && !(withdrawals.is_evaluated || withdrawals.is_left_alone);
-        let facts = facts(function, here);
+        let mut facts = facts(function, here);
         let was_const = match &mut function.code {
             Code::Body(signature, _) if header.assumes_run_time => {
                 signature.constness.take().is_some()
@@ -122,6 +127,7 @@ impl Visitor for Rewriter<'_> {
             Code::Body(_, block) | Code::Rule(block) => macros.visit_block_mut(block),
             Code::Constant(value) | Code::Lazy(value) => macros.visit_expr_mut(value),
         }
+        facts.extend(macros.branches());
         let is_unevaluated = header.assumes_run_time;
         let nodes = match is_all_noise {
             true => Vec::new(),
@@ -148,11 +154,16 @@ impl Visitor for Rewriter<'_> {
             was_const,
             guards: Guards::new(runtime),
             listed: Vec::new(),
+            left_out: 0,
         };
         planner.plan(mutants.into_iter());
         let Planner {
-            mut guards, listed, ..
+            mut guards,
+            listed,
+            left_out,
+            ..
         } = planner;
+        header.left_out = left_out;
         // The harness has mutants to show whether any test calls the other functions.
         let is_asked = !is_plain || listed.is_empty() && header.has_statements;
         header.entry = (can_tell && is_asked).then_some(key);
@@ -169,7 +180,7 @@ impl Visitor for Rewriter<'_> {
             }
         }
         drop(nodes);
-        Some((guards, macros))
+        Some((guards, macros, probe))
     }
 
     fn enters_macros(&self) -> bool {
@@ -177,8 +188,12 @@ impl Visitor for Rewriter<'_> {
     }
 
     fn leave(&mut self, function: &mut Function, entered: Self::Entered) {
-        if let Some((guards, macros)) = entered {
+        if let Some((guards, macros, probe)) = entered {
+            let unused = probe.filter(|_| guards.entry.is_none());
             guards.write(&mut function.code, macros);
+            if let Some(probe) = unused {
+                probe.put_back(&mut function.code);
+            }
         }
     }
 }
@@ -226,7 +241,9 @@ impl<'a> Rewriter<'a> {
         let (mut named, mut wanted) = (Vec::new(), Vec::new());
         for ((mut found, was_noise), is_noise) in found.into_iter().zip(was_noise).zip(is_noise) {
             if !(was_noise && is_noise) {
-                found.is_numbered_apart |= was_noise;
+                if was_noise {
+                    found.mutation.series = found.mutation.series.max(Series::Second);
+                }
                 wanted.push(!is_noise && !noise::is_futile(&found, nodes, is_const));
                 named.push(found);
             }
@@ -252,7 +269,7 @@ impl<'a> Rewriter<'a> {
             items.extend(self.say(&Record::Expanded(header.digest.clone())));
         }
         self.unless(own, vec![header.digest.clone()]);
-        let is_bare = listed.is_empty() && header.has_statements;
+        let is_bare = listed.is_empty() && (header.has_statements || header.left_out > 0);
         let header = Record::Function(header);
         self.records.push(header.clone());
         if is_bare {
@@ -348,6 +365,7 @@ fn describe(
         digest: digest.to_string(),
         has_statements: matches!(&function.code, Code::Body(_, body) if !body.stmts.is_empty()),
         entry: None,
+        left_out: 0,
         awaits_expansion: false,
         assumes_run_time: false,
         can_be_copied: false,
@@ -399,7 +417,7 @@ fn list_nodes<'a>(
     } else {
         Setting::CompileTime
     };
-    let lister = Lister::new(macros, setting, here.conditions.clone());
+    let lister = Lister::new(macros, setting, here.conditions.clone(), here.series);
     match code {
         Code::Body(_, body) if facts.output().is_some() => lister.body(body, Role::Result),
         Code::Body(_, body) => lister.body(body, Role::Statement(None)),

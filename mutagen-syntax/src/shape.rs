@@ -165,6 +165,47 @@ pub fn has_fragment(code: &impl quote::ToTokens) -> bool {
     names_in(code).iter().any(template::is_fragment)
 }
 
+/// Whether it stands for a `$(..)*` of a macro's rule.
+pub fn is_repetition(expr: &Expr) -> bool {
+    matches!(expr, Expr::Macro(call) if template::is_repetition(&last_name(&call.mac.path)))
+}
+
+/// Whether a repetition is among its operands, bare. The tokens of that may hold looser operators,
+/// so that the expression groups otherwise than it seems to.
+pub fn may_regroup(expr: &Expr) -> bool {
+    let is_open = |operand: &Expr| is_repetition(operand) || may_regroup(operand);
+    match expr {
+        Expr::Binary(binary) if !is_assigning(&binary.op) && !has_let(expr) => {
+            is_open(&binary.left) || is_open(&binary.right)
+        }
+        Expr::Unary(syn::ExprUnary { expr, .. }) | Expr::Cast(syn::ExprCast { expr, .. }) => {
+            is_open(expr)
+        }
+        _ => false,
+    }
+}
+
+/// Whether it plainly never gives a value.
+pub fn diverges(expr: &Expr) -> bool {
+    const MACROS: &[&str] = &["panic", "todo", "unimplemented", "unreachable"];
+    match peel(expr) {
+        Expr::Return(_) | Expr::Break(_) | Expr::Continue(_) => true,
+        Expr::Macro(call) => MACROS.contains(&last_name(&call.mac.path).as_str()),
+        Expr::Match(choice) => choice.arms.is_empty(),
+        Expr::Block(syn::ExprBlock {
+            block, label: None, ..
+        }) => {
+            matches!(block.stmts.last(), Some(Stmt::Expr(last, _)) if diverges(last))
+        }
+        _ => false,
+    }
+}
+
+/// Whether it is an item that means the same wherever in its block it stands.
+pub fn is_unordered(statement: &Stmt) -> bool {
+    matches!(statement, Stmt::Item(item) if !matches!(item, syn::Item::Macro(_) | syn::Item::Verbatim(_)))
+}
+
 /// The call to a macro that may expand to anything.
 pub fn is_opaque_macro(expr: &Expr) -> bool {
     matches!(expr, Expr::Macro(call) if std_macro(&call.mac).is_none())
@@ -255,7 +296,7 @@ pub fn is_promotable(expr: &Expr) -> bool {
         Expr::Block(block) => {
             matches!(&block.block.stmts[..], [Stmt::Expr(tail, None)] if is_promotable(tail))
         }
-        Expr::Macro(call) => std_macro(&call.mac).is_none(),
+        Expr::Macro(call) => std_macro(&call.mac).is_none() && !is_repetition(expr),
         _ => false,
     }
 }
@@ -268,7 +309,7 @@ pub fn is_constant(expr: &Expr) -> bool {
 fn is_promotable_or_name(expr: &Expr) -> bool {
     match expr {
         Expr::Cast(cast) => is_promotable_or_name(&cast.expr),
-        _ => matches!(expr, Expr::Path(_)) || is_promotable(expr),
+        _ => matches!(expr, Expr::Path(_)) || is_repetition(expr) || is_promotable(expr),
     }
 }
 

@@ -5,12 +5,14 @@ use crate::facts::Facts;
 use crate::protocol::{Declarations, Instructions};
 use crate::shape;
 use quote::quote;
-use syn::{Arm, BinOp, Block, Expr, ExprBinary, ExprIf, Lit, Local, Pat, Token};
+use syn::{Arm, BinOp, Block, Expr, ExprBinary, ExprIf, Lit, Local, Pat, Stmt, Token};
 
 pub struct Site<'a> {
     pub node: Node<'a>,
     pub role: Role,
     pub parent: Option<Node<'a>>,
+    /// All the nodes round it, from the outermost in.
+    pub ancestors: &'a [Node<'a>],
     /// The node had attributes, which are not among its tokens here.
     pub has_attributes: bool,
     pub function: &'a Facts,
@@ -22,7 +24,8 @@ pub struct Site<'a> {
 pub enum Node<'a> {
     Body(&'a Block),
     Expr(&'a Expr),
-    Local(&'a Local),
+    /// A `let`, and the statements from it on, if its variables end with those.
+    Local(&'a Local, &'a [Stmt]),
     /// A block, and the `if` that it is a branch of.
     Branch(&'a Block, &'a ExprIf),
     /// An arm, and the later one that catches everything, if there is one.
@@ -47,9 +50,20 @@ impl Node<'_> {
         match self {
             Node::Body(block) | Node::Branch(block, _) => NodeId::Block(block),
             Node::Expr(expr) => NodeId::Expr(expr),
-            Node::Local(local) => NodeId::Local(local),
+            Node::Local(local, _) => NodeId::Local(local),
             Node::Arm(arm, _) => NodeId::Arm(arm),
             Node::Pattern(pattern) => NodeId::Pattern(pattern),
+        }
+    }
+
+    /// The code that a guard on it goes round. A `let` takes along all that can see its variables.
+    pub fn guarded_code(self) -> proc_macro2::TokenStream {
+        match self {
+            Node::Local(_, rest) => {
+                let statements = rest.iter().filter(|it| !shape::is_unordered(it));
+                quote!(#(#statements)*)
+            }
+            node => quote!(#node),
         }
     }
 }
@@ -59,7 +73,7 @@ impl quote::ToTokens for Node<'_> {
         match self {
             Node::Body(block) | Node::Branch(block, _) => block.to_tokens(tokens),
             Node::Expr(expr) => shape::without_attributes(expr).to_tokens(tokens),
-            Node::Local(local) => local.to_tokens(tokens),
+            Node::Local(local, _) => local.to_tokens(tokens),
             Node::Arm(arm, _) => arm.to_tokens(tokens),
             Node::Pattern(pattern) => pattern.to_tokens(tokens),
         }
@@ -87,6 +101,8 @@ pub enum Role {
     Iterable,
     /// The pattern given to a regex constructor.
     Regex,
+    /// A part of a pattern whose guard may have effects.
+    BeforeGuard,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -16,6 +16,7 @@ fn each_line_of_the_fixture_is_judged_as_its_comment_says() {
         let statuses = Vec::from_iter(BTreeSet::from_iter(here.map(|it| it.status.as_str())));
         let holds = match text.rsplit_once(" // ").map(|(_, comment)| comment) {
             Some("gap") => statuses.contains(&"Survived"),
+            Some("uncalled") => statuses.contains(&"NoCoverage"),
             Some("tested") => statuses == ["Killed"],
             Some("pending") => statuses == ["Pending"],
             Some("unviable") => statuses == ["CompileError"],
@@ -46,7 +47,7 @@ fn a_run_says_what_it_did_not_examine() {
     }
     project.write(
         "src/lib.rs",
-        "pub const LIMIT: u8 = 7;
+        "pub const LIMIT: u8 = 7; fn cancel() -> ! { todo!() }
         pub struct Seats(u8);
         impl Seats {
             fn reserve(self, _: u8) -> Self {
@@ -63,7 +64,7 @@ fn a_run_says_what_it_did_not_examine() {
         .mutagen("--lib --since HEAD")
         .exits(2)
         .says("3 changed lines with no mutant to judge (src/lib.rs:1, src/lib.rs:5, src/lib.rs:9)")
-        .says("1 function with no mutant to judge (`Seats::reserve` at src/lib.rs:")
+        .says("1 function with no mutant to judge (`cancel` at src/lib.rs:")
         .says("1 macro call that could not be read (`sum!` at src/lib.rs:12)");
     find(&project.mutants(), "book", "+", "-");
     let first = &project.report()["mutagen"]["unexamined"][0];

@@ -91,7 +91,7 @@ fn the_harness_passes_at_its_minimum_score_and_fails_below_it() {
         .says("age >= 17");
 }
 
-/// Only `total` is tested. The last two only seem to return a type of the standard library.
+/// Only `total` is tested. The `namesakes` only seem to return a type of the standard library.
 const MOSTLY_UNTESTED: &str = r#"#![deny(warnings)]
 #[cfg_attr(test, mutagen::mutate)]
 pub mod marked {
@@ -108,6 +108,10 @@ pub mod marked {
         pub type Result<T> = std::result::Result<Option<T>, ()>;
         pub fn own(n: u8) -> String { String(n) }
         pub fn aliased(it: Result<bool>) -> Result<bool> { it }
+    }
+    pub fn spend(all: &mut Vec<String>, frozen: Option<String>) {
+        if let Some(_reason) = frozen { return; }
+        all.pop();
     }
 }
 #[test] fn total() { assert_eq!(marked::total(2, 3), 5); }
@@ -130,6 +134,7 @@ fn the_harness_fails_for_untested_functions_and_names_those_without_a_mutant() {
         .exits(101)
         .says("calls 1 marked function with no mutant here:\n  src/lib.rs:8 marked::items (never")
         .says("5 marked functions\n")
+        .says("which of them compile: 3 more mutants. `harness!(full)` and")
         .says("marked::same\n  src/lib.rs:10 marked::constant\n  src/lib.rs:15 marked::namesakes::own");
 
     let waivers = ran.stdout.lines().filter(|it| it.contains("elsewhere |"));
@@ -142,6 +147,7 @@ fn the_harness_fails_for_untested_functions_and_names_those_without_a_mutant() {
         ("smaller", "{ a.min(b) }", "{ 0 }"),
         ("smaller", "min", "max"),
         ("is_admin", "{ admins.contains(&user) }", "{ true }"),
+        ("spend", "return;", ""),
     ];
     for (function, old, new) in expected {
         let id = &find(&of_command, &format!("marked::{function}"), old, new).id;

@@ -4,6 +4,7 @@ use crate::model::error::{Context, Result, fault};
 use crate::model::listing::{DistinctEdits, Listing, Subject};
 use crate::model::source::Source;
 use mutagen_syntax::protocol::Function;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -36,14 +37,16 @@ impl Registry {
                 sources.insert(file.clone(), Source::new(text));
             }
         }
-        let (mut subjects, mut edits) = (Vec::new(), DistinctEdits::default());
+        let mut subjects = Vec::new();
         for (function, listed) in listing.present() {
             let source = &sources[&function.file];
-            let subject = listed.in_source(function, source, |at| at);
-            if edits.admit(&subject.mutant, source) {
-                subjects.push(subject);
-            }
+            subjects.push(listed.in_source(function, source, |at| at));
         }
+        // Of two that make the same edit, the inner one stays, as it does under the command.
+        subjects.sort_by_key(|subject| Reverse(subject.mutant.location.start));
+        let mut edits = DistinctEdits::default();
+        subjects.retain(|Subject { mutant, .. }| edits.admit(mutant, &sources[&mutant.file]));
+        subjects.sort_by_cached_key(|it| (it.mutant.file.clone(), it.mutant.location.start));
         Ok(Registry {
             sources,
             subjects,

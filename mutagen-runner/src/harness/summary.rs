@@ -32,6 +32,14 @@ impl Summary<'_> {
                 self.list(&bare)
             );
         }
+        let left_out = self.functions.iter().map(|it| it.left_out).sum();
+        if left_out > 0 {
+            text += &format!(
+                "Left out, since only a build can tell which of them compile: {}. \
+                 `harness!(full)` and `cargo mutagen` judge those\n",
+                counted(left_out, "more mutant"),
+            );
+        }
         text + &plain(&terminal::totals(self.report))
     }
 
@@ -126,7 +134,8 @@ impl Summary<'_> {
                     && lines.contains(&mutant.location.start.line)
             })
         };
-        self.functions.iter().filter(has_none).collect()
+        let functions = self.functions.iter().filter(|it| it.has_statements);
+        functions.filter(has_none).collect()
     }
 }
 

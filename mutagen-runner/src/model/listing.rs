@@ -280,6 +280,7 @@ pub mod examples {
             digest: "digest".into(),
             has_statements: true,
             entry: None,
+            left_out: 0,
             awaits_expansion: false,
             assumes_run_time: false,
             can_be_copied: true,

@@ -4,9 +4,11 @@
 use super::{Code, Definition, Segment, Visitor, Walk};
 use crate::cfg;
 use crate::macros::declares_statics;
+use crate::mutation::Series;
 use crate::tokens::{regroup, template};
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 use quote::{quote, ToTokens};
+use std::mem;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Block, Expr, Item, Macro, Signature, Stmt, Token};
 
@@ -87,25 +89,56 @@ impl<V: Visitor> Walk<'_, V> {
         let code = template::disguise(body.stream());
         if has_only_items(code.clone()) {
             self.here.path.push(Segment::named(name));
-            let code = self.items(code, name);
+            let code = self.items(body, code, name);
             self.here.path.pop();
             return code;
         }
         // Each rule is a function, named for the macro and standing where the rule does.
-        let mut placed = name.clone();
-        placed.set_span(body.span_open());
-        let mut block = self.block(body, code, name);
-        self.function(&mut [], &placed, body.span_close(), Code::Rule(&mut block));
+        let block = self.block(body, code, name);
+        self.statements(block, name)
+    }
+
+    fn statements(&mut self, mut block: Block, name: &Ident) -> TokenStream {
+        let (mut placed, braces) = (name.clone(), block.brace_token.span);
+        placed.set_span(braces.open());
+        self.function(&mut [], &placed, braces.close(), Code::Rule(&mut block));
         let statements = &block.stmts;
         quote!(#(#statements)*)
     }
 
+    /// Walks what stands among the items of a group, as one function that passes over the items.
+    fn beside_items(&mut self, braces: &Group, code: TokenStream, name: &Ident) -> TokenStream {
+        let pieces = split_items(code.clone());
+        if pieces.iter().all(|piece| is_item(piece)) {
+            return code;
+        }
+        let mut block = self.block(braces, TokenStream::new(), name);
+        for run in pieces.chunk_by(|one, next| is_item(one) == is_item(next)) {
+            let code = TokenStream::from_iter(run.concat());
+            match is_item(&run[0]) {
+                true => block.stmts.push(Stmt::Item(Item::Verbatim(code))),
+                false => block.stmts.extend(self.block(braces, code, name).stmts),
+            }
+        }
+        // Outside an `impl`, the path ends in the function's name already.
+        let is_named = self.here.path.last().is_some_and(|last| name == &last.text);
+        let last = self
+            .here
+            .path
+            .split_off(self.here.path.len() - usize::from(is_named));
+        let outer = mem::replace(&mut self.here.series, Series::Third);
+        let code = self.statements(block, name);
+        self.here.series = outer;
+        self.here.path.extend(last);
+        code
+    }
+
     /// Headers are read by their words, since with repetitions in them few would parse.
-    fn items(&mut self, code: TokenStream, name: &Ident) -> TokenStream {
+    fn items(&mut self, braces: &Group, code: TokenStream, name: &Ident) -> TokenStream {
         let mut rewritten = TokenStream::new();
-        for item in split_items(code) {
+        for item in split_items(self.beside_items(braces, code, name)) {
             rewritten.extend(match item.split_last() {
-                Some((TokenTree::Group(body), header)) => {
+                Some((TokenTree::Group(body), header)) if is_item(&item) => {
                     let content = self.item(header, body, name);
                     let body = regroup(body, content);
                     quote!(#(#header)* #body)
@@ -134,7 +167,7 @@ impl<V: Visitor> Walk<'_, V> {
             self.here.is_in_debug_impl |= words
                 .windows(2)
                 .any(|it| it[0] == "Debug" && it[1] == "for");
-            let content = self.items(body.stream(), name);
+            let content = self.items(body, body.stream(), name);
             self.here = outer;
             content
         } else {
@@ -178,7 +211,25 @@ fn split_items(code: TokenStream) -> Vec<Vec<TokenTree>> {
         .collect()
 }
 
-/// Whether a rule declares functions, and runs no statement beside them.
+/// Whether a piece is an item other than a constant, or repeats items of any kind.
+fn is_item(piece: &[TokenTree]) -> bool {
+    const KEYWORDS: &str = "fn impl trait mod struct enum union type use extern";
+    let has = |piece: &[TokenTree], keywords: &str| {
+        let words = attributes_and_words(piece).1;
+        keywords
+            .split(' ')
+            .any(|it| words.iter().any(|word| word == it))
+    };
+    match piece {
+        [.., name, _, TokenTree::Group(content)] if template::is_repetition(name) => {
+            let mut pieces = split_items(content.stream()).into_iter();
+            pieces.any(|piece| is_item(&piece) || has(&piece, "const static"))
+        }
+        _ => has(piece, KEYWORDS),
+    }
+}
+
+/// Whether a rule declares functions, and no variable beside them.
 fn has_only_items(code: TokenStream) -> bool {
     let declares = |item: &Vec<TokenTree>| match &item[..] {
         [.., name, _, TokenTree::Group(content)] if template::is_repetition(name) => {

@@ -4,13 +4,16 @@
 mod in_macros;
 mod marks;
 mod path;
+mod probe;
 
 pub use marks::Marks;
 pub(crate) use marks::{check_target, Mark};
 pub(crate) use path::path_at;
 pub use path::Segment;
+pub(crate) use probe::EntryProbe;
 
 use crate::cfg::Conditions;
+use crate::mutation::Series;
 use crate::protocol::{FunctionKey, OperatorChoice};
 use crate::shape::{self, last_name};
 use crate::tokens::{names_in, start_of, template};
@@ -85,6 +88,7 @@ pub struct Surroundings {
     pub(crate) is_in_debug_impl: bool,
     pub(crate) operators: OperatorChoice,
     pub(crate) conditions: Conditions,
+    pub(crate) series: Series,
 }
 
 #[derive(Clone)]

@@ -13,10 +13,10 @@ pub use layout::Layout;
 pub use switch::{are_in, Runtime, Switch, EXPORTED_RUNTIME};
 
 use crate::functions::Code;
-use crate::macros::{Opened, Part};
+use crate::macros::{self, Opened, Part};
 use crate::shape::{self, peel};
 use crate::site::NodeId;
-use crate::tokens::{self, template, Extent};
+use crate::tokens::{self, Extent};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned, ToTokens};
 use std::collections::{HashMap, HashSet};
@@ -173,7 +173,7 @@ impl VisitMut for Writer {
             return keep_grouping(expr);
         }
         let is_value = |_: &mut _| match &*expr {
-            Expr::Macro(call) => !template::is_repetition(&shape::last_name(&call.mac.path)),
+            Expr::Macro(call) => !shape::is_repetition(expr) && !macros::is_conditional(&call.mac),
             other => !shape::is_place(other),
         };
         if let Some(table) = self.missing_table.take_if(is_value) {
@@ -212,6 +212,13 @@ impl VisitMut for Writer {
 
     fn visit_block_mut(&mut self, block: &mut Block) {
         visit_mut::visit_block_mut(self, block);
+        // From the last back, so that each `let` is still where it was found.
+        for at in (0..block.stmts.len()).rev() {
+            if let Stmt::Local(local) = &block.stmts[at] {
+                let switches = self.take(NodeId::Local(local));
+                wrap::rest(block, at, &switches);
+            }
+        }
         let switches = self.take(NodeId::Block(block));
         wrap::branch(block, &switches);
     }

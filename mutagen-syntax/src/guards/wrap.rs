@@ -19,6 +19,7 @@ pub fn on_entry(switches: &[Switch]) -> TokenStream {
                 let value = mutant.parse(value);
                 quote_spanned!(mutant.glue=> if #is_on { return #value; })
             }
+            Guard::Panic => quote_spanned!(mutant.glue=> if #is_on { ::core::panic!() }),
             Guard::Replace => {
                 let (is_on, body) = (mutant.ask("forces", quote!()), &mutant.copy);
                 quote_spanned!(mutant.glue=> if #is_on { return #body; })
@@ -59,6 +60,25 @@ pub fn branch(block: &mut Block, switches: &[Switch]) {
     }
 }
 
+/// Puts guards round a block's statements from a `let` on, less the items among them.
+pub fn rest(block: &mut Block, at: usize, switches: &[Switch]) {
+    let Some(first) = switches.first() else {
+        return;
+    };
+    let (items, statements): (Vec<_>, Vec<_>) =
+        block.stmts.drain(at..).partition(shape::is_unordered);
+    // The edition of a block's braces decides when its temporaries are dropped.
+    let written = first.host.first_span();
+    let original = quote_spanned!(written=> { #(#statements)* });
+    let code = switches.iter().fold(original, |others, mutant| {
+        let (is_on, copy) = (mutant.is_on(), &mutant.copy);
+        let copy = mutant.at_landmark(quote_spanned!(written=> { #copy }));
+        quote_spanned!(mutant.glue=> if #is_on #copy else #others)
+    });
+    block.stmts.extend(items);
+    block.stmts.push(Stmt::Expr(Expr::Verbatim(code), None));
+}
+
 /// The condition on which an arm is there.
 pub fn arm(mutant: &Switch) -> TokenStream {
     let is_on = mutant.is_on();
@@ -76,12 +96,7 @@ pub fn expr(expr: &mut Expr, switches: &[Switch], layout: Layout) {
             .filter(|mutant| is_kind(&mutant.guard))
             .collect::<Vec<_>>()
     };
-    let on_operands = with(|guard| {
-        !matches!(
-            guard,
-            Guard::Replace | Guard::Attempt | Guard::Skip | Guard::Force(_)
-        )
-    });
+    let on_operands = with(Guard::binds_operands);
     let mut code = match (&*expr, &on_operands[..]) {
         (_, []) => operand(expr, first.glue),
         (Expr::Unary(unary), [mutant]) => unary_operator(unary, mutant),

@@ -5,7 +5,7 @@ use crate::tokens::regroup;
 use proc_macro2::{Group, TokenStream};
 use quote::{ToTokens, TokenStreamExt};
 use syn::visit_mut::VisitMut;
-use syn::{Block, Expr, Pat};
+use syn::{Attribute, Block, Expr, Pat};
 
 /// All the tokens of a call, in order.
 #[derive(Default)]
@@ -21,7 +21,11 @@ pub enum Part {
     Pattern(Box<Pat>),
     /// The block's braces are not among the tokens.
     Statements(Box<Block>),
+    /// As `Statements`, of which the last gives the call's value.
+    Branch(Box<Block>),
     Group(Group, Arguments),
+    /// What is compiled only under these attributes, which are not among the tokens.
+    Under(Vec<Attribute>, Arguments),
 }
 
 impl Arguments {
@@ -33,14 +37,23 @@ impl Arguments {
         self.0.push(Part::Expr(Box::new(expr), role));
     }
 
+    pub fn branches(&self) -> Vec<&Block> {
+        let inside = self.0.iter().map(|part| match part {
+            Part::Branch(block) => vec![&**block],
+            Part::Group(_, inner) | Part::Under(_, inner) => inner.branches(),
+            _ => Vec::new(),
+        });
+        inside.flatten().collect()
+    }
+
     pub fn visit(&mut self, visitor: &mut impl VisitMut) {
         for part in &mut self.0 {
             match part {
                 Part::Tokens(_) => {}
                 Part::Expr(expr, _) | Part::Handler(expr) => visitor.visit_expr_mut(expr),
                 Part::Pattern(pattern) => visitor.visit_pat_mut(pattern),
-                Part::Statements(block) => visitor.visit_block_mut(block),
-                Part::Group(_, inner) => inner.visit(visitor),
+                Part::Statements(block) | Part::Branch(block) => visitor.visit_block_mut(block),
+                Part::Group(_, inner) | Part::Under(_, inner) => inner.visit(visitor),
             }
         }
     }
@@ -53,7 +66,8 @@ impl ToTokens for Arguments {
                 Part::Tokens(kept) => kept.to_tokens(tokens),
                 Part::Expr(expr, _) | Part::Handler(expr) => expr.to_tokens(tokens),
                 Part::Pattern(pattern) => pattern.to_tokens(tokens),
-                Part::Statements(block) => tokens.append_all(&block.stmts),
+                Part::Statements(block) | Part::Branch(block) => tokens.append_all(&block.stmts),
+                Part::Under(_, inner) => inner.to_tokens(tokens),
                 Part::Group(group, inner) => tokens.extend(regroup(group, inner.to_token_stream())),
             }
         }

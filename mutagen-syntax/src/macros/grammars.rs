@@ -2,11 +2,11 @@
 
 use super::arguments::{Arguments, Part};
 use crate::site::Role;
-use proc_macro2::{Delimiter, Punct, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Punct, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
-use syn::{Block, Expr, ExprAssign, Lit, Pat, Result, Token};
+use syn::{parse_quote, Attribute, Block, Expr, ExprAssign, Lit, Pat, Result, Token};
 
 pub type Grammar = fn(ParseStream) -> Result<Arguments>;
 
@@ -148,6 +148,68 @@ fn awaited(input: ParseStream) -> Result<Arguments> {
         arguments.add(input.parse()?, Role::Condition);
     }
     Ok(arguments)
+}
+
+/// `if #[cfg(..)] { .. } else if #[cfg(..)] { .. } else { .. }`
+pub fn cfg_if(input: ParseStream) -> Result<Arguments> {
+    let (mut arguments, mut earlier) = (Arguments::default(), Vec::new());
+    while !input.is_empty() {
+        arguments.keep(input.parse::<Option<Token![else]>>()?);
+        arguments.keep(input.parse::<Option<Token![if]>>()?);
+        let attributes = Attribute::parse_outer(input)?;
+        arguments.keep(quote!(#(#attributes)*));
+        let predicate = match attributes.first() {
+            Some(cfg) => cfg.meta.require_list()?.tokens.clone(),
+            None => quote!(),
+        };
+        let branch = branch(input)?;
+        arguments
+            .0
+            .push(first_that_holds(predicate, &mut earlier, branch));
+    }
+    Ok(arguments)
+}
+
+/// `PREDICATE => { .. }` or `PREDICATE => EXPRESSION,`, where `_` always holds.
+pub fn cfg_select(input: ParseStream) -> Result<Arguments> {
+    let (mut arguments, mut earlier) = (Arguments::default(), Vec::new());
+    while !input.is_empty() {
+        arguments.keep(input.parse::<Option<Token![_]>>()?);
+        let mut predicate = TokenStream::new();
+        while !input.peek(Token![=>]) {
+            predicate.extend([input.parse::<TokenTree>()?]);
+        }
+        arguments.keep(&predicate);
+        arguments.keep(input.parse::<Token![=>]>()?);
+        let branch = match input.peek(syn::token::Brace) {
+            true => branch(input)?,
+            false => Part::Handler(Box::new(Expr::parse_with_earlier_boundary_rule(input)?)),
+        };
+        arguments
+            .0
+            .push(first_that_holds(predicate, &mut earlier, branch));
+        arguments.keep(input.parse::<Option<Token![,]>>()?);
+    }
+    Ok(arguments)
+}
+
+fn branch(input: ParseStream) -> Result<Part> {
+    let group: Group = input.parse()?;
+    let block = Block {
+        brace_token: syn::token::Brace(group.delim_span()),
+        stmts: Block::parse_within.parse2(group.stream())?,
+    };
+    Ok(Part::Group(
+        group,
+        Arguments(vec![Part::Branch(Box::new(block))]),
+    ))
+}
+
+/// Puts a branch under its own predicate, and under the negation of the earlier ones.
+fn first_that_holds(own: TokenStream, earlier: &mut Vec<TokenStream>, branch: Part) -> Part {
+    let cfg = parse_quote!(#[cfg(all(not(any(#(#earlier),*)), #own))]);
+    earlier.push(quote!(all(#own)));
+    Part::Under(vec![cfg], Arguments(vec![branch]))
 }
 
 /// JSON values with commas between, each of which may follow a key.

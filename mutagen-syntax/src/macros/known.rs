@@ -10,6 +10,8 @@ use syn::Macro;
 pub enum Guarding {
     /// The arguments are code like any other.
     Standard,
+    /// The call expands to the one of its branches that a `cfg` chooses.
+    Conditional,
     /// Guards go in the arguments, which the macro may move into a closure or another function.
     InPlace,
     /// The macro may print or match the text of its arguments, so they stay as they are, and each
@@ -32,7 +34,11 @@ fn has_word(name: &str, words: &str) -> bool {
 
 /// Whether the call's arguments are no logic of the function that it is in.
 pub fn is_quiet(call: &Macro) -> bool {
-    has_quiet_name(&last_name(&call.path)) || declares_statics(call)
+    has_quiet_name(&last_name(&call.path)) && !is_conditional(call) || declares_statics(call)
+}
+
+pub fn is_conditional(call: &Macro) -> bool {
+    ["cfg_if", "cfg_select"].contains(&&*last_name(&call.path))
 }
 
 pub fn has_quiet_name(name: &str) -> bool {
@@ -50,7 +56,7 @@ pub fn declares_statics(call: &Macro) -> bool {
 
 /// `None` if the arguments are to be left alone.
 pub fn treatment(call: &Macro) -> Option<(Guarding, Grammar)> {
-    use Guarding::{Copied, InPlace, Standard};
+    use Guarding::{Conditional, Copied, InPlace, Standard};
     let name = last_name(&call.path);
     Some(match (shape::std_macro(call).as_deref(), name.as_str()) {
         (Some("matches"), _) => (Standard, grammars::matches),
@@ -59,6 +65,8 @@ pub fn treatment(call: &Macro) -> Option<(Guarding, Grammar)> {
         (Some(_), _) => (Standard, |input| grammars::standard(input, Some(0))),
         _ if template::is_repetition(&name) => (Standard, grammars::any_code),
         _ if is_quiet(call) => return None,
+        (_, "cfg_if") => (Conditional, grammars::cfg_if),
+        (_, "cfg_select") => (Conditional, grammars::cfg_select),
         (_, "format_args") => (InPlace, |input| grammars::standard(input, Some(0))),
         (_, "select" | "select_biased") => (InPlace, grammars::select),
         (_, "json") => (InPlace, grammars::json),

@@ -5,15 +5,16 @@ mod grammars;
 mod known;
 
 pub use arguments::{Arguments, Part};
-pub use known::{declares_statics, has_quiet_name, Guarding};
+pub use known::{declares_statics, has_quiet_name, is_conditional, Guarding};
 
 use crate::shape::{self, peel};
 use crate::tokens::{self, template};
 use proc_macro2::{Spacing, TokenStream, TokenTree};
+use quote::ToTokens;
 use std::collections::{HashMap, HashSet};
 use std::mem;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprMacro, Macro, Stmt};
+use syn::{Block, Expr, ExprMacro, Item, Macro, Stmt};
 
 /// A call that is copied for each of its mutants may have this many tokens.
 const MOST_COPIED: usize = 300;
@@ -27,6 +28,9 @@ pub struct Opened {
     statements: HashSet<*const Macro>,
     /// Brace-delimited calls with no semicolon.
     blocks: HashSet<*const Macro>,
+    /// Calls with functions or constants among their arguments, where nothing looks for those.
+    hiding: HashSet<*const Macro>,
+    has_met_an_item: bool,
     declaring: Vec<String>,
     is_in_template: bool,
 }
@@ -48,9 +52,15 @@ impl Opened {
     /// Whether the call may hold logic that was not seen.
     pub fn is_unread(&self, call: &Macro) -> bool {
         let is_repetition = template::is_repetition(&shape::last_name(&call.path));
-        self.get(call).is_none()
-            && !(known::is_quiet(call) || is_repetition)
-            && may_hold_logic(&call.tokens)
+        let is_closed = self.get(call).is_none() && !(known::is_quiet(call) || is_repetition);
+        is_closed && may_hold_logic(&call.tokens) || self.hiding.contains(&(call as *const Macro))
+    }
+
+    /// The branches of `cfg_if!` and its like, in order.
+    pub fn branches(&self) -> Vec<&Block> {
+        let mut all = Vec::from_iter(self.calls.values().flat_map(|(_, it)| it.branches()));
+        all.sort_by_key(|block| tokens::start_of(block.brace_token.span.open()));
+        all
     }
 
     pub fn take(&mut self, call: &Macro) -> Option<Arguments> {
@@ -105,12 +115,24 @@ impl VisitMut for Opened {
 
     fn visit_expr_macro_mut(&mut self, ExprMacro { mac: call, .. }: &mut ExprMacro) {
         if let Some((guarding, mut arguments)) = self.open(call) {
+            let outer = mem::take(&mut self.has_met_an_item);
             arguments.visit(self);
+            if mem::replace(&mut self.has_met_an_item, outer) {
+                self.hiding.insert(call);
+            }
             self.calls.insert(call, (guarding, arguments));
         }
     }
 
-    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        self.has_met_an_item |= match item {
+            Item::Fn(_) | Item::Impl(_) | Item::Mod(_) | Item::Trait(_) => true,
+            Item::Const(_) | Item::Static(_) | Item::Macro(_) => {
+                may_hold_logic(&item.to_token_stream())
+            }
+            _ => false,
+        };
+    }
 }
 
 /// Whether tokens that could not be parsed have a number in them, or an operator, a method call or

@@ -174,3 +174,77 @@ fn a_mutant_in_a_macro_call_does_not_renumber_its_twin_outside() {
     };
     assert_eq!(last("own!(a + b); a + b;"), last("a + b;"));
 }
+
+#[test]
+fn the_branches_that_a_cfg_chooses_among_have_mutants_unless_they_are_for_tests() {
+    assert_edits(
+        "arithmetic deletion",
+        &[
+            (
+                "cfg_if::cfg_if! { if #[cfg(test)] { g(); } else if #[cfg(a)] { h(); } else { a + b } }",
+                &["h(); →", "+ → -"],
+            ),
+            (
+                r#"g(cfg_select! { any(a, b = "c") => a + b, d => { c - d } _ => if e { f * g } })"#,
+                &["g(cfg_select! { any(a, b = \"c\") => a + b, d => { c - d } _ => if e { f * g } }) →", "+ → -", "- → +", "* → /"],
+            ),
+            (
+                "cfg_select! { a => { let v = Vec::new(); v.push(b); } }",
+                &["v.push(b) → if false { v.push(b); }"],
+            ),
+        ],
+    );
+    let code = code(Case::new("cfg_select! { a => 1, b => 2, _ => c + d }"));
+    assert!(code.contains("all(not(any(all(a),all(b))),)"), "{code}");
+    assert_eq!(
+        unread("cfg_if! { if #[cfg(a)] { fn g() {} } } cfg_select!(a => @ 1); own! { fn g() {} }"),
+        ["cfg_if", "cfg_select", "own"]
+    );
+}
+
+#[test]
+fn a_repetition_is_no_constant_and_no_guard_regroups_it() {
+    let rule = |body: &str| Case::new(&format!("macro_rules! m {{ () => {{ {body} }} }}"));
+    assert!(code(rule("($($t)*) * 2")).contains("swaps"));
+    let bare = code(rule("a - $($t)* * 2"));
+    assert!(!bare.contains("swaps"), "{bare}");
+    for copy in ["(a-$($t)**2)", "(a+$($t)**2)", "(a-$($t)*/2)"] {
+        assert!(bare.contains(copy), "{bare}");
+    }
+}
+
+#[test]
+fn what_stands_beside_an_item_in_a_rule_has_mutants_or_is_named() {
+    let rule = |body: &str| format!("macro_rules! m {{ () => {{ {body} }} }}");
+    let mixed =
+        rule("fn f() { a + b } if c { d - e } else { g() } struct S<$($t)*>; $(h($i * j);)*");
+    let constants = rule("impl T for $t { const A: u8 = S { a } + b; $(const $n: u8 = c - d;)* }");
+    assert_edits(
+        "arithmetic",
+        &[
+            (&mixed, &["- → +", "* → /", "+ → -"]),
+            (&constants, &["+ → -", "- → +"]),
+        ],
+    );
+    assert_eq!(unread(&rule("struct S; other!(a + b);")), ["other"]);
+}
+
+#[test]
+fn a_mutant_in_a_new_place_renumbers_no_twin() {
+    let last = |code: &str| {
+        Case::new(code)
+            .only("arithmetic")
+            .mutants()
+            .pop()
+            .unwrap()
+            .id
+    };
+    assert_eq!(
+        last("cfg_select! { a => a + b } own!(a + b);"),
+        last("own!(a + b);")
+    );
+    assert_eq!(
+        last("macro_rules! m { (a) => { struct S; a + b }; () => { a + b } }"),
+        last("macro_rules! m { () => { a + b } }")
+    );
+}

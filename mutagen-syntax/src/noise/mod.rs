@@ -100,7 +100,7 @@ impl<'a> Filter<'a> {
         let quiet = quiet_nodes(nodes, self);
         let is_noise = |found: &Found| match (nodes[found.node].node, &found.mutation.guard) {
             _ if quiet[found.node] != Quiet::No => true,
-            (Node::Body(block), Guard::Return(_)) | (Node::Branch(block, _), _) => {
+            (Node::Body(block), Guard::Return(_) | Guard::Panic) | (Node::Branch(block, _), _) => {
                 is_only_noise(block, self)
             }
             _ => false,
@@ -140,7 +140,7 @@ fn quiet_nodes(nodes: &[Placed], filter: &Filter) -> Vec<Quiet> {
         Node::Expr(expr) if is_skipped_call(expr, filter) => Quiet::All,
         Node::Expr(expr) if decides_only_noise(expr, filter) => Quiet::All,
         // A number that is only there to size a buffer.
-        Node::Local(local) if !hints.is_disjoint(&tokens::names_in(&local.pat)) => Quiet::All,
+        Node::Local(local, _) if !hints.is_disjoint(&tokens::names_in(&local.pat)) => Quiet::All,
         _ => Quiet::No,
     };
     let mut quiet = Vec::new();

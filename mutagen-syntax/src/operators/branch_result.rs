@@ -38,9 +38,10 @@ fn find(site: &Site) -> Vec<Mutation> {
     } else {
         1
     };
+    let is_known = Kind::of(output).perturbation().is_some();
     values
         .take(wanted)
-        .map(|value| Mutation::checked(edit!(result => value)))
+        .map(|value| Mutation::checked_unless(is_known, edit!(result => value)))
         .collect()
 }
 

@@ -1,5 +1,6 @@
 use super::prelude::*;
 use crate::shape::last_name;
+use crate::skipping;
 
 pub const OPERATOR: Operator = Operator {
     name: "deletion",
@@ -21,7 +22,14 @@ fn find(site: &Site) -> Vec<Mutation> {
     };
     let tier = match statement {
         Expr::Assign(assignment) if !is_first_value(&assignment.left) => Tier::Flow,
-        Expr::Return(_) => Tier::Flow,
+        Expr::Return(_) => match site.parent {
+            Some(Node::Branch(block, choice))
+                if block.stmts.len() == 1 && skipping::surely_compiles(choice, site) =>
+            {
+                Tier::Written
+            }
+            _ => Tier::Flow,
+        },
         Expr::Binary(binary) if shape::is_assigning(&binary.op) => Tier::Checked,
         _ if is_call(statement) => Tier::Checked,
         _ => return vec![],

@@ -1,5 +1,6 @@
 use super::prelude::*;
 use crate::edit::Piece;
+use crate::skipping;
 use quote::ToTokens;
 
 pub const OPERATOR: Operator = Operator {
@@ -26,7 +27,11 @@ fn find(site: &Site) -> Vec<Mutation> {
         true => edit!(block => "{ if false ", Piece::Code(block.to_token_stream()), " }"),
         false => edit!(block => "{}"),
     };
-    vec![Mutation::new(edit, Guard::Skip, Tier::Flow).labelled("")]
+    let tier = match skipping::surely_compiles(choice, site) {
+        true => Tier::Written,
+        false => Tier::Flow,
+    };
+    vec![Mutation::new(edit, Guard::Skip, tier).labelled("")]
 }
 
 table! {

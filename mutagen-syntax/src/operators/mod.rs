@@ -55,6 +55,7 @@ mod logic;
 mod match_arm;
 mod omitted_field;
 mod operand;
+mod panic;
 mod parameter;
 mod pattern;
 mod predicate;
@@ -99,6 +100,7 @@ pub const ALL: &[Operator] = &[
     variant::OPERATOR,
     range::OPERATOR,
     body::OPERATOR,
+    panic::OPERATOR,
     branch_result::OPERATOR,
     some_to_none::OPERATOR,
     swallowed_error::OPERATOR,
@@ -142,7 +144,7 @@ pub fn describe_names() -> String {
 mod prelude {
     pub(super) use super::{Operator, Planted};
     pub(super) use crate::edit::edit;
-    pub(super) use crate::mutation::{Guard, Mutation, Tier};
+    pub(super) use crate::mutation::{Guard, Mutation, Series, Tier};
     pub(super) use crate::protocol::{Evidence, Probe};
     pub(super) use crate::shape::{self, peel};
     pub(super) use crate::site::{Node, Role, Site};

@@ -24,6 +24,8 @@ fn find(site: &Site) -> Vec<Mutation> {
     let edit = edit!(expr => &*unary.expr);
     vec![match peel(&unary.expr) {
         Expr::Lit(_) => Mutation::literal(edit),
+        // Bound to a name, it would lose its type.
+        operand if shape::diverges(operand) => Mutation::new(edit, Guard::Replace, Tier::Fragile),
         _ if shape::is_signed_or_cast_literal(expr) => Mutation::checked(edit),
         _ => Mutation::new(edit, Guard::Operator(""), Tier::Primitive).giving(Evidence::Proof),
     }]

@@ -14,7 +14,7 @@ pub enum Effect {
 }
 
 const EFFECTS: &[(Effect, &[&str])] = &[
-    (Effect::ReplacesBody, &["body"]),
+    (Effect::ReplacesBody, &["body", "panic"]),
     (Effect::ForcesCondition, &["condition"]),
     (Effect::EmptiesBranch, &["empty_branch"]),
     (Effect::RemovesArm, &["match_arm"]),

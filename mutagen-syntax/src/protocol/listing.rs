@@ -35,6 +35,8 @@ encoded! {
         /// among the namesakes in its item go into that. Without the runner, a function logs only
         /// if it has no mutant.
         pub entry: Option<String>,
+        /// Without the runner, how many of its mutants are not planted, since they may not compile.
+        pub left_out: usize,
         /// It is in a macro, and is compiled only if a [`Record::Expanded`] says so.
         pub awaits_expansion: bool,
         /// Its guards compile only if nothing evaluates it at compile time.

@@ -29,6 +29,7 @@ fn every_record_reads_back_as_written() {
         digest: "d".into(),
         has_statements: true,
         entry: Some("e".into()),
+        left_out: 3,
         awaits_expansion: false,
         assumes_run_time: true,
         can_be_copied: true,

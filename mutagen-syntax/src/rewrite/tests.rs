@@ -299,3 +299,58 @@ fn each_outermost_unsafe_block_that_is_left_alone_is_listed() {
     let conditional = Case::new("#[cfg(a)] unsafe { a }").only("jump");
     assert!(code(&conditional).contains("announce!(\"Absent"));
 }
+
+#[test]
+fn a_function_panics_only_where_no_other_guard_is_compiled_in() {
+    let operators = |case: &Case| Vec::from_iter(case.mutants().into_iter().map(|it| it.operator));
+    let case = Case::new("fn f() -> &T { g(true) }");
+    assert_eq!(operators(&case), ["boolean"]);
+    let before = case.mutants().remove(0);
+    let withdrawals = Withdrawals {
+        mutants: vec![before.id.clone()],
+        ..Withdrawals::default()
+    };
+    let case = after(case, withdrawals);
+    assert_eq!(operators(&case), ["boolean", "panic"]);
+    assert_eq!(case.mutants()[0], before);
+
+    let conditional = Case::new("fn f() -> &T { #[cfg(a)] let b = true; c }");
+    assert_eq!(operators(&conditional), ["boolean", "panic"]);
+    let mut evaluated = Case::new("const fn f() -> &T { a }");
+    evaluated.request.unevaluated.clear();
+    assert_eq!(operators(&evaluated), [""; 0]);
+}
+
+#[test]
+fn a_plain_build_counts_the_mutants_that_it_leaves_out() {
+    let case = Case::new("fn f() -> &T { g(); h(true); a }");
+    assert_eq!(functions(&case)[0].left_out, 0);
+    assert_eq!(functions(&case.plain())[0].left_out, 2);
+}
+
+#[test]
+fn alternatives_that_overlap_before_a_guard_with_effects_stay_as_written() {
+    let is_kept = |pattern: &str, guard| {
+        let case = Case::new(&format!("matches!(a,{pattern} if {guard})")).only("pattern");
+        code(&case).contains(&format!("matches!(a,{pattern}if"))
+    };
+    assert!(is_kept("(A,_)|(_,A)", "g()"));
+    assert!(!is_kept("(A,_)|(_,A)", "b") && !is_kept("A|B", "g()"));
+}
+
+#[test]
+fn the_runners_probe_gives_its_key_to_the_table_and_changes_nothing_else() {
+    const PROBE: &str = "::__mutagen::__private::enter(0x0123456789ab);";
+    let (bare, probed) = (Case::new("g(true)"), Case::new(&format!("{PROBE} g(true)")));
+    let ids = |case: &Case| Vec::from_iter(case.mutants().into_iter().map(|it| it.id));
+    assert_eq!(ids(&probed), ids(&bare));
+    assert_eq!(functions(&probed)[0].digest, functions(&bare)[0].digest);
+    assert!(code(&probed).contains("new(\"0123456789ab\"") && !code(&probed).contains(PROBE));
+
+    let withdrawals = Withdrawals {
+        is_left_alone: true,
+        ..Withdrawals::default()
+    };
+    let left_alone = after(probed, withdrawals);
+    assert_eq!(code(&left_alone), format!("fnf(){{{PROBE}g(true)}}"));
+}

@@ -124,6 +124,8 @@ fn compile(
             return Ok((as_written()?, Rulings::new()));
         }
         output = compilation.attempt(&paths.mutated, &blame.rulings)?;
+        // A function whose mutants are all withdrawn gets another.
+        unit.listing = listing::separate(&output.stdout).0;
     }
 
     // With no mutants of its own, the crate may have taken a mutated file as text.
