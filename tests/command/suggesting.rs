@@ -2,6 +2,7 @@
 
 use crate::support::git;
 use mutagen_tests::{Project, run};
+use std::net::TcpListener;
 
 /// Its one test leaves a boundary and a whole function unchecked.
 const SOURCE: &str = r#"
@@ -24,6 +25,7 @@ mod tests {
 }"#;
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux can observe a draft")]
 fn a_suggested_patch_passes_and_detects_what_was_undetected() {
     let project = Project::library("");
     let source = SOURCE.replace('\n', "\r\n");
@@ -51,4 +53,45 @@ fn a_suggested_patch_passes_and_detects_what_was_undetected() {
         .mutagen("suggest")
         .exits(0)
         .says("nothing to search for");
+}
+
+/// Only `spool` keeps to itself.
+const DEEDS: &str = r#"
+fn act<T>(deed: impl Fn() -> T) { deed(); }
+pub fn wipe(n: u8) -> bool { act(|| std::fs::remove_file("notes.txt")); n > 3 }
+pub fn miss(n: u8) -> bool { act(|| std::fs::remove_file("absent/file")); n > 3 }
+pub fn launch(n: u8) -> bool { act(|| std::process::Command::new("true").status()); n > 3 }
+pub fn call(n: u8) -> bool { act(|| std::net::TcpStream::connect("ADDRESS")); n > 3 }
+pub fn peek(n: u8) -> bool { act(|| std::fs::read("../outside.txt")); n > 3 }
+pub fn tell(n: u8) -> (bool, bool) { (std::env::var("SECRET_OF_THE_USER").is_ok(), n > 3) }
+pub fn spool(n: u8) -> bool { act(|| std::fs::write(std::env::temp_dir().join("a"), "")); n > 3 }
+"#;
+
+#[test]
+fn no_test_is_suggested_that_was_seen_to_reach_outside_itself() {
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    server.set_nonblocking(true).unwrap();
+    let address = server.local_addr().unwrap().to_string();
+    let project = Project::library(&DEEDS.replace("ADDRESS", &address));
+    project.write("notes.txt", "precious");
+    project.mutagen("--all --only comparison").exits(2);
+
+    let mut suggest = project.mutagen_command("suggest --patch --max-time 4");
+    let ran = run(suggest.env("SECRET_OF_THE_USER", "1"));
+    if cfg!(target_os = "linux") {
+        let ran = ran.exits(0).says("gave up 4 calls");
+        let added = ran
+            .stdout
+            .lines()
+            .filter(|it| it.starts_with('+') && it.contains("assert"));
+        let added = Vec::from_iter(added);
+        assert!(
+            !added.is_empty() && added.iter().all(|it| it.contains("spool(")),
+            "{added:?}"
+        );
+    } else {
+        ran.exits(1).says("cannot search here");
+    }
+    assert_eq!(project.read("notes.txt"), "precious");
+    assert!(server.accept().is_err());
 }

@@ -6,6 +6,7 @@ use super::test::{Needs, Test};
 use crate::model::error::Result;
 use crate::model::mutant::MutantId;
 use crate::model::verdict::Verdict;
+use crate::sandbox::protocol::Contacts;
 use crate::system::process::Ending;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -92,6 +93,8 @@ pub struct Execution {
     pub refused: Vec<PathBuf>,
     /// It changed its workspace, which has been restored.
     pub wrote: bool,
+    /// `None` unless it was observed.
+    pub contacts: Option<Contacts>,
 }
 
 impl Execution {

@@ -264,6 +264,7 @@ impl Executor for Rebuilder<'_> {
                 record: Record::default(),
                 refused: Vec::new(),
                 wrote: false,
+                contacts: None,
             },
             own => self.job.run(&self.builder.sandbox, &own?, invocation)?,
         };

@@ -29,6 +29,7 @@ pub struct Job<'a> {
     directory: PathBuf,
     log: File,
     supervisor: Option<Supervisor>,
+    is_sealed: bool,
 }
 
 /// A job at work in a sandbox.
@@ -91,7 +92,22 @@ impl<'a> Job<'a> {
             directory,
             log: log.cannot("create", &path)?,
             supervisor: None,
+            is_sealed: false,
         })
+    }
+
+    /// Its runs are observed, and end when they try to act outside its directory.
+    pub fn sealed(mut self) -> Self {
+        self.is_sealed = true;
+        self
+    }
+
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    pub fn temporary(&self) -> PathBuf {
+        self.directory.join("tmp")
     }
 
     /// An overlay need not show changes to the files below it, so this must follow a build.
@@ -159,6 +175,9 @@ impl<'a> Job<'a> {
             deadlock_after: invocation.deadlock_after,
             stop_at: invocation.stops_early.then(|| suite::FAILURE.to_owned()),
             is_metered: invocation.mode == Mode::Record,
+            is_observed: self.is_sealed,
+            is_offline: self.is_sealed,
+            sealed_in: self.is_sealed.then(|| vec![self.directory.clone()]),
             ..Request::default()
         };
         let request = self.surround(sandbox, suite, request)?;
@@ -169,6 +188,7 @@ impl<'a> Job<'a> {
             busy,
             refused,
             wrote,
+            contacts,
             ..
         } = self.supervisor(sandbox, suite)?.run(request)?;
         let record = self.take_record().cannot("read", &log)?;
@@ -186,6 +206,7 @@ impl<'a> Job<'a> {
             record,
             refused,
             wrote,
+            contacts,
         })
     }
 
@@ -223,7 +244,7 @@ impl<'a> Job<'a> {
 
     /// Gives a process an empty temporary directory, and the variables that every test gets.
     fn surround(&self, sandbox: &Sandbox, suite: &Suite, mut request: Request) -> Result<Request> {
-        let (launch, temporary) = (&mut request.launch, self.directory.join("tmp"));
+        let (launch, temporary) = (&mut request.launch, self.temporary());
         if !is_as_new(&temporary, &self.directory) {
             files::empty_directory(&temporary).cannot("empty", &temporary)?;
         }

@@ -1,52 +1,19 @@
 //! Which functions may call which, as far as their names tell.
 
-use super::survey::{Function, Module, Survey};
+use super::survey::{Function, Survey};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
-
-/// Code that has one of these could do harm with an input that nobody chose, or waits.
-const OUTSIDE_WORLD: &[&str] = &[
-    "fs::",
-    "process::",
-    "net::",
-    "env::",
-    "libc::",
-    "os::",
-    "File",
-    "OpenOptions",
-    "Command",
-    "Path",
-    "PathBuf",
-    "TcpStream",
-    "TcpListener",
-    "UdpSocket",
-    "UnixStream",
-    "UnixListener",
-    "connect",
-    "hyper::",
-    "reqwest::",
-    "ureq::",
-    "sqlx::",
-    "nix::",
-    "rustix::",
-    "stdin",
-    "sleep",
-    "remove_file",
-    "remove_dir_all",
-];
 
 pub struct CallGraph<'a> {
     survey: &'a Survey,
     by_name: HashMap<&'a str, Vec<usize>>,
     /// For each function, those that may call it.
     callers: Vec<Vec<usize>>,
-    touching_the_world: BTreeMap<usize, usize>,
 }
 
-/// A name in some code, and what stands before and after it.
+/// A name in some code, and what stands before it.
 struct Mention<'a> {
     name: &'a str,
     before: &'a str,
-    after: &'a str,
 }
 
 fn is_in_name(character: char) -> bool {
@@ -62,33 +29,9 @@ fn mentions(code: &str) -> impl Iterator<Item = Mention<'_>> {
             Mention {
                 name,
                 before: &line[..start],
-                after: &line[start + name.len()..],
             }
         })
     })
-}
-
-/// `module` is where the code is, and may have imported such things under any name.
-fn touches_the_world(code: &str, module: &Module) -> bool {
-    let is_outside = |part: &String| {
-        OUTSIDE_WORLD
-            .iter()
-            .any(|it| it.trim_end_matches(':') == part)
-    };
-    let imported = module
-        .imports
-        .iter()
-        .filter(|it| it.path.iter().any(is_outside));
-    let imported: Vec<_> = imported.map(|it| it.name.as_deref()).collect();
-    // A glob could have brought in any name.
-    imported.contains(&None)
-        || mentions(code).any(|mention| {
-            imported.contains(&Some(mention.name))
-                || OUTSIDE_WORLD.iter().any(|it| match it.strip_suffix("::") {
-                    Some(module) => mention.name == module && mention.after.starts_with("::"),
-                    None => mention.name == *it,
-                })
-        })
 }
 
 impl<'a> CallGraph<'a> {
@@ -97,7 +40,6 @@ impl<'a> CallGraph<'a> {
             survey,
             by_name: HashMap::new(),
             callers: vec![Vec::new(); survey.functions.len()],
-            touching_the_world: BTreeMap::new(),
         };
         let functions = || (survey.functions.iter().enumerate()).filter(|(_, it)| !it.is_test());
         for (index, function) in functions() {
@@ -111,7 +53,6 @@ impl<'a> CallGraph<'a> {
                 calls.by_name.entry(name).or_default().push(index);
             }
         }
-        let mut touching = Vec::new();
         for (index, function) in functions() {
             let code = &survey.module_of(function).text[function.range()];
             let owner = function.owner.as_ref().map_or("", |it| &it.name);
@@ -123,16 +64,14 @@ impl<'a> CallGraph<'a> {
                     calls.callers[callee].push(index);
                 }
             }
-            touching.extend(touches_the_world(code, survey.module_of(function)).then_some(index));
         }
-        calls.touching_the_world = calls.distances_to(touching);
         calls
     }
 
     /// The functions that this code may call directly.
     pub fn made_by(&self, code: &str) -> BTreeSet<usize> {
         let mut called = BTreeSet::new();
-        for Mention { name, before, .. } in mentions(code) {
+        for Mention { name, before } in mentions(code) {
             let path = before.strip_suffix("::");
             let qualifier = path.and_then(|it| it.rsplit(|it| !is_in_name(it)).next());
             let qualifier = qualifier.filter(|it| !it.starts_with(char::is_lowercase));
@@ -164,41 +103,5 @@ impl<'a> CallGraph<'a> {
             }
         }
         distances
-    }
-
-    /// Whether the code seems to use no files, processes or network, however indirectly.
-    pub fn is_self_contained(&self, code: &str, called: &BTreeSet<usize>, module: usize) -> bool {
-        let touches = |callee| self.touching_the_world.contains_key(callee);
-        !touches_the_world(code, &self.survey.modules[module]) && !called.iter().any(touches)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn code_that_may_lead_to_the_file_system_is_not_self_contained() {
-        let survey = Survey::example(&[(
-            "src/lib.rs",
-            "fn wipe(name: &str) { std::fs::remove_dir(name); }
-             impl Cache { fn new() -> Self { wipe(\"\") } fn len(&self) {} }
-             impl Drop for Lock { fn drop(&mut self) { Cache::new(); } }
-             use std::fs::write as save; fn note(name: &str) { save(name, \"\"); }
-             impl Lock { fn take() -> Self {} }
-             impl Cart { fn new() -> Self { process(Vec::new().len()) } }",
-        )]);
-        let calls = CallGraph::new(&survey);
-        let all = [
-            "wipe(a)",
-            "note(a)",
-            "Cache::new()",
-            "Lock::take()",
-            "Cart::new()",
-        ];
-        assert_eq!(
-            all.map(|it| calls.is_self_contained(it, &calls.made_by(it), 0)),
-            [false, false, false, false, true]
-        );
     }
 }

@@ -1,5 +1,6 @@
 //! The mutated build, with drafts added to its test modules. The project never has them.
 
+use super::conduct::{Grounds, Objection};
 use super::engine::protocol::DIRECTORY_VARIABLE;
 use super::home::Home;
 use super::plan::Plan;
@@ -12,7 +13,7 @@ use crate::model::error::{Context, Result, fault};
 use crate::model::source::Source;
 use crate::pipeline::planting::{self, Planted};
 use crate::sandbox::job::Job;
-use crate::sandbox::protocol::{Confinement, Request};
+use crate::sandbox::protocol::{Confinement, Contacts, Request};
 use crate::select::overlay::Overlay;
 use crate::system::digest::digest;
 use crate::system::files;
@@ -23,6 +24,7 @@ use std::time::Duration;
 
 /// The name by which drafts know the engine.
 pub const ENGINE: &str = "__mutagen_search";
+const NO_TEST: &str = "__no_test";
 
 macro_rules! carry {
     ($($file:literal),*) => { [$(($file, include_str!(concat!("engine/", $file)))),*] };
@@ -120,24 +122,51 @@ impl<'a> DraftBuild<'a> {
 
     /// It must not outlive the build.
     pub fn job(&self, number: usize) -> Result<Job<'a>> {
-        Job::new(
-            number,
-            &self.planted.builder.sandbox,
-            &self.setup.config.options,
-        )
+        let (sandbox, options) = (&self.planted.builder.sandbox, &self.setup.config.options);
+        Ok(Job::new(number, sandbox, options)?.sealed())
     }
 
-    /// Where a job may leave files for the runner.
-    pub fn directory(&self, job: usize) -> Result<PathBuf> {
-        self.setup.site.scratch(&job.to_string())
+    pub fn grounds(&self, job: &Job) -> Grounds {
+        Grounds {
+            workspace: self.planted.builder.sandbox.root().to_owned(),
+            job: job.directory().to_owned(),
+            temporary: job.temporary(),
+        }
     }
 
-    /// Runs one test of a draft, confined as any trial is.
-    pub fn run(&self, job: &mut Job, run: Run) -> Result<Ending> {
+    /// What a home's binary does with no test to run. It fails unless that is seen to be harmless.
+    pub fn usual_contacts(&self, job: &mut Job, home: usize) -> Result<Contacts> {
+        let run = Run {
+            home,
+            test: NO_TEST,
+            mode: Mode::Control,
+            clock: self.setup.config.options.timeout,
+            orders: None,
+            has_variables: true,
+        };
+        let (_, contacts) = self.run(job, run)?;
+        match self.grounds(job).harm(contacts.as_ref()) {
+            None => Ok(contacts.unwrap_or_default()),
+            Some(Objection::Unobserved) => Err(super::unobservable()),
+            Some(objection) => Err(fault!(
+                "cannot search safely: before any test runs, the test binary of {} or its runner {objection}",
+                self.homes[home].suite
+            )),
+        }
+    }
+
+    /// Runs one test of a draft.
+    pub fn run(&self, job: &mut Job, run: Run) -> Result<(Ending, Option<Contacts>)> {
         let home = &self.homes[run.home];
         let Some(mut suite) = self.suites.iter().find(|it| it.name == home.suite).cloned() else {
-            return Ok(Ending::Failed);
+            return Ok((Ending::Failed, Some(Contacts::default())));
         };
+        if !run.has_variables {
+            let names = std::env::vars_os().map(|(name, _)| (name, None));
+            // The loader needs its own.
+            let names = names.filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"LD_"));
+            suite.launch.variables.splice(..0, names);
+        }
         if let Some(directory) = run.orders {
             suite.launch.set(DIRECTORY_VARIABLE, directory);
             // libtest would keep all that a million calls print.
@@ -150,9 +179,8 @@ impl<'a> DraftBuild<'a> {
             budget: self.setup.config.options.step_budget,
             ..Invocation::new(&tests, run.mode)
         };
-        Ok(job
-            .run(&self.planted.builder.sandbox, &suite, invocation)?
-            .ending)
+        let execution = job.run(&self.planted.builder.sandbox, &suite, invocation)?;
+        Ok((execution.ending, execution.contacts))
     }
 }
 
@@ -163,6 +191,8 @@ pub struct Run<'a> {
     pub clock: Duration,
     /// For a search, the directory of its orders.
     pub orders: Option<&'a Path>,
+    /// Whether it gets the user's environment, besides what cargo sets.
+    pub has_variables: bool,
 }
 
 /// Compiles the engine for this toolchain and runtime, unless that has been done.

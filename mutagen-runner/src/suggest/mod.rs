@@ -5,10 +5,13 @@
 //! 2. [`drafts`] writes each as a function, and the [`draft_build`] compiles them into the test
 //!    binaries. There the [`engine`] fills the holes, in [`rounds`].
 //! 3. [`compose`] makes tests of the fewest cases that detect the most, and [`verify`] runs each.
+//!
+//! Every process is sealed: it ends at its first attempt to do harm. [`conduct`] says what that is.
 
 mod arguments;
 mod call_graph;
 mod compose;
+mod conduct;
 mod draft_build;
 mod drafts;
 #[allow(
@@ -64,6 +67,9 @@ pub fn suggest(
     supervisors: &Arc<Supervisors>,
     observer: &dyn Observer,
 ) -> Result<Findings> {
+    if !cfg!(target_os = "linux") {
+        return Err(unobservable());
+    }
     let (workspace, rights) = (config.workspace, config.rights.clone());
     let selection = planting::select(config)?;
     if selection.overlays.is_empty() {
@@ -96,6 +102,14 @@ pub fn suggest(
     let tests = verify::verify(&mut build, &plan, drafts)?;
 
     Ok(Findings::new(plan, &targets, &results, tests))
+}
+
+fn unobservable() -> crate::model::error::Error {
+    fault!(
+        "cannot search here: the search calls your code with inputs that nobody chose, and this \
+         system cannot show which calls write files, start programs or use the network. That needs \
+         Linux with seccomp's user notifications"
+    )
 }
 
 fn changed() -> crate::model::error::Error {

@@ -316,11 +316,9 @@ fn nearest(
         if let Some(methods) = &planned.template.methods {
             called.retain(|it| !survey.functions[*it].is_inherent() || methods.contains(it));
         }
-        if calls.is_self_contained(&code, &called, planned.template.home) {
-            let written = planned.template.written(&planned.seeds[0], SUBJECT);
-            planned.template.name = super::test_names::subject(&written, survey);
-            usable.push((planned, called));
-        }
+        let written = planned.template.written(&planned.seeds[0], SUBJECT);
+        planned.template.name = super::test_names::subject(&written, survey);
+        usable.push((planned, called));
     }
     let queue = |distances: &BTreeMap<usize, usize>| {
         let key = |(index, (planned, called)): (usize, &(Planned, BTreeSet<usize>))| {

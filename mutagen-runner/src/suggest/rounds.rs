@@ -3,8 +3,8 @@
 use super::draft_build::{DraftBuild, Run};
 use super::drafts::DRIVER;
 use super::engine::protocol::{
-    ATTEMPT_FILE, Attempt, Case, ORDERS_FILE, Orders, RECORDS_FILE, Rank, Record, TemplateOrders,
-    Trouble, UNRANKED, Wire,
+    ATTEMPT_FILE, Attempt, Case, ORDERS_FILE, Orders, RECORDS_FILE, Rank, Record, SUBJECT,
+    TemplateOrders, Trouble, UNRANKED, Wire,
 };
 use super::plan::{Plan, Planned};
 use crate::judge::executor::Mode;
@@ -29,6 +29,8 @@ pub struct Results {
     pub troubles: Vec<Trouble>,
     /// By id, how many inputs reached the mutant and did not tell it apart.
     pub tries: BTreeMap<String, u64>,
+    /// How many templates were given up for what the real code did.
+    harmful: usize,
 }
 
 /// The search in one test module.
@@ -61,6 +63,12 @@ pub fn search(
     time: Duration,
 ) -> Result<Results> {
     let observer = build.setup.site.observer;
+    // Nothing is called until each binary is known to be watched.
+    let mut job = build.job(0)?;
+    for home in 0..plan.homes.len() {
+        build.usual_contacts(&mut job, home)?;
+    }
+    drop(job);
     let stage = format!(
         "Searching for inputs that tell {} apart",
         counted(targets.len(), "mutant")
@@ -75,7 +83,9 @@ pub fn search(
     let round =
         (time * jobs as u32 / (4 * plan.homes.len() as u32)).clamp(SHORTEST_ROUND, LONGEST_ROUND);
     let work = |number| -> Result<()> {
-        let (mut job, directory) = (build.job(number)?, build.directory(number)?);
+        let mut job = build.job(number)?;
+        let grounds = build.grounds(&job);
+        let directory = &grounds.job;
         while let Some(left) = time.checked_sub(started.elapsed()) {
             let Some((home, orders)) = state.lock().unwrap().begin(round.min(left)) else {
                 break;
@@ -89,14 +99,32 @@ pub fn search(
                 test: DRIVER,
                 mode: Mode::Control,
                 clock: round + GRACE,
-                orders: Some(&directory),
+                orders: Some(directory),
+                has_variables: true,
             };
-            let ending = build.run(&mut job, run)?;
+            let (ending, contacts) = build.run(&mut job, run)?;
+            let harm = grounds.harm(contacts.as_ref());
             let read = |name| std::fs::read_to_string(directory.join(name)).unwrap_or_default();
             let (records, attempt) = (read(RECORDS_FILE), Attempt::from_line(&read(ATTEMPT_FILE)));
             let mut state = state.lock().unwrap();
             let file = &plan.homes[home].file;
-            state.end(home, records.lines().filter_map(Record::from_line), attempt);
+            if let Some((
+                harm,
+                Attempt {
+                    template,
+                    input,
+                    mutant,
+                },
+            )) = harm.as_ref().zip(attempt.as_ref())
+            {
+                let code = plan.templates[*template as usize]
+                    .template
+                    .written(input, SUBJECT);
+                let with = mutant.as_deref().unwrap_or("the real code");
+                observer.detail(&format!("with {with}, this {harm}:\n{code}"));
+            }
+            let records = records.lines().filter_map(Record::from_line);
+            state.end(home, records, attempt, harm.is_some());
             let found = state.ranks.values().filter(|it| **it != UNRANKED).count();
             observer.detail(&format!(
                 "searched in {file}: {ending:?}, {found} told apart so far"
@@ -114,7 +142,14 @@ pub fn search(
             .into_iter()
             .try_for_each(|it| it.join().expect("a job does not panic"))
     })?;
-    Ok(std::mem::take(&mut state.lock().unwrap().results))
+    let results = std::mem::take(&mut state.lock().unwrap().results);
+    if results.harmful > 0 {
+        observer.notice(&format!(
+            "gave up {} that tried to write outside the temporary directory, start a program or use the network",
+            counted(results.harmful, "call")
+        ));
+    }
+    Ok(results)
 }
 
 impl<'a> State<'a> {
@@ -187,7 +222,13 @@ impl<'a> State<'a> {
     }
 
     /// `last` is what the process was doing when it ended.
-    fn end(&mut self, home: usize, records: impl Iterator<Item = Record>, last: Option<Attempt>) {
+    fn end(
+        &mut self,
+        home: usize,
+        records: impl Iterator<Item = Record>,
+        last: Option<Attempt>,
+        did_harm: bool,
+    ) {
         let (search, mut has_finished) = (&mut self.searches[home], false);
         search.is_running = false;
         for record in records {
@@ -222,12 +263,24 @@ impl<'a> State<'a> {
                 template,
                 mutant: None,
                 ..
+            }) if did_harm => {
+                search.templates.retain(|it| it.number != template);
+                self.results.harmful += 1;
+            }
+            Some(Attempt {
+                template,
+                mutant: None,
+                ..
             }) => search.note_crash(template),
             Some(attempt) => {
                 // It is sought no more, since each further find would end a process.
                 self.ranks
                     .retain(|id, _| Some(id) != attempt.mutant.as_ref());
-                search.fatal = Some(attempt);
+                self.results
+                    .tries
+                    .retain(|id, _| Some(id) != attempt.mutant.as_ref());
+                // Had the seal not ended it, the call might have given the right value.
+                search.fatal = (!did_harm).then_some(attempt);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Compiles each test as it will be given, and runs it with the real code and with its mutants.
 
 use super::compose::Sketch;
+use super::conduct::Objection;
 use super::draft_build::{DraftBuild, Item, Run};
 use super::findings::Test;
 use super::plan::Plan;
@@ -13,7 +14,8 @@ use crate::system::process::Ending;
 use crate::wording::counted;
 use std::collections::BTreeSet;
 
-/// Each is a process of its own, so a hash map's order differs among them.
+/// Each is a process of its own, so a hash map's order differs among them. The first has none of
+/// the user's variables, so that no test pins one.
 const CLEAN_RUNS: usize = 5;
 const MOST_BUILDS: usize = 5;
 
@@ -51,12 +53,19 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut sketches: Vec<Sketch>) ->
                 again.extend(sketch.split());
             } else if unbuilt.contains(suite_of(item)) {
                 again.push(sketch);
-            } else if let Some(mutants) = detected(build, &mut job, &sketch, name)? {
-                taken[sketch.home].insert(name.clone());
-                tests.extend((!mutants.is_empty()).then(|| test(item, mutants, plan)));
             } else {
-                observer.detail(&format!("this fails with the real code:\n{}", item.code));
-                again.extend(sketch.split());
+                match detected(build, &mut job, &sketch, name)? {
+                    Ok(mutants) => {
+                        taken[sketch.home].insert(name.clone());
+                        tests.extend((!mutants.is_empty()).then(|| test(item, mutants, plan)));
+                    }
+                    Err(objection) => {
+                        let what = objection.map_or("fails".into(), |it| it.to_string());
+                        observer
+                            .detail(&format!("with the real code, this {what}:\n{}", item.code));
+                        again.extend(sketch.split());
+                    }
+                }
             }
         }
         sketches = again;
@@ -64,35 +73,42 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut sketches: Vec<Sketch>) ->
     Ok(tests)
 }
 
-/// The mutants with which it fails. `None` if it ever fails with none.
+/// The mutants with which it fails, unless with none it ever fails or draws an objection.
 fn detected(
     build: &DraftBuild,
     job: &mut Job,
     sketch: &Sketch,
     test: &str,
-) -> Result<Option<Vec<MutantId>>> {
-    let mut passes = |mode| {
+) -> Result<Result<Vec<MutantId>, Option<Objection>>> {
+    let (grounds, usual) = (build.grounds(job), build.usual_contacts(job, sketch.home)?);
+    let mut run = |mode, has_variables| {
         let run = Run {
             home: sketch.home,
             test,
             mode,
             clock: build.setup.config.options.timeout,
             orders: None,
+            has_variables,
         };
-        build.run(job, run).map(|ending| ending == Ending::Passed)
+        build.run(job, run)
     };
-    for _ in 0..CLEAN_RUNS {
-        if !passes(Mode::Control)? {
-            return Ok(None);
+    for turn in 0..CLEAN_RUNS {
+        let (ending, contacts) = run(Mode::Control, turn > 0)?;
+        let harm = grounds.harm(contacts.as_ref());
+        let objection = harm.or_else(|| grounds.dependence(&contacts?, &usual));
+        if objection.is_some() || ending != Ending::Passed {
+            return Ok(Err(objection));
         }
     }
     let mut mutants = Vec::new();
     for id in BTreeSet::from_iter(sketch.checks.iter().flat_map(|it| &it.mutants)) {
-        if !passes(Mode::Trial(id))? {
+        // It is no merit of the test if the seal ends it.
+        let (ending, contacts) = run(Mode::Trial(id), true)?;
+        if ending != Ending::Passed && grounds.harm(contacts.as_ref()).is_none() {
             mutants.push(id.clone());
         }
     }
-    Ok(Some(mutants))
+    Ok(Ok(mutants))
 }
 
 fn test(Item { home, code }: &Item, mutants: Vec<MutantId>, plan: &Plan) -> Test {

@@ -374,6 +374,7 @@ impl Executor for Scripted<'_> {
             record: Record::default(),
             refused: Vec::new(),
             wrote: false,
+            contacts: None,
         };
         let (mut events, mut after) = (
             if self.0.reports_in { "started\n" } else { "" }.to_owned(),
