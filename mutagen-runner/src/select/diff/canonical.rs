@@ -3,7 +3,7 @@
 //! Each local is numbered where it is bound, and each use gets the number of what it refers to. So a
 //! new name that captures another local gives other code.
 
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Spacing, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use std::fmt::Write;
 use std::mem::take;
@@ -84,8 +84,10 @@ pub fn text(code: impl ToTokens) -> String {
                 }
                 // `&&` is not `& &`, but nothing joins with a separator.
                 (',' | ';', _) => write!(text, "{it} "),
-                (_, Some(TokenTree::Punct(next))) if !",;".contains(next.as_char()) => {
-                    write!(text, "{it}{:?} ", it.spacing())
+                (_, Some(TokenTree::Punct(next)))
+                    if it.spacing() == Spacing::Joint && !",;".contains(next.as_char()) =>
+                {
+                    write!(text, "{it}")
                 }
                 _ => write!(text, "{it} "),
             },

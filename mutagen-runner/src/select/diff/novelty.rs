@@ -268,6 +268,7 @@ mod tests {
              match a { | 1 => return 2, _ => m!(a) } ~> match a { 1 => { return «2»; } _ => { m!(a) } }
              m!(|x| x+1, &-a) ~> m!(|x| { x «+» 1 }, &-a,)
              m! { a => b+1 } ~> m! { a => b «+» 1, }
+             g::<A<B>>(1) ~> g::<A<B>,>(«1»)
              S { a: a, b: 1 } ~> S { a, b: «1», }
              item fn f<T>() where T: A { 1 } ~> item #[doc = \"\"] fn f<T,>() where T: A, «{ 1 }»
              item impl<T> S<T> where T: A { fn f(&self) { 1 } } ~> item impl<T> S<T> where T: A, { fn f(&self,) { «1» } }",
