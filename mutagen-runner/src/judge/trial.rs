@@ -318,6 +318,7 @@ fn detected(test: &Test, failure: &Execution) -> Verdict {
         Ending::Crashed(_) if failure.output.contains("memory allocation of") => {
             (Status::Killed, "hit the memory cap".to_owned())
         }
+        Ending::OutOfMemory => (Status::Killed, "hit the memory cap".to_owned()),
         Ending::Crashed(signal) => (Status::Killed, format!("crashed ({signal})")),
         Ending::Failed | Ending::Passed => (Status::Killed, "failed".to_owned()),
     };

@@ -277,7 +277,7 @@ impl<'a> Running<'a> {
         {
             let used = self.group.memory();
             if used > cap {
-                self.end(Ending::Crashed("over the memory cap".to_owned()));
+                self.end(Ending::OutOfMemory);
             }
             self.next_memory_check = Some(Instant::now() + memory_interval(cap, used));
         } else if is_due(self.next_deadlock_check) {

@@ -84,6 +84,8 @@ pub enum Ending {
     /// With the signal, or on Windows the exception, in words.
     Crashed(String),
     OutOfSteps,
+    /// One of its processes used more than the cap.
+    OutOfMemory,
     /// With the time for which it had a processor.
     OutOfTime(Duration),
     /// It took no step for a while, but may yet have gone on.

@@ -5,6 +5,7 @@ use crate::sandbox::protocol::{Contacts, Look};
 use crate::system::process::{Ending, Launch};
 use std::fs;
 use std::net::{TcpListener, TcpStream};
+use std::process::Stdio;
 use std::time::Duration;
 
 struct Place {
@@ -33,7 +34,7 @@ impl Place {
 
     fn try_to_run(&mut self, request: Request) -> Option<Reply> {
         let mut command = request.launch.command();
-        command.stdout(std::process::Stdio::null());
+        command.stdout(Stdio::null()).stderr(Stdio::null());
         let (_, mut child) = self.confined.spawn(command, &request).unwrap();
         let reply = Reply {
             ending: match child.wait().unwrap().success() {
@@ -64,7 +65,7 @@ impl Place {
     /// Runs [`actor`].
     fn act(&self, part: &str) -> Request {
         let mut launch = Launch::new(std::env::current_exe().unwrap(), &self.root);
-        launch.add(["--ignored", "linux::tests::actor"]);
+        launch.add(["--ignored", "--test-threads=1", "linux::tests::actor"]);
         launch.set("PART", part);
         Request {
             launch,
@@ -90,6 +91,14 @@ fn actor() {
             let (mut one, _other) = UnixStream::pair().unwrap();
             io::Write::write_all(&mut one, b"text").unwrap();
             UnixStream::connect("absent.socket").unwrap_err();
+        }
+        "timer" => {
+            _ = io::stdin().read_line(&mut String::new());
+            let mut timer = std::ptr::null_mut();
+            // SAFETY: null stands for the usual event, and the call writes only the id.
+            unsafe { libc::timer_create(libc::CLOCK_MONOTONIC, std::ptr::null_mut(), &mut timer) };
+            fs::write("has-timer", "").unwrap();
+            _ = io::stdin().read_line(&mut String::new());
         }
         "listener" => _ = seccomp::Listener::install(seccomp::Scope::Changes),
         // SAFETY: with a null pointer the call only fails.
@@ -226,4 +235,31 @@ fn an_unconfined_command_is_observed_unless_the_filter_is_in_its_way() {
     place.confined = Confined::enter(&Confinement::Anywhere).unwrap();
     assert!(place.contacts(place.shell("echo > file")).written.len() == 1);
     assert!(place.try_to_run(place.act("listener")).is_none());
+}
+
+#[test]
+fn a_process_that_has_a_timer_may_yet_wake() {
+    let place = Place::new();
+    let mut command = place.act("timer").launch.command();
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let mut child = command.spawn().unwrap();
+    let id = rustix::process::Pid::from_child(&child);
+    let holds_within = |tries, condition: &dyn Fn() -> bool| {
+        (0..tries).any(|_| {
+            std::thread::sleep(Duration::from_millis(5));
+            condition()
+        })
+    };
+    let is_stuck = || Sleepers::among(&[id]).is_some();
+    assert!(holds_within(10_000, &is_stuck));
+    io::Write::write_all(child.stdin.as_mut().unwrap(), b"\n").unwrap();
+    assert!(holds_within(10_000, &|| place
+        .root
+        .join("has-timer")
+        .exists()));
+    assert!(!holds_within(10, &is_stuck));
+    child.wait().unwrap();
 }
