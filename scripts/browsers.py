@@ -30,6 +30,8 @@ CHROMIUM_FLAGS = [
 ]
 # With port 0, Firefox chooses a free one and writes it into the profile.
 FIREFOX_PREFERENCES = {"marionette.port": 0, "network.dns.disabled": True}
+# What WebDriver calls each.
+NAMED_KEYS = {"Control": "\ue009", "Enter": "\ue007", "Escape": "\ue00c"}
 
 
 class Failure(Exception):
@@ -49,7 +51,11 @@ class Tab(ABC):
         """Presses Back, for -1, or Forward."""
 
     @abstractmethod
-    def press(self, key: str) -> None: ...
+    def press(self, key: str) -> None:
+        """A character, or one of `NAMED_KEYS`."""
+
+    @abstractmethod
+    def paste(self) -> None: ...
 
     @abstractmethod
     def resize(self, width: int, height: int) -> None: ...
@@ -75,6 +81,8 @@ class ChromiumTab(Tab):
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Log", "Network", "Page", "Runtime"):
             self.call(f"{domain}.enable")
+        # Only a page that has the focus may write to the clipboard.
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def call(self, method: str, **params: object) -> Json:
         self.last_id += 1
@@ -111,7 +119,8 @@ class ChromiumTab(Tab):
         self.navigate("Page.navigate", url=url)
 
     def evaluate(self, expression: str) -> Any:
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
+        options = {"returnByValue": True, "awaitPromise": True, "userGesture": True}
+        reply = self.call("Runtime.evaluate", expression=expression, **options)
         if "exceptionDetails" in reply:
             raise Failure(f"{expression}: {reply['result'].get('description')}")
         return reply["result"].get("value")
@@ -122,7 +131,10 @@ class ChromiumTab(Tab):
         self.navigate("Page.navigateToHistoryEntry", entryId=entry["id"])
 
     def press(self, key: str) -> None:
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=key)
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text="" if key in NAMED_KEYS else key)
+
+    def paste(self) -> None:
+        self.call("Input.dispatchKeyEvent", type="keyDown", commands=["paste"])
 
     def resize(self, width: int, height: int) -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
@@ -174,7 +186,13 @@ class FirefoxTab(Tab):
         self.call("Back" if steps < 0 else "Forward")
 
     def press(self, key: str) -> None:
-        strokes = [{"type": stroke, "value": key} for stroke in ("keyDown", "keyUp")]
+        self.press_together(key)
+
+    def paste(self) -> None:
+        self.press_together("Control", "v")
+
+    def press_together(self, *keys: str) -> None:
+        strokes = [{"type": way, "value": NAMED_KEYS.get(key, key)} for way in ("keyDown", "keyUp") for key in keys]
         self.call("PerformActions", actions=[{"type": "key", "id": "keyboard", "actions": strokes}])
 
     def resize(self, width: int, height: int) -> None:

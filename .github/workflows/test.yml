@@ -45,6 +45,20 @@ jobs:
       - name: The harness
         run: cargo test --manifest-path examples/harness/Cargo.toml
 
+  page:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+      # Chrome's sandbox needs user namespaces too.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: cargo install --locked --debug --path mutagen-runner
+      - name: Use the example's report in a browser
+        working-directory: examples/brackets
+        run: |
+          GITHUB_ACTIONS=false cargo mutagen || [ $? -eq 2 ]
+          ../../scripts/check_html.py target/mutagen/report.html --project .
+
   toolchains:
     runs-on: ubuntu-latest
     timeout-minutes: 30

@@ -72,6 +72,6 @@ fn a_run_says_what_it_did_not_examine() {
     assert!(
         project
             .read("target/mutagen/report.html")
-            .contains("<li>Not examined: 1 function")
+            .contains("Not examined: 1 function")
     );
 }

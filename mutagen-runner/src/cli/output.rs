@@ -7,6 +7,7 @@ use crate::model::source::Source;
 use crate::report::diagnostics::{self, CurrentFile, Diagnostic};
 use crate::report::{Gap, Gate, Report, github, html, json, sarif, terminal};
 use crate::system::files::write_atomically;
+use crate::system::parallel;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Write;
@@ -40,27 +41,39 @@ pub struct Output<'a> {
 
 impl Output<'_> {
     pub fn write(&self, report: &Report) -> Result<()> {
-        let [as_json, as_html, as_sarif] = crate::report::files(self.directory);
-        write_atomically(&as_json, json::render(report))?;
-        write_atomically(&as_html, html::render(report))?;
-        write_atomically(&as_sarif, sarif::render(report, &self.prefix()))
+        self.write_with(report, &report.gaps())
+    }
+
+    fn write_with(&self, report: &Report, gaps: &[Gap]) -> Result<()> {
+        let prefix = self.prefix();
+        let forms: [&(dyn Fn() -> String + Sync); 3] = [
+            &|| json::render_with(report, gaps),
+            &|| html::render(report, gaps),
+            &|| sarif::render(report, gaps, &prefix),
+        ];
+        let texts = parallel::map(&forms, |render| render());
+        let mut files = crate::report::files(self.directory).into_iter().zip(texts);
+        files.try_for_each(|(path, text)| write_atomically(&path, text))
     }
 
     /// `news` goes before the totals.
     pub fn conclude(&self, report: &Report, news: &str, gate: Gate) -> Result<Exit> {
+        let gaps = &report.gaps();
         match self.format {
-            MessageFormat::Human => console::print(&format!("\n{}", terminal::findings(report))),
-            format => warn_of(&report.open_gaps(), report, format, self.workspace),
+            MessageFormat::Human => {
+                console::print(&format!("\n{}", terminal::findings(report, gaps)))
+            }
+            format => warn_of(Gap::open(gaps), report, format, self.workspace),
         }
         let (unjudged, totals) = (terminal::unjudged(report), terminal::totals(report));
         self.format.tell(&format!("{unjudged}{news}{totals}"));
 
-        self.write(report)?;
+        self.write_with(report, gaps)?;
         let here = std::env::current_dir().unwrap_or_default();
         let directory = self.directory.strip_prefix(here).unwrap_or(self.directory);
         console::say(&format!("Reports are in {}", directory.display()));
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
-            self.tell_github(report)?;
+            self.tell_github(report, gaps)?;
         }
 
         let result = gate.check(report);
@@ -74,14 +87,15 @@ impl Output<'_> {
         Ok(exit)
     }
 
-    fn tell_github(&self, report: &Report) -> Result<()> {
+    fn tell_github(&self, report: &Report, gaps: &[Gap]) -> Result<()> {
         self.format
-            .tell(&github::annotations(report, &self.prefix()));
+            .tell(&github::annotations(report, gaps, &self.prefix()));
         let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY") else {
             return Ok(());
         };
         let file = File::options().create(true).append(true).open(&path);
-        let written = file.and_then(|mut file| file.write_all(github::summary(report).as_bytes()));
+        let summary = github::summary(report, gaps);
+        let written = file.and_then(|mut file| file.write_all(summary.as_bytes()));
         written.cannot("write", &path)
     }
 

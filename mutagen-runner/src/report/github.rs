@@ -14,7 +14,7 @@ const LIST_BYTES: usize = 200_000;
 /// A warning for each gap, the most telling first, since GitHub shows only a step's first few.
 ///
 /// `prefix` is the workspace's path below the root of the repository: `""` or `"sub/dir/"`.
-pub fn annotations(report: &Report, prefix: &str) -> String {
+pub fn annotations(report: &Report, gaps: &[Gap], prefix: &str) -> String {
     let annotation = |gap: &Gap| {
         let example = &gap.example().mutant;
         let file = command_property(&format!("{prefix}{}", example.file));
@@ -33,17 +33,16 @@ pub fn annotations(report: &Report, prefix: &str) -> String {
         let (line, message) = (start.line, command_data(&message));
         format!("::warning file={file},line={line},{extent},title={title}::{message}\n")
     };
-    report.open_gaps().iter().map(annotation).collect()
+    Gap::open(gaps).iter().map(annotation).collect()
 }
 
 /// Markdown for the file that `GITHUB_STEP_SUMMARY` names.
-pub fn summary(report: &Report) -> String {
+pub fn summary(report: &Report, gaps: &[Gap]) -> String {
     let notices = [report.run.account.sentences(), report.run.notices.clone()].concat();
     let notices = notices
         .iter()
         .map(|notice| format!("- {}\n", prose(notice)));
-    let gaps = report.open_gaps();
-    let gaps = gaps.iter().map(|gap| gap_row(report, gap));
+    let gaps = Gap::open(gaps).iter().map(|gap| gap_row(report, gap));
     let gaps_heading = "### Gaps\n\n| Place | Gap | Example | Mutants |\n|---|---|---|--:|\n";
     let files_heading =
         "### Files\n\n| File | Score | Detected | Undetected |\n|---|--:|--:|--:|\n";
@@ -162,6 +161,14 @@ mod tests {
     use super::*;
     use crate::model::verdict::Status::*;
     use crate::report::sample;
+
+    fn annotations(report: &Report, prefix: &str) -> String {
+        super::annotations(report, &report.gaps(), prefix)
+    }
+
+    fn summary(report: &Report) -> String {
+        super::summary(report, &report.gaps())
+    }
 
     #[test]
     fn an_annotation_gives_a_gaps_place_below_the_prefix_and_the_whole_story() {

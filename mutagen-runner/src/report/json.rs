@@ -4,6 +4,7 @@
 //! Gaps are only written: they follow from the rest.
 
 use super::gaps::Kind;
+use super::table::Table;
 use super::{Gap, GapId, MutantResult, Report, RunInfo, Suggestions};
 use crate::model::error::{Context, Result};
 use crate::model::mutant::{Mutant, MutantId};
@@ -11,7 +12,7 @@ use crate::model::source::{Location, Source};
 use crate::model::verdict::{Cause, Status, Verdict};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::fs;
 use std::path::Path;
@@ -22,7 +23,11 @@ pub const FILE_NAME: &str = "report.json";
 const FORMAT: u32 = 1;
 
 pub fn render(report: &Report) -> String {
-    serde_json::to_string(&Document::of(report)).expect("every key is a string") + "\n"
+    render_with(report, &report.gaps())
+}
+
+pub fn render_with(report: &Report, gaps: &[Gap]) -> String {
+    serde_json::to_string(&Document::of(report, gaps)).expect("every key is a string") + "\n"
 }
 
 pub fn read(path: &Path) -> Result<Report> {
@@ -101,9 +106,9 @@ struct RunDetails<'a> {
 
 #[derive(Serialize)]
 struct GapEntry<'a> {
-    id: GapId,
+    id: &'a GapId,
     kind: Kind,
-    summary: String,
+    summary: &'a str,
     file: &'a str,
     location: Location,
     debt: bool,
@@ -114,18 +119,17 @@ struct GapEntry<'a> {
 }
 
 impl<'a> GapEntry<'a> {
-    fn of(gap: Gap<'a>, report: &Report) -> Self {
+    fn of(gap: &'a Gap, report: &Report) -> Self {
         let example = &gap.example().mutant;
-        let mut tests = report.suggestions.tests.iter();
         GapEntry {
-            suggestion: tests.position(|test| Some(test) == gap.suggestion),
+            suggestion: gap.suggestion_index(report),
             file: &example.file,
             location: example.location,
             debt: gap.is_debt(),
             mutants: gap.results.iter().map(|it| &it.mutant.id).collect(),
-            id: gap.id,
+            id: &gap.id,
             kind: gap.kind,
-            summary: gap.summary,
+            summary: &gap.summary,
         }
     }
 }
@@ -161,7 +165,7 @@ struct MutantDetails<'a> {
     twins: u32,
     debt: bool,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
-    gap: Option<GapId>,
+    gap: Option<&'a GapId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     cause: Option<Cause>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -181,7 +185,7 @@ struct Test<'a> {
     name: Cow<'a, str>,
 }
 
-/// A test's rank by name. The schema wants a string; a number spares each mention an allocation.
+/// A test's place in the list. The schema wants a string; a number spares each mention an allocation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 struct TestId(usize);
@@ -203,27 +207,18 @@ impl TryFrom<String> for TestId {
 }
 
 impl<'a> Document<'a> {
-    fn of(report: &'a Report) -> Self {
-        let mentions = report.results.iter().flat_map(|it| &it.verdict.tests);
-        let names: BTreeSet<&str> = mentions.map(String::as_str).collect();
-        let ids: HashMap<&str, TestId> = names.iter().copied().zip((0..).map(TestId)).collect();
-        let test = |name: &'a str| Test {
-            id: ids[name],
-            name: name.into(),
-        };
-        let tests = names.into_iter().map(test).collect();
-
-        let gaps = report.gaps().into_iter();
-        let gaps: Vec<GapEntry> = gaps.map(|gap| GapEntry::of(gap, report)).collect();
+    fn of(report: &'a Report, gaps: &'a [Gap]) -> Self {
+        let gaps: Vec<GapEntry> = gaps.iter().map(|gap| GapEntry::of(gap, report)).collect();
         let mut gap_of = HashMap::new();
         for gap in &gaps {
-            gap_of.extend(gap.mutants.iter().map(|&mutant| (mutant, gap.id.clone())));
+            gap_of.extend(gap.mutants.iter().map(|&mutant| (mutant, gap.id)));
         }
 
-        let mut files = BTreeMap::new();
+        let (mut files, mut names) = (BTreeMap::new(), Table::default());
         for (path, results) in report.by_file() {
-            let entry =
-                |it: &'a MutantResult| Entry::of(it, gap_of.get(&it.mutant.id).cloned(), &ids);
+            let entry = |it: &'a MutantResult| {
+                Entry::of(it, gap_of.get(&it.mutant.id).copied(), &mut names)
+            };
             let file = File {
                 language: "rust".into(),
                 source: report.sources[path].text().into(),
@@ -231,6 +226,11 @@ impl<'a> Document<'a> {
             };
             files.insert(path.into(), file);
         }
+        let test = |(id, name): (_, &'a str)| Test {
+            id: TestId(id),
+            name: name.into(),
+        };
+        let tests = names.items.into_iter().enumerate().map(test).collect();
         Document {
             preamble: Preamble::default(),
             mutagen: RunDetails {
@@ -264,9 +264,10 @@ impl<'a> Document<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn of(result: &'a MutantResult, gap: Option<GapId>, ids: &HashMap<&str, TestId>) -> Self {
+    fn of(result: &'a MutantResult, gap: Option<&'a GapId>, names: &mut Table<&'a str>) -> Self {
         let (mutant, verdict) = (&result.mutant, &result.verdict);
-        let tests = verdict.tests.iter().map(|it| ids[it.as_str()]).collect();
+        let id = |name: &'a String| TestId(names.number(name));
+        let tests = verdict.tests.iter().map(id).collect();
         let (killed_by, covered_by) = if verdict.status.is_detected() {
             (tests, vec![])
         } else {
@@ -425,7 +426,7 @@ mod tests {
             "replacement": ">",
             "status": "Survived",
             "statusReason": "`total` was never 100.",
-            "coveredBy": ["1", "0"],
+            "coveredBy": ["0", "1"],
             "mutagen": {
                 "function": "free_shipping",
                 "twins": 1,

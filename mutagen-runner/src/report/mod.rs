@@ -9,6 +9,8 @@ mod left_out;
 mod lookup;
 mod shard;
 mod suggestions;
+#[cfg(feature = "cli")]
+mod table;
 pub mod terminal;
 mod text;
 mod unexamined;

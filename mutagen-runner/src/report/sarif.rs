@@ -12,13 +12,12 @@ pub const FILE_NAME: &str = "report.sarif";
 const MOST_RESULTS: usize = 25_000;
 
 /// `prefix` is the workspace's path in its repository, which is where services look for files from.
-pub fn render(report: &Report, prefix: &str) -> String {
-    render_at_most(MOST_RESULTS, report, prefix)
+pub fn render(report: &Report, gaps: &[Gap], prefix: &str) -> String {
+    render_at_most(MOST_RESULTS, report, gaps, prefix)
 }
 
-fn render_at_most(most: usize, report: &Report, prefix: &str) -> String {
-    let gaps = report.open_gaps();
-    let mut findings = findings(&gaps);
+fn render_at_most(most: usize, report: &Report, gaps: &[Gap], prefix: &str) -> String {
+    let mut findings = findings(Gap::open(gaps));
     let left_out = findings.len().saturating_sub(most);
     findings.truncate(most);
 
@@ -45,7 +44,7 @@ fn render_at_most(most: usize, report: &Report, prefix: &str) -> String {
             "toolExecutionNotifications": [{ "level": "warning", "message": { "text": text } }],
         }]);
     }
-    format!("{log}\n")
+    serde_json::to_string(&log).expect("every key is a string") + "\n"
 }
 
 /// Every gap's example comes before any other mutant, so that a cut list still has every gap.
@@ -134,7 +133,8 @@ mod tests {
     use crate::report::sample;
 
     fn run(report: &Report) -> Value {
-        serde_json::from_str::<Value>(&render(report, "crates/")).unwrap()["runs"][0].take()
+        let text = render(report, &report.gaps(), "crates/");
+        serde_json::from_str::<Value>(&text).unwrap()["runs"][0].take()
     }
 
     #[test]
@@ -174,7 +174,8 @@ mod tests {
     fn a_cut_list_keeps_every_gap_and_says_that_it_is_cut() {
         let mut report = sample::with_statuses(&[Survived; 4]);
         report.results[3].mutant.function = "other".into();
-        let log: Value = serde_json::from_str(&render_at_most(2, &report, "")).unwrap();
+        let text = render_at_most(2, &report, &report.gaps(), "");
+        let log: Value = serde_json::from_str(&text).unwrap();
         let results = log["runs"][0]["results"].as_array().unwrap();
         let gaps: Vec<_> = results.iter().map(|it| &it["properties"]["gap"]).collect();
         assert!(gaps.len() == 2 && gaps[0] != gaps[1], "{gaps:?}");

@@ -159,14 +159,16 @@ pub fn whole_gap(whole: &Gap, report: &Report) -> String {
 
 /// All that needs the user's attention, for the harness, which has no report to look at later.
 pub fn survivors(report: &Report) -> String {
-    let gaps = report.open_gaps();
-    let entries = gaps.iter().map(|gap| whole_gap(gap, report) + "\n");
+    let gaps = report.gaps();
+    let entries = Gap::open(&gaps)
+        .iter()
+        .map(|gap| whole_gap(gap, report) + "\n");
     String::from_iter(entries) + &unjudged(report)
 }
 
 /// The most telling gaps, and how to see the rest.
-pub fn findings(report: &Report) -> String {
-    let gaps = report.open_gaps();
+pub fn findings(report: &Report, gaps: &[Gap]) -> String {
+    let gaps = Gap::open(gaps);
     let shown = gaps.iter().take(MOST_ENTRIES);
     let mut text: String = shown.map(|it| gap(it, report) + "\n").collect();
     if gaps.len() > MOST_ENTRIES {
@@ -252,7 +254,7 @@ mod tests {
         let mut report = sample::of(&names.join(";\n"), &lines);
         report.run.found_with = vec!["--output".into(), "my out".into()];
 
-        let text = plain(&findings(&report));
+        let text = plain(&findings(&report, &report.gaps()));
         assert_eq!(text.matches("\nSurvived src/lib.rs:").count(), 10);
         let rest = "These are 10 of 12 gaps. To see all: cargo mutagen show --output 'my out'\n";
         assert!(text.contains(rest), "{text}");

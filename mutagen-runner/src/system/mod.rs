@@ -3,4 +3,5 @@
 pub mod digest;
 pub mod env;
 pub mod files;
+pub mod parallel;
 pub mod process;

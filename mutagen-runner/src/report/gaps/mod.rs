@@ -10,6 +10,7 @@ mod sentence;
 mod tests;
 
 use super::{MutantResult, Report, SuggestedTest};
+use crate::system::parallel;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::fmt::{self, Display};
@@ -91,29 +92,34 @@ impl<'a> Gap<'a> {
     pub fn is_debt(&self) -> bool {
         self.example().debt
     }
+
+    /// Of all a report's gaps, those that are not known debt.
+    pub fn open(gaps: &[Self]) -> &[Self] {
+        &gaps[..gaps.partition_point(|gap| !gap.is_debt())]
+    }
+
+    /// Which of the report's suggested tests is its own.
+    #[cfg(feature = "cli")]
+    pub fn suggestion_index(&self, report: &Report) -> Option<usize> {
+        let (own, mut tests) = (self.suggestion?, report.suggestions.tests.iter());
+        tests.position(|test| test == own)
+    }
 }
 
 impl Report {
     /// Each undetected mutant is in one. The most telling come first, and known debt last.
+    ///
+    /// This lexes every file that has a gap, so call it once and pass the gaps on.
     pub fn gaps(&self) -> Vec<Gap<'_>> {
-        let mut gaps = Vec::new();
-        for (_, results) in self.by_file() {
-            if results.iter().any(MutantResult::is_undetected) {
-                gaps.extend(grouping::gaps(self, results));
-            }
-        }
-        gaps.sort_by_key(|gap| {
+        let files = self.by_file().map(|(_, results)| results);
+        let files = files.filter(|results| results.iter().any(MutantResult::is_undetected));
+        let by_file = parallel::map(&Vec::from_iter(files), |file| grouping::gaps(self, file));
+        let mut gaps: Vec<Gap> = by_file.into_iter().flatten().collect();
+        gaps.sort_by_cached_key(|gap| {
             let example = &gap.example().mutant;
             let place = (&example.file, example.location);
             (Urgency::of(gap.example(), self), Reverse(gap.weight), place)
         });
-        gaps
-    }
-
-    /// The gaps that are not known debt.
-    pub fn open_gaps(&self) -> Vec<Gap<'_>> {
-        let mut gaps = self.gaps();
-        gaps.retain(|gap| !gap.is_debt());
         gaps
     }
 }

@@ -11,7 +11,10 @@ function diff({ file, location, replacement }) {
   const to = Math.min(lineEnd, end + DIFF_LIMITS.context);
   const skipped = lengthToSkip(code.text.slice(start, end), replacement);
 
-  const before = () => (skipped > 0 ? ["…\n"] : [from > lineStart && "…", code.coloured(from, start)]);
+  // A narrow window has no room for the indentation.
+  const indent = code.text.slice(from, start).match(/^[ \t]*/)[0];
+  const opening = () => [element("span.indent", indent), code.coloured(from + indent.length, start)];
+  const before = () => (skipped > 0 ? ["…\n"] : [from > lineStart && "…", ...opening()]);
   const after = () => [code.coloured(end, to), to < lineEnd && "…"];
   const row = (selector, sign, change) => codeRow(selector, sign, ...before(), change, ...after());
   return [

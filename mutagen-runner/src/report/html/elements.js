@@ -1,7 +1,5 @@
 // Making elements. The project's text enters the page only as text nodes, so it is never read as markup.
 
-const BATCH_SIZE = 150;
-
 const byId = (id) => document.getElementById(id);
 
 /** `element("p.note.quiet", "some ", child)`. A child that is false or absent is left out. */
@@ -31,11 +29,10 @@ function codeRow(selector, gutter, ...children) {
   return row;
 }
 
-/** Its content is drawn when it is first opened. */
-function disclosure(summary, draw) {
-  const details = element("details", element("summary", summary));
-  details.addEventListener("toggle", () => details.append(draw()), { once: true });
-  return details;
+/** `target` is an id, or the parts of a view. */
+function link(target, ...children) {
+  const href = addressOf(typeof target === "string" ? { search: target } : target);
+  return Object.assign(element("a", ...children), { href });
 }
 
 /** Text that one click selects, with a button that copies it. */
@@ -57,39 +54,4 @@ function copyable(selector, text, shown = element("code", text)) {
 
 function counted(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-/**
- * Draws one batch from an iterator of elements, and the next whenever the reader nears the end. This keeps the page
- * quick however large the report is.
- */
-function lazily(elements) {
-  const more = button(".more", drawBatch, "Show more");
-  const container = element("div", more);
-  const observer = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && drawBatch(), {
-    rootMargin: "600px",
-  });
-
-  function drawBatch() {
-    observer.disconnect();
-    for (let drawn = 0; drawn < BATCH_SIZE; drawn++) {
-      const { value, done } = elements.next();
-      if (done) return more.remove();
-      more.before(value);
-    }
-    observer.observe(more);
-  }
-
-  drawBatch();
-  return container;
-}
-
-/** Draws on, in a container that `lazily` made, until `find` gives something. */
-function drawUntil(container, find) {
-  for (let more; !find() && (more = container.querySelector(":scope > .more")); ) more.click();
-  return find();
-}
-
-function* mapped(items, draw) {
-  for (const item of items) yield draw(item);
 }

@@ -1,137 +1,87 @@
 // The page: it draws the view that the address holds, and its controls change the address.
 
-const presentStatuses = new Set(everything.mutants.map((mutant) => mutant.status));
-const statusFilters = Object.keys(TONES)
-  .filter((status) => presentStatuses.has(status))
-  .map((status) => {
-    const box = Object.assign(element("input"), { type: "checkbox", value: status });
-    const count = element("span.quiet");
-    return { box, count, chip: element(`label.${TONES[status]}`, box, statusWords(status), count) };
-  });
+/**
+ * To add a tab, write a file in tabs/, and name it here and in html.rs. A tab has:
+ * - a `label`, and the `noun` and the `total` of its items. One that `isOptional` is hidden if there are none;
+ * - the ids of the `controls` that apply to it;
+ * - `select(choice)`, which gives the items that a view shows, and `draw(items, choice)`, which makes their list;
+ * - perhaps `start(items, choice)`, which gives the path of an item to bring into sight.
+ */
+const TABS = { gaps: gapsTab, mutants: mutantsTab, omissions: omissionsTab };
+const CONTROLS = new Set(Object.values(TABS).flatMap((tab) => tab.controls));
 
 function draw() {
-  const view = currentView();
-  const shown = resolve(view);
-  drawControls(view, shown);
+  shown = resolve(asked);
+  const [tab, items, { view }] = [TABS[shown.tab], shown.items[shown.tab], shown];
+  drawControls(tab, shown);
   drawScores(view);
-  byId("count").textContent =
-    shown.show === "gaps"
-      ? `Showing ${shown.gaps.length} of ${counted(gaps.length, "gap")}`
-      : `Showing ${shown.mutants.length} of ${counted(shown.chosen.length, "mutant")}`;
-  byId("listing").replaceChildren(lazily(contents(view, shown)));
+  const within = view.file && `, those in ${view.function || view.file}`;
+  byId("count").textContent = `Showing ${items.length} of ${counted(tab.total, tab.noun)}${within}`;
+  const list = tab.draw(items, shown);
+  byId("listing").replaceChildren(list?.firstChild ? list : nothing(tab));
 }
 
-function drawControls(view, { show, statuses, found }) {
-  for (const tab of ["gaps", "mutants"]) byId(`show-${tab}`).ariaPressed = show === tab;
-  byId("statuses").hidden = byId("unfold").parentNode.hidden = show === "gaps";
-  for (const { box, count } of statusFilters) {
-    box.checked = statuses.includes(box.value);
-    count.textContent = found.filter((mutant) => mutant.status === box.value).length;
+function drawControls(tab, { view, exact, found, statuses, items }) {
+  for (const control of byId("tabs").children) {
+    control.ariaPressed = TABS[control.value] === tab;
+    control.lastChild.textContent = items[control.value].length;
   }
+  for (const id of CONTROLS) byId(id).hidden = !tab.controls.includes(id);
+  const byStatus = Map.groupBy(found, (mutant) => mutant.status);
+  for (const { control: box, lastChild: count } of byId("statuses").children) {
+    box.checked = statuses.includes(box.value);
+    count.textContent = byStatus.get(box.value)?.length ?? 0;
+  }
+  byId("filters").disabled = Boolean(exact);
   byId("debt").checked = !view.debt;
   byId("unfold").checked = Boolean(view.lines);
   byId("operator").value = view.operator;
   byId("search").value = view.search;
 }
 
-function* contents(view, { show, gaps, mutants, found }) {
-  if (show === "gaps") {
-    yield* mapped(gaps, gapCard);
-    if (gaps.length === 0) yield element("p.empty.quiet", "No gap matches.");
-    return;
-  }
-  for (const [file, own] of Map.groupBy(mutants, (mutant) => mutant.file)) {
-    yield* listing(file, own, Boolean(view.lines));
-  }
-  if (mutants.length > 0) return;
-  const reveal = button("", () => change({ statuses: "" }), "Show those with another status.");
-  yield element("p.empty.quiet", "No mutant matches. ", found.length > 0 && reveal);
+function nothing({ noun, total }) {
+  const reset = button("", () => change({ search: "", ...NO_FILTERS }), "Clear the search and the filters.");
+  return element("p.empty.quiet", ...(total > 0 ? [`No ${noun} matches. `, reset] : [`There is no ${noun}.`]));
 }
 
-// History
-
-const topCards = () => Array.from(document.querySelectorAll("#listing > div > article"));
-const findCard = (find) => drawUntil(byId("listing").firstChild, () => topCards().find(find));
-
-/** Typing goes on in one entry of the history. Any other change gets an entry of its own. */
-function change(parts) {
-  const old = currentView();
-  const isTyping = Object.keys(parts).join() === "search" && old.search && !linkedId();
-  savePosition();
-  history[isTyping ? "replaceState" : "pushState"](null, "", addressOf({ ...old, ...parts }));
-  draw();
-  scrollTo(0, Math.min(scrollY, document.querySelector("search").offsetTop));
+/** A search stays in its tab, unless it names something that only another can show. */
+function searchFor(text) {
+  const { exact, items, tab } = resolve({ ...asked, search: text });
+  change({ search: text, ...(exact && items[tab].length === 0 && { show: "" }) }, { isTyping: true });
 }
 
-/** By a card, since the list is drawn lazily and what was unfolded will be folded again. */
-function savePosition() {
-  const cards = topCards();
-  const card = cards.find((card) => card.getBoundingClientRect().bottom > 0) ?? cards.at(-1);
-  const position = card && { id: card.dataset.id, top: card.getBoundingClientRect().top };
-  history.replaceState(position ?? null, "");
+function chooseStatuses() {
+  const ticked = Array.from(byId("statuses").querySelectorAll(":checked"), (box) => box.value);
+  change({ show: "mutants", statuses: ticked.join("-") || "none" });
 }
-
-function arrive() {
-  const position = history.state;
-  draw();
-  if (position) {
-    const card = findCard((card) => card.dataset.id === position.id);
-    if (card) scrollBy(0, card.getBoundingClientRect().top - position.top);
-  } else if (linkedId()) {
-    focusOn(findCard(() => true));
-  }
-}
-
-// Keys
-
-function focusOn(card) {
-  card?.focus({ preventScroll: true });
-  card?.scrollIntoView({ block: card.offsetHeight < innerHeight * 0.8 ? "center" : "start" });
-}
-
-/** Moves on from the card that has the focus, or else starts at the first one in view. */
-function step(distance) {
-  const current = topCards().findIndex((card) => card.contains(document.activeElement));
-  if (current < 0) focusOn(findCard((card) => card.getBoundingClientRect().top >= 0));
-  else if (current + distance >= 0) focusOn(findCard((_, at) => at === current + distance));
-}
-
-const KEYS = { j: () => step(1), k: () => step(-1), "/": () => byId("search").focus() };
-
-addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && event.target.matches("#search")) return step(1);
-  const isTyping = event.target.matches("#search, select");
-  const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
-  if (isTyping || isShortcut || !Object.hasOwn(KEYS, event.key)) return;
-  event.preventDefault();
-  KEYS[event.key]();
-});
 
 // Start
 
-const operators = [...new Set(everything.mutants.map((mutant) => mutant.mutatorName))].sort();
-for (const notice of report.mutagen.notices) byId("notices").append(prose("li", notice));
-byId("statuses").append(...statusFilters.map(({ chip }) => chip));
+byId("command").textContent = ["cargo mutagen", ...report.arguments].join(" ");
+for (const sentence of report.caveats) {
+  byId("notices").appendChild(prose("li", sentence)).append(" ", link({ show: "omissions" }, "Show all"));
+}
+for (const notice of report.notices) byId("notices").append(prose("li", notice));
+
+for (const [show, { label, total, isOptional }] of Object.entries(TABS)) {
+  const control = button("", () => change({ show }), `${label} `, element("span.quiet"));
+  if (total > 0 || !isOptional) byId("tabs").append(Object.assign(control, { id: `show-${show}`, value: show }));
+}
+for (const [rank, { label }] of Object.entries(RANKINGS)) {
+  byId("rankings").append(Object.assign(button("", () => prefer({ rank }), label), { value: rank }));
+}
+for (const status of Object.keys(TONES)) {
+  const box = Object.assign(element("input"), { type: "checkbox", value: status });
+  const chip = element(`label.${TONES[status]}`, box, statusWords(status), element("span.quiet"));
+  if (everything.mutants.some((mutant) => mutant.status === status)) byId("statuses").append(chip);
+}
+const operators = [...new Set(everything.mutants.map((mutant) => mutant.operator))].sort();
 byId("operator").append(...operators.map((operator) => new Option(operator, operator)));
-byId("debt").parentNode.hidden = !everything.mutants.some((mutant) => mutant.mutagen.debt);
+byId("debt").parentNode.hidden = !everything.mutants.some((mutant) => mutant.debt);
 
-byId("show-gaps").onclick = () => change({ ...leavingLink(), show: "gaps" });
-byId("show-mutants").onclick = () => change({ ...leavingLink(), show: "mutants" });
-byId("debt").oninput = ({ target }) => change({ debt: target.checked ? "" : "hidden" });
-byId("unfold").oninput = ({ target }) => change({ lines: target.checked ? "all" : "" });
+byId("search").oninput = ({ target }) => searchFor(target.value);
 byId("operator").oninput = ({ target }) => change({ operator: target.value });
-byId("search").oninput = ({ target }) => change({ search: target.value });
-byId("statuses").oninput = () => {
-  const ticked = statusFilters.filter(({ box }) => box.checked).map(({ box }) => box.value);
-  change({ ...leavingLink(), show: "mutants", statuses: ticked.join("-") || "none" });
-};
-
-let saving;
-addEventListener("scroll", () => {
-  clearTimeout(saving);
-  saving = setTimeout(savePosition, 100);
-});
-addEventListener("click", savePosition, { capture: true });
-addEventListener("popstate", arrive);
-history.scrollRestoration = "manual";
+byId("debt").oninput = ({ target }) => change({ debt: target.checked ? "" : "hidden" });
+byId("statuses").oninput = chooseStatuses;
+byId("unfold").oninput = ({ target }) => prefer({ lines: target.checked ? "all" : "" });
 arrive();

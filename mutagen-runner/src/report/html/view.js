@@ -1,69 +1,56 @@
 // What the reader has chosen to see. It lives in the address, so that Back and links bring it back.
 
 /** Every part is text, and where it is empty the page chooses. */
-const PLAIN_VIEW = {
-  show: "", // "gaps" or "mutants"
+const NO_FILTERS = {
   file: "",
   function: "",
   statuses: "", // joined by "-"
   operator: "",
-  search: "",
   debt: "", // "hidden"
+};
+const PLAIN_VIEW = {
+  show: "", // a key of `TABS`
+  search: "",
+  ...NO_FILTERS,
+  line: "", // of `file`, to go to
   lines: "", // "all"
+  rank: "", // "functions"
 };
 
-/** `#ID` is a link to a mutant or a gap. */
-function linkedId() {
-  return location.hash.includes("=") ? "" : location.hash.slice(1);
-}
+/** These parts say how to show things. They follow the reader through links, Back and Forward. */
+const preferencesOf = ({ lines, rank }) => ({ lines, rank });
 
-function currentView() {
-  if (linkedId()) return { ...PLAIN_VIEW, search: linkedId() };
-  return { ...PLAIN_VIEW, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) };
-}
+const filledIn = (view) => Object.fromEntries(Object.entries(view).filter(([, value]) => value));
 
-/** A link shows its id in the search box, which would narrow whatever the reader chooses next. */
-function leavingLink() {
-  return linkedId() ? { search: "" } : {};
+/** `#ID` is short for `#search=ID`. */
+function addressedParts() {
+  const fragment = location.hash.slice(1);
+  return filledIn(Object.fromEntries(new URLSearchParams(fragment.includes("=") ? fragment : `search=${fragment}`)));
 }
 
 function addressOf(view) {
-  return `#${new URLSearchParams(Object.entries(view).filter(([, value]) => value))}`;
+  return `#${new URLSearchParams(filledIn(view))}`.replace(/^#search=(?=[^&]*$)/, "#");
 }
 
-/** `Version::from_str` for `<Version as FromStr>::from_str`, and `Stack::pop` for `Stack<T>::pop`. */
-function plainPath(path) {
-  const innermost = /(^|::)<([^<>]*?)(?: as [^<>]*)?>(?=::)|(?<=\w)<[^<>]*>/g;
-  const simpler = path.replace(innermost, "$1$2");
-  return simpler === path ? path : plainPath(simpler);
-}
+/** All that the controls, the counts and the list show of a view. They cannot disagree, since each reads only this. */
+function resolve(asked) {
+  const { mutants: matches, exact, place } = search(asked.search);
+  const view = exact ? { ...asked, ...NO_FILTERS } : asked;
+  const found = matches.filter(
+    (mutant) =>
+      (!view.file || mutant.file.name === view.file) &&
+      (!view.function || mutant.function === view.function) &&
+      (!view.operator || mutant.operator === view.operator) &&
+      !(view.debt && mutant.debt),
+  );
+  const showsAll = exact || !found.some(isUndetected);
+  const usual = Object.keys(TONES).filter((status) => showsAll || TONES[status] === "undetected");
+  const statuses = view.statuses ? view.statuses.split("-") : usual;
+  const marked = view.line && !exact ? { file: filesByName.get(view.file), line: Number(view.line) } : place;
 
-/** The gaps or the mutants that a view shows, and the choices that the page made for it. */
-function resolve(view) {
-  const query = view.search.trim().toLowerCase();
-  // A shorter word, such as `add`, is more likely part of a name.
-  const isId = (id) => query.length >= 4 && id?.startsWith(query);
-  const mentions = (text) => text.toLowerCase().includes(query);
-  const isFound = ({ id, file, mutagen: { function: path, gap } }) =>
-    isId(id) || isId(gap) || mentions(file.name) || mentions(path) || mentions(plainPath(path));
-  const isChosen = ({ file, mutagen }) =>
-    ["", file.name].includes(view.file) && ["", mutagen.function].includes(view.function);
-  const passes = (mutant) =>
-    (!view.operator || mutant.mutatorName === view.operator) && !(view.debt && mutant.mutagen.debt);
-
-  // An id names one mutant, so no filter hides it.
-  const named = everything.mutants.filter((mutant) => isId(mutant.id));
-  const chosen = everything.mutants.filter(isChosen);
-  const found = named.length > 0 ? named : chosen.filter(isFound).filter(passes);
-
-  const isShown = new Set(found);
-  const shownGaps = gaps.filter((gap) => gap.mutants.some((mutant) => isShown.has(mutant)));
-  const hasGaps = shownGaps.length > 0 && named.length === 0;
-  const show = query && !hasGaps ? "mutants" : view.show || (hasGaps ? "gaps" : "mutants");
-
-  const isUsual = (status) => TONES[status] === "undetected" || !found.some(isUndetected);
-  const wanted = named.length === 0 && view.statuses ? view.statuses.split("-") : null;
-  const statuses = wanted ?? Object.keys(TONES).filter(isUsual);
-  const mutants = found.filter((mutant) => statuses.includes(mutant.status));
-  return { show, statuses, chosen, found, mutants, gaps: shownGaps };
+  const choice = { view, exact, found, statuses, marked: marked?.file && marked };
+  const items = Object.fromEntries(Object.entries(TABS).map(([name, tab]) => [name, tab.select(choice)]));
+  const fullTab = Object.keys(TABS).find((name) => items[name].length > 0);
+  const tab = Object.hasOwn(TABS, view.show) ? view.show : (exact ?? fullTab ?? "mutants");
+  return { ...choice, items, tab };
 }
