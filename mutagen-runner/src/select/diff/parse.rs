@@ -121,9 +121,10 @@ pub fn entries(diff: &[u8], name: &str) -> Result<Vec<Entry>> {
         let refuse = |(line, cause)| fault!("{name}:{line}: {cause}");
         is_diff |= read_part(part, &mut entries).map_err(refuse)?;
     }
-    // All that `diff -ru` prints when no text file differs.
+    // All that is printed when no text file differs.
     let is_remark = |line: &str| {
-        line.trim().is_empty() || line.starts_with("Only in ") || line.starts_with("Binary files ")
+        let starts = ["Only in ", "Binary files ", "Submodule "];
+        line.trim().is_empty() || starts.iter().any(|start| line.starts_with(start))
     };
     if is_diff || !entries.is_empty() || lines.iter().all(|(_, line)| is_remark(line)) {
         Ok(entries)

@@ -513,3 +513,22 @@ fn a_diff_is_refused_if_its_submodule_is_elsewhere_or_missing() {
         "{refusal}"
     );
 }
+
+#[test]
+fn a_submodule_is_found_from_a_workspace_below_the_root_and_may_be_deleted() {
+    let tree = nested_repositories();
+    tree.shell("mkdir rust; mv 'in ner' rust; git add -A 2>/dev/null; git commit -qm Move");
+    tree.write("rust/in ner/a.rs", NEW);
+    for changes in [
+        tree.changes("git diff", "rust"),
+        tree.since("HEAD", "rust").unwrap(),
+    ] {
+        assert_eq!(touched(&changes), ["in ner/a.rs"]);
+    }
+    tree.shell("rm -rf 'rust/in ner'");
+    assert!(
+        every_way(&tree, "HEAD")
+            .iter()
+            .all(|it| touched(it).is_empty())
+    );
+}
