@@ -2,6 +2,7 @@
 // Much of the support is for the modules that need Linux.
 #![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
+mod blame;
 #[cfg(target_os = "linux")]
 mod containment;
 #[cfg(target_os = "linux")]

@@ -171,6 +171,29 @@ impl<'a> Compilation<'a> {
 
     /// Compiles the copy at `root`, without the mutants that are withdrawn.
     pub fn attempt(&self, root: &Path, rulings: &Rulings) -> Result<Output> {
+        self.run(root, rulings, |_| self.arguments.clone())
+    }
+
+    /// As an attempt, for its errors alone. It leaves the build directory as it is.
+    pub fn check(&self, root: &Path, rulings: &Rulings) -> Result<Output> {
+        self.run(root, rulings, |scratch| {
+            let mut arguments = self.arguments.clone();
+            for (flag, value) in [("--emit", ""), ("--out-dir", ""), ("-C", "incremental=")] {
+                argfile::remove(&mut arguments, flag, value);
+            }
+            arguments.push("--emit=metadata".into());
+            arguments.push(format!("--out-dir={}", scratch.display()));
+            arguments
+        })
+    }
+
+    /// `arguments` is given a scratch directory.
+    fn run(
+        &self,
+        root: &Path,
+        rulings: &Rulings,
+        arguments: impl Fn(&Path) -> Vec<String>,
+    ) -> Result<Output> {
         let scratch = tempfile::tempdir().cannot("write to", env::temp_dir())?;
         let instructions = scratch.path().join("instructions");
         fs::write(
@@ -181,7 +204,7 @@ impl<'a> Compilation<'a> {
 
         let mut command = command(self.program);
         command.args(argfile::shorten(
-            &self.arguments,
+            &arguments(scratch.path()),
             &scratch.path().join("arguments"),
         )?);
         command

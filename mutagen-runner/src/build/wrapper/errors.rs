@@ -43,17 +43,9 @@ fn describe(error: Diagnostic, file: &impl Fn(&Path) -> Option<String>) -> Compi
             std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
         call_sites.filter_map(|span| Some((file(span.file_name.as_ref())?, location(span))))
     });
-    let mut message = error.message.clone();
-    for note in error
-        .children
-        .iter()
-        .filter(|child| child.message.contains("no two closures"))
-    {
-        message += &format!("\n{}", note.message);
-    }
     CompilerError {
         spots: spots.collect(),
-        message,
+        message: error.message.lines().next().unwrap_or_default().to_owned(),
         code: error.code.map(|code| code.code).unwrap_or_default(),
     }
 }

@@ -104,7 +104,8 @@ fn compile(
 
     let listing = Listing::parse(&unit.listing);
     let mut blame = Blame::new(&listing, known);
-    while !output.status.success() {
+    let mut question = None;
+    while question.is_some() || !output.status.success() {
         unit.attempts += 1;
         let errors = errors::read(&output.stderr, &paths.mutated, &compilation.remappings());
         // A crate that stands in for `std` cannot link the runtime, and no test binary can link it.
@@ -113,7 +114,7 @@ fn compile(
             return Ok((as_written()?, Rulings::new()));
         }
         unit.rejected = errors.iter().filter_map(errors::in_draft).collect();
-        if !unit.rejected.is_empty() || !blame.rule(&errors) {
+        if !unit.rejected.is_empty() || !(blame.rule(&errors) || output.status.success()) {
             // If the crate fails as the user wrote it too, that is the error to show.
             unit.left_alone = Some(
                 errors
@@ -123,10 +124,14 @@ fn compile(
             );
             return Ok((as_written()?, Rulings::new()));
         }
-        output = compilation.attempt(&paths.mutated, &blame.rulings)?;
-        // A function whose mutants are all withdrawn gets another.
-        unit.listing = listing::separate(&output.stdout).0;
+        question = blame.question();
+        output = match &question {
+            Some(rulings) => compilation.check(&paths.mutated, rulings)?,
+            None => compilation.attempt(&paths.mutated, &blame.rulings)?,
+        };
     }
+    // Withdrawals change it: a function whose mutants have all gone gets another.
+    unit.listing = listing::separate(&output.stdout).0;
 
     // With no mutants of its own, the crate may have taken a mutated file as text.
     let is_overlaid = |file: &_| {

@@ -1,0 +1,322 @@
+//! The search for the mutants that do not compile, from one attempt to the next.
+
+use super::suspects::{contains, is_about_captures, is_about_moves, is_edits_fault, likelihood};
+use super::{CompilerError, Ruling, Rulings, Spot};
+use crate::model::listing::{Listed, Listing};
+use crate::model::mutant::MutantId;
+use crate::model::source::Position;
+use mutagen_syntax::protocol::{Function, Risk};
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+/// How many more suspects an error gets each time that its function fails again.
+const WIDENING: usize = 3;
+/// A call that cannot be made at compile time.
+const NOT_CONST: &str = "E0015";
+const CHANGES_CAPTURES: &str = "the edit changes what a `move` closure owns";
+
+pub struct Blame<'a> {
+    listing: &'a Listing,
+    pub rulings: Rulings,
+    by_landmark: HashMap<(&'a str, Position), &'a Listed>,
+    /// The rulings of the last attempt.
+    before: Rulings,
+    /// By the function's digest.
+    searches: HashMap<&'a str, Search<'a>>,
+    /// The digests of the functions that had errors in the last attempt.
+    failed: HashSet<&'a str>,
+    /// Each is put back only once, so that the search ends.
+    put_back: HashSet<&'a MutantId>,
+}
+
+#[derive(Default)]
+struct Search<'a> {
+    /// In how many attempts in a row the function had an error whose cause was in doubt.
+    rounds: u32,
+    doubts: Vec<Doubt<'a>>,
+}
+
+/// An error, and the mutants that are out of their places for it, the likeliest first.
+struct Doubt<'a> {
+    failure: CompilerError,
+    suspects: Vec<&'a Listed>,
+    /// The error has come again without them.
+    is_outlived: bool,
+}
+
+impl<'a> Blame<'a> {
+    pub fn new(listing: &'a Listing, rulings: Rulings) -> Self {
+        let landmarks = listing.present().flat_map(|(function, listed)| {
+            let landmarks = [listed.record.landmark, listed.record.capture_landmark];
+            landmarks
+                .into_iter()
+                .flatten()
+                .map(move |at| ((&*function.file, at.into()), listed))
+        });
+        Blame {
+            listing,
+            rulings,
+            by_landmark: landmarks.collect(),
+            before: Rulings::new(),
+            searches: HashMap::new(),
+            failed: HashSet::new(),
+            put_back: HashSet::new(),
+        }
+    }
+
+    /// While suspects are to be put back, what rustc makes would not be kept. So the next attempt need only
+    /// check the crate, with these rulings, which leave no mutant in the functions that are sound.
+    pub fn question(&self) -> Option<Rulings> {
+        let mut doubts = self.searches.values().flat_map(|search| &search.doubts);
+        doubts.find(|doubt| doubt.suspects.len() > 1 || doubt.is_outlived)?;
+        let mut rulings = self.rulings.clone();
+        for (Function { digest, .. }, listed) in self.listing.present() {
+            if !self.failed.contains(&**digest) {
+                let mutants = &mut rulings.entry(digest.clone()).or_default().mutants;
+                mutants.insert(listed.id.clone(), Ruling::Unguardable(String::new()));
+            }
+        }
+        Some(rulings)
+    }
+
+    /// Takes in the errors of an attempt. False if nothing has changed.
+    pub fn rule(&mut self, failures: &[CompilerError]) -> bool {
+        self.before = self.rulings.clone();
+        // Other errors may only follow from these.
+        failures
+            .iter()
+            .for_each(|failure| self.note_evaluation(failure));
+        if self.rulings != self.before {
+            return true;
+        }
+
+        let (mut named, mut doubted) = (Vec::new(), BTreeMap::<_, (_, Vec<_>)>::new());
+        self.failed.clear();
+        for failure in failures {
+            let listed = self.named_by(failure);
+            let index = listed
+                .map(|it| it.function)
+                .or_else(|| self.function_of(failure));
+            let Some(function) = index.map(|index| &self.listing.functions[index]) else {
+                continue;
+            };
+            self.failed.insert(&function.digest);
+            match listed {
+                Some(listed)
+                    if self.was_apart(listed) || is_edits_fault(function, listed, failure) =>
+                {
+                    named.push((listed, failure))
+                }
+                _ => {
+                    let entry = doubted.entry(&*function.digest);
+                    entry.or_insert((function, Vec::new())).1.push(failure)
+                }
+            }
+        }
+        for (function, failures) in doubted.values() {
+            self.suspect(function, failures);
+        }
+        for (listed, failure) in named {
+            // Another mutant may have given a variable the wrong type. If not, the error will come again.
+            let is_alone = self.was_apart(listed) || listed.record.acts_on_entry;
+            if is_alone || !doubted.contains_key(self.digest(listed)) {
+                self.record(listed, Some(Ruling::Rejected(failure.message.clone())));
+            }
+        }
+        let ended = self
+            .searches
+            .extract_if(|digest, _| !doubted.contains_key(digest));
+        let doubts = Vec::from_iter(ended.flat_map(|(_, search)| search.doubts));
+        self.settle(&doubts);
+        self.rulings != self.before
+    }
+
+    /// Takes the likeliest causes of a function's errors out of their places.
+    fn suspect(&mut self, function: &'a Function, failures: &[&CompilerError]) {
+        let mut search = self.searches.remove(&*function.digest).unwrap_or_default();
+        for doubt in &mut search.doubts {
+            let CompilerError { code, spots, .. } = &doubt.failure;
+            let is_same =
+                |it: &&CompilerError| it.code == *code && it.spots.first() == spots.first();
+            doubt.is_outlived |= failures.iter().any(is_same);
+        }
+        for &failure in failures {
+            let mut suspects = self.suspects(function, failure, search.rounds);
+            if suspects.is_empty() {
+                search.doubts.clear();
+                let ruled = self.rulings.entry(function.digest.clone()).or_default();
+                let has_retreated = self
+                    .before
+                    .get(&function.digest)
+                    .is_some_and(|it| it.is_evaluated);
+                match function.assumes_run_time && !has_retreated {
+                    true => ruled.is_evaluated = true,
+                    false => ruled.left_alone = Some(failure.message.clone()),
+                }
+            }
+            for listed in &suspects {
+                let ruling = match self.earlier(listed) {
+                    None if listed.record.risk == Risk::Comparison => Ruling::Unwatched,
+                    None | Some(Ruling::Unwatched) if function.can_be_copied => Ruling::Apart,
+                    _ if is_about_captures(listed, failure) => {
+                        Ruling::Unguardable(CHANGES_CAPTURES.into())
+                    }
+                    _ => Ruling::Unguardable(failure.message.clone()),
+                };
+                self.record(listed, Some(ruling));
+            }
+            suspects.retain(|listed| !self.put_back.contains(&listed.id));
+            search.doubts.extend((!suspects.is_empty()).then(|| Doubt {
+                failure: failure.clone(),
+                suspects,
+                is_outlived: false,
+            }));
+        }
+        search.rounds += 1;
+        self.searches.insert(&function.digest, search);
+    }
+
+    /// Those that the error points at, and then the likeliest of the rest.
+    fn suspects(
+        &self,
+        function: &Function,
+        failure: &CompilerError,
+        rounds: u32,
+    ) -> Vec<&'a Listed> {
+        let is_suspect = |listed: &&Listed| {
+            self.digest(listed) == function.digest
+                && self.was_live(listed)
+                && listed.record.risk != Risk::Constant
+        };
+        // Errors also point at guards that merely stand in their way.
+        let shown = failure.spots.iter().filter_map(|spot| self.at(spot));
+        let shown = shown.filter(|listed| listed.record.risk != Risk::Safe);
+        let mut suspects = Vec::from_iter(
+            self.named_by(failure)
+                .into_iter()
+                .chain(shown)
+                .filter(is_suspect),
+        );
+        let is_watching = |listed: &&Listed| {
+            listed.record.risk == Risk::Comparison && self.earlier(listed).is_none()
+        };
+        let is_near =
+            !suspects.is_empty() && (!is_about_moves(failure) || suspects.iter().all(is_watching));
+        let count = WIDENING.saturating_pow(rounds + u32::from(is_about_moves(failure)));
+
+        let all = self
+            .listing
+            .present()
+            .map(|(_, listed)| listed)
+            .filter(is_suspect);
+        let (apart, mut rest): (Vec<_>, Vec<_>) = all.partition(|listed| self.was_apart(listed));
+        rest.retain(|listed| !is_near && likelihood(listed, failure).is_some());
+        rest.sort_by_key(|listed| likelihood(listed, failure));
+        suspects.extend(rest.into_iter().take(count));
+        let mut seen = HashSet::new();
+        suspects.retain(|listed| seen.insert(&listed.id));
+        if suspects.is_empty() { apart } else { suspects }
+    }
+
+    /// Puts back the suspects of errors that have ended. Where none of an error's was rejected, it
+    /// came of a guard or of two mutants together, and the likeliest stays out of its place.
+    fn settle(&mut self, doubts: &[Doubt<'a>]) {
+        let is_rejected = |listed: &&Listed| {
+            matches!(
+                ruling_of(&self.rulings, self.digest(listed), listed),
+                Some(Ruling::Rejected(_))
+            )
+        };
+        let unexplained = doubts
+            .iter()
+            .filter(|it| !it.is_outlived && !it.suspects.iter().any(is_rejected));
+        let kept = HashSet::<_>::from_iter(unexplained.map(|it| &it.suspects[0].id));
+        let suspects = doubts.iter().flat_map(|it| it.suspects.iter().copied());
+        for listed in
+            Vec::from_iter(suspects.filter(|it| !is_rejected(it) && !kept.contains(&it.id)))
+        {
+            self.put_back.insert(&listed.id);
+            self.record(listed, None);
+        }
+    }
+
+    /// Takes the guards from what an error shows to be evaluated at compile time.
+    fn note_evaluation(&mut self, failure: &CompilerError) {
+        let Some(called) = failure
+            .message
+            .split('`')
+            .nth(1)
+            .filter(|_| failure.code == NOT_CONST)
+        else {
+            return;
+        };
+        let names = Vec::from_iter(called.split("::").filter(|name| !name.starts_with('<')));
+        let holder = self
+            .function_of(failure)
+            .filter(|_| called.contains("Function::"));
+        for (index, function) in self.listing.functions.iter().enumerate() {
+            let is_called = function.path.rsplit("::").next() == names.last().copied();
+            if function.assumes_run_time && holder.map_or(is_called, |holder| holder == index) {
+                self.rulings
+                    .entry(function.digest.clone())
+                    .or_default()
+                    .is_evaluated = true;
+            }
+        }
+    }
+
+    fn digest(&self, listed: &Listed) -> &'a str {
+        &self.listing.functions[listed.function].digest
+    }
+
+    fn earlier(&self, listed: &Listed) -> Option<&Ruling> {
+        ruling_of(&self.before, self.digest(listed), listed)
+    }
+
+    fn was_apart(&self, listed: &Listed) -> bool {
+        self.earlier(listed) == Some(&Ruling::Apart)
+    }
+
+    fn was_live(&self, listed: &Listed) -> bool {
+        !matches!(
+            self.earlier(listed),
+            Some(Ruling::Rejected(_) | Ruling::Unguardable(_))
+        )
+    }
+
+    fn record(&mut self, listed: &Listed, ruling: Option<Ruling>) {
+        let ruled = self.rulings.entry(self.digest(listed).to_owned());
+        let mutants = &mut ruled.or_default().mutants;
+        match ruling {
+            Some(ruling) => mutants.insert(listed.id.clone(), ruling),
+            None => mutants.remove(&listed.id),
+        };
+    }
+
+    /// The mutant whose landmark this is.
+    fn at(&self, (file, spot): &Spot) -> Option<&'a Listed> {
+        let listed = self.by_landmark.get(&(&**file, spot.start)).copied();
+        listed.filter(|listed| spot.start == spot.end && self.was_live(listed))
+    }
+
+    /// The mutant in whose code the error stands, perhaps by way of a macro that has no mutants.
+    fn named_by(&self, failure: &CompilerError) -> Option<&'a Listed> {
+        let is_ours = |spot: &&Spot| self.at(spot).is_some() || self.function_at(spot).is_some();
+        self.at(failure.spots.iter().find(is_ours)?)
+    }
+
+    fn function_of(&self, failure: &CompilerError) -> Option<usize> {
+        failure.spots.iter().find_map(|spot| self.function_at(spot))
+    }
+
+    /// The innermost one.
+    fn function_at(&self, (file, spot): &Spot) -> Option<usize> {
+        let functions = self.listing.functions.iter().enumerate();
+        let holders =
+            functions.filter(|(_, it)| it.file == *file && contains(it.region.into(), *spot));
+        Some(holders.max_by_key(|(_, it)| it.region.start)?.0)
+    }
+}
+
+fn ruling_of<'r>(rulings: &'r Rulings, digest: &str, listed: &Listed) -> Option<&'r Ruling> {
+    rulings.get(digest)?.mutants.get(&listed.id)
+}
