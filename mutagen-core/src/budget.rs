@@ -5,40 +5,50 @@ use crate::session::Session;
 use crate::watcher::WATCHER;
 use std::cell::Cell;
 use std::ops::RangeInclusive;
+use std::thread::LocalKey;
 use std::time::Duration;
 
-/// A mutant that took a shortcut away, or that fires all through a recursion, is often slow but right. It gets this
-/// many times the budget of one that fires on every turn of a loop, or that is caught in a bare `loop`.
-const PATIENCE: u64 = 20;
+/// A mutant that took a shortcut away is often slow but right. Loops get this many times the budget,
+/// unless the mutant fires on every turn or they are bare `loop`s.
+const PATIENCE_WITH_LOOPS: u64 = 20;
+/// Endless recursion ends itself, so calls need a budget only for loops that count no turns.
+const PATIENCE_WITH_CALLS: u64 = 200;
 /// A loop fires its mutant at a few depths of the stack, and a recursion at many.
 const DEPTHS_OF_A_LOOP: RangeInclusive<u32> = 1..=5;
 
 thread_local! {
-    static STEPS: Cell<u64> = const { Cell::new(0) };
+    static CALLS: Cell<u64> = const { Cell::new(0) };
+    static TURNS: Cell<u64> = const { Cell::new(0) };
     /// A bit for each depth of the stack at which the mutant fired, or a bare `loop` turned, since the last checkpoint.
     static DEPTHS: Cell<u64> = const { Cell::new(0) };
     static HAS_PAUSED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Counts one step of this thread.
+/// Counts a turn of a loop.
 #[inline(never)]
 pub fn step() {
-    count_step();
+    count(&TURNS);
 }
 
 /// Counts a turn of a `loop`, which has no condition of its own to end it.
 #[inline(never)]
 pub fn spin() {
     note_depth();
-    count_step();
+    count(&TURNS);
+}
+
+/// Counts a call of a function.
+#[inline(always)]
+pub fn count_step() {
+    count(&CALLS);
 }
 
 #[inline(always)]
-pub fn count_step() {
-    let steps = STEPS.get() + 1;
-    STEPS.set(steps);
+fn count(counter: &'static LocalKey<Cell<u64>>) {
+    let steps = counter.get() + 1;
+    counter.set(steps);
     if steps & (STEPS_PER_EVENT - 1) == 0 {
-        checkpoint(steps);
+        checkpoint();
     }
 }
 
@@ -49,7 +59,7 @@ pub fn note_depth() {
 }
 
 #[cold]
-fn checkpoint(steps: u64) {
+fn checkpoint() {
     if let Some(watcher) = WATCHER.get() {
         return watcher.checkpoint();
     }
@@ -59,13 +69,12 @@ fn checkpoint(steps: u64) {
     session.log(Event::Steps);
     let Some(budget) = session.budget else { return };
     let is_looping = DEPTHS_OF_A_LOOP.contains(&DEPTHS.take().count_ones());
-    if steps
-        <= if is_looping {
-            budget
-        } else {
-            budget.saturating_mul(PATIENCE)
-        }
-    {
+    let (calls, turns) = (CALLS.get(), TURNS.get());
+    let steps = match is_looping {
+        true => calls + turns,
+        false => calls / PATIENCE_WITH_CALLS + turns / PATIENCE_WITH_LOOPS,
+    };
+    if steps <= budget {
         return;
     }
     if HAS_PAUSED.replace(true) {

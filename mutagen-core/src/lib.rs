@@ -17,6 +17,7 @@
 //! is left exactly as written.
 
 mod budget;
+mod entry;
 mod function;
 mod log;
 mod primitive;
@@ -32,6 +33,7 @@ pub use mutagen_macros::mutate;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::budget::{spin, step};
+    pub use crate::entry::enter;
     pub use crate::function::{Function, Witness};
     pub use crate::primitive::{Op, assign, compute};
     pub use crate::protocol::*;

@@ -12,6 +12,9 @@ pub const BUDGET_VARIABLE: &str = "MUTAGEN_BUDGET";
 pub const ID_LENGTH: usize = 12;
 /// An id that no mutant has: the process is set up as for a trial, and nothing changes.
 pub const NO_MUTANT: &str = "none";
+/// The key of any function, in a process that has called more than it can tell apart.
+pub const UNKNOWN_FUNCTION: &str = "unknown";
+
 /// How many steps an [`Event::Steps`] stands for. It is a power of two.
 pub const STEPS_PER_EVENT: u64 = 1 << 16;
 

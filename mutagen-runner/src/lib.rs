@@ -30,11 +30,11 @@ mod cli;
 #[cfg(feature = "cli")]
 mod config;
 #[cfg(feature = "cli")]
+mod evidence;
+#[cfg(feature = "cli")]
 mod pipeline;
 #[cfg(feature = "cli")]
 mod select;
-#[cfg(feature = "cli")]
-mod store;
 #[cfg(feature = "cli")]
 mod suggest;
 

@@ -16,12 +16,34 @@ pub fn scaled(n: i32) -> i32 { n * 3 }
     let n: i32 = std::fs::read_to_string("data").unwrap().parse().unwrap();
     assert_eq!(scaled(n + sample()) / 3, n + sample());
 }
+#[test] fn optional() {
+    if std::fs::exists("../flag").unwrap() && std::fs::read("../flag").unwrap() == b"on" {
+        assert_eq!(scaled(2), 6);
+    }
+    if include_str!("sample.rs").contains("exact") { assert_eq!(total(1), 3); }
+    [by_name].iter().for_each(|test| test());
+}
+#[test] #[ignore] fn by_name() { is_large(11); }
+#[test] #[ignore = "slow"] fn ignored() { assert_eq!(damp(9), damp(99)); assert!(!is_large(LIMIT)); }
 #[cfg(feature = "strict")] #[test] fn strict() { assert!(!is_large(LIMIT)); }
 "#;
 
 /// Each can be undone, and changes some verdict: a body that another's mutant runs, a test, a
-/// helper, a constant, a data file, and the features.
-const EDITS: [(&str, &str, &str); 6] = [
+/// helper, a constant, a data file, the features, a file outside the workspace, a comment in included
+/// text, a test that another calls, and whether a test is ignored.
+const EDITS: [(&str, &str, &str); 10] = [
+    ("../flag", "off", "on"),
+    ("src/sample.rs", "// loose", "// exact"),
+    (
+        "src/lib.rs",
+        "{ is_large(11); }",
+        "{ assert!(is_large(LIMIT + 1) && !is_large(LIMIT)); }",
+    ),
+    (
+        "src/lib.rs",
+        r#"#[ignore = "slow"] fn ignored"#,
+        "#[inline] fn ignored",
+    ),
     ("src/lib.rs", "n.min(7)", "n.min(70)"),
     (
         "src/lib.rs",
@@ -39,6 +61,8 @@ fn after_each_of_a_series_of_edits_reuse_gives_what_a_fresh_run_does() {
     let project = Project::library(LIBRARY);
     project
         .write("data", "0")
+        .write("../flag", "off")
+        .write("src/sample.rs", "// loose")
         .append("Cargo.toml", "[features]\nstrict = []\ndefault = []\n");
     // With a build directory of its own, so that it adds nothing to what the other run remembers.
     let fresh = || {
@@ -67,10 +91,53 @@ fn after_each_of_a_series_of_edits_reuse_gives_what_a_fresh_run_does() {
     }
     seen.dedup();
     assert!(
-        reuses >= 2 && seen.len() >= 5,
+        reuses >= 5 && seen.len() >= 6,
         "{reuses} runs reused, and {} differed",
         seen.len()
     );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_starts_only_the_tests_that_a_change_bears_on_wherever_the_checkout_is() {
+    let mut project = Project::library(
+        r#"pub fn double(n: u8) -> u8 { n * 2 }
+        pub fn next(n: u8) -> u8 { n + 1 }
+        #[cfg(test)] fn three() -> u8 { 3 }
+        #[test] fn doubles() { assert_eq!(double(three()), 6); }
+        #[test] fn counts() { if std::env::var("RUN_STRICTLY").is_err() { assert_eq!(next(3), 4); } }"#,
+    );
+    let judge = |project: &Project, variable| {
+        let ran = run(project
+            .mutagen_command("--all --lib --verbose")
+            .env(variable, "1"));
+        let log = project.read("target/mutagen/log.txt");
+        (
+            ran,
+            log.contains("Running the tests") || log.contains("Judging"),
+        )
+    };
+    assert!(judge(&project, "GITHUB_RUN_ID").1);
+    project
+        .write("NOTES.md", "Nothing reads this.")
+        .append("src/lib.rs", "// Nor this.");
+    assert!(!judge(&project, "GITHUB_JOB").1);
+
+    let moved = project.root.with_file_name("moved");
+    std::fs::rename(&project.root, &moved).unwrap();
+    project.root = moved;
+    assert!(!judge(&project, "GITHUB_JOB").1);
+
+    edit(&project, "src/lib.rs", "{ 3 }", "{ 1 + 2 }");
+    judge(&project, "GITHUB_JOB")
+        .0
+        .exits(0)
+        .says("Judging 3 mutants");
+    edit(&project, "src/lib.rs", "{ 1 + 2 }", "{ 3 }");
+    assert!(!judge(&project, "GITHUB_JOB").1);
+    let (ran, _) = judge(&project, "RUN_STRICTLY");
+    ran.exits(2)
+        .says("Little could be reused, since the variable RUN_STRICTLY changed");
 }
 
 #[test]
@@ -134,4 +201,8 @@ fn a_narrow_run_leaves_every_other_mutant_to_be_shown_replayed_and_accepted() {
     project
         .mutagen(&format!("accept {unreached} --reason unused"))
         .exits(0);
+    project
+        .mutagen(&format!("accept {survivor} --reason stale"))
+        .exits(1)
+        .says("nothing to accept");
 }

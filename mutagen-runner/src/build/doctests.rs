@@ -6,17 +6,19 @@
 //! at a time.
 
 use super::argfile;
+use super::plan::Unit;
 use super::setup::Setup;
 use super::tools::Tool;
-use crate::judge::suite::{Kind, Suite};
+use crate::judge::suite::{Kind, Origin, Suite};
 use crate::model::error::{Context, Error, Result};
 use crate::sandbox::protocol::Request;
+use crate::sandbox::snapshot::Snapshot;
 use crate::sandbox::supervisors::Supervisor;
 use crate::system::env::build::{DOCTEST_BUNDLE, DOCTESTS};
 use crate::system::files;
 use crate::system::process::{Ending, Launch};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -64,7 +66,7 @@ impl Doctest {
     }
 
     /// `runner` is how to start a binary.
-    pub fn suite(&self, runner: &Launch, files: Arc<BTreeSet<String>>) -> Suite {
+    pub fn suite(&self, runner: &Launch, files: Arc<BTreeSet<String>>, origin: Origin) -> Suite {
         let mut launch = runner.clone();
         launch.add([&self.program]);
         if let Some(number) = self.number {
@@ -81,6 +83,7 @@ impl Doctest {
             kind,
             program: Some(self.program.clone()),
             files: Some(files),
+            origin,
         }
     }
 }
@@ -165,6 +168,44 @@ fn copy(binary: &Path, directory: &Path) -> Result<String> {
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned())
+}
+
+/// The files besides a library's own that rustdoc may read: those whose names its text has, and so on.
+pub fn named_files(library: &Unit, snapshot: &Snapshot) -> BTreeSet<String> {
+    let words = |text: &str| {
+        let is_break = |it: char| !it.is_alphanumeric() && !"._-".contains(it);
+        Vec::from_iter(
+            text.split(is_break)
+                .filter(|it| !it.is_empty())
+                .map(String::from),
+        )
+    };
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    for (path, _) in snapshot.files() {
+        let file = path.to_string_lossy().replace('\\', "/");
+        let name = words(&file.replace("/mod.rs", ".rs")).pop();
+        if !library.files.contains(&file) {
+            by_name
+                .entry(name.unwrap_or_default())
+                .or_default()
+                .push(file);
+        }
+    }
+    let (mut found, mut waiting) = (BTreeSet::new(), library.files.clone());
+    while let Some(file) = waiting.pop() {
+        let words = words(&fs::read_to_string(snapshot.root().join(file)).unwrap_or_default());
+        let modules = words.windows(2).filter(|pair| pair[0] == "mod");
+        let modules = Vec::from_iter(modules.map(|pair| format!("{}.rs", pair[1])));
+        let readme = words
+            .iter()
+            .any(|it| it == "CARGO_PKG_README")
+            .then(|| "README.md".to_owned());
+        let named = words.iter().chain(&modules).chain(&readme);
+        let named = Vec::from_iter(named.filter_map(|name| by_name.remove(name)).flatten());
+        found.extend(named.clone());
+        waiting.extend(named);
+    }
+    found
 }
 
 /// The doctests of one crate.

@@ -7,7 +7,6 @@ use crate::system::process::Launch;
 use cargo_metadata::{PackageId, Target};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -106,19 +105,6 @@ impl Built {
         self.units
             .sort_by(|(_, _, one), (_, _, other)| one.stem.cmp(&other.stem));
         has_failed.then(|| errors.concat())
-    }
-
-    /// A digest of the variables that cargo adds for tests, as its configuration tells it to.
-    pub fn launches(&self) -> u64 {
-        let variables = self
-            .tests
-            .iter()
-            .chain(&self.rustdocs)
-            .flat_map(|call| &call.variables);
-        let is_cargos = |(name, value): &&(OsString, _)| {
-            std::env::var_os(name) != *value && !name.as_encoded_bytes().starts_with(b"MUTAGEN_")
-        };
-        digest(variables.filter(is_cargos).collect::<BTreeSet<_>>())
     }
 
     /// What was withdrawn from the crates as others link them, and with their tests.

@@ -9,7 +9,7 @@ pub mod candidates;
 mod doctests;
 mod messages;
 pub mod packages;
-mod paths;
+pub mod paths;
 pub mod plain;
 pub mod plan;
 pub mod runtime;
@@ -22,6 +22,7 @@ mod wrapper;
 pub use messages::Built;
 
 use crate::config::workspace;
+use crate::judge::record::Record;
 use crate::model::error::{Context, Error, Result, fault};
 use crate::sandbox::Sandbox;
 use crate::sandbox::isolation::Products;
@@ -31,13 +32,14 @@ use crate::sandbox::supervisors::Supervisor;
 use crate::sandbox::tree::Tree;
 use crate::system::digest::{self, digest};
 use crate::system::env::build::{PLAN, RULES_STAMP, STAMP};
-use crate::system::files;
 use crate::system::process::{Ending, Launch};
+use crate::system::{env, files};
 use cargo_metadata::{Package, Target};
 use packages::Packages;
 use paths::Paths;
 use plan::{Crates, Plan, Style};
 use setup::Setup;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tools::Tool;
@@ -47,11 +49,15 @@ use wrapper::Caller;
 /// Dependencies that only this tool will use build sooner without it.
 const DEBUG_INFORMATION: &str = "CARGO_PROFILE_DEV_DEBUG";
 
+const BUILD_LOG: &str = "run-in-build";
+
 pub struct Builder<'a> {
     setup: &'a Setup<'a>,
     pub packages: Packages<'a>,
     /// Where the tests of its builds run.
     pub sandbox: Sandbox<'a>,
+    /// The text of the files that have probes and no mutants.
+    pub probed: Texts,
     supervisor: Supervisor,
     scratch: tempfile::TempDir,
     tree: Tree,
@@ -122,6 +128,7 @@ impl<'a> Builder<'a> {
             setup,
             packages,
             sandbox,
+            probed: Texts::new(),
             tree,
             plan,
             supervisor: site.supervisors.start(&Confinement::Anywhere)?,
@@ -179,6 +186,33 @@ impl<'a> Builder<'a> {
         self.sandbox.fill(snapshot, &products.collect::<Vec<_>>())
     }
 
+    pub fn paths(&self) -> &Paths {
+        &self.plan.paths
+    }
+
+    /// Has procedural macros and build scripts log the functions that they run. The log is only added
+    /// to, since cargo does not run them again while they are fresh.
+    fn watch(&self, launch: &mut Launch) {
+        let log = self.sandbox.work.join(BUILD_LOG);
+        let made = std::fs::File::options()
+            .append(true)
+            .create(true)
+            .open(&log);
+        if made.is_ok() && !self.is_confined() {
+            launch.set(env::LOG, log);
+            launch.set(env::MUTANT, mutagen::__private::NO_MUTANT);
+        }
+    }
+
+    /// The keys of the functions that have run during builds.
+    pub fn run_in_build(&self) -> BTreeSet<String> {
+        let log = self.sandbox.work.join(BUILD_LOG);
+        let events = std::fs::read_to_string(&log).unwrap_or_default();
+        let distinct = BTreeSet::from_iter(events.split_inclusive('\n'));
+        _ = files::write_if_changed(&log, String::from_iter(distinct));
+        Record::parse(&events).entered
+    }
+
     pub fn style(&self) -> Style {
         self.plan.style
     }
@@ -205,7 +239,12 @@ impl<'a> Builder<'a> {
         texts: &Texts,
         clock: Option<Duration>,
     ) -> Result<Result<Built, Failure>> {
-        tree::update(&mut self.tree, snapshot, texts)?;
+        let all = self.probed.iter().chain(texts);
+        tree::update(
+            &mut self.tree,
+            snapshot,
+            &all.map(|(file, it)| (file.clone(), it.clone())).collect(),
+        )?;
         self.plan.overlaid = texts.keys().cloned().collect();
         write_json(&self.sandbox.work.join("plan.json"), &self.plan)?;
 
@@ -294,6 +333,7 @@ impl<'a> Builder<'a> {
             )]);
         }
         self.wrap(&mut launch);
+        self.watch(&mut launch);
         if plan.outer_wrapper.is_some() && !self.is_confined() {
             launch.set("RUSTC_WRAPPER", setup.tools.path(Tool::OuterWrapper));
         }

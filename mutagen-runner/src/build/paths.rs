@@ -29,6 +29,14 @@ impl Paths {
         rest.map(Path::to_owned)
     }
 
+    /// The text without the places that change when the checkout moves.
+    pub fn portable(&self, text: &str) -> String {
+        let places = self.built.iter().rev().chain([&self.real, &self.spelled]);
+        places.fold(text.to_owned(), |text, it| {
+            text.replace(&*it.to_string_lossy(), "")
+        })
+    }
+
     /// Points a path among the workspace's own files into the tests' workspace, and leaves all else
     /// alone. The rest of the text is kept as it is, since code may append to it.
     pub fn for_tests(&self, value: &OsStr) -> OsString {

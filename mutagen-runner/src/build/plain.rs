@@ -3,6 +3,7 @@
 
 use super::setup::Setup;
 use crate::model::error::{Error, Result, fault};
+use crate::sandbox::job::BLESSINGS;
 use crate::sandbox::protocol::{Confinement, Request};
 use crate::system::process::{Ending, Launch};
 use std::sync::Mutex;
@@ -68,7 +69,8 @@ impl<'a> Plain<'a> {
         cargo
     }
 
-    fn run(&self, launch: Launch) -> Result<bool> {
+    fn run(&self, mut launch: Launch) -> Result<bool> {
+        BLESSINGS.iter().for_each(|name| launch.unset(name));
         let site = self.setup.site;
         site.observer
             .stage("Checking whether plain `cargo test` fails too", None);

@@ -86,6 +86,10 @@ pub struct Unit {
     pub data: Vec<String>,
     /// A digest of its flags, and of the files and variables from elsewhere that it read.
     pub surroundings: u64,
+    /// The names of the files of the crates that it links.
+    pub links: Vec<String>,
+    /// It was compiled from the snapshot, and so has no probes.
+    pub is_as_written: bool,
 }
 
 /// How cargo would have run something. A stand-in prints this among cargo's messages instead.

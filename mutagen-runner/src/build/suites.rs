@@ -1,15 +1,16 @@
 //! Turns the calls that cargo would have made into suites that run in the sandbox.
 
 use super::argfile::{self, values};
+use super::plan::Unit;
 use super::tools::Tool;
 use super::wrapper::Caller;
 use super::{Builder, Built, DEBUG_INFORMATION, doctests};
 use crate::config::workspace;
-use crate::judge::suite::{Kind, Suite};
+use crate::judge::suite::{Kind, Origin, Suite};
 use crate::model::error::Result;
 use crate::sandbox::os;
 use crate::sandbox::snapshot::Snapshot;
-use crate::system::digest::digest;
+use crate::system::digest::{digest, of_content};
 use crate::system::files;
 use crate::system::process::Launch;
 use std::collections::BTreeSet;
@@ -76,6 +77,7 @@ impl Builder<'_> {
             kind: Kind::Whole,
             program: None,
             files: None,
+            origin: Origin::Unknown,
         }
     }
 
@@ -105,6 +107,7 @@ impl Builder<'_> {
             files: Some(self.reach_of(&call.directory)?),
             launch,
             kind,
+            origin: Origin::Crate(stem.to_string()),
             program: Some(program),
         })
     }
@@ -164,11 +167,29 @@ impl Builder<'_> {
                 ..runner.clone()
             };
             rustdoc.set("TMPDIR", self.scratch.path());
+            self.watch(&mut rustdoc);
+            let is_library = |unit: &&Unit| {
+                values(&arguments, "--extern")
+                    .any(|it| it.starts_with(&format!("{name}=")) && it.contains(&unit.stem))
+            };
+            let library = built.units.iter().map(|(_, _, unit)| unit).find(is_library);
+            let origin = library.map_or(Origin::Unknown, |library| Origin::Doctests {
+                name: name.clone(),
+                library: library.stem.clone(),
+                files: doctests::named_files(library, snapshot).into(),
+            });
+            let inputs = match &origin {
+                Origin::Doctests { files, .. } => digest(Vec::from_iter(
+                    files
+                        .iter()
+                        .map(|it| (it, of_content(&snapshot.root().join(it)))),
+                )),
+                _ => snapshot.stamp(),
+            };
             let compilation = doctests::Compilation {
                 setup,
                 rustdoc,
-                // Any file may hold a doctest.
-                stamp: digest((&arguments, &built.stamps, snapshot.stamp())),
+                stamp: digest((&arguments, &built.stamps, inputs)),
                 directory: self
                     .sandbox
                     .work
@@ -190,7 +211,7 @@ impl Builder<'_> {
             suites.extend(
                 doctests
                     .iter()
-                    .map(|doctest| doctest.suite(&runner, files.clone())),
+                    .map(|doctest| doctest.suite(&runner, files.clone(), origin.clone())),
             );
         }
         Ok(suites)
@@ -206,6 +227,8 @@ impl Builder<'_> {
             "RUSTDOC",
             "RUSTC_WORKSPACE_WRAPPER",
             DEBUG_INFORMATION,
+            crate::system::env::LOG,
+            crate::system::env::MUTANT,
             &runner_variable,
         ];
         let mut launch = Launch {

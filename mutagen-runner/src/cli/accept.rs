@@ -45,7 +45,7 @@ pub fn accept(args: &AcceptArgs) -> Result<Exit> {
     }
     if let Some(reason) = &args.reason {
         let (mut harmless, mut waived) = (0, 0);
-        for id in &args.ids {
+        for id in &args.last.current_ids(&args.ids, &workspace, &reports)? {
             let (report, found) = report::find(&reports, id)?;
             for result in found.results() {
                 let acceptance = acceptance(result, reason.clone(), &workspace)?;

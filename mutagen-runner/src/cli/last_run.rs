@@ -1,9 +1,9 @@
 //! What `show`, `replay` and `accept` work from.
 
 use crate::config::workspace::Workspace;
-use crate::model::error::{Result, fault};
-use crate::report::{Report, RunInfo, json};
-use crate::store::worklist;
+use crate::evidence::results::Results;
+use crate::model::error::{Context, Result, fault};
+use crate::report::{self, Report, RunInfo, json};
 use clap::Args;
 use std::path::PathBuf;
 
@@ -19,24 +19,57 @@ pub struct LastRun {
 }
 
 impl LastRun {
-    /// The report in the directory, and then those of the workspace's earlier runs.
+    /// The report in the directory, with what has been judged since, and then those of other runs.
     pub fn open(&self) -> Result<(Workspace, Vec<Report>)> {
         let workspace = Workspace::load(self.manifest_path.as_deref())?;
-        let directory = self.output.clone().unwrap_or(workspace.home());
-        let path = directory.join(json::FILE_NAME);
+        let path = self.report_in(&workspace);
         if !path.exists() {
             return Err(fault!(
                 "there is no report at {}. Run `cargo mutagen` first, or give its --output",
                 path.display()
             ));
         }
-        let mut reports = vec![json::read(&path)?];
-        reports.extend(worklist::read(&workspace.home()));
+        let written = path.metadata().and_then(|it| it.modified());
+        let (report, written) = (json::read(&path)?, written.cannot("read", &path)?);
+        let mut reports =
+            Results::read(&workspace.home()).around(report, written, self.output.is_some());
         // The run may have been started from another directory.
         let (output, manifest) = (self.output.as_deref(), self.manifest_path.as_deref());
         for report in &mut reports {
             report.run.found_with = RunInfo::options_to_find(output, manifest);
         }
         Ok((workspace, reports))
+    }
+
+    fn report_in(&self, workspace: &Workspace) -> PathBuf {
+        let directory = self.output.clone().unwrap_or(workspace.home());
+        directory.join(json::FILE_NAME)
+    }
+
+    /// A replay that detects part of a gap gives the rest another id. The report's id for the gap then
+    /// stands for the mutants that are left of it, or for all once none is left.
+    pub fn current_ids(
+        &self,
+        ids: &[String],
+        workspace: &Workspace,
+        reports: &[Report],
+    ) -> Result<Vec<String>> {
+        let mut current = Vec::new();
+        for id in ids {
+            let Err(error) = report::find(reports, id) else {
+                current.push(id.clone());
+                continue;
+            };
+            let as_written = [json::read(&self.report_in(workspace))?];
+            let (_, gap) = report::find(&as_written, id).or(Err(error))?;
+            let is_in_gap = |it: &&report::MutantResult| {
+                gap.results().iter().any(|old| old.mutant == it.mutant)
+            };
+            let all = Vec::from_iter(reports[0].results.iter().filter(is_in_gap));
+            let has_rest = all.iter().any(|it| it.is_undetected());
+            let rest = all.into_iter().filter(|it| it.is_undetected() || !has_rest);
+            current.extend(rest.map(|it| it.mutant.id.0.clone()));
+        }
+        Ok(current)
     }
 }

@@ -11,7 +11,6 @@ use crate::model::mutant::Mutant;
 use crate::pipeline::{Findings, Goal, Pipeline};
 use crate::report::terminal::{self, BOLD};
 use crate::report::{self, MutantResult, Report, capitalised};
-use crate::store::worklist;
 use clap::Parser;
 
 pub fn replay(ids: &[String], goal: Goal, last: &LastRun, console: &Console) -> Result<Exit> {
@@ -19,6 +18,7 @@ pub fn replay(ids: &[String], goal: Goal, last: &LastRun, console: &Console) -> 
         return Err(fault!("--print-command takes one id"));
     }
     let (workspace, reports) = last.open()?;
+    let ids = &last.current_ids(ids, &workspace, &reports)?;
     let (mut old, arguments) = chosen(ids, &reports)?;
     let Some(arguments) = arguments else {
         console::print("No mutant is undetected.\n");
@@ -87,7 +87,7 @@ pub fn chosen(ids: &[String], reports: &[Report]) -> Result<(Vec<Mutant>, Option
             .for_each(|result| add(report, result));
     }
     if ids.is_empty() {
-        for report in &worklist::without_repeats(reports) {
+        for report in reports {
             let undetected = report.results.iter().filter(|it| it.is_undetected());
             undetected.for_each(|result| add(report, result));
         }

@@ -5,8 +5,10 @@ use super::output::{MessageFormat, Output};
 use crate::config::Config;
 use crate::config::flags::RunArgs;
 use crate::config::workspace::Workspace;
+use crate::evidence::Change;
 use crate::model::error::{Exit, Result, fault};
-use crate::pipeline::{Findings, Goal, News, Pipeline};
+use crate::pipeline::news::News;
+use crate::pipeline::{Findings, Goal, Pipeline};
 use crate::report::terminal;
 use crate::sandbox::supervisors::Supervisors;
 use crate::wording::counted;
@@ -79,13 +81,27 @@ fn describe(news: News) -> String {
         newly_detected,
         newly_undetected,
         known,
+        cause,
     } = news;
-    match known + reused == 0 {
-        true => String::new(),
-        false => format!(
-            "Since the last run: {newly_detected} newly detected, {newly_undetected} newly \
-             undetected, {} reused\n",
-            counted(reused, "verdict")
-        ),
+    if known + reused == 0 {
+        return String::new();
     }
+    let changed = cause.map(|change| match change {
+        Change::Settings => "the settings or flags".to_owned(),
+        Change::Variable(name) => format!("the variable {name}"),
+        Change::File(file) => file,
+        Change::Declarations(file) => format!("something outside the function bodies of {file}"),
+        Change::Function(name) if name.is_empty() => "the code".to_owned(),
+        Change::Function(name) => format!("the function `{name}`"),
+        Change::Build => "the compiler, its flags, a dependency or generated code".to_owned(),
+        Change::Tests => "the set of tests".to_owned(),
+        Change::Mutants => "the set of mutants".to_owned(),
+    });
+    let why = changed.map(|it| format!("Little could be reused, since {it} changed\n"));
+    terminal::printable(&format!(
+        "Since the last run: {newly_detected} newly detected, {newly_undetected} newly \
+         undetected, {} reused\n{}",
+        counted(reused, "verdict"),
+        why.unwrap_or_default()
+    ))
 }

@@ -11,19 +11,26 @@ use crate::model::error::{Exit, Result, fault};
 use crate::model::mutant::Mutant;
 use crate::report::{self, Found, Gap, Report, diagnostics, patch, terminal};
 use crate::select::choice::{self, FileGlob};
-use crate::store::worklist;
 use crate::wording::counted;
 
 pub fn show(args: &ShowArgs) -> Result<Exit> {
     let (workspace, mut reports) = args.last.open()?;
     match &args.id {
-        Some(id) => show_one(id, args, &reports, &workspace)?,
+        Some(id) => {
+            let ids = args
+                .last
+                .current_ids(std::slice::from_ref(id), &workspace, &reports)?;
+            let shown = if args.patch { 1 } else { ids.len() };
+            ids.iter()
+                .take(shown)
+                .try_for_each(|id| show_one(id, args, &reports, &workspace))?
+        }
         None => {
             // A report that is asked for by name stands alone.
             if args.last.output.is_some() {
                 reports.truncate(1);
             }
-            list_gaps(args, &worklist::without_repeats(&reports), &workspace)?;
+            list_gaps(args, &reports, &workspace)?;
         }
     }
     if args.message_format == MessageFormat::Json {

@@ -9,6 +9,7 @@ mod settings;
 pub mod toolchain;
 pub mod workspace;
 
+use crate::evidence::Reuse;
 use crate::judge::options::Options;
 use crate::judge::suite::TestArguments;
 use crate::model::error::{Context, Result};
@@ -20,7 +21,6 @@ use crate::select::choice::Choice;
 use crate::select::diff::Changes;
 use crate::select::rules::{Operators, Rules};
 use crate::select::{PackageChoice, enabled};
-use crate::store::Reuse;
 use cargo_metadata::Package;
 use flags::RunArgs;
 use settings::Settings;
@@ -124,7 +124,7 @@ impl<'a> Config<'a> {
             ..Operators::default()
         };
         Ok(Config {
-            reuse: Reuse::Nothing,
+            reuse: Reuse::CleanRuns,
             rebuilds: true,
             ..config
         })
@@ -172,6 +172,8 @@ impl<'a> Config<'a> {
                     .chain(&packages)
                     .any(|asked| asked.id == package.id)
         };
+        // A diff changes few constants.
+        let rebuilds = args.rebuild || scope.changes().is_some();
         Ok(Config {
             args,
             workspace,
@@ -191,7 +193,7 @@ impl<'a> Config<'a> {
                 args,
                 std::env::var_os("CI").is_some_and(|value| !value.is_empty()),
             ),
-            rebuilds: args.rebuild,
+            rebuilds,
             gate: Gate {
                 min_score: args.min_score.or(settings.min_score),
                 allow_pending: settings.allow_pending == Some(true),

@@ -4,14 +4,15 @@ use super::registry::Registry;
 use super::summary::Summary;
 use super::{Harness, Judgement, say};
 use crate::accepted::Accepted;
+use crate::judge::facts::Facts;
 use crate::judge::options::Options;
-use crate::judge::suite::{Kind, Suite, TestArguments};
-use crate::judge::{self, Activation, Effort, Recollection, Task};
+use crate::judge::suite::{Kind, Origin, Suite, TestArguments};
+use crate::judge::{self, Activation, Client, Effort, Task};
 use crate::model::error::{Context, Error, Result, fault};
 use crate::model::event::{Event, Observer};
 use crate::model::listing::Subject;
 use crate::model::mutant::Mutant;
-use crate::model::verdict::Verdict;
+use crate::model::verdict::{Cause, Status, Verdict};
 use crate::report::{MutantResult, Report, RunInfo, terminal};
 use crate::sandbox::isolation::{Isolation, Products};
 use crate::sandbox::job::SandboxExecutor;
@@ -20,7 +21,7 @@ use crate::sandbox::supervisors::Supervisors;
 use crate::sandbox::{Rights, Sandbox, Site};
 use crate::system::files;
 use crate::system::process::Launch;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -101,30 +102,55 @@ fn try_all(
 
     let below_root = package.strip_prefix(root).unwrap_or(package);
     let directory = files::joined(sandbox.root(), below_root);
-    let verdicts = Mutex::new(BTreeMap::new());
-    let task = Task {
-        subjects,
-        suites: &[suite(path[0], &program, &directory)],
-        activation: Activation::Guard,
-        only_tests: None,
-        patience: None,
-        recall: &|_| Recollection::default(),
-        uses_statics: &|_| true,
-        passes_plainly: &|| Ok(false),
-        deliver: &|Subject { mutant, .. }, judgement| {
-            let verdicts = &mut *verdicts.lock().unwrap();
-            verdicts.insert(mutant.id.0.clone(), judgement.verdict);
-            Ok(())
-        },
-    };
     let options = Options {
         arguments: TestArguments::sort(&["--skip".into(), TEST_NAME.into()]),
         ..Options::default()
     };
+    let task = Task {
+        subjects,
+        wanted: &Vec::from_iter(0..subjects.len()),
+        suites: &[suite(path[0], &program, &directory)],
+        activation: Activation::Guard,
+        options: &options,
+        patience: None,
+    };
     let mut executors = SandboxExecutor::all(&sandbox, &options)?;
-    let mut effort = Effort::default();
-    judge::judge(&mut executors, &task, &options, &notices, &mut effort)?;
-    Ok((verdicts.into_inner().unwrap(), effort))
+    let (verdicts, mut effort) = (Verdicts::default(), Effort::default());
+    judge::judge(
+        &mut executors,
+        &task,
+        Facts::default(),
+        &verdicts,
+        &notices,
+        &mut effort,
+    )?;
+    Ok((verdicts.0.into_inner().unwrap(), effort))
+}
+
+/// By the mutant's id.
+#[derive(Default)]
+struct Verdicts(Mutex<BTreeMap<String, Verdict>>);
+
+impl Client for Verdicts {
+    fn deliver(&self, subject: &Subject, mut verdict: Verdict, _: judge::Origin) {
+        // This harness builds nothing.
+        if verdict.cause == Some(Cause::NeedsRebuild) {
+            (verdict.status, verdict.cause) = (Status::RuntimeError, None);
+        }
+        self.0
+            .lock()
+            .unwrap()
+            .insert(subject.mutant.id.0.clone(), verdict);
+    }
+
+    fn passes_plainly(&self) -> Result<Option<bool>> {
+        Ok(None)
+    }
+
+    /// It does not read the source.
+    fn keeps_state(&self, _: &BTreeSet<String>) -> bool {
+        true
+    }
 }
 
 fn suite(name: &str, program: &Path, directory: &Path) -> Suite {
@@ -136,6 +162,7 @@ fn suite(name: &str, program: &Path, directory: &Path) -> Suite {
         kind: Kind::Libtest,
         program: Some(program.to_owned()),
         files: None,
+        origin: Origin::Unknown,
     }
 }
 

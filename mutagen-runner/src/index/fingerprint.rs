@@ -1,5 +1,5 @@
 //! A Rust file, cut into the parts that can change apart from one another: each function's body,
-//! each test, and all the rest. Comments and layout count for nothing.
+//! and all the rest. Comments and layout count for nothing.
 
 use crate::model::source::{Location, Position};
 use crate::system::digest::digest;
@@ -7,29 +7,47 @@ use proc_macro2::{Delimiter, Group, LineColumn, TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::path::Path;
 
-/// Attributes that are sure not to read doc comments.
-const BUILT_IN: &str = "allow cfg cold deprecated doc expect inline must_use test track_caller";
+/// Attributes that are sure to read neither doc comments nor the text of a body.
+const INERT: &str = "allow async_trait cfg cfg_attr clippy cold deny deprecated doc expect forbid ignore inline instrument \
+    macro_use must_use mutagen mutants mutate path rustfmt should_panic target_feature tokio tracing track_caller warn";
+/// Parts of the names of types whose values can change behind a shared reference.
+const CHANGEABLE: [&str; 4] = ["Atomic", "Cell", "Mutex", "RwLock"];
+/// Functions that change something for the whole process.
+const PROCESS_WIDE: [&str; 4] = ["remove_var", "set_current_dir", "set_hook", "set_var"];
 
 #[derive(Default)]
 pub struct Fingerprint {
-    /// Of all that is not in `bodies` or `tests`, and so can bear on code that never calls it.
+    /// Of all that is not in `bodies`, and so can bear on code that never calls it.
     pub outside: u64,
+    /// The same, without what only its crate's tests have.
+    pub outside_of_product: u64,
     /// Of the doc comments that no macro reads, on which only doctests depend.
     pub docs: u64,
+    /// Of the names and attributes of its tests.
+    pub tests: u64,
     pub bodies: Vec<Body>,
-    /// Each with its attributes and signature. Nothing in the file calls them.
-    pub tests: Vec<Body>,
-    /// The names of the statics whose value may change.
+    /// The names of the statics whose value may change, and of functions that stand for such state.
     pub statics: BTreeSet<String>,
+    /// How the names end of the Rust files that it may include as text.
+    pub included: BTreeSet<String>,
+    /// The names of the modules that it declares in other files, or of those files.
+    pub modules: BTreeSet<String>,
+    /// It asks where in its file some code is.
+    pub minds_positions: bool,
 }
 
+/// A function that only acts when it is called.
 pub struct Body {
     pub name: String,
     /// Of the whole function.
     pub extent: Location,
+    /// Where its first statement could go.
+    pub start: Position,
+    /// Of its signature and the items round it, and of those with its code.
+    pub identity: u64,
     pub digest: u64,
-    /// The names in it that are written as those of statics are.
-    pub capitals: BTreeSet<String>,
+    /// The names in it that may be among the `statics`.
+    pub globals: BTreeSet<String>,
 }
 
 /// The items that an item is in.
@@ -38,6 +56,7 @@ struct Scope {
     digest: u64,
     /// One of them has an attribute that may be a macro.
     has_macro: bool,
+    is_for_tests: bool,
 }
 
 impl Fingerprint {
@@ -58,6 +77,11 @@ impl Fingerprint {
             .collect();
         let mut print = Fingerprint {
             statics: statics(&all),
+            included: included(&all),
+            modules: all.windows(3).filter_map(module).collect(),
+            minds_positions: all.windows(2).any(|pair| {
+                pair == ["line", "!"] || pair == ["column", "!"] || pair == ["caller", "("]
+            }),
             ..Fingerprint::default()
         };
         print.add_items(tokens, &called, &Scope::default());
@@ -77,12 +101,13 @@ impl Fingerprint {
                 }
                 end if is(&end, ";") => {
                     let item = self.without_docs(heading.drain(..).chain([end]).collect(), scope);
-                    self.add_outside(&words(item));
+                    let is_for_tests = scope.is_for_tests || is_for_tests(&item);
+                    self.add_outside(&words(item), is_for_tests);
                 }
                 other => heading.push(other),
             }
         }
-        self.add_outside(&words(heading));
+        self.add_outside(&words(heading), scope.is_for_tests);
     }
 
     fn add_item(
@@ -94,50 +119,56 @@ impl Fingerprint {
     ) {
         let has = |keyword| heading.iter().any(|tree| is(tree, keyword));
         let signature = words(heading.to_vec());
+        let is_for_tests = scope.is_for_tests || is_for_tests(heading);
         let names_function =
             |pair: &[TokenTree]| is(&pair[0], "fn") && matches!(pair[1], TokenTree::Ident(_));
         let Some(at) = heading.windows(2).position(names_function) else {
-            self.add_outside(&signature);
+            self.add_outside(&signature, is_for_tests);
             return match has("mod") || has("impl") || has("trait") {
                 true => {
                     let inner = Scope {
                         digest: digest((scope.digest, &signature)),
                         has_macro: scope.has_macro || has_macro(heading),
+                        is_for_tests,
                     };
                     self.add_items(block.stream(), called, &inner)
                 }
-                false => self.add_outside(&words([block.into()])),
+                false => self.add_outside(&words([block.into()]), is_for_tests),
             };
         };
 
         let (name, content) = (heading[at + 1].to_string(), words(block.stream()));
-        let extent = Location {
-            start: position(heading[0].span().start()),
-            end: position(block.span().end()),
-        };
-        let is_capital = |word: &&String| {
-            word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase)
-        };
-        let capitals = content.iter().filter(is_capital).cloned().collect();
-        let body = Body {
-            digest: digest((scope.digest, &signature, &content)),
-            name,
-            extent,
-            capitals,
-        };
-
         let is_const = heading[..at].iter().any(|tree| is(tree, "const"));
-        let defines = content
-            .iter()
-            .any(|word| ["impl", "macro_export", "no_mangle"].contains(&&**word));
-        if is_const || defines {
-            self.add_outside(&[signature, content].concat());
-        } else if heading[..at].iter().any(is_test_attribute) && !called.contains(&*body.name) {
-            self.tests.push(body);
+        let defines = ["impl", "macro_export", "no_mangle", "export_name"];
+        let defines = content.iter().any(|word| defines.contains(&&**word));
+        // A macro may do anything with a body, but one that makes a test surely runs it.
+        let is_test = heading[..at].iter().any(is_test_attribute);
+        if is_const || defines || !is_test && (scope.has_macro || has_macro(heading)) {
+            return self.add_outside(&[signature, content].concat(), is_for_tests);
+        } else if is_test && !called.contains(&*name) {
+            self.tests = digest((self.tests, scope.digest, &signature));
         } else {
-            self.add_outside(&signature);
-            self.bodies.push(body);
+            self.add_outside(&signature, is_for_tests || is_test);
         }
+        if content.windows(2).any(|pair| pair == ["doc", "="]) {
+            self.docs = digest((self.docs, &content));
+        }
+        let is_global = |word: &&String| {
+            word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase)
+                || PROCESS_WIDE.contains(&word.as_str())
+        };
+        let identity = digest((scope.digest, &signature));
+        self.bodies.push(Body {
+            name,
+            extent: Location {
+                start: position(heading[0].span().start()),
+                end: position(block.span().end()),
+            },
+            start: first_statement(&block),
+            identity,
+            digest: digest((identity, &content)),
+            globals: content.iter().filter(is_global).cloned().collect(),
+        });
     }
 
     fn without_docs(&mut self, mut heading: Vec<TokenTree>, scope: &Scope) -> Vec<TokenTree> {
@@ -152,9 +183,31 @@ impl Fingerprint {
         heading
     }
 
-    fn add_outside(&mut self, words: &[String]) {
+    fn add_outside(&mut self, words: &[String], is_for_tests: bool) {
         self.outside = digest((self.outside, words));
+        if !is_for_tests && !words.is_empty() {
+            self.outside_of_product = digest((self.outside_of_product, words));
+        }
     }
+}
+
+/// After the brace and any inner attributes, or before the first token where one of those is a comment.
+fn first_statement(block: &Group) -> Position {
+    let trees = Vec::from_iter(block.stream());
+    let is_inner =
+        |trees: &&[TokenTree]| trees.len() == 3 && is(&trees[0], "#") && is(&trees[1], "!");
+    position(match 3 * trees.chunks(3).take_while(is_inner).count() {
+        0 => block.span_open().end(),
+        count => trees
+            .get(count)
+            .map_or(block.span_close(), TokenTree::span)
+            .start(),
+    })
+}
+
+fn is_for_tests(heading: &[TokenTree]) -> bool {
+    let mut attributes = heading.windows(2).filter(|pair| is(&pair[0], "#"));
+    attributes.any(|pair| attribute(&pair[1]).is_some_and(|it| it == ["cfg", "(", "test", ")"]))
 }
 
 fn is(tree: &TokenTree, word: &str) -> bool {
@@ -177,12 +230,15 @@ fn attribute(tree: &TokenTree) -> Option<Vec<String>> {
 
 fn has_macro(heading: &[TokenTree]) -> bool {
     let attributes = heading.windows(2).filter(|pair| is(&pair[0], "#"));
-    let mut attributes = attributes.filter_map(|pair| attribute(&pair[1]));
-    attributes.any(|words| {
-        !BUILT_IN
+    let is_inert = |words: Vec<String>| {
+        INERT
             .split(' ')
-            .any(|name| words.first().is_some_and(|first| first == name))
-    })
+            .any(|name| words.first().is_some_and(|it| it == name))
+    };
+    let mut attributes = attributes
+        .map(|pair| &pair[1])
+        .filter(|it| !is_test_attribute(it));
+    attributes.any(|tree| attribute(tree).is_some_and(|words| !is_inert(words)))
 }
 
 /// `[test]`, or such as `[tokio::test(…)]`.
@@ -233,22 +289,61 @@ fn words(tokens: impl IntoIterator<Item = TokenTree>) -> Vec<String> {
     words
 }
 
-/// Those of a type that is plainly data, such as `&str` or `[u8; 4]`, are left out.
+/// Those of a type that is plainly data, such as `&str` or `[u8; 4]`, are left out. So are lazy
+/// ones, which every test finds with the same value, unless the file names a type that can change.
 fn statics(words: &[String]) -> BTreeSet<String> {
-    let declared = |words: &[String]| match words.iter().map(String::as_str).collect::<Vec<_>>()[..]
-    {
-        ["'", ..] => None,
-        [_, "static", "mut" | "ref", name, _] => Some(name.to_owned()),
-        [_, "static", name, ":", kind] if kind.starts_with(char::is_alphabetic) => {
-            Some(name.to_owned())
+    let can_change = |word: &String| CHANGEABLE.iter().any(|part| word.contains(part));
+    let has_changeable = words.iter().any(can_change);
+    let declared = |at: usize| {
+        let rest = words[at + 1..]
+            .iter()
+            .take_while(|word| *word != "=")
+            .take(40);
+        let rest = Vec::from_iter(rest.map(String::as_str));
+        let is_lazy = rest
+            .iter()
+            .any(|word| *word == "ref" || word.starts_with("Lazy"));
+        match rest[..] {
+            ["mut", name, ..] => Some(name),
+            ["ref", name, ..] | [name, ":", ..] if is_lazy => has_changeable.then_some(name),
+            [name, ":", kind, ..] if kind.starts_with(['&', '[']) => {
+                has_changeable.then_some(name).filter(|_| {
+                    rest.iter()
+                        .any(|word| word.starts_with(char::is_uppercase) && *word != name)
+                })
+            }
+            [name, ":", ..] => Some(name),
+            _ => None,
         }
-        _ => None,
     };
-    let padded = [&[String::new()], words].concat();
-    padded
-        .windows(5)
-        .filter(|words| words[1] == "static")
-        .filter_map(declared)
+    let is_keyword = |&at: &usize| words[at] == "static" && (at == 0 || words[at - 1] != "'");
+    let names = (0..words.len()).filter(is_keyword).filter_map(declared);
+    names.chain(PROCESS_WIDE).map(String::from).collect()
+}
+
+fn module(words: &[String]) -> Option<String> {
+    let name = match [&*words[0], &*words[1], &*words[2]] {
+        ["mod", name, ";"] => name.trim_start_matches("r#"),
+        ["path", "=", file] => file.strip_suffix(".rs\"")?.trim_end_matches("/mod"),
+        _ => return None,
+    };
+    name.rsplit(['/', '"']).next().map(String::from)
+}
+
+fn included(words: &[String]) -> BTreeSet<String> {
+    let has = |name: &str| words.windows(2).any(|pair| pair == [name, "!"]);
+    if !(has("include_str") || has("include_bytes")) {
+        return BTreeSet::new();
+    }
+    let literals = words
+        .iter()
+        .filter_map(|word| word.trim_end_matches('#').strip_suffix('"'));
+    let names = literals.filter_map(|text| text.rsplit(['/', '\\', '"']).next());
+    let own = has("file").then_some(".rs");
+    names
+        .filter(|name| name.ends_with(".rs"))
+        .chain(own)
+        .map(String::from)
         .collect()
 }
 
@@ -277,16 +372,10 @@ mod tests {
     fn changed(old: &str, new: &str) -> Vec<String> {
         let [before, after] =
             [CODE, &CODE.replace(old, new)].map(|code| Fingerprint::of(code).unwrap());
-        let old: Vec<_> = before
-            .bodies
-            .iter()
-            .chain(&before.tests)
-            .map(|body| body.digest)
-            .collect();
+        let old = Vec::from_iter(before.bodies.iter().map(|body| body.digest));
         let new = after
             .bodies
             .iter()
-            .chain(&after.tests)
             .filter(|body| !old.contains(&body.digest));
         let outside = (before.outside != after.outside).then(|| "outside".to_owned());
         let docs = (before.docs != after.docs).then(|| "docs".to_owned());
@@ -303,7 +392,7 @@ mod tests {
             assert_eq!(changed(outside, "9"), ["outside"]);
         }
         assert_eq!(changed("Plain", "Other"), ["docs"]);
-        assert_eq!(changed("Served", "Other"), ["outside", "route"]);
+        assert_eq!(changed("Served", "Other"), ["outside"]);
         assert_eq!(changed("Shown", "Other"), ["outside"]);
         assert_eq!(changed("3", "9"), ["method"]);
         assert_eq!(changed("&self", "self"), ["outside", "method"]);
@@ -316,26 +405,51 @@ mod tests {
     }
 
     #[test]
-    fn a_test_that_another_calls_is_a_function_like_any_other() {
-        let print = Fingerprint::of(CODE).unwrap();
-        let names = |bodies: &[Body]| {
-            bodies
-                .iter()
-                .map(|body| body.name.clone())
-                .collect::<Vec<_>>()
-        };
+    fn only_tests_depend_on_what_only_tests_have() {
+        let print = |more: &str| Fingerprint::of(&format!("use a;\n{more}")).unwrap();
+        let (plain, used) = (print(""), print("#[cfg(test)] mod tests { use b; }"));
+        assert!(plain.outside != used.outside);
         assert_eq!(
-            names(&print.bodies),
-            ["method", "documented", "route", "shared"]
+            print("#[cfg(test)] mod tests {}").outside_of_product,
+            used.outside_of_product
         );
-        assert_eq!(names(&print.tests), ["alone", "sharing"]);
+        let [runs, ignored] =
+            ["", "#[ignore]"].map(|it| print(&format!("#[test] {it} fn t() {{}}")));
+        assert!(runs.tests != ignored.tests && runs.outside == ignored.outside);
+    }
+
+    #[test]
+    fn a_first_statement_goes_after_inner_attributes() {
+        let code = "fn a() { 1 }\nfn b() { #![allow(x)] 2 }\nfn c() {\n//! Why.\n}";
+        let starts = Fingerprint::of(code).unwrap().bodies.into_iter();
+        let starts = Vec::from_iter(starts.map(|it| (it.start.line, it.start.column)));
+        assert_eq!(starts, [(1, 9), (2, 23), (5, 1)]);
     }
 
     #[test]
     fn statics_that_may_change_are_found_wherever_they_stand() {
-        let code = "static A: Mutex<u8> = x; static B: &'static mut T = x; fn f() { static mut C: [u8; 1] = x; A }";
-        let print = Fingerprint::of(code).unwrap();
-        assert_eq!(print.statics, ["A".to_owned(), "C".to_owned()].into());
-        assert_eq!(print.bodies[0].capitals, print.statics);
+        let statics = |code| {
+            let mut names = Vec::from_iter(Fingerprint::of(code).unwrap().statics);
+            names.retain(|name| name.len() == 1);
+            names
+        };
+        let code = "static A: Mutex<u8> = x; static B: &'static str = x; static L: LazyLock<T> = x;
+            fn f() { static mut C: [u8; 1] = x; static D: [Own; 1] = x; }";
+        assert_eq!(statics(code), ["A", "C", "D", "L"]);
+        assert_eq!(
+            statics("static L: LazyLock<Regex> = x; static D: [Own; 1] = x;"),
+            [""; 0]
+        );
+    }
+
+    #[test]
+    fn rust_files_that_may_be_included_as_text_are_named() {
+        let included = |code| Vec::from_iter(Fingerprint::of(code).unwrap().included);
+        assert_eq!(
+            included(r#"m!(include_str!("../a/b.rs"), "c.txt")"#),
+            ["b.rs"]
+        );
+        assert_eq!(included("m!(include_bytes!(file!()))"), [".rs"]);
+        assert_eq!(included(r#"m!("b.rs")"#), [""; 0]);
     }
 }

@@ -1,12 +1,15 @@
-//! Runs each test with no mutant, in a process of its own, and records what it reaches.
+//! What the tests do with no mutant. Each one whose recording is missing runs in a process of its own.
 
-use super::executor::Execution;
-use super::record::{Coverage, Record};
+use super::executor::{Execution, Refusal};
+use super::facts::{Fact, Facts, Recording, Role, Trace};
+use super::record::Coverage;
+use super::sharing::{self, Binary};
 use super::suite::{self, Kind, Suite};
-use super::test::Test;
+use super::test::{Test, Trust};
 use super::worker::{self, Worker};
-use super::{Task, clean_run, plan};
+use super::{Task, batches, clean_run};
 use crate::model::error::{Error, Result};
+use crate::model::event::Event;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
@@ -15,19 +18,32 @@ use std::time::Duration;
 /// A test that has been idle for this long is taken to be waiting for another test.
 const LONELY: Duration = Duration::from_secs(60);
 
+#[derive(Default)]
 pub struct Baseline<'a> {
     pub tests: Vec<Test<'a>>,
     /// The numbers of the tests that passed, and so may judge.
     pub judges: Vec<u32>,
     /// For each subject.
     pub coverage: Vec<Coverage>,
-    /// The numbers of each suite's tests.
-    pub families: Vec<Range<u32>>,
+    pub binaries: Vec<Binary>,
     /// The numbers of the tests that cannot pass here, though nothing is wrong with them.
     pub set_aside: Vec<u32>,
-    /// The functions that the judges ran, each by the id of its first guard.
+    /// The keys of the functions that ran in this run's recordings.
     pub entered: BTreeSet<String>,
+    /// No test had to be recorded.
+    pub is_reused: bool,
     subject_by_id: HashMap<&'a str, usize>,
+}
+
+/// The tests of one suite.
+pub struct Family {
+    pub members: Range<u32>,
+    /// The number of the test that runs them in one process, if there are several.
+    pub whole: Option<u32>,
+    /// What that did in an earlier run, unless one of them has been recorded since.
+    pub recording: Option<Recording>,
+    /// The first to fail by itself. The rest wait until that is explained.
+    failure: OnceLock<(u32, Execution)>,
 }
 
 impl<'a> Baseline<'a> {
@@ -40,210 +56,223 @@ impl<'a> Baseline<'a> {
         self.subject_by_id.get(id).copied()
     }
 
-    /// Gives its number.
-    pub fn push(&mut self, test: Test<'a>) -> u32 {
-        self.tests.push(test);
-        self.tests.len() as u32 - 1
+    /// It changes whenever a test loses trust.
+    pub fn doubts(&self) -> Vec<Trust> {
+        self.tests.iter().map(Test::trust).collect()
     }
 
-    /// Each record is folded in at once, since all of them together can be large.
-    fn add(&mut self, test: u32, record: Record) {
-        self.judges.push(test);
-        self.entered.extend(record.entered);
-        for (id, sighting) in record.sightings {
+    /// Each recording is folded in at once, since all of them together can be large.
+    fn add(&mut self, test: u32, recording: Recording) {
+        self.judges
+            .extend((recording.role != Role::Ignored).then_some(test));
+        for (id, sighting) in recording.sightings {
             if let Some(subject) = self.subject(&id) {
                 self.coverage[subject].add(test, sighting);
             }
         }
     }
-
-    fn forget(&mut self, tests: &Range<u32>) {
-        self.judges.retain(|test| !tests.contains(test));
-        for coverage in &mut self.coverage {
-            coverage.tests.retain(|(test, _)| !tests.contains(test));
-        }
-    }
 }
 
-/// Runs the tests whose names `admit` takes.
-pub fn record<'a>(
+/// Takes what it can from `known`, and runs the rest.
+pub fn complete<'a>(
     workers: &mut [Worker],
     task: &Task<'a>,
-    admit: &dyn Fn(&str) -> bool,
+    known: &mut Facts,
 ) -> Result<Baseline<'a>> {
-    let (mut tests, mut families) = (Vec::new(), Vec::new());
+    let ids = task.subjects.iter().map(|subject| &*subject.mutant.id.0);
+    let mut baseline = Baseline {
+        coverage: task.subjects.iter().map(|_| Coverage::default()).collect(),
+        subject_by_id: ids.zip(0..).collect(),
+        ..Baseline::default()
+    };
+    let (mut tests, mut families, mut missing) = (Vec::new(), Vec::new(), Vec::new());
     for suite in task.suites {
         let first = tests.len() as u32;
-        tests.extend(
-            list(&mut workers[0], suite)?
-                .into_iter()
-                .filter(|test| admit(&test.name)),
-        );
-        families.push(first..tests.len() as u32);
-    }
-    let baseline = Mutex::new(Baseline {
-        tests: Vec::new(),
-        judges: Vec::new(),
-        coverage: task.subjects.iter().map(|_| Coverage::default()).collect(),
-        families: families.clone(),
-        set_aside: Vec::new(),
-        entered: BTreeSet::new(),
-        subject_by_id: task
-            .subjects
-            .iter()
-            .map(|subject| &*subject.mutant.id.0)
-            .zip(0..)
-            .collect(),
-    });
+        tests.extend(list(&mut workers[0], suite, known)?);
+        let members = first..tests.len() as u32;
+        let whole = (members.len() > 1).then_some(members.end);
+        tests.extend(whole.map(|_| Test::new(suite, None)));
 
-    workers[0]
-        .observer
-        .stage("Running the tests with no mutant", Some(tests.len()));
-    // The first test of each suite to fail by itself. The rest wait until that is explained.
-    let failures: Vec<OnceLock<(u32, Execution)>> =
-        families.iter().map(|_| OnceLock::new()).collect();
-    let members = families
-        .iter()
-        .zip(&failures)
-        .flat_map(|(family, failure)| family.clone().map(move |number| (number, family, failure)));
-    worker::share(
-        workers,
-        &members.collect::<Vec<_>>(),
-        |worker, &(number, family, failure)| {
-            if failure.get().is_none() {
-                let clock = (family.len() > 1).then_some(LONELY);
-                if let Some(execution) =
-                    record_one(worker, &baseline, (number, &tests[number as usize]), clock)?
-                {
-                    _ = failure.set((number, execution));
+        let mut recording = whole.and_then(|_| known.recordings.remove(&suite.name));
+        let inseparable = recording.take_if(|it| matches!(it.role, Role::Inseparable(_)));
+        let judges = whole.filter(|_| inseparable.is_some());
+        known
+            .recordings
+            .extend(inseparable.map(|it| (suite.name.clone(), it)));
+        for number in judges.map_or(members.clone(), |whole| whole..whole + 1) {
+            let test = &tests[number as usize];
+            match known.recordings.remove(&test.name) {
+                Some(recorded) => {
+                    clean_run::recall(&workers[0], test, &recorded);
+                    baseline.add(number, recorded);
+                }
+                None => {
+                    missing.push((number, families.len()));
+                    recording = None;
                 }
             }
-            worker.observer.on(crate::model::event::Event::Step);
-            Ok(())
-        },
-    )?;
-
-    for (family, failure) in families.iter().zip(failures) {
-        if let Some(failure) = failure.into_inner() {
-            recover(
-                &mut workers[0],
-                task,
-                &baseline,
-                &mut tests,
-                family,
-                failure,
-            )?;
         }
-        let members = &tests[family.start as usize..family.end as usize];
-        let starting =
-            plan::starting_time(members.iter().map(|test| test.profile().time).collect());
-        members
-            .iter()
-            .for_each(|test| test.learn(|profile| profile.starting = starting));
+        families.push(Family {
+            members,
+            whole,
+            recording,
+            failure: OnceLock::new(),
+        });
     }
+
+    baseline.is_reused = missing.is_empty();
+    if !missing.is_empty() {
+        let observer = workers[0].observer;
+        observer.stage("Running the tests with no mutant", Some(missing.len()));
+    }
+    let recorder = Recorder {
+        tests: &tests,
+        baseline: Mutex::new(baseline),
+    };
+    worker::share(workers, &missing, |worker, &(number, family)| {
+        let family: &Family = &families[family];
+        if family.failure.get().is_none()
+            && let Some(failure) = recorder.record(worker, number, family)?
+        {
+            _ = family.failure.set((number, failure));
+        }
+        worker.observer.on(Event::Step);
+        Ok(())
+    })?;
+    for family in &mut families {
+        if let Some(failure) = family.failure.take() {
+            recorder.recover(&mut workers[0], family, failure)?;
+        }
+        let members = &tests[family.members.start as usize..family.members.end as usize];
+        let starting = batches::starting_time(members.iter().map(|it| it.profile().time).collect());
+        for test in members {
+            test.learn(|profile| profile.starting = starting);
+        }
+    }
+
     // The order must not depend on which job was quicker.
-    let mut baseline = baseline.into_inner().unwrap();
+    let mut baseline = recorder.baseline.into_inner().unwrap();
+    baseline.tests = tests;
     baseline.judges.sort_unstable();
     baseline.set_aside.sort_unstable();
-    baseline
-        .coverage
-        .iter_mut()
-        .for_each(|coverage| coverage.tests.sort_unstable());
-    Ok(Baseline { tests, ..baseline })
+    for coverage in &mut baseline.coverage {
+        coverage.tests.sort_unstable();
+    }
+    sharing::examine(workers, &mut baseline, task.subjects, &families)?;
+    Ok(baseline)
 }
 
-fn list<'a>(worker: &mut Worker, suite: &'a Suite) -> Result<Vec<Test<'a>>> {
-    Ok(match suite.kind {
-        Kind::Libtest => {
+fn list<'a>(worker: &mut Worker, suite: &'a Suite, known: &mut Facts) -> Result<Vec<Test<'a>>> {
+    let names = match known.listings.remove(&suite.name) {
+        _ if suite.kind != Kind::Libtest => return Ok(vec![Test::new(suite, None)]),
+        Some(names) => names,
+        None => {
             let names = worker.executor.list(suite)?;
+            let fact = Fact::Listing(suite.name.clone(), names.clone());
+            worker.client.keep(suite, &fact, &Trace::of_nothing())?;
             names
-                .iter()
-                .map(|name| Test::new(suite, Some(name)))
-                .collect()
         }
-        Kind::Whole | Kind::MustFail => vec![Test::new(suite, None)],
-    })
-}
-
-/// Gives the test's failure, unless confinement explains it.
-fn record_one(
-    worker: &mut Worker,
-    baseline: &Mutex<Baseline>,
-    (number, test): (u32, &Test),
-    clock: Option<Duration>,
-) -> Result<Option<Execution>> {
-    let execution = clean_run::record(worker, test, clock)?;
-    if execution.passed() {
-        if test.filter.is_none() || !suite::was_ignored(&execution.output) {
-            baseline.lock().unwrap().add(number, execution.record);
-        }
-        return Ok(None);
-    }
-    let Some(path) = execution.refused.last() else {
-        return Ok(Some(execution));
     };
-    let directory = path.parent().unwrap_or(path);
-    let (name, path) = (&test.name, path.display());
-    worker.observer.advise_setting(
-        &format!("{name} is set aside, since it may not write to {path}"),
-        &format!("To let it and its mutants do so, set `writable = [{directory:?}]`"),
-    );
-    baseline.lock().unwrap().set_aside.push(number);
-    Ok(None)
+    Ok(names.iter().map(|it| Test::new(suite, Some(it))).collect())
 }
 
-/// A test fails by itself. It may need the others of its binary, or be broken by mutagen, or be
-/// broken.
-fn recover<'a>(
-    worker: &mut Worker,
-    task: &Task,
-    baseline: &Mutex<Baseline>,
-    tests: &mut Vec<Test<'a>>,
-    family: &Range<u32>,
-    (failed, failure): (u32, Execution),
-) -> Result<()> {
-    let Test { name, suite, .. } = &tests[failed as usize];
-    if family.len() > 1 {
-        let whole = Test::new(suite, None);
-        let together = clean_run::record(worker, &whole, None)?;
-        if together.passed() {
-            worker.observer.notice(&format!(
-                "{name} passes only in one process with other tests, so those of {} judge as one",
-                suite.name
-            ));
-            let baseline = &mut *baseline.lock().unwrap();
-            baseline.forget(family);
-            baseline.add(tests.len() as u32, together.record);
-            tests.push(whole);
-            return Ok(());
+struct Recorder<'r, 'a> {
+    tests: &'r [Test<'a>],
+    baseline: Mutex<Baseline<'a>>,
+}
+
+impl Recorder<'_, '_> {
+    /// Gives the test's failure, unless confinement explains it.
+    fn record(
+        &self,
+        worker: &mut Worker,
+        number: u32,
+        family: &Family,
+    ) -> Result<Option<Execution>> {
+        let test = &self.tests[number as usize];
+        let execution = clean_run::record(worker, test, family.whole.map(|_| LONELY))?;
+        if execution.passed() {
+            let is_ignored = test.filter.is_some() && suite::was_ignored(&execution.output);
+            let role = if is_ignored {
+                Role::Ignored
+            } else {
+                Role::Judge
+            };
+            return self.add(worker, number, role, execution).map(|()| None);
         }
-    }
-    if !(task.passes_plainly)()? {
-        let output = failure.output.trim_end();
-        return Err(Error::BrokenProject(format!(
-            "the test {name} fails with no mutant:\n{output}"
-        )));
-    }
-    let mut known_failure = Some(failure);
-    for number in family.clone() {
-        let test = &tests[number as usize];
-        let is_settled = |baseline: &Baseline| {
-            baseline.judges.contains(&number) || baseline.set_aside.contains(&number)
+        let Some(refusal) = execution.refused.last() else {
+            return Ok(Some(execution));
         };
-        let failure = match known_failure.take_if(|_| number == failed) {
-            Some(failure) => Some(failure),
-            None if is_settled(&baseline.lock().unwrap()) => None,
-            None => record_one(worker, baseline, (number, test), Some(LONELY))?,
+        let setting = match refusal {
+            Refusal::Write(path) => format!("writable = [{:?}]", clean_run::place_to_grant(path)),
+            Refusal::Privileges(_) => "confine = false".to_owned(),
         };
-        if let Some(failure) = failure {
-            worker
-                .observer
-                .detail(&format!("{} printed:\n{}", test.name, failure.output));
-            worker.observer.notice(&format!(
-                "{} is set aside. It passes under plain `cargo test`, so mutagen is the cause: its guards make \
-                 code larger and slower, and its tests run isolated. The log has the test's output", test.name));
-            baseline.lock().unwrap().set_aside.push(number);
+        worker.observer.advise_setting(
+            &format!("{} is set aside, since {refusal}", test.name),
+            &format!("To let it and its mutants do so, set `{setting}`"),
+        );
+        self.baseline.lock().unwrap().set_aside.push(number);
+        Ok(None)
+    }
+
+    fn add(&self, worker: &Worker, number: u32, role: Role, pass: Execution) -> Result<()> {
+        let entered = pass.trace.entered.clone();
+        let recording = clean_run::keep(worker, &self.tests[number as usize], role, pass)?;
+        let baseline = &mut *self.baseline.lock().unwrap();
+        baseline.entered.extend(entered);
+        baseline.add(number, recording);
+        Ok(())
+    }
+
+    /// A test fails by itself. It may need the others of its binary, or be broken by mutagen, or be
+    /// broken.
+    fn recover(
+        &self,
+        worker: &mut Worker,
+        family: &Family,
+        (failed, failure): (u32, Execution),
+    ) -> Result<()> {
+        let name = &self.tests[failed as usize].name;
+        if let Some(whole) = family.whole {
+            let together = clean_run::record(worker, &self.tests[whole as usize], None)?;
+            if together.passed() {
+                let mut baseline = self.baseline.lock().unwrap();
+                baseline.judges.retain(|it| !family.members.contains(it));
+                for coverage in &mut baseline.coverage {
+                    coverage.tests.retain(|it| !family.members.contains(&it.0));
+                }
+                drop(baseline);
+                return self.add(worker, whole, Role::Inseparable(name.clone()), together);
+            }
         }
+        if worker.client.passes_plainly()? != Some(true) {
+            let output = failure.output.trim_end();
+            return Err(Error::BrokenProject(format!(
+                "the test {name} fails with no mutant:\n{output}"
+            )));
+        }
+
+        let mut known_failure = Some(failure);
+        for number in family.members.clone() {
+            let is_settled =
+                |it: &Baseline| it.judges.contains(&number) || it.set_aside.contains(&number);
+            let failure = match known_failure.take_if(|_| number == failed) {
+                Some(failure) => Some(failure),
+                None if is_settled(&self.baseline.lock().unwrap()) => None,
+                None => self.record(worker, number, family)?,
+            };
+            if let Some(Execution { output, .. }) = failure {
+                let name = &self.tests[number as usize].name;
+                worker
+                    .observer
+                    .detail(&format!("{name} printed:\n{output}"));
+                worker.observer.notice(&format!(
+                    "{name} is set aside. It passes under plain `cargo test`, so mutagen is the cause: its guards make \
+                     code larger and slower, and its tests run isolated. The log has the test's output"
+                ));
+                self.baseline.lock().unwrap().set_aside.push(number);
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }

@@ -1,28 +1,24 @@
 //! A test's first run, with no mutant: what it needs in order to pass, and what it takes.
 
 use super::executor::{Execution, Invocation, Mode};
+use super::facts::{Fact, Recording, Role};
 use super::steadiness;
-use super::test::{Memory, Needs, Test};
+use super::test::{Needs, Profile, Test, Trust};
 use super::worker::Worker;
 use crate::model::error::{Result, fault};
 use crate::system::process::Ending;
+use std::path::Path;
 use std::time::Duration;
 
 /// A failing test that is quicker than this is given more than one chance.
 const QUICK: Duration = Duration::from_secs(2);
 const CHANCES: u32 = 3;
-/// What it takes to record one mutant, which a trial does not.
-const RECORDING: Duration = Duration::from_micros(10);
 
 /// Records a test, which may be idle for as long as `clock`. Gives its pass, or its first failure.
 pub fn record(worker: &mut Worker, test: &Test, clock: Option<Duration>) -> Result<Execution> {
-    let is_serial = worker
-        .options
-        .serial
-        .iter()
-        .any(|part| test.is_whole_binary() || test.name.contains(part));
+    let mut serial = worker.options.serial.iter();
+    let is_serial = serial.any(|part| test.is_whole_binary() || test.name.contains(part));
     test.learn(|profile| profile.needs.is_alone |= is_serial);
-
     let tests = [test];
     let invocation = Invocation::new(&tests, Mode::Record);
     let mut first = worker.run(Invocation {
@@ -36,14 +32,49 @@ pub fn record(worker: &mut Worker, test: &Test, clock: Option<Duration>) -> Resu
         }
         first = worker.run(invocation)?;
     }
-    if first.passed() {
-        learn_from(worker, test, &first)?;
-        return Ok(first);
+    match first.passed() {
+        true => Ok(first),
+        false => Ok(rescue(worker, test, &first)?.unwrap_or(first)),
     }
-    Ok(rescue(worker, test, &first)?.unwrap_or(first))
 }
 
-pub fn learn_from(worker: &Worker, test: &Test, pass: &Execution) -> Result<()> {
+/// Looks for conditions in which a test that has just failed can pass.
+fn rescue(worker: &mut Worker, test: &Test, failure: &Execution) -> Result<Option<Execution>> {
+    let detail = format!("{} failed with no mutant, and is tried again", test.name);
+    worker.observer.detail(&detail);
+    let (tests, before) = ([test], test.profile().needs);
+    let (mut needs, mut chances) = (before, if failure.time < QUICK { CHANCES } else { 1 });
+    let (mut failures, mut last) = (0, None);
+    while chances > 0 {
+        let failure: &Execution = last.as_ref().unwrap_or(failure);
+        let looser = Needs {
+            is_uncapped: needs.is_uncapped || failure.ending == Ending::OutOfMemory,
+            has_large_stack: needs.has_large_stack || failure.overflowed_stack(),
+            ..needs
+        };
+        if looser == needs {
+            (failures, chances) = (failures + 1, chances - 1);
+        }
+        needs = looser;
+        let invocation = Invocation {
+            needs,
+            ..Invocation::new(&tests, Mode::Record)
+        };
+        let again = worker.run(invocation.alone())?;
+        if again.passed() {
+            test.learn(|profile| (profile.needs, profile.time) = (needs, again.time));
+            if failures > 0 {
+                steadiness::explain_failure(worker, test, failures > 1 || before.is_alone)?;
+            }
+            return Ok(Some(again));
+        }
+        last = Some(again);
+    }
+    Ok(None)
+}
+
+/// Learns from a test's pass, and makes a fact of it.
+pub fn keep(worker: &Worker, test: &Test, role: Role, pass: Execution) -> Result<Recording> {
     if !pass.record.started && worker.executor.holds_guards(test.suite) {
         return Err(fault!(
             "the guards in {} never reported in, so nothing can be judged. `{}` must run the mutated \
@@ -52,97 +83,78 @@ pub fn learn_from(worker: &Worker, test: &Test, pass: &Execution) -> Result<()> 
             test.suite.launch.words[0].display()
         ));
     }
-    test.tolerate(&pass.refused);
     test.learn(|profile| {
-        profile.time = pass.time;
-        profile.busy = pass
-            .busy
-            .saturating_sub(RECORDING * pass.record.sightings.len() as u32);
-        profile.steps = pass.record.steps;
+        (profile.time, profile.busy) = (pass.time, pass.busy);
+        (profile.steps, profile.pattern) = (pass.record.steps, pass.record.pattern());
         profile.needs.is_alone |= pass.wrote && worker.executor.shares_files();
+        profile.is_exposed = pass.is_exposed;
+        profile.starts_programs = pass
+            .trace
+            .contacts
+            .as_ref()
+            .is_none_or(|it| it.started_program);
     });
-    Ok(())
-}
-
-/// A pass in other conditions, or on another try.
-struct Rescue {
-    needs: Needs,
-    pass: Execution,
-    /// It came only after another failure in the same conditions.
-    was_late: bool,
-}
-
-/// Looks for the strictest conditions in which a test that has just failed can pass.
-fn rescue(worker: &mut Worker, test: &Test, failure: &Execution) -> Result<Option<Execution>> {
-    worker.observer.detail(&format!(
-        "{} failed with no mutant, and is tried again",
-        test.name
-    ));
-    let (strictest, is_capped) = (test.profile().needs, worker.options.memory_cap.is_some());
-    let chances = if failure.time < QUICK { CHANCES } else { 1 };
-    let mut attempt = |memory| {
-        pass_with(
-            worker,
-            test,
-            Needs {
-                memory,
-                ..strictest
-            },
-            chances,
-        )
+    let recording = Recording {
+        role,
+        profile: test.profile(),
+        tolerated: pass.refused,
+        sightings: pass.record.sightings.into_iter().collect(),
     };
-    let mut found = attempt(strictest.memory)?;
-    // The loosest comes next, so that a test that is simply broken is soon given up.
-    if found.is_none()
-        && is_capped
-        && let Some(loosest) = attempt(Memory::Uncapped)?
-    {
-        found = Some(attempt(Memory::SmallStacks)?.unwrap_or(loosest));
+    recall(worker, test, &recording);
+    let fact = Fact::Recording(test.name.clone(), recording);
+    if test.trust() == Trust::Steady {
+        worker.client.keep(test.suite, &fact, &pass.trace)?;
     }
-    let Some(Rescue {
-        needs,
-        pass,
-        was_late,
-    }) = found
-    else {
-        return Ok(None);
+    let Fact::Recording(_, recording) = fact else {
+        unreachable!("it was just made")
     };
+    Ok(recording)
+}
 
-    test.learn(|profile| profile.needs = needs);
-    learn_from(worker, test, &pass)?;
-    if needs.memory == Memory::Uncapped {
-        let name = &test.name;
+/// Takes in what a recording says of its test, and tells the user what is unusual.
+pub fn recall(worker: &Worker, test: &Test, recording: &Recording) {
+    let (name, profile) = (&test.name, recording.profile);
+    // How many jobs there are may have changed since its rehearsal.
+    let clean_passes = if profile.is_exposed {
+        0
+    } else {
+        profile.clean_passes
+    };
+    test.learn(|known| {
+        *known = Profile {
+            clean_passes,
+            ..profile
+        }
+    });
+    test.tolerate(&recording.tolerated);
+    if profile.needs.is_uncapped && !matches!(recording.role, Role::Whole(_)) {
         worker.observer.advise_setting(
             &format!("{name} needs more memory than the cap, so it runs without one"),
             "Raise `memory-cap` to cap it",
         );
     }
-    if was_late || needs == strictest {
-        steadiness::explain_failure(worker, test, was_late || strictest.is_alone)?;
+    if let Role::Inseparable(member) = &recording.role {
+        worker.observer.notice(&format!(
+            "{member} passes only in one process with other tests, so those of {name} judge as one"
+        ));
     }
-    Ok(Some(pass))
+    if profile.varies {
+        worker.observer.notice(&super::sharing::varies(name));
+    }
 }
 
-fn pass_with(
-    worker: &mut Worker,
-    test: &Test,
-    needs: Needs,
-    chances: u32,
-) -> Result<Option<Rescue>> {
-    let tests = [test];
-    let invocation = Invocation {
-        needs,
-        ..Invocation::new(&tests, Mode::Record)
+/// What to list under `writable` for a write to `path`: its directory, unless that holds much else.
+pub fn place_to_grant(path: &Path) -> &Path {
+    let is_broad = |directory: &&Path| {
+        let holds_home = std::env::home_dir().is_some_and(|home| home.starts_with(directory));
+        let holds_project = std::env::current_dir().is_ok_and(|here| here.starts_with(directory));
+        let is_toolchains = [".cargo", ".rustup"]
+            .iter()
+            .any(|it| directory.ends_with(it))
+            || ["CARGO_HOME", "RUSTUP_HOME"]
+                .iter()
+                .any(|it| std::env::var_os(it).is_some_and(|it| it == **directory));
+        holds_home || holds_project || is_toolchains || directory.components().count() <= 2
     };
-    for chance in 0..chances {
-        let pass = worker.run(invocation.alone())?;
-        if pass.passed() {
-            return Ok(Some(Rescue {
-                needs,
-                pass,
-                was_late: chance > 0,
-            }));
-        }
-    }
-    Ok(None)
+    path.parent().filter(|it| !is_broad(it)).unwrap_or(path)
 }

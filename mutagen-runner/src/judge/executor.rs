@@ -1,12 +1,12 @@
 //! All that the policy asks of the world: to list tests, and to run some of them once.
 
+use super::facts::Trace;
 use super::record::Record;
 use super::suite::Suite;
 use super::test::{Needs, Test};
 use crate::model::error::Result;
 use crate::model::mutant::MutantId;
-use crate::model::verdict::Verdict;
-use crate::sandbox::protocol::Contacts;
+use crate::model::verdict::Status;
 use crate::system::process::Ending;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -24,8 +24,8 @@ pub trait Executor: Send {
     /// Whether jobs see what one another's tests write.
     fn shares_files(&self) -> bool;
 
-    /// Makes a mutant ready for its trials. Gives its verdict if that settles it.
-    fn prepare(&mut self, _: &MutantId) -> Result<Option<Verdict>> {
+    /// Makes a mutant ready for its trials. Gives its status and the reason, if that settles it.
+    fn prepare(&mut self, _: &MutantId) -> Result<Option<(Status, String)>> {
         Ok(None)
     }
 }
@@ -89,16 +89,39 @@ pub struct Execution {
     /// The processor time of a run that records.
     pub busy: Duration,
     pub record: Record,
-    /// The paths that only confinement kept it from changing.
-    pub refused: Vec<PathBuf>,
+    pub trace: Trace,
+    /// It may have used something that all jobs share, such as a port.
+    pub is_exposed: bool,
+    pub refused: Vec<Refusal>,
     /// It changed its workspace, which has been restored.
     pub wrote: bool,
-    /// `None` unless it was observed.
-    pub contacts: Option<Contacts>,
+}
+
+/// Something that only confinement kept a test from doing.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub enum Refusal {
+    Write(PathBuf),
+    /// It started this program, such as `sudo`.
+    Privileges(PathBuf),
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Refusal::Write(path) => write!(f, "it may not write to {}", path.display()),
+            Refusal::Privileges(path) => {
+                write!(f, "{} gets no privileges under confinement", path.display())
+            }
+        }
+    }
 }
 
 impl Execution {
     pub fn passed(&self) -> bool {
         self.ending == Ending::Passed
+    }
+
+    pub fn overflowed_stack(&self) -> bool {
+        !self.passed() && self.output.contains("has overflowed its stack")
     }
 }

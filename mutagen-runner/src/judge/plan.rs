@@ -1,282 +1,175 @@
-//! Decides which tests to run for a mutant, in what order, in which processes, and within what limits.
+//! Names the tests that a mutant has still to meet, given what is known. It runs nothing.
 
-use super::options::Options;
-use super::record::{Coverage, Infection};
-use super::test::Test;
+use super::baseline::Baseline;
+use super::facts::{Outcome, Shown};
+use super::record::Infection;
+use super::suite::Kind;
+use super::test::{Test, Trust};
+use super::{Activation, Task};
 use crate::model::listing::Evidence;
 use std::collections::HashMap;
-use std::time::Duration;
 
-/// The most that it can cost to start a test binary.
-const STARTING: Duration = Duration::from_millis(10);
-/// The least that a test in a batch costs.
-const LEAST: Duration = Duration::from_micros(80);
-/// Keeps the command line short.
-const LARGEST_BATCH: usize = 200;
-/// How many times the clean run's time, and steps, a trial may take on top of the floor.
-const TIME_FACTOR: u32 = 5;
-const STEP_FACTOR: u64 = 20;
+/// Which code a test reaches can vary, so a mutant that never fired is tried this many times.
+const TRIES_TO_FIRE: usize = 6;
 
-/// The tests that could detect the mutant.
-pub fn candidates(
-    coverage: &Coverage,
-    evidence: Evidence,
-) -> impl Iterator<Item = (u32, Infection)> {
-    let reaching = coverage.tests.iter().copied();
-    reaching.filter(move |&(_, infection)| could_detect(infection, evidence))
+/// How many mutants of one function each test has detected, by its name.
+pub type Kills = HashMap<String, u32>;
+/// A test's number, and what the mutant does in it.
+pub type Candidate = (u32, Infection);
+
+pub struct Plan<'a> {
+    pub task: &'a Task<'a>,
+    pub baseline: &'a Baseline<'a>,
+    /// The tests that every mutant meets, if the record is not to be relied on.
+    everything: Option<Vec<u32>>,
+    judges_by_name: HashMap<&'a str, u32>,
 }
 
-pub fn could_detect(infection: Infection, evidence: Evidence) -> bool {
-    infection != Infection::Same || evidence != Evidence::Proof
-}
-
-/// What is known of a test's chances against one mutant.
-pub struct Prospect {
-    pub killed_it_last_time: bool,
-    pub infection: Infection,
-    /// Of other mutants in the function.
-    pub kills_nearby: u32,
-    pub time: Duration,
-}
-
-impl Prospect {
-    /// The lowest goes first.
-    pub fn rank(&self) -> impl Ord + use<> {
-        (
-            !self.killed_it_last_time,
-            self.infection == Infection::Same,
-            self.time / (1 + 4 * self.kills_nearby),
-        )
-    }
-}
-
-/// What each test of a binary spent on starting it, going by their times. A test in a batch does not pay that.
-pub fn starting_time(mut times: Vec<Duration>) -> Duration {
-    times.sort_unstable();
-    times
-        .get(times.len() / 3)
-        .map_or(Duration::ZERO, |&typical| typical.min(STARTING))
-}
-
-/// The best test alone, and then ever more time for each process.
-pub fn growing() -> impl Iterator<Item = Duration> {
-    let later = std::iter::successors(Some(Duration::from_millis(5)), |time| {
-        time.checked_mul(3).or(Some(*time))
-    });
-    std::iter::once(Duration::ZERO).chain(later)
-}
-
-/// Shares the tests out among processes, which keep the order of their first tests. Each takes one of `allowances`.
-pub fn batches<'t>(
-    tests: &[&'t Test<'t>],
-    mut allowances: impl Iterator<Item = Duration>,
-) -> Vec<Vec<&'t Test<'t>>> {
-    let mut batches: Vec<(Vec<&Test>, Duration)> = Vec::new();
-    let mut open = HashMap::<_, usize>::new();
-    for &test in tests {
-        let (group, cost) = (test.group(), test.profile().own_time().max(LEAST));
-        match group.and_then(|group| batches.get_mut(*open.get(&group)?)) {
-            Some((batch, left)) if cost <= *left && batch.len() < LARGEST_BATCH => {
-                batch.push(test);
-                *left -= cost;
-            }
-            _ => {
-                open.extend(group.map(|group| (group, batches.len())));
-                batches.push((
-                    vec![test],
-                    allowances.next().unwrap_or_default().saturating_sub(cost),
-                ));
-            }
+impl<'a> Plan<'a> {
+    pub fn new(task: &'a Task<'a>, baseline: &'a Baseline<'a>) -> Self {
+        let wholes = || baseline.binaries.iter().map(|binary| binary.whole);
+        let judges = || baseline.judges.iter().copied().chain(wholes());
+        let is_apart = |test: &u32| !baseline.binaries.iter().any(|it| it.members.contains(test));
+        let is_blind = task.options.exhaustive || task.activation == Activation::Build;
+        let named = |number| (&*baseline.test(number).name, number);
+        Plan {
+            task,
+            baseline,
+            everything: is_blind.then(|| judges().filter(is_apart).collect()),
+            judges_by_name: judges().map(named).collect(),
         }
     }
-    batches.into_iter().map(|(batch, _)| batch).collect()
-}
 
-fn clean_time(tests: &[&Test]) -> Duration {
-    tests.iter().map(|test| test.profile().time).sum()
-}
-
-pub fn clock(tests: &[&Test], options: &Options) -> Duration {
-    options.timeout + TIME_FACTOR * clean_time(tests)
-}
-
-/// How long the tests may go without a step before the others get their turn.
-pub fn patience(tests: &[&Test]) -> Duration {
-    Duration::from_millis(100)
-        + TIME_FACTOR
-            * tests
-                .iter()
-                .map(|test| test.profile().time)
-                .max()
-                .unwrap_or_default()
-}
-
-/// When to begin asking whether the tests can ever go on. A process outside may yet wake them, as it
-/// did in the clean run, so they get several times as long as that took.
-pub fn deadlock_time(tests: &[&Test], options: &Options) -> Option<Duration> {
-    (!options.exhaustive).then(|| Duration::from_millis(40) + TIME_FACTOR * clean_time(tests))
-}
-
-/// For each thread, and so for each test.
-pub fn budget(tests: &[&Test], options: &Options) -> Option<u64> {
-    let most = tests
-        .iter()
-        .map(|test| test.profile().steps)
-        .max()
-        .unwrap_or_default();
-    options
-        .step_budget
-        .filter(|_| !options.exhaustive)
-        .map(|floor| floor.saturating_add(STEP_FACTOR * most))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::super::suite::Suite;
-    use super::*;
-
-    fn suite() -> Suite {
-        Suite::example("src/lib.rs")
+    /// The test of this name, if it still exists and runs.
+    pub fn judge(&self, name: &str) -> Option<&'a Test<'a>> {
+        Some(self.baseline.test(*self.judges_by_name.get(name)?))
     }
 
-    fn taking<'a>(suite: &'a Suite, name: &str, milliseconds: u64) -> Test<'a> {
-        let test = Test::new(suite, Some(name));
-        test.learn(|profile| {
-            (profile.time, profile.steps) = (Duration::from_millis(milliseconds), 10 * milliseconds)
-        });
-        test
+    /// The tests that could detect the subject by running it.
+    pub fn candidates(&self, subject: usize) -> Vec<Candidate> {
+        let Some(everything) = &self.everything else {
+            let reaching = self.baseline.coverage[subject].tests.iter().copied();
+            return Vec::from_iter(reaching.filter(|it| self.could_detect(subject, it.1)));
+        };
+        let file = &self.task.subjects[subject].mutant.file;
+        let may_reach = |number: &&u32| self.baseline.test(**number).suite.may_reach(file);
+        let tests = everything.iter().filter(may_reach);
+        tests.map(|&number| (number, Infection::Unknown)).collect()
     }
 
-    fn names(tests: &[Test]) -> Vec<String> {
-        let batches = batches(&tests.iter().collect::<Vec<_>>(), growing());
-        batches
-            .iter()
-            .map(|batch| batch.iter().flat_map(|test| test.filter.clone()).collect())
+    fn could_detect(&self, subject: usize, infection: Infection) -> bool {
+        infection != Infection::Same || self.task.subjects[subject].evidence != Evidence::Proof
+    }
+
+    /// The outcome that settles the subject. A kill stands only while each test that it needed is
+    /// still a judge, and its killer is still trusted as it was and still reaches the mutant.
+    pub fn decisive<'o>(&self, subject: usize, outcomes: &'o [Outcome]) -> Option<&'o Shown> {
+        let stands = |outcome: &&Outcome| match &outcome.shown {
+            Shown::Unbuilt(..) => true,
+            Shown::Detected(detection) => {
+                let numbers = outcome
+                    .tests
+                    .iter()
+                    .map(|it| self.judges_by_name.get(&**it));
+                let numbers = numbers.collect::<Option<Vec<_>>>().unwrap_or_default();
+                let tests = [self.candidates(subject), self.wholes(subject, |_, _| true)].concat();
+                numbers.first().is_some_and(|&&killer| {
+                    let trust = self.baseline.test(killer).trust();
+                    (trust == detection.trust && trust != Trust::Flaky)
+                        && tests.iter().any(|(test, _)| *test == killer)
+                })
+            }
+            _ => false,
+        };
+        outcomes.iter().find(stands).map(|outcome| &outcome.shown)
+    }
+
+    /// Whether a test that can still be trusted has run the mutant.
+    pub fn has_fired(&self, outcomes: &[Outcome]) -> bool {
+        let is_trusted = |name: &String| self.judge(name).is_some_and(|test| !test.is_flaky());
+        outcomes.iter().any(|outcome| {
+            matches!(outcome.shown, Shown::Passed { fired: true, .. })
+                && outcome.tests.iter().any(is_trusted)
+        })
+    }
+
+    /// With none, the subject has its verdict.
+    pub fn missing(&self, subject: usize, outcomes: &[Outcome]) -> Vec<Candidate> {
+        if self.decisive(subject, outcomes).is_some() {
+            return Vec::new();
+        }
+        // How often each test has met it, and whether that left something behind.
+        let mut met = HashMap::<&str, (usize, bool)>::new();
+        for outcome in outcomes {
+            let (times, has_left) = match outcome.shown {
+                Shown::Passed { left_state, .. } => (1, left_state),
+                Shown::Refused(_) | Shown::Overflowed => (TRIES_TO_FIRE, false),
+                Shown::Detected(_) | Shown::Unbuilt(..) => continue,
+            };
+            for test in &outcome.tests {
+                let so_far = met.entry(test).or_default();
+                *so_far = (so_far.0 + times, so_far.1 || has_left);
+            }
+        }
+        let met = |test: u32| {
+            let name = &*self.baseline.test(test).name;
+            met.get(name).copied().unwrap_or_default()
+        };
+        let unmet = |mut tests: Vec<Candidate>, times: usize| {
+            tests.retain(|&(test, _)| met(test).0 < times && !self.baseline.test(test).is_flaky());
+            tests
+        };
+
+        let candidates = self.candidates(subject);
+        let is_expected = !self.baseline.coverage[subject].tests.is_empty();
+        let mut missing = unmet(candidates.clone(), 1);
+        if missing.is_empty() && is_expected && !self.has_fired(outcomes) {
+            missing = unmet(candidates.clone(), TRIES_TO_FIRE);
+        }
+        if missing.is_empty() {
+            let may_linger = |members: &std::ops::Range<u32>, shares_state| {
+                let mut own = candidates.iter().filter(|it| members.contains(&it.0));
+                shares_state || own.any(|&(test, _)| met(test).1)
+            };
+            missing = unmet(self.wholes(subject, may_linger), 1);
+        }
+        missing
+    }
+
+    /// The binaries in which the subject may fail a test that does not run it, by way of a static or
+    /// a file. `admits` is given the numbers of a binary's tests, and whether they share state.
+    fn wholes(
+        &self,
+        subject: usize,
+        admits: impl Fn(&std::ops::Range<u32>, bool) -> bool,
+    ) -> Vec<Candidate> {
+        let binaries = self.baseline.binaries.iter();
+        let binaries = binaries.filter(|it| admits(&it.members, it.shares_state));
+        binaries
+            .filter_map(|binary| Some((binary.whole, *binary.reach.get(&subject)?)))
+            .filter(|&(_, infection)| self.could_detect(subject, infection))
             .collect()
     }
 
-    #[test]
-    fn the_best_test_runs_alone_and_later_batches_grow() {
-        let suite = suite();
-        let tests = [("a", 1), ("b", 2), ("c", 3), ("d", 1), ("e", 14), ("f", 1)]
-            .map(|(name, time)| taking(&suite, name, time));
-        assert_eq!(names(&tests), ["a", "bc", "de", "f"]);
-    }
-
-    #[test]
-    fn starting_takes_what_the_quicker_tests_take_up_to_a_limit() {
-        let starting = |times: &[u64]| {
-            starting_time(times.iter().copied().map(Duration::from_millis).collect())
-        };
-        assert_eq!(starting(&[900, 3, 2, 1, 40, 4]), Duration::from_millis(3));
-        assert_eq!(starting(&[900, 800]), STARTING);
-        assert_eq!(starting(&[]), Duration::ZERO);
-    }
-
-    #[test]
-    fn only_tests_of_one_suite_with_the_same_needs_share_a_process() {
-        let (one, other) = (suite(), suite());
-        let tests = [
-            (&one, "a"),
-            (&one, "b"),
-            (&other, "c"),
-            (&one, "d"),
-            (&one, "e"),
-            (&one, "f"),
-        ]
-        .map(|(suite, name)| taking(suite, name, 1));
-        tests[3].learn(|profile| profile.needs.is_alone = true);
-        tests[4].learn(|profile| profile.needs_own_process = true);
-        assert_eq!(names(&tests), ["a", "bf", "c", "d", "e"]);
-    }
-
-    #[test]
-    fn only_proof_spares_the_tests_in_which_the_value_is_the_same() {
-        let coverage = Coverage {
-            tests: vec![(0, Infection::Same), (1, Infection::Unknown)],
-            ..Coverage::default()
-        };
-        assert_eq!(
-            candidates(&coverage, Evidence::Proof).collect::<Vec<_>>(),
-            [(1, Infection::Unknown)]
-        );
-        assert_eq!(candidates(&coverage, Evidence::Values).count(), 2);
-    }
-
-    #[test]
-    fn the_last_killer_goes_first_then_killers_nearby_then_quick_tests() {
-        let prospect = |killed_it_last_time, infection, kills_nearby, time| {
-            Prospect {
-                killed_it_last_time,
-                infection,
-                kills_nearby,
-                time: Duration::from_millis(time),
-            }
-            .rank()
-        };
-        let best_first = [
-            prospect(true, Infection::Unknown, 0, 900),
-            prospect(false, Infection::Unknown, 1, 9),
-            prospect(false, Infection::Unknown, 0, 2),
-            prospect(false, Infection::Unknown, 1, 11),
-            prospect(false, Infection::Same, 0, 1),
-        ];
-        assert!(best_first.is_sorted_by(|one, next| one < next));
-    }
-
-    #[test]
-    fn limits_are_a_floor_and_a_multiple_of_the_clean_run() {
-        let (suite, options) = (
-            suite(),
-            Options {
-                timeout: Duration::from_secs(1),
-                step_budget: Some(7),
-                ..Options::default()
-            },
-        );
-        let tests = [&taking(&suite, "a", 10), &taking(&suite, "b", 30)];
-        assert_eq!(clock(&tests, &options), Duration::from_millis(1200));
-        assert_eq!(patience(&tests), Duration::from_millis(250));
-        assert_eq!(
-            deadlock_time(&tests, &options),
-            Some(Duration::from_millis(240))
-        );
-        assert_eq!(budget(&tests, &options), Some(6007));
-        assert_eq!(
-            budget(
-                &tests,
-                &Options {
-                    exhaustive: true,
-                    ..options
-                }
-            ),
-            None
-        );
-    }
-
-    #[test]
-    fn the_largest_step_budget_does_not_wrap_round() {
-        let options = Options {
-            step_budget: Some(u64::MAX),
-            ..Options::default()
-        };
-        assert_eq!(
-            budget(&[&taking(&suite(), "a", 1)], &options),
-            Some(u64::MAX)
-        );
-    }
-
-    #[test]
-    fn a_batch_has_a_largest_size() {
-        let suite = suite();
-        let test = taking(&suite, "a", 0);
-        let batches = batches(
-            &[&test; LARGEST_BATCH + 1],
-            std::iter::repeat(Duration::MAX),
-        );
-        assert_eq!(
-            batches.iter().map(Vec::len).collect::<Vec<_>>(),
-            [LARGEST_BATCH, 1]
-        );
+    /// The last killer goes first, and doctests last. Between them go quick tests, and those that
+    /// have detected other mutants of the function.
+    pub fn best_first(
+        &self,
+        mut candidates: Vec<Candidate>,
+        last_killer: Option<&str>,
+        nearby: Option<&Kills>,
+    ) -> Vec<&'a Test<'a>> {
+        candidates.sort_by_cached_key(|&(number, infection)| {
+            let test = self.baseline.test(number);
+            let kills = nearby.and_then(|kills| kills.get(&test.name));
+            (
+                last_killer != Some(&test.name),
+                test.suite.kind != Kind::Libtest,
+                infection == Infection::Same,
+                test.profile().time / (1 + 4 * kills.unwrap_or(&0)),
+            )
+        });
+        let tests = candidates.into_iter();
+        tests.map(|(test, _)| self.baseline.test(test)).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! What a run's events say, and what the clean runs together say about each mutant.
 
 use mutagen::__private::{Event, STEPS_PER_EVENT};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeSet, HashMap};
 
 /// The events of one test's processes.
@@ -8,7 +9,7 @@ use std::collections::{BTreeSet, HashMap};
 pub struct Record {
     /// Some process that holds guards found the log.
     pub started: bool,
-    /// The functions that ran, each by the id of its first guard.
+    /// The keys of the functions that ran, until the executor moves them to its trace.
     pub entered: BTreeSet<String>,
     pub fired: bool,
     pub ran_away: bool,
@@ -17,7 +18,7 @@ pub struct Record {
     pub sightings: HashMap<String, Sighting>,
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sighting {
     /// The processes that reached it, and those of them in which it never computed another value.
     reached: u32,
@@ -69,6 +70,19 @@ impl Record {
             }
         }
         record
+    }
+
+    /// A digest of what it saw, which is the same for each run of a test that has no chance in it.
+    pub fn pattern(&self) -> u64 {
+        let of_one = |(id, it): (&String, &Sighting)| {
+            crate::system::digest::digest((
+                id,
+                it.infection().map(|it| it as u8),
+                it.times,
+                &it.example,
+            ))
+        };
+        self.sightings.iter().map(of_one).fold(0, u64::wrapping_add)
     }
 
     fn of(&mut self, id: &str) -> &mut Sighting {

@@ -16,6 +16,29 @@ pub struct Suite {
     pub program: Option<PathBuf>,
     /// The mutated files that its package depends on, if that is known.
     pub files: Option<Arc<BTreeSet<String>>>,
+    pub origin: Origin,
+}
+
+/// What a suite was compiled from. A crate is known by the name of the file that rustc made of it.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    Crate(String),
+    Doctests {
+        name: String,
+        library: String,
+        /// The other files of the workspace that rustdoc may have read.
+        files: Arc<BTreeSet<String>>,
+    },
+    Unknown,
+}
+
+impl Origin {
+    pub fn stem(&self) -> Option<&str> {
+        match self {
+            Origin::Crate(stem) | Origin::Doctests { library: stem, .. } => Some(stem),
+            Origin::Unknown => None,
+        }
+    }
 }
 
 impl Suite {
@@ -38,6 +61,7 @@ impl Suite {
             kind: Kind::Libtest,
             program: None,
             files: None,
+            origin: Origin::Unknown,
         }
     }
 }

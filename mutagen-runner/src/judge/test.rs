@@ -1,9 +1,9 @@
 //! One test, and what has been learnt about running it.
 
-use super::executor::Execution;
+use super::executor::{Execution, Refusal};
 use super::suite::{Kind, Suite};
+use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -14,11 +14,11 @@ pub struct Test<'a> {
     /// Its name to libtest. Without one, it is the whole suite.
     pub filter: Option<String>,
     profile: Mutex<Profile>,
-    /// Writes that were refused in a run that passed.
-    tolerated: Mutex<HashSet<PathBuf>>,
+    /// What was refused in a run that passed.
+    tolerated: Mutex<HashSet<Refusal>>,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Profile {
     pub needs: Needs,
     pub trust: Trust,
@@ -32,7 +32,13 @@ pub struct Profile {
     pub busy: Duration,
     pub steps: u64,
     pub clean_passes: u32,
+    #[serde(skip)]
     pub kills: u32,
+    /// A digest of its record.
+    pub pattern: u64,
+    /// It may use something that all jobs share, such as a port.
+    pub is_exposed: bool,
+    pub starts_programs: bool,
     /// It has been seen to reach other code from one run to the next.
     pub varies: bool,
 }
@@ -44,24 +50,26 @@ impl Profile {
 }
 
 /// The conditions in which a test passes. The default is the strictest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Needs {
     /// Nothing else may run at the same time.
     pub is_alone: bool,
-    pub memory: Memory,
+    pub is_uncapped: bool,
+    /// Guards make stack frames larger, and its threads overflow the stack that cargo gives them.
+    pub has_large_stack: bool,
 }
 
-/// From the strictest to the loosest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Memory {
-    #[default]
-    Capped,
-    /// It has so many threads that they fit under the cap only with stacks of the usual size.
-    SmallStacks,
-    Uncapped,
+impl Needs {
+    pub fn with(self, other: Needs) -> Needs {
+        Needs {
+            is_alone: self.is_alone || other.is_alone,
+            is_uncapped: self.is_uncapped || other.is_uncapped,
+            has_large_stack: self.has_large_stack || other.has_large_stack,
+        }
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Trust {
     #[default]
     Steady,
@@ -91,8 +99,12 @@ impl<'a> Test<'a> {
         change(&mut self.profile.lock().unwrap())
     }
 
+    pub fn trust(&self) -> Trust {
+        self.profile().trust
+    }
+
     pub fn is_flaky(&self) -> bool {
-        self.profile().trust == Trust::Flaky
+        self.trust() == Trust::Flaky
     }
 
     /// Whether it is all the tests of a libtest binary, run as cargo runs them.
@@ -100,7 +112,7 @@ impl<'a> Test<'a> {
         self.filter.is_none() && self.suite.kind == Kind::Libtest
     }
 
-    pub fn tolerate(&self, refused: &[PathBuf]) {
+    pub fn tolerate(&self, refused: &[Refusal]) {
         self.tolerated
             .lock()
             .unwrap()
@@ -120,18 +132,14 @@ impl<'a> Test<'a> {
     }
 }
 
-/// A refused write that may be why these tests failed: none of them is known to pass despite it.
-pub fn refusal<'e>(tests: &[&Test], failure: &'e Execution) -> Option<&'e Path> {
-    let is_tolerated = |path: &Path| {
+/// A refusal that may be why these tests failed: none of them is known to pass despite it.
+pub fn refusal<'e>(tests: &[&Test], failure: &'e Execution) -> Option<&'e Refusal> {
+    let is_tolerated = |path: &Refusal| {
         tests
             .iter()
             .any(|test| test.tolerated.lock().unwrap().contains(path))
     };
-    failure
-        .refused
-        .iter()
-        .map(PathBuf::as_path)
-        .find(|path| !is_tolerated(path))
+    failure.refused.iter().find(|path| !is_tolerated(path))
 }
 
 #[cfg(test)]

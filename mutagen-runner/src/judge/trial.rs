@@ -2,15 +2,16 @@
 //! they detected.
 
 use super::executor::{Execution, Invocation, Mode};
+use super::facts::{Detection, Outcome, Shown, Trace};
+use super::pace::Pace;
 use super::test::{self, Test, Trust};
 use super::worker::Worker;
-use super::{plan, steadiness, suite};
+use super::{batches, steadiness, suite};
 use crate::model::error::Result;
 use crate::model::mutant::MutantId;
-use crate::model::verdict::{Status, Verdict};
+use crate::model::verdict::Status;
 use crate::system::process::Ending;
-use std::collections::{BTreeSet, VecDeque};
-use std::path::PathBuf;
+use std::collections::VecDeque;
 use std::time::Duration;
 
 /// This much of the end of a test's output goes into the report.
@@ -18,22 +19,11 @@ const REPORTED_OUTPUT: usize = 2000;
 
 type Batch<'t> = Vec<&'t Test<'t>>;
 
-pub struct Detection<'t> {
-    pub test: &'t Test<'t>,
-    pub verdict: Verdict,
-}
-
-/// What the runs with one mutant have shown so far.
+/// The runs with one mutant.
 pub struct Trial<'t> {
     mutant: &'t MutantId,
-    /// The tests of each run in which the mutant fired.
-    fired_in: Batch<'t>,
-    /// The functions that ran, each by the id of its first guard.
-    pub entered: BTreeSet<String>,
-    /// The tests of each run that changed its workspace.
-    pub writers: Batch<'t>,
-    /// A test that failed after it was refused this write.
-    pub refusal: Option<(&'t Test<'t>, PathBuf)>,
+    pace: &'t Pace,
+    shown: Vec<(Outcome, Trace)>,
 }
 
 /// Batches still to run. Those that stall go to the back, and then get the whole clock.
@@ -57,7 +47,7 @@ impl<'t> Queue<'t> {
             if !batch.is_empty() {
                 let others_wait = batch.len() > 1 || !self.fresh.is_empty();
                 let may_stall = is_fresh && others_wait && !self.patience_left.is_zero();
-                let patience = may_stall.then(|| plan::patience(&batch));
+                let patience = may_stall.then(|| batches::patience(&batch));
                 return Some((batch, patience));
             }
         }
@@ -66,7 +56,7 @@ impl<'t> Queue<'t> {
     /// A batch only saves time. The test that seems to have failed in it is run again by itself.
     fn split(&mut self, batch: &[&'t Test<'t>], suspect: Option<&'t Test<'t>>) {
         let parts = match suspect {
-            Some(suspect) => vec![vec![suspect], steadiness::without(batch, suspect)],
+            Some(suspect) => vec![vec![suspect], without(batch, suspect)],
             None => batch.iter().map(|&test| vec![test]).collect(),
         };
         parts
@@ -77,29 +67,23 @@ impl<'t> Queue<'t> {
 }
 
 impl<'t> Trial<'t> {
-    pub fn new(mutant: &'t MutantId) -> Self {
+    pub fn new(mutant: &'t MutantId, pace: &'t Pace) -> Self {
+        let shown = Vec::new();
         Trial {
             mutant,
-            fired_in: Vec::new(),
-            entered: BTreeSet::new(),
-            writers: Vec::new(),
-            refusal: None,
+            pace,
+            shown,
         }
-    }
-
-    /// Whether a test that can still be trusted has run the mutant.
-    pub fn has_fired(&self) -> bool {
-        self.fired_in.iter().any(|test| !test.is_flaky())
     }
 
     /// The tests come best first.
     pub fn run(
-        &mut self,
+        mut self,
         worker: &mut Worker,
         tests: &[&'t Test<'t>],
-    ) -> Result<Option<Detection<'t>>> {
+    ) -> Result<Vec<(Outcome, Trace)>> {
         let mut queue = Queue {
-            fresh: plan::batches(tests, plan::growing()).into(),
+            fresh: batches::of(tests, batches::growing()).into(),
             stalled: VecDeque::new(),
             patience_left: worker.options.timeout,
         };
@@ -112,14 +96,14 @@ impl<'t> Trial<'t> {
             let execution = self.attempt(worker, &batch, invocation)?;
             let suspect = match batch[..] {
                 [only] => Some(only),
-                _ => steadiness::find_suspect(&batch, &execution),
+                _ => find_suspect(&batch, &execution),
             };
             let (test, failure) = match (&execution.ending, suspect) {
                 (Ending::Passed, _) => continue,
                 (Ending::Stalled, Some(test)) => {
                     queue.patience_left = queue.patience_left.saturating_sub(execution.time);
                     queue.stalled.push_back(vec![test]);
-                    queue.fresh.push_front(steadiness::without(&batch, test));
+                    queue.fresh.push_front(without(&batch, test));
                     continue;
                 }
                 (Ending::OutOfSteps, Some(test))
@@ -138,18 +122,16 @@ impl<'t> Trial<'t> {
                     continue;
                 }
             };
-            if let Some(detection) =
-                failure.and_then(|failure| self.detection(&[test], test, &failure))
+            if let Some(failure) = failure
+                && self.note_failure(worker, &[test], failure)?
             {
-                return Ok(Some(detection));
+                return Ok(self.shown);
             }
         }
-        match failed_together {
-            Some((batch, suspect)) => {
-                self.run_together(worker, &batch, suspect.unwrap_or(batch[0]))
-            }
-            None => Ok(None),
+        if let Some((batch, suspect)) = failed_together {
+            self.run_together(worker, &batch, suspect.unwrap_or(batch[0]))?;
         }
+        Ok(self.shown)
     }
 
     /// Tests that share state may fail only together, as they would under `cargo test`.
@@ -158,12 +140,9 @@ impl<'t> Trial<'t> {
         worker: &mut Worker,
         batch: &[&'t Test<'t>],
         suspect: &'t Test<'t>,
-    ) -> Result<Option<Detection<'t>>> {
-        if batch
-            .iter()
-            .any(|test| test.profile().trust != Trust::Steady)
-        {
-            return Ok(None);
+    ) -> Result<()> {
+        if batch.iter().any(|test| test.trust() != Trust::Steady) {
+            return Ok(());
         }
         // Run to its end, since a test may print what looks like libtest's word for a failure.
         let to_the_end = |invocation| {
@@ -177,9 +156,11 @@ impl<'t> Trial<'t> {
         let is_mutants_doing = !execution.passed()
             && execution.record.fired
             && worker.run(to_the_end(worker.control(batch)))?.passed();
-        Ok(is_mutants_doing
-            .then(|| self.detection(batch, suspect, &execution))
-            .flatten())
+        if is_mutants_doing {
+            let tests = [vec![suspect], without(batch, suspect)].concat();
+            self.note_failure(worker, &tests, execution)?;
+        }
+        Ok(())
     }
 
     fn invocation<'a>(&self, worker: &Worker, tests: &'a [&'a Test<'a>]) -> Invocation<'a>
@@ -187,9 +168,9 @@ impl<'t> Trial<'t> {
         't: 'a,
     {
         Invocation {
-            clock: Some(plan::clock(tests, worker.options)),
-            budget: plan::budget(tests, worker.options),
-            deadlock_after: plan::deadlock_time(tests, worker.options),
+            clock: Some(batches::clock(tests, worker.options)),
+            budget: batches::budget(tests, worker.options),
+            deadlock_after: batches::deadlock_time(tests, worker.options),
             ..Invocation::new(tests, Mode::Trial(self.mutant))
         }
     }
@@ -201,11 +182,14 @@ impl<'t> Trial<'t> {
         invocation: Invocation,
     ) -> Result<Execution> {
         let mut execution = worker.run(invocation)?;
-        self.entered.append(&mut execution.record.entered);
-        self.fired_in
-            .extend(tests.iter().filter(|_| execution.record.fired));
-        self.writers
-            .extend(tests.iter().filter(|_| execution.wrote));
+        self.pace.count_run(tests, &execution);
+        if execution.passed() {
+            let shown = Shown::Passed {
+                fired: execution.record.fired,
+                left_state: worker.may_leave_state(&execution),
+            };
+            self.note(tests, shown, std::mem::take(&mut execution.trace));
+        }
         Ok(execution)
     }
 
@@ -223,9 +207,8 @@ impl<'t> Trial<'t> {
             invocation.clock = Some(clock);
             failure = self.attempt(worker, &tests, invocation)?;
         }
-        let is_doubtful = !failure.record.fired
-            || test.profile().trust != Trust::Steady
-            || has_outside_cause(&failure);
+        let is_doubtful =
+            !failure.record.fired || test.trust() != Trust::Steady || has_outside_cause(&failure);
         if is_doubtful && !failure.passed() {
             self.log_retry(worker, test, "may have failed for another cause");
             invocation.budget = invocation.budget.filter(|_| failure.record.fired);
@@ -263,22 +246,44 @@ impl<'t> Trial<'t> {
         ));
     }
 
-    /// `None` if a refused write may be the only cause of the failure.
-    fn detection(
-        &mut self,
-        batch: &[&Test],
-        test: &'t Test<'t>,
-        failure: &Execution,
-    ) -> Option<Detection<'t>> {
-        if let Some(path) = test::refusal(batch, failure) {
-            self.refusal.get_or_insert((test, path.to_owned()));
-            return None;
-        }
-        Some(Detection {
-            test,
-            verdict: detected(test, failure),
-        })
+    fn note(&mut self, tests: &[&Test], shown: Shown, trace: Trace) {
+        let tests = tests.iter().map(|test| test.name.clone()).collect();
+        self.shown.push((Outcome { tests, shown }, trace));
     }
+
+    /// The first of the tests has failed because of the mutant. Says whether it would with no
+    /// confinement and no guards too.
+    fn note_failure(
+        &mut self,
+        worker: &mut Worker,
+        tests: &[&'t Test<'t>],
+        failure: Execution,
+    ) -> Result<bool> {
+        let mut with_room = self.invocation(worker, tests);
+        let may_lack_room =
+            failure.overflowed_stack() && worker.executor.holds_guards(tests[0].suite);
+        with_room.needs.has_large_stack = true;
+        let shown = match test::refusal(tests, &failure) {
+            Some(path) => Shown::Refused(path.to_owned()),
+            None if may_lack_room && worker.run(with_room)?.passed() => Shown::Overflowed,
+            None => Shown::Detected(detection(tests[0], &failure)),
+        };
+        let is_detected = matches!(shown, Shown::Detected(_));
+        self.note(tests, shown, failure.trace);
+        Ok(is_detected)
+    }
+}
+
+/// The test of the batch that failed, or else was running last.
+pub fn find_suspect<'t>(batch: &[&'t Test<'t>], execution: &Execution) -> Option<&'t Test<'t>> {
+    let name = suite::suspect(&execution.output)?;
+    let mut tests = batch.iter().copied();
+    tests.find(|test| test.filter.as_deref() == Some(name))
+}
+
+pub fn without<'t>(batch: &[&'t Test<'t>], one: &Test) -> Batch<'t> {
+    let tests = batch.iter().copied();
+    tests.filter(|&test| !std::ptr::eq(test, one)).collect()
 }
 
 /// A run that seemed to hang may only have been kept waiting. This is the time to give it again.
@@ -304,8 +309,8 @@ fn has_outside_cause(failure: &Execution) -> bool {
         || matches!(&failure.ending, Ending::Crashed(signal) if was_ended(signal))
 }
 
-fn detected(test: &Test, failure: &Execution) -> Verdict {
-    let (status, what) = match &failure.ending {
+fn detection(test: &Test, failure: &Execution) -> Detection {
+    let (status, how) = match &failure.ending {
         Ending::OutOfSteps => (Status::Timeout, "ran past its step budget".to_owned()),
         Ending::Deadlocked => (
             Status::Timeout,
@@ -324,11 +329,13 @@ fn detected(test: &Test, failure: &Execution) -> Verdict {
     };
     let member = suite::failed_test(&failure.output).filter(|_| test.is_whole_binary());
     let name = member.map_or(test.name.clone(), |member| test.suite.name_of(Some(member)));
-    let verdict = Verdict::new(status, format!("The test {name} {what}."));
-    Verdict {
-        tests: vec![name],
-        output: Some(end_of(&failure.output)),
-        ..verdict
+    Detection {
+        status,
+        test: name,
+        how,
+        output: end_of(&failure.output),
+        is_by_the_clock: matches!(failure.ending, Ending::OutOfTime(_) | Ending::Stalled),
+        trust: test.trust(),
     }
 }
 

@@ -1,9 +1,10 @@
 //! Shares work out among the jobs.
 
 use super::executor::{Execution, Executor, Invocation, Mode};
+use super::facts::{Fact, Trace};
 use super::options::Options;
-use super::plan;
-use super::test::Test;
+use super::test::{Test, Trust};
+use super::{Client, batches};
 use crate::model::error::Result;
 use crate::model::event::Observer;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 pub struct Worker<'a> {
     pub executor: &'a mut dyn Executor,
     pub options: &'a Options,
+    pub client: &'a dyn Client,
     pub observer: &'a dyn Observer,
 }
 
@@ -23,8 +25,21 @@ impl Worker<'_> {
     /// The tests with no mutant, under a generous clock.
     pub fn control<'t>(&self, tests: &'t [&'t Test<'t>]) -> Invocation<'t> {
         Invocation {
-            clock: Some(2 * plan::clock(tests, self.options)),
+            clock: Some(2 * batches::clock(tests, self.options)),
             ..Invocation::new(tests, Mode::Control)
+        }
+    }
+
+    /// Whether a run may have left something for later tests to find, in a static or in a file.
+    pub fn may_leave_state(&self, run: &Execution) -> bool {
+        run.wrote || self.client.keeps_state(&run.trace.entered)
+    }
+
+    pub fn keep_profile(&self, test: &Test) -> Result<()> {
+        let fact = Fact::Profile(test.name.clone(), test.profile());
+        match test.trust() {
+            Trust::Steady => self.client.keep(test.suite, &fact, &Trace::of_nothing()),
+            _ => Ok(()),
         }
     }
 

@@ -16,7 +16,7 @@ impl Display for MutantId {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mutant {
     pub id: MutantId,
     /// Relative to the workspace root, with `/`.

@@ -1,6 +1,7 @@
 //! Where each mutant of a run stands. Nothing else holds that.
 
 use crate::build::candidates::Planting;
+use crate::judge::Origin;
 use crate::model::event::{Event, Observer};
 use crate::model::listing::Subject;
 use crate::model::mutant::MutantId;
@@ -13,17 +14,15 @@ pub enum Standing {
     /// It is behind a guard, and waits for its trials.
     Guarded,
     NeedsBuild(Need),
-    Judged(Verdict),
-    /// Judged from the results of earlier runs alone.
-    Reused(Verdict),
+    Judged(Verdict, Origin),
 }
 
 /// Why only a build of its own can judge a mutant.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Need {
     Constant,
-    /// Tests did not detect it, but it may also run in a macro or a build script.
-    RunsInBuild,
+    /// Its guard left a doubt: it may also act in a macro or a build script, or have used up the stack.
+    Unsure,
     /// These two have rustc's message.
     Unguardable(String),
     RewriteFailed(String),
@@ -37,25 +36,23 @@ impl Standing {
             Planting::Unguardable(error) => Standing::NeedsBuild(Need::Unguardable(error)),
             Planting::RewriteFailed(error) => Standing::NeedsBuild(Need::RewriteFailed(error)),
             Planting::Unviable(error) => {
-                Standing::Judged(Verdict::new(Status::CompileError, error))
+                Standing::Judged(Verdict::new(Status::CompileError, error), Origin::New)
             }
         }
     }
 
-    /// What to report if the run goes no further. Only code that runs at compile time may be left
+    /// What to report if the run goes no further. Only a constant may be left
     /// for `--rebuild` in a run that passes.
     pub fn verdict(&self) -> Verdict {
-        let pending = |why| {
-            Verdict::pending(
-                Cause::NeedsRebuild,
-                format!("{why}, so only `--rebuild` can judge it."),
-            )
-        };
         match self {
-            Standing::Judged(verdict) | Standing::Reused(verdict) => verdict.clone(),
-            Standing::Guarded | Standing::NeedsBuild(Need::Unguardable(_)) => Verdict::not_run(),
-            Standing::NeedsBuild(Need::Constant) => pending("It is part of a constant"),
-            Standing::NeedsBuild(Need::RunsInBuild) => pending("It can run during the build"),
+            Standing::Judged(verdict, _) => verdict.clone(),
+            Standing::Guarded | Standing::NeedsBuild(Need::Unguardable(_) | Need::Unsure) => {
+                Verdict::not_run()
+            }
+            Standing::NeedsBuild(Need::Constant) => Verdict::pending(
+                Cause::NeedsRebuild,
+                "It is part of a constant, so only `--rebuild` can judge it.",
+            ),
             Standing::NeedsBuild(Need::RewriteFailed(error)) => Verdict {
                 next_step: Some(
                     "Judge it with `--rebuild`, or skip its function with `#[mutate(skip)]`."
@@ -108,6 +105,12 @@ impl<'a> Ledger<'a> {
         wanted.map(|(subject, _)| subject.clone()).collect()
     }
 
+    /// Whether it is in the run, and waits for its trials.
+    pub fn is_guarded(&self, id: &MutantId) -> bool {
+        let standing = self.by_id.get(id).map(|&it| &self.entries[it].1);
+        standing.is_some_and(|it| *it.lock().unwrap() == Standing::Guarded)
+    }
+
     pub fn set(&self, id: &MutantId, standing: Standing) {
         let (subject, place) = &self.entries[self.by_id[id]];
         self.announce(subject, &standing);
@@ -115,7 +118,7 @@ impl<'a> Ledger<'a> {
     }
 
     fn announce(&self, subject: &Subject, standing: &Standing) {
-        if let Standing::Judged(verdict) | Standing::Reused(verdict) = standing {
+        if let Standing::Judged(verdict, _) = standing {
             self.observer.on(Event::Verdict(&subject.mutant, verdict));
         }
     }

@@ -3,9 +3,11 @@
 //! It selects code, builds it with its mutants ([`planting`]), and enters those in the [`ledger`].
 //! [`trials`] judges the ones behind guards, and [`rebuild`] the rest.
 
+mod client;
 mod inspect;
 mod ledger;
 pub mod log;
+pub mod news;
 pub mod planting;
 mod rebuild;
 mod stale;
@@ -17,24 +19,26 @@ use crate::build::plain::Plain;
 use crate::build::plan::Style;
 use crate::build::setup::Setup;
 use crate::config::{Config, Scope};
-use crate::judge::Effort;
+use crate::evidence::present::Present;
+use crate::evidence::results::Results;
+use crate::evidence::{Change, Store};
+use crate::judge::{Activation, Effort, Origin};
 use crate::model::error::{Context as _, Error, Result, fault};
 use crate::model::event::Observer;
-use crate::model::mutant::Mutant;
+use crate::model::mutant::{Mutant, MutantId};
 use crate::model::verdict::Status;
 use crate::report::{Account, MutantResult, Report, RunInfo, Seconds};
 use crate::sandbox::Site;
 use crate::sandbox::isolation::Isolation;
 use crate::sandbox::supervisors::Supervisors;
 use crate::select::Selection;
-use crate::store::context::Context;
-use crate::store::{Store, worklist};
 use crate::system::digest::digest;
-use crate::wording::counted;
+use client::RunClient;
 use ledger::{Ledger, Standing};
 use log::Log;
+use news::News;
 use planting::Planted;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use waivers::Waivers;
@@ -59,16 +63,6 @@ pub struct Findings {
     pub ending: Result<()>,
 }
 
-/// How this run's verdicts stand to earlier ones.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct News {
-    /// How many of its mutants an earlier run judged.
-    pub known: usize,
-    pub reused: usize,
-    pub newly_detected: usize,
-    pub newly_undetected: usize,
-}
-
 pub struct Pipeline<'a> {
     pub config: &'a Config<'a>,
     pub goal: Goal,
@@ -77,14 +71,15 @@ pub struct Pipeline<'a> {
     pub supervisors: &'a Arc<Supervisors>,
 }
 
-/// What the two ways of judging share.
-#[derive(Clone, Copy)]
-struct Judging<'a> {
-    setup: &'a Setup<'a>,
-    plain: &'a Plain<'a>,
-    ledger: &'a Ledger<'a>,
-    context: &'a Context,
-    store: &'a Store,
+/// What judging leaves besides verdicts, however far it gets.
+#[derive(Default)]
+struct Notes {
+    building: Duration,
+    effort: Effort,
+    /// What ended the earlier outcome of each mutant.
+    changes: HashMap<MutantId, Change>,
+    /// For [`Goal::Debug`].
+    command: Option<String>,
 }
 
 impl Pipeline<'_> {
@@ -194,7 +189,10 @@ impl Pipeline<'_> {
 
         let started = Instant::now();
         let planted = planting::plant(&setup, &plain, selection, self.style())?;
-        let mut building = started.elapsed();
+        let mut notes = Notes {
+            building: started.elapsed(),
+            ..Notes::default()
+        };
         planted
             .selection
             .notices
@@ -228,34 +226,26 @@ impl Pipeline<'_> {
                 .is_none_or(|shard| shard.holds(&subject.mutant.id))
         });
 
-        let (ledger, mut effort) = (Ledger::new(entries, log), Effort::default());
-        let mut ending = Ok(());
+        let (ledger, mut ending) = (Ledger::new(entries, log), Ok(()));
         if self.goal != Goal::List && ledger.standings().next().is_some() {
-            let context = Context::of(
-                config,
-                &planted.snapshot,
-                &planted.built,
-                &planted.candidates,
-            );
-            let store = Store::open(&work.path.join("verdicts"), &context.state, config.reuse)?;
-            let judging = Judging {
-                setup: &setup,
-                plain: &plain,
-                ledger: &ledger,
-                context: &context,
-                store: &store,
-            };
-            ending = self
-                .judge(&judging, planted, &mut effort, &mut building)
-                .map(|command| findings.command = command);
-            findings.news = news(&ledger, &store);
+            ending = self.judge(&setup, &plain, &ledger, planted, &mut notes);
         }
+        findings.command = notes.command;
 
-        let results = ledger
-            .standings()
-            .map(|(subject, standing)| self.result(&subject.mutant, &standing, waivers));
-        let [build, clean_run, trials] =
-            [building, effort.clean_run, effort.trials].map(|time| time.as_secs_f64());
+        let results = ledger.standings().map(|(subject, standing)| {
+            let (mutant, verdict) = (subject.mutant.clone(), standing.verdict());
+            match standing {
+                // It has no verdict for a waiver to change.
+                Standing::Guarded => MutantResult {
+                    mutant,
+                    verdict,
+                    debt: false,
+                },
+                _ => waivers.apply(mutant, verdict),
+            }
+        });
+        let times = [notes.building, notes.effort.clean_run, notes.effort.trials];
+        let [build, clean_run, trials] = times.map(|time| time.as_secs_f64());
         let run = RunInfo {
             seconds: Seconds {
                 build,
@@ -265,14 +255,25 @@ impl Pipeline<'_> {
             ..findings.report.run.clone()
         };
         findings.report = Report::new(sources, results.collect(), run);
-        if self.goal != Goal::List
-            && let Err(error) = worklist::add(&config.workspace.home(), &findings.report, |old| {
-                gone.has(old)
-            })
-        {
-            log.notice(&format!(
-                "later runs will not know this one's verdicts: {error}"
-            ));
+        if self.goal != Goal::List {
+            let home = config.workspace.home();
+            let earlier = Results::read(&home);
+            findings.news = News::of(&ledger, &earlier, &notes.changes);
+            if let Err(error) = earlier.save_with(&home, &findings.report, |old| gone.has(old)) {
+                log.notice(&format!(
+                    "later runs will not know this one's verdicts: {error}"
+                ));
+            }
+        }
+        if self.goal == Goal::Replay {
+            // It shows the verdicts themselves.
+            let verdicts = ledger
+                .standings()
+                .map(|(it, standing)| (&it.mutant.id, standing.verdict()));
+            let verdicts = HashMap::<_, _>::from_iter(verdicts);
+            for result in &mut findings.report.results {
+                (result.verdict, result.debt) = (verdicts[&result.mutant.id].clone(), false);
+            }
         }
         ending
     }
@@ -284,93 +285,74 @@ impl Pipeline<'_> {
         }
     }
 
-    /// Gives the command for [`Goal::Debug`].
-    fn judge(
+    fn judge<'a>(
         &self,
-        judging: &Judging,
-        mut planted: Planted,
-        effort: &mut Effort,
-        building: &mut Duration,
-    ) -> Result<Option<String>> {
-        let Judging {
-            ledger,
-            store,
+        setup: &'a Setup<'a>,
+        plain: &Plain<'a>,
+        ledger: &Ledger<'a>,
+        mut planted: Planted<'a>,
+        notes: &mut Notes,
+    ) -> Result<()> {
+        let store = Store::open(&setup.site.work.join("evidence"), self.config.reuse)?;
+        let started = Instant::now();
+        let doctests = planted.builder.doctests(&planted.built, &planted.snapshot);
+        notes.building += started.elapsed();
+        let doctests = doctests.map_err(|error| plain.blame(error, Plain::passes))?;
+        let suites = |it: &Planted| [it.builder.suites(&it.built), doctests.clone()].concat();
+        let client = RunClient {
             setup,
-            ..
-        } = judging;
-        let resumed = ledger
-            .standings()
-            .filter(|(subject, _)| store.resumes(&subject.mutant.id))
-            .count();
-        if resumed > 0 {
-            setup.site.observer.stage(
-                &format!(
-                    "Resuming with {} from the last run",
-                    counted(resumed, "verdict")
-                ),
-                None,
-            );
+            plain,
+            ledger,
+            present: &Present::new(setup, &planted, &suites(&planted)),
+            store: &store,
+            activation: Activation::Guard,
+            is_optimised: false,
+        };
+        let recalled = client.recall();
+        notes.changes = recalled.changes;
+        if recalled.is_resumed && self.goal == Goal::Judge {
+            setup.site.observer.stage("Resuming the last run", None);
         }
-        let suites = trials::judge(judging, &mut planted, effort, building)?;
+        let Notes {
+            effort, building, ..
+        } = notes;
+        trials::judge(
+            client,
+            &mut planted,
+            &doctests,
+            recalled.facts,
+            effort,
+            building,
+        )?;
 
+        let suites = suites(&planted);
         if let [(subject, standing)] = &ledger.standings().take(2).collect::<Vec<_>>()[..] {
             let (id, mut verdict) = (&subject.mutant.id, standing.verdict());
             if self.goal == Goal::Debug {
-                return inspect::command(&suites, &verdict.tests, id).map(Some);
+                notes.command = Some(inspect::command(&suites, &verdict.tests, id)?);
+                return Ok(());
             } else if self.goal == Goal::Replay && verdict.status == Status::Survived {
+                let (sandbox, options) = (&planted.builder.sandbox, &self.config.options);
                 verdict.output = Some(inspect::output(
-                    &planted.builder.sandbox,
-                    &self.config.options,
+                    sandbox,
+                    options,
                     &suites,
                     &verdict.tests,
                     id,
                 )?);
-                ledger.set(id, Standing::Judged(verdict));
+                ledger.set(id, Standing::Judged(verdict, Origin::New));
             }
         }
 
         // Its directories are about to be used again.
         let packages = planted.builder.packages.clone();
         drop(planted.builder);
-        rebuild::judge(
-            judging,
-            &planted.snapshot,
-            &planted.selection,
-            &packages,
-            effort,
-        )?;
+        let (snapshot, selection) = (&planted.snapshot, &planted.selection);
+        rebuild::judge(client, snapshot, selection, &packages, &suites, effort)?;
         // A replay is not the end of a run that is yet to be resumed.
-        if self.goal == Goal::Judge {
-            store.finish()?;
-        }
-        Ok(None)
-    }
-
-    fn result(&self, mutant: &Mutant, standing: &Standing, waivers: &Waivers) -> MutantResult {
-        let (mutant, verdict) = (mutant.clone(), standing.verdict());
-        // A replay shows the verdict itself, and a mutant that was not run has none to change.
-        match self.goal == Goal::Replay || *standing == Standing::Guarded {
-            true => MutantResult {
-                mutant,
-                verdict,
-                debt: false,
-            },
-            false => waivers.apply(mutant, verdict),
+        match self.goal {
+            Goal::Judge => store.finish(),
+            _ => Ok(()),
         }
     }
-}
-
-fn news(ledger: &Ledger, store: &Store) -> News {
-    let mut news = News::default();
-    for (subject, standing) in ledger.standings() {
-        let (status, was_detected) = (
-            standing.verdict().status,
-            store.was_detected(&subject.mutant.id),
-        );
-        news.known += usize::from(was_detected.is_some());
-        news.reused += usize::from(matches!(standing, Standing::Reused(_)));
-        news.newly_detected += usize::from(status.is_detected() && was_detected == Some(false));
-        news.newly_undetected += usize::from(status.is_undetected() && was_detected == Some(true));
-    }
-    news
 }

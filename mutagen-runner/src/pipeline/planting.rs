@@ -10,16 +10,21 @@ use crate::config::{Config, Scope};
 use crate::model::error::{Error, Result};
 use crate::report;
 use crate::sandbox::snapshot::Snapshot;
+use crate::select::probes::Probes;
 use crate::select::{self, Selection};
 use std::fs;
 use std::path::Path;
+use std::time::SystemTime;
 
 /// A build script that writes a new source every time would otherwise never let a run begin.
 const MOST_BUILDS: usize = 3;
 
 pub struct Planted<'a> {
     pub snapshot: Snapshot,
+    /// When the snapshot was last seen to match the workspace.
+    pub taken: SystemTime,
     pub selection: Selection,
+    pub probes: Probes,
     pub builder: Builder<'a>,
     pub built: Built,
     pub candidates: Candidates,
@@ -62,6 +67,7 @@ pub fn plant<'a>(
     ]
     .concat();
     let mut snapshot = Snapshot::take(&config.workspace.root, &site.work, excluded)?;
+    let (mut taken, mut is_cautious) = (SystemTime::now(), false);
     for count in 1.. {
         while !is_of(&selection, &snapshot) {
             site.supervisors.check_running()?;
@@ -76,9 +82,15 @@ pub fn plant<'a>(
             &site.work,
             style,
         )?;
+        let mut probes = Probes::default();
+        if !is_cautious {
+            probes = Probes::place(config, &snapshot, &mut selection);
+        }
+        builder.probed = std::mem::take(&mut probes.texts);
         let outcome = builder.build(&snapshot, &texts(&selection), None);
 
         let changed = if count < MOST_BUILDS {
+            taken = SystemTime::now();
             snapshot.retake()?
         } else {
             Vec::new()
@@ -92,10 +104,10 @@ pub fn plant<'a>(
             continue;
         }
         if let Some(error) = failed_assumption(&outcome)
-            && selection.be_cautious()
+            && (selection.be_cautious() | !std::mem::replace(&mut is_cautious, true))
         {
             selection.notices.push(format!(
-                "no `const fn` has guards, and most macros have no mutants, since with them the build fails: {error}"
+                "no `const fn` has guards, most macros have no mutants, and any edit ends all reuse, since otherwise the build fails: {error}"
             ));
             continue;
         }
@@ -113,6 +125,8 @@ pub fn plant<'a>(
         runtime::count_use(candidates.entries.len());
         return Ok(Planted {
             snapshot,
+            taken,
+            probes,
             selection,
             builder,
             built,

@@ -1,6 +1,6 @@
 //! Judges the mutants that no guard can, each as a plain edit with a build of its own.
 
-use super::Judging;
+use super::client::RunClient;
 use super::ledger::{Need, Standing};
 use crate::build::packages::Packages;
 use crate::build::plan::Style;
@@ -8,14 +8,15 @@ use crate::build::setup::Setup;
 use crate::build::tree::Texts;
 use crate::build::{Builder, Built, Failure};
 use crate::judge::executor::{Execution, Executor, Invocation, Mode};
+use crate::judge::facts::Trace;
 use crate::judge::options::Options;
 use crate::judge::record::Record;
 use crate::judge::suite::Suite;
-use crate::judge::{self, Activation, Effort, Judgement, Recollection, Task};
+use crate::judge::{self, Activation, Effort, Task};
 use crate::model::error::{Error, Result, fault};
 use crate::model::listing::Subject;
 use crate::model::mutant::{Mutant, MutantId};
-use crate::model::verdict::{Status, Verdict};
+use crate::model::verdict::Status;
 use crate::sandbox::job::Job;
 use crate::sandbox::snapshot::Snapshot;
 use crate::select::Selection;
@@ -36,30 +37,21 @@ struct Edits<'a> {
     begun: AtomicUsize,
 }
 
+/// `suites` are those of the build with guards. Nothing is built unless a fact is missing.
 pub fn judge<'a>(
-    judging: &Judging<'a>,
+    client: RunClient<'a>,
     snapshot: &'a Snapshot,
     selection: &'a Selection,
     packages: &Packages<'a>,
+    suites: &[Suite],
     effort: &mut Effort,
 ) -> Result<()> {
-    let Judging {
-        setup,
-        ledger,
-        store,
-        plain,
-        ..
-    } = *judging;
-    let is_due = |standing: &Standing| match standing {
-        Standing::NeedsBuild(need) => setup.config.rebuilds || matches!(need, Need::Unguardable(_)),
+    let (setup, activation) = (client.setup, Activation::Build);
+    let subjects = &client.ledger.subjects(|standing| match standing {
+        Standing::NeedsBuild(Need::Unguardable(_) | Need::Unsure) => true,
+        Standing::NeedsBuild(_) => setup.config.rebuilds,
         _ => false,
-    };
-    for Subject { mutant, .. } in ledger.subjects(is_due) {
-        if let Some(verdict) = store.rebuilt(&mutant.id) {
-            ledger.set(&mutant.id, Standing::Reused(verdict));
-        }
-    }
-    let subjects = &ledger.subjects(is_due);
+    });
     if subjects.is_empty() {
         return Ok(());
     }
@@ -82,36 +74,21 @@ pub fn judge<'a>(
     };
     let rebuilder = |number| Rebuilder::new(number, &edits, packages.clone(), &options);
     let mut rebuilders = (0..jobs).map(rebuilder).collect::<Result<Vec<_>>>()?;
-    setup.site.observer.stage("Building with no mutant", None);
-    let suites = rebuilders[0].suites_with_no_mutant()?;
 
-    let deliver = |Subject { mutant, .. }: &Subject, judgement: Judgement| {
-        store.keep_rebuilt(&mutant.id, &judgement)?;
-        ledger.set(&mutant.id, Standing::Judged(judgement.verdict));
-        Ok(())
-    };
     let task = Task {
         subjects,
-        suites: &suites,
-        activation: Activation::Build,
-        only_tests: None,
+        wanted: &Vec::from_iter(0..subjects.len()),
+        suites,
+        activation,
+        options: &options,
         patience: None,
-        recall: &|subject| Recollection {
-            last_killer: store.recall(&subject.mutant.id).last_killer,
-            ..Recollection::default()
-        },
-        uses_statics: &|_| false,
-        passes_plainly: &|| plain.passes(),
-        deliver: &deliver,
     };
-    judge::judge(
-        &mut rebuilders,
-        &task,
-        &options,
-        setup.site.observer,
-        effort,
-    )
-    .map(drop)
+    let client = RunClient {
+        activation,
+        ..client
+    };
+    let (known, observer) = (client.recall().facts, setup.site.observer);
+    judge::judge(&mut rebuilders, &task, known, &client, observer, effort).map(drop)
 }
 
 /// One job, with a build directory of its own.
@@ -160,11 +137,6 @@ impl<'a> Rebuilder<'a> {
         })
     }
 
-    fn suites_with_no_mutant(&mut self) -> Result<Vec<Suite>> {
-        self.switch_to(None)?;
-        self.add_doctests().map(|suites| suites.to_vec())
-    }
-
     fn mutant(&self, id: &MutantId) -> &'a Mutant {
         let mut mutants = self.edits.subjects.iter().map(|subject| &subject.mutant);
         mutants
@@ -195,6 +167,13 @@ impl<'a> Rebuilder<'a> {
             )
         };
         let texts: Texts = id.map(|id| edit(self.mutant(id))).into_iter().collect();
+        if self.clock.is_none() {
+            self.edits
+                .setup
+                .site
+                .observer
+                .stage("Building with no mutant", None);
+        }
         self.job.look_again();
         let started = Instant::now();
         let outcome = self.builder.build(
@@ -262,9 +241,10 @@ impl Executor for Rebuilder<'_> {
                 time: Duration::ZERO,
                 busy: Duration::ZERO,
                 record: Record::default(),
+                trace: Trace::of_nothing(),
+                is_exposed: false,
                 refused: Vec::new(),
                 wrote: false,
-                contacts: None,
             },
             own => self.job.run(&self.builder.sandbox, &own?, invocation)?,
         };
@@ -280,7 +260,14 @@ impl Executor for Rebuilder<'_> {
         false
     }
 
-    fn prepare(&mut self, id: &MutantId) -> Result<Option<Verdict>> {
+    fn prepare(&mut self, id: &MutantId) -> Result<Option<(Status, String)>> {
+        if self
+            .current
+            .as_ref()
+            .is_some_and(|build| build.mutant.as_ref() == Some(id))
+        {
+            return Ok(None);
+        }
         let (edits, place) = (self.edits, self.mutant(id).place());
         if self.clock.is_none() {
             self.switch_to(None)?;
@@ -295,10 +282,10 @@ impl Executor for Rebuilder<'_> {
             .observer
             .stage(&format!("Rebuilding for {number} of {all}: {place}"), None);
         Ok(self.build(Some(id))?.err().map(|failure| match failure {
-            Failure::TakesTooLong => Verdict::new(Status::Timeout, "Its build did not end."),
-            Failure::DoesNotCompile(errors) => Verdict::new(
+            Failure::TakesTooLong => (Status::Timeout, "Its build did not end.".into()),
+            Failure::DoesNotCompile(errors) => (
                 Status::CompileError,
-                errors.lines().next().unwrap_or_default(),
+                errors.lines().next().unwrap_or_default().into(),
             ),
         }))
     }

@@ -22,6 +22,7 @@ pub const FILE_NAME: &str = "report.json";
 /// The version of the `mutagen` objects. A changed or removed field raises it, but no new one.
 const FORMAT: u32 = 1;
 
+#[cfg(test)]
 pub fn render(report: &Report) -> String {
     render_with(report, &report.gaps())
 }

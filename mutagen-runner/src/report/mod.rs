@@ -61,7 +61,7 @@ pub struct Report {
 }
 
 /// A mutant, and what became of it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MutantResult {
     pub mutant: Mutant,
     pub verdict: Verdict,
@@ -241,15 +241,6 @@ impl Report {
 
     pub fn mutants(&self) -> impl Iterator<Item = &Mutant> {
         self.results.iter().map(|result| &result.mutant)
-    }
-
-    /// The same run, with only some of its mutants.
-    pub fn only(&self, is_kept: impl FnMut(&&MutantResult) -> bool) -> Report {
-        let results = self.results.iter().filter(is_kept).cloned().collect();
-        Report {
-            suggestions: self.suggestions.clone(),
-            ..Report::new(self.sources.clone(), results, self.run.clone())
-        }
     }
 
     pub fn by_file(&self) -> impl Iterator<Item = (&str, &[MutantResult])> {

@@ -1,13 +1,13 @@
 //! One job: it runs test processes for the policy, one at a time, in the sandbox.
 
-use super::Sandbox;
-use super::protocol::{Reply, Request};
+use super::protocol::{Contacts, Reply, Request};
 use super::supervisors::Supervisor;
-use crate::judge::executor::{Execution, Executor, Invocation, Mode};
+use super::{Rights, Sandbox};
+use crate::judge::executor::{Execution, Executor, Invocation, Mode, Refusal};
+use crate::judge::facts::Trace;
 use crate::judge::options::Options;
 use crate::judge::record::Record;
 use crate::judge::suite::{self, Kind, Suite};
-use crate::judge::test::Memory;
 use crate::model::error::{Context, Result};
 use crate::system::process::{Ending, Launch};
 use crate::system::{env, files};
@@ -15,8 +15,19 @@ use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
-/// Guards make stack frames larger, so test threads get four times the usual stack.
-const TEST_STACK: &str = "8388608";
+/// For a test whose guards make it overflow the usual stack: eight times that.
+const LARGE_STACK: usize = 16 << 20;
+/// These make snapshot tests pass whatever happens, and write to the workspace.
+pub const BLESSINGS: [&str; 8] = [
+    "INSTA_UPDATE",
+    "INSTA_FORCE_PASS",
+    "INSTA_FORCE_UPDATE",
+    "INSTA_FORCE_UPDATE_SNAPSHOTS",
+    "UPDATE_EXPECT",
+    "UPDATE_GOLDENFILES",
+    "SNAPSHOTS",
+    "TRYCMD",
+];
 /// So that a test of random cases gives the same verdict on every run.
 const SEEDS: &[(&str, &str)] = &[("PROPTEST_RNG_SEED", "1")];
 /// A test that builds a new workspace each time would otherwise fill the disk.
@@ -163,19 +174,18 @@ impl<'a> Job<'a> {
         invocation: Invocation,
     ) -> Result<Execution> {
         let log = self.directory.join("log");
-        let memory = invocation.needs.memory;
         let request = Request {
             launch: self.launch(suite, invocation, &log),
             memory: self
                 .options
                 .memory_cap
-                .filter(|_| memory != Memory::Uncapped),
+                .filter(|_| !invocation.needs.is_uncapped),
             clock: invocation.clock,
             stall: invocation.patience.map(|patience| (log.clone(), patience)),
             deadlock_after: invocation.deadlock_after,
             stop_at: invocation.stops_early.then(|| suite::FAILURE.to_owned()),
             is_metered: invocation.mode == Mode::Record,
-            is_observed: self.is_sealed,
+            is_observed: true,
             is_offline: self.is_sealed,
             sealed_in: self.is_sealed.then(|| vec![self.directory.clone()]),
             ..Request::default()
@@ -189,9 +199,21 @@ impl<'a> Job<'a> {
             refused,
             wrote,
             contacts,
-            ..
+            unprivileged,
         } = self.supervisor(sandbox, suite)?.run(request)?;
-        let record = self.take_record().cannot("read", &log)?;
+        let mut record = self.take_record().cannot("read", &log)?;
+        // Cargo does without these writes.
+        let writes = refused
+            .into_iter()
+            .filter(|path| !files::is_cargos_bookkeeping(path));
+        let refused = writes
+            .map(Refusal::Write)
+            .chain(unprivileged.map(Refusal::Privileges))
+            .collect();
+        let is_exposed = contacts
+            .as_ref()
+            .is_none_or(|it| self.is_exposed(it, sandbox));
+        let entered = std::mem::take(&mut record.entered);
         let ending = match (ending, suite.kind) {
             _ if record.ran_away => Ending::OutOfSteps,
             (Ending::Passed, Kind::MustFail) => Ending::Failed,
@@ -204,10 +226,22 @@ impl<'a> Job<'a> {
             time,
             busy,
             record,
+            trace: Trace { entered, contacts },
+            is_exposed,
             refused,
             wrote,
-            contacts,
         })
+    }
+
+    /// Whether a command used something that other jobs could be using too.
+    fn is_exposed(&self, contacts: &Contacts, sandbox: &Sandbox) -> bool {
+        let is_shared = |path: &PathBuf| match &sandbox.site.rights {
+            Rights::Confined(granted) if sandbox.copy().is_none() => {
+                granted.iter().any(|it| path.starts_with(it))
+            }
+            _ => !path.starts_with(&self.directory) && path != Path::new("/dev/null"),
+        };
+        contacts.used_socket || contacts.written.iter().any(is_shared)
     }
 
     fn launch(&self, suite: &Suite, invocation: Invocation, log: &Path) -> Launch {
@@ -236,8 +270,14 @@ impl<'a> Job<'a> {
             Mode::Control => launch.set(env::MUTANT, mutagen::__private::NO_MUTANT),
             Mode::Trial(id) => launch.set(env::MUTANT, &id.0),
         }
-        if invocation.needs.memory != Memory::SmallStacks {
-            launch.set_default("RUST_MIN_STACK", TEST_STACK);
+        if invocation.needs.has_large_stack {
+            let usual = std::env::var("RUST_MIN_STACK")
+                .ok()
+                .and_then(|it| it.parse().ok());
+            launch.set(
+                "RUST_MIN_STACK",
+                LARGE_STACK.max(8 * usual.unwrap_or(0usize)).to_string(),
+            );
         }
         launch
     }
@@ -252,8 +292,11 @@ impl<'a> Job<'a> {
             launch.set(name, &temporary);
         }
         launch.set(env::JOB, self.number.to_string());
-        // A backtrace takes longer than most tests.
-        launch.variables.insert(0, ("RUST_BACKTRACE".into(), None));
+        // A backtrace takes longer than most tests, and `_` tells only how this program was started.
+        launch
+            .variables
+            .splice(..0, ["RUST_BACKTRACE", "_"].map(|name| (name.into(), None)));
+        BLESSINGS.iter().for_each(|name| launch.unset(name));
         SEEDS
             .iter()
             .for_each(|(name, seed)| launch.set_default(name, seed));
@@ -304,6 +347,13 @@ impl<'a> Job<'a> {
         }
         Ok(Record::parse(&String::from_utf8_lossy(&events)))
     }
+}
+
+/// Whether tests get a value for this variable that does not come from the user.
+pub fn is_not_inherited(name: &str) -> bool {
+    BLESSINGS.contains(&name)
+        || ["_", "PWD", "TMPDIR", "TMP", "TEMP"].contains(&name)
+        || name.starts_with("MUTAGEN_")
 }
 
 /// Whether a directory is empty, and has the permissions of the one that it was made in.

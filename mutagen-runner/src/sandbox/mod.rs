@@ -92,6 +92,10 @@ impl<'a> Site<'a> {
         })
     }
 
+    pub fn scratch_top(&self) -> &Path {
+        self.scratch.path()
+    }
+
     /// A directory for files that go when the run ends.
     pub fn scratch(&self, name: &str) -> Result<PathBuf> {
         let directory = self.scratch.path().join(name);

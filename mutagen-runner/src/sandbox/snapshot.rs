@@ -77,16 +77,6 @@ impl Snapshot {
         crate::system::digest::digest(stamps.collect::<Vec<_>>())
     }
 
-    /// Each symbolic link by its path from the root, and where it leads.
-    pub fn links(&self) -> impl Iterator<Item = (&PathBuf, &PathBuf)> {
-        self.manifest
-            .iter()
-            .filter_map(|(path, entry)| match entry {
-                Entry::Link(target) => Some((path, target)),
-                _ => None,
-            })
-    }
-
     /// Each file by its path from the root, and where the snapshot has it.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &Path)> {
         self.manifest

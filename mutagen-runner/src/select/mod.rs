@@ -11,6 +11,7 @@ mod limits;
 mod outline;
 pub mod overlay;
 mod pieces;
+pub mod probes;
 mod requests;
 pub mod rules;
 mod sources;

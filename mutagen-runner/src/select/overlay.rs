@@ -58,6 +58,17 @@ impl Overlay {
         self.text() != before
     }
 
+    /// Adds statements, which [`Overlay::be_cautious`] takes out again.
+    pub fn add_probes(&mut self, probes: impl Iterator<Item = (Position, String)>) {
+        let cautious = String::new;
+        self.insertions.extend(probes.map(|(at, text)| Insertion {
+            at,
+            text,
+            cautious: cautious(),
+        }));
+        self.insertions.sort_by_key(|it| it.at);
+    }
+
     /// Adds code, with no line break in it, at a byte offset in the text after any byte-order mark.
     pub fn insert(&mut self, offset: usize, text: String) {
         let before = &self.source.text().trim_start_matches('\u{feff}')[..offset];

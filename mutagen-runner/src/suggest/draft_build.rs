@@ -180,7 +180,7 @@ impl<'a> DraftBuild<'a> {
             ..Invocation::new(&tests, run.mode)
         };
         let execution = job.run(&self.planted.builder.sandbox, &suite, invocation)?;
-        Ok((execution.ending, execution.contacts))
+        Ok((execution.ending, execution.trace.contacts))
     }
 }
 

@@ -24,6 +24,25 @@ pub fn mode(found: &fs::Metadata) -> u32 {
     return found.permissions().readonly().into();
 }
 
+/// When its content, its name or its permissions last changed, as far as the system tells.
+pub fn last_change(found: &fs::Metadata) -> Option<std::time::SystemTime> {
+    #[cfg(unix)]
+    return {
+        use std::os::unix::fs::MetadataExt;
+        let since =
+            std::time::Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec() as u32);
+        Some(std::time::UNIX_EPOCH + since)
+    };
+    #[cfg(windows)]
+    return found.modified().ok();
+}
+
+/// Whether it is one of the locks and records of use that any cargo command keeps in the cargo home.
+pub fn is_cargos_bookkeeping(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(".package-cache") || name.starts_with(".global-cache")
+}
+
 /// Replaces a file in one step, making its directory if need be. On failure the old file stays
 /// whole. A symbolic link stays as it is, and the file that it leads to is the one replaced.
 pub fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {

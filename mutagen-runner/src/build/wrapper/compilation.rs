@@ -17,7 +17,7 @@ pub struct Compilation<'a> {
     /// rustc, after any other wrapper.
     program: &'a [OsString],
     arguments: Vec<String>,
-    /// A digest of the arguments as cargo gave them.
+    /// A digest of the arguments as cargo gave them, which holds when the checkout moves.
     pub flags: u64,
     out_dir: PathBuf,
     /// The name of the file that it makes.
@@ -51,7 +51,7 @@ impl<'a> Compilation<'a> {
                 plan,
                 program,
                 own_names: plan.members.get(&package)?,
-                flags: digest(&arguments),
+                flags: portable_digest(arguments.clone(), plan),
                 out_dir: values(&arguments, "--out-dir").next()?.into(),
                 stem: name + suffix.unwrap_or_default(),
                 arguments: arguments.clone(),
@@ -224,6 +224,19 @@ impl<'a> Compilation<'a> {
         self.last_time.set(started.elapsed());
         output
     }
+}
+
+fn portable_digest(mut arguments: Vec<String>, plan: &Plan) -> u64 {
+    for name in ["metadata=", "extra-filename=", "incremental="] {
+        argfile::remove(&mut arguments, "-C", name);
+    }
+    for flag in ["--diagnostic-width", "--out-dir", "-L"] {
+        argfile::remove(&mut arguments, flag, "");
+    }
+    let names = values(&arguments, "--extern").map(|it| it.split('=').next().map(String::from));
+    let names = Vec::from_iter(names);
+    argfile::remove(&mut arguments, "--extern", "");
+    digest((names, plan.paths.portable(&arguments.join("\n"))))
 }
 
 /// A procedural macro may be mutated code, and cargo would keep what a mutant of it had made.

@@ -53,6 +53,11 @@ pub fn run(plan: &Plan, caller: Caller, mut words: Vec<OsString>) -> Result<i32>
     let is_unoptimised = compilation
         .option("opt-level")
         .is_none_or(|level| level == "0");
+    let stem = |file: &Path| {
+        let name = file.file_stem().unwrap_or_default().to_string_lossy();
+        name.strip_prefix("lib").unwrap_or(&name).to_owned()
+    };
+    let links = compilation.dependencies().map(stem).collect();
     compilation.adapt()?;
     let known = match caller {
         Caller::Build if !matches!(plan.style, Style::Optimised(_)) => memory::recall(&compilation),
@@ -62,6 +67,7 @@ pub fn run(plan: &Plan, caller: Caller, mut words: Vec<OsString>) -> Result<i32>
         stem: compilation.stem.clone(),
         is_libtest: compilation.is_libtest(),
         is_unoptimised,
+        links,
         ..Unit::default()
     };
     let (mut output, rulings) = compile(&compilation, &mut unit, known.unwrap_or_default())?;
@@ -95,7 +101,10 @@ fn compile(
         overlaid,
         ..
     } = compilation.plan;
-    let as_written = || compilation.attempt(&paths.snapshot, &Rulings::new());
+    let as_written = |unit: &mut Unit| {
+        unit.is_as_written = true;
+        compilation.attempt(&paths.snapshot, &Rulings::new())
+    };
     let mut output = compilation.attempt(&paths.mutated, &known)?;
     (unit.listing, unit.attempts) = (listing::separate(&output.stdout).0, 1);
     if *style == Style::Verbatim {
@@ -111,7 +120,7 @@ fn compile(
         // A crate that stands in for `std` cannot link the runtime, and no test binary can link it.
         if !unit.is_libtest && errors.iter().any(|error| error.code == DUPLICATE_OF_STD) {
             unit.listing.clear();
-            return Ok((as_written()?, Rulings::new()));
+            return Ok((as_written(unit)?, Rulings::new()));
         }
         unit.rejected = errors.iter().filter_map(errors::in_draft).collect();
         if !unit.rejected.is_empty() || !(blame.rule(&errors) || output.status.success()) {
@@ -122,7 +131,7 @@ fn compile(
                     .map_or("rustc crashed", |error| &error.message)
                     .to_owned(),
             );
-            return Ok((as_written()?, Rulings::new()));
+            return Ok((as_written(unit)?, Rulings::new()));
         }
         question = blame.question();
         output = match &question {
@@ -143,7 +152,7 @@ fn compile(
         && !has_drafts
         && read_inputs(compilation).files.iter().any(is_overlaid)
     {
-        output = as_written()?;
+        output = as_written(unit)?;
     }
     let functions = listing.functions.iter();
     let own = functions.filter_map(|function| blame.rulings.get_key_value(&function.digest));
@@ -177,7 +186,13 @@ fn describe_inputs(compilation: &Compilation, inputs: &Inputs, unit: &mut Unit) 
             None => others.push(digest::of_content(&snapshot.join(file))),
         }
     }
-    let variables: Vec<_> = inputs.variables.iter().map(env::var_os).collect();
+    let portable = |value: OsString| compilation.plan.paths.portable(&value.to_string_lossy());
+    let variables = Vec::from_iter(
+        inputs
+            .variables
+            .iter()
+            .map(|it| env::var_os(it).map(portable)),
+    );
     unit.surroundings = digest::digest((compilation.flags, others, variables));
 }
 

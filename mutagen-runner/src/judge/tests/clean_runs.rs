@@ -1,7 +1,6 @@
 //! Tests that do not simply pass with no mutant.
 
 use super::*;
-use crate::judge::test::Memory;
 use crate::model::error::Error;
 
 fn with_broken_test() -> Script {
@@ -28,7 +27,7 @@ fn a_test_that_fails_under_plain_cargo_too_is_a_broken_project() {
 #[test]
 fn a_test_that_fails_only_here_is_set_aside_and_leaves_the_undetected_unjudged() {
     let seen = with_broken_test()
-        .with(|script| script.passes_plainly = true)
+        .with(|script| script.passes_plainly = Some(true))
         .run();
     assert_eq!(seen.statuses(), [Killed, RuntimeError]);
     assert_eq!(
@@ -93,39 +92,6 @@ fn an_ignored_test_is_no_judge() {
             .judges,
         1
     );
-}
-
-#[test]
-fn a_test_gets_the_least_memory_in_which_it_passes() {
-    for (least, notices) in [
-        (Memory::SmallStacks, &[][..]),
-        (Memory::Uncapped, &["a (lib) needs more memory"]),
-    ] {
-        let script = Script::new("1")
-            .test("a", move |call| {
-                reach("1").fails_if(call.needs.memory < least)
-            })
-            .test("b", |_| reach(""));
-        let seen = script.run();
-        assert_eq!(
-            (seen.statuses(), seen.trials("1")[0].needs.memory),
-            (vec![Survived], least)
-        );
-        assert!(!seen.trials("1")[0].needs.is_alone);
-        assert!(
-            seen.calls
-                .iter()
-                .filter(|call| call.is_whole)
-                .all(|call| call.needs.memory == least)
-        );
-        seen.assert_notices(notices);
-        assert!(
-            script
-                .with(|script| script.options.memory_cap = None)
-                .try_run()
-                .is_err()
-        );
-    }
 }
 
 #[test]
@@ -199,4 +165,53 @@ fn a_long_clean_run_goes_on_if_it_is_busy_and_is_given_its_fellows_if_it_is_idle
             .clock
             .is_none()
     );
+}
+
+#[test]
+fn a_test_gets_more_memory_or_stack_only_if_it_was_seen_to_lack_that() {
+    let lacking = |prints: &'static str, ending: Ending, is_enough: fn(test::Needs) -> bool| {
+        let a = move |call: &script::Call| Step {
+            prints: prints.into(),
+            ..reach("1").ends_if(!is_enough(call.needs), ending.clone())
+        };
+        Script::new("1")
+            .test("a", a)
+            .test("b", |_| reach(""))
+            .try_run()
+    };
+    let seen = lacking("", Ending::OutOfMemory, |needs| needs.is_uncapped).unwrap();
+    let uncapped = test::Needs {
+        is_uncapped: true,
+        ..Default::default()
+    };
+    assert_eq!(
+        (seen.statuses(), seen.trials("1")[0].needs),
+        (vec![Survived], uncapped)
+    );
+    seen.assert_notices(&["a (lib) needs more memory"]);
+    let seen = lacking("has overflowed its stack", Ending::Failed, |needs| {
+        needs.has_large_stack
+    })
+    .unwrap();
+    assert!(
+        seen.calls
+            .iter()
+            .all(|call| call.needs.has_large_stack || !call.is_whole)
+    );
+    seen.assert_notices(&[]);
+    assert!(
+        lacking("", Ending::Failed, |needs| needs.is_uncapped
+            || needs.has_large_stack)
+        .is_err()
+    );
+}
+
+#[test]
+fn no_directory_that_holds_much_else_is_offered_as_writable() {
+    let home = std::env::home_dir().unwrap();
+    let (own, beside) = (home.join(".tool/log"), home.join(".toolrc"));
+    assert_eq!(clean_run::place_to_grant(&own), own.parent().unwrap());
+    for path in [beside, home.join(".cargo/config.toml"), "/etc/hosts".into()] {
+        assert_eq!(clean_run::place_to_grant(&path), path);
+    }
 }

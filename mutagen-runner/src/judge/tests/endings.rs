@@ -130,8 +130,7 @@ fn a_run_that_was_kept_from_a_processor_gets_the_time_that_it_lacked() {
 fn the_report_has_the_end_of_the_output_without_colours() {
     let output = |prints: &str| {
         ending(9, Ending::Failed, prints)
-            .judgement("1")
-            .verdict
+            .verdict("1")
             .output
             .clone()
             .unwrap()
@@ -201,7 +200,10 @@ fn a_failure_in_a_batch_is_run_again_by_itself() {
         .test("d", |_| reach("1"))
         .run();
     assert_eq!(
-        (seen.judgement("1").killer.as_deref(), &*seen.met("1")),
+        (
+            seen.verdict("1").tests.first().map(String::as_str),
+            &*seen.met("1")
+        ),
         (Some("c (lib)"), "abcc")
     );
     assert!(seen.trials("1")[1].stops_early);
@@ -219,7 +221,10 @@ fn a_failure_that_names_no_test_splits_its_batch() {
         .test("c", crashes)
         .run();
     assert_eq!(
-        (seen.judgement("1").killer.as_deref(), &*seen.met("1")),
+        (
+            seen.verdict("1").tests.first().map(String::as_str),
+            &*seen.met("1")
+        ),
         (Some("c (lib)"), "abcbc")
     );
 }
@@ -240,4 +245,18 @@ fn running_out_of_steps_counts_only_where_the_mutant_fired() {
         (seen.statuses(), seen.trials("1")[0].budget),
         (vec![Survived], Some(3_000_000 + 20 * 65_536))
     );
+}
+
+#[test]
+fn an_overflow_that_a_larger_stack_mends_is_left_to_a_build_with_no_guards() {
+    let verdict = |is_endless: bool| {
+        let a = move |call: &script::Call| Step {
+            prints: "has overflowed its stack".into(),
+            ..reach("1").fails_if(call.has("1") && (is_endless || !call.needs.has_large_stack))
+        };
+        let seen = Script::new("1").test("a", a).run();
+        (seen.verdict("1").status, seen.verdict("1").cause)
+    };
+    assert_eq!(verdict(true), (Killed, None));
+    assert_eq!(verdict(false), (Pending, Some(Cause::NeedsRebuild)));
 }

@@ -27,29 +27,19 @@ fn a_mutant_meets_only_the_tests_that_reach_it_until_one_fails() {
     assert_eq!(seen.statuses(), [Killed, Survived, NoCoverage]);
     assert_eq!(["1", "2", "3"].map(|id| seen.met(id)), ["b", "ba", ""]);
     assert_eq!(seen.reason("1"), "The test b (lib) failed.");
-    let (killed, survivor) = (seen.judgement("1"), seen.judgement("2"));
-    assert_eq!(
-        (killed.killer.as_deref(), &*killed.verdict.tests),
-        (Some("b (lib)"), &["b (lib)".to_owned()][..])
-    );
-    assert_eq!(survivor.passed, ["b (lib)", "a (lib)"]);
-    assert_eq!(survivor.entered, ["1".to_owned(), "2".to_owned()].into());
-    assert!(
-        seen.judgements
-            .values()
-            .flatten()
-            .all(|judgement| !judgement.is_reused)
-    );
-    assert_eq!(seen.judgement("3").verdict.cause, Some(Cause::Unreached));
+    assert_eq!(seen.verdict("1").tests, ["b (lib)"]);
+    assert_eq!(seen.passed("2"), ["b (lib)", "a (lib)"]);
+    assert!(!["1", "2", "3"].iter().any(|id| seen.is_reused(id)));
+    assert_eq!(seen.verdict("3").cause, Some(Cause::Unreached));
     seen.assert_notices(&[]);
 
     let stages = [
         ("Running the tests with no mutant".into(), Some(3)),
-        ("Judging 3 mutants".into(), Some(3)),
+        ("Judging 2 mutants".into(), Some(2)),
     ];
     assert_eq!(
         (&seen.stages[..], seen.steps, seen.effort.judges),
-        (&stages[..], 6, 3)
+        (&stages[..], 5, 3)
     );
     assert!(!seen.effort.clean_run.is_zero() && !seen.effort.trials.is_zero());
     assert_eq!(
@@ -85,10 +75,10 @@ fn a_mutant_whose_value_never_differs_survives_with_no_run() {
         })
         .run();
     assert_eq!(
-        (seen.judgement("1").verdict.cause, &*seen.met("1")),
+        (seen.verdict("1").cause, &*seen.met("1")),
         (Some(Cause::SameValue), "")
     );
-    assert!(!seen.judgement("1").is_reused);
+    assert!(!seen.is_reused("1"));
 }
 
 #[test]
@@ -123,7 +113,6 @@ fn a_mutant_that_never_fires_is_tried_again_and_then_left_unjudged() {
         seen.reason("1"),
         "Tests reached it in the clean run, but not while it was active."
     );
-    assert!(seen.judgement("1").passed.is_empty());
 }
 
 #[test]
@@ -159,16 +148,12 @@ fn a_failure_after_a_refused_write_is_no_kill_unless_the_test_passes_despite_tha
     };
     let seen = refused(false).run();
     assert_eq!(
-        (seen.statuses(), seen.judgement("1").verdict.cause),
+        (seen.statuses(), seen.verdict("1").cause),
         (vec![RuntimeError], Some(Cause::RefusedWrite))
     );
+    assert!(seen.reason("1").ends_with("may not write to /etc/x.") && seen.passed("1").is_empty());
     assert!(
-        seen.reason("1").ends_with("may not write to /etc/x.")
-            && seen.judgement("1").passed.is_empty()
-    );
-    assert!(
-        seen.judgement("1")
-            .verdict
+        seen.verdict("1")
             .next_step
             .as_ref()
             .unwrap()
@@ -190,7 +175,7 @@ fn a_plain_edit_meets_every_suite_that_can_reach_its_file() {
     };
     let seen = built().run();
     assert_eq!(
-        (seen.statuses(), seen.judgement("2").verdict.cause),
+        (seen.statuses(), seen.verdict("2").cause),
         (vec![Killed, Survived], Some(Cause::Unchecked))
     );
     assert_eq!(seen.reason("2"), "Built with this edit, every test passed.");
@@ -201,7 +186,7 @@ fn a_plain_edit_meets_every_suite_that_can_reach_its_file() {
         (elsewhere.statuses(), &*elsewhere.met("1")),
         (vec![Survived; 2], "")
     );
-    let unviable = built().with(|script| script.prepared = Some(Verdict::new(CompileError, "no")));
+    let unviable = built().with(|script| script.prepared = Some((CompileError, "no".into())));
     assert_eq!(unviable.run().statuses(), [CompileError; 2]);
     let flaky = Script::new("1").test("a", |call| reach("").fails_if(call.runs == 1));
     assert_eq!(
@@ -214,29 +199,31 @@ fn a_plain_edit_meets_every_suite_that_can_reach_its_file() {
 }
 
 #[test]
-fn judging_is_given_up_if_either_forecast_is_beyond_the_limit() {
-    let is_judged = |in_mutated_code, in_any_code| {
-        let recording = Duration::from_micros(40);
-        // Each is busy for half of its time, and takes 13 ms of steps at most.
-        let stepping = |time| {
-            move |_: &script::Call| Step {
-                events: "steps\n",
-                ..reach("12").taking(time)
-            }
-        };
-        let script = Script::new("12")
-            .test("a", stepping(ms(18) + recording))
-            .test("b", stepping(ms(906) + recording));
-        let patience = Forecast {
-            in_mutated_code,
-            in_any_code,
+fn judging_is_given_up_once_the_pace_of_trials_is_beyond_the_patience() {
+    let judged = |in_mutated_code, in_any_code| {
+        // Each trial works for 45 ms, of which its steps could take 13.
+        let script = Script::new("12345678").test("a", |_| Step {
+            events: "steps\n",
+            ..reach("12345678").taking(ms(100))
+        });
+        let patience = Work {
+            in_mutated_code: ms(in_mutated_code),
+            in_any_code: ms(in_any_code),
         };
         let seen = script.with(|script| script.patience = Some(patience)).run();
-        assert!(!seen.effort.clean_run.is_zero());
-        !seen.judgements.is_empty()
+        assert_eq!(
+            seen.completion == Some(Completion::Done),
+            seen.verdicts.len() == 8
+        );
+        seen.verdicts.len()
     };
-    let mutated = 2 * (ms(6) + (ms(6) + Duration::from_nanos(200 * 65_536)) / 6);
-    let (any, instant) = (2 * (ms(6) + ms(456) / 6), Duration::from_nanos(1));
-    assert!(is_judged(mutated, any));
-    assert!(!is_judged(mutated - instant, any) && !is_judged(mutated, any - instant));
+    assert_eq!(
+        [
+            judged(80, 280),
+            judged(70, 280),
+            judged(80, 260),
+            judged(80, 180)
+        ],
+        [8, 2, 2, 1]
+    );
 }

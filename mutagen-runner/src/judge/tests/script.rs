@@ -1,11 +1,12 @@
 //! An executor that starts nothing. Each test is a function that says how one of its runs goes.
 
-use crate::judge::executor::{Execution, Executor, Invocation, Mode};
+use crate::judge::executor::{Execution, Executor, Invocation, Mode, Refusal};
+use crate::judge::facts::{Fact, Facts, Trace};
 use crate::judge::options::Options;
 use crate::judge::record::Record;
 use crate::judge::suite::Suite;
 use crate::judge::test::Needs;
-use crate::judge::{self, Activation, Effort, Forecast, Judgement, Recollection, Task};
+use crate::judge::{self, Activation, Client, Completion, Effort, Origin, Task, Work};
 use crate::model::error::{Error, Result};
 use crate::model::event::{Event, Observer};
 use crate::model::listing::{Evidence, Subject};
@@ -13,7 +14,7 @@ use crate::model::mutant::{Mutant, MutantId};
 use crate::model::source::{Location, Position};
 use crate::model::verdict::{Status, Verdict};
 use crate::system::process::Ending;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -59,6 +60,7 @@ pub struct Step {
     pub prints: String,
     pub refused: Option<&'static str>,
     pub writes: bool,
+    pub is_exposed: bool,
 }
 
 /// A pass that reaches these mutants. Each id is one character.
@@ -72,6 +74,7 @@ pub fn reach(reaches: &'static str) -> Step {
         prints: String::new(),
         refused: None,
         writes: false,
+        is_exposed: false,
     }
 }
 
@@ -105,12 +108,12 @@ pub struct Script {
     pub evidence: Evidence,
     /// Every mutant is in this function, or else each in its own.
     pub function: Option<&'static str>,
-    pub only_tests: Option<HashSet<String>>,
-    pub patience: Option<Forecast>,
-    pub recall: fn() -> Recollection,
-    pub prepared: Option<Verdict>,
+    pub patience: Option<Work>,
+    /// What earlier runs kept.
+    pub known: Vec<Fact>,
+    pub prepared: Option<(Status, String)>,
     pub uses_statics: bool,
-    pub passes_plainly: bool,
+    pub passes_plainly: Option<bool>,
     pub shares_files: bool,
     pub reports_in: bool,
 }
@@ -124,7 +127,9 @@ pub struct Seen {
     pub stages: Vec<(String, Option<usize>)>,
     pub steps: usize,
     /// All that each mutant was given, in order.
-    pub judgements: BTreeMap<String, Vec<Judgement>>,
+    pub verdicts: BTreeMap<String, Vec<(Verdict, Origin)>>,
+    pub kept: Vec<Fact>,
+    pub completion: Option<Completion>,
     pub effort: Effort,
     /// How many requests that can fail were made, and which one, counting from 1, is to.
     requests: usize,
@@ -144,12 +149,11 @@ impl Script {
             activation: Activation::Guard,
             evidence: Evidence::Proof,
             function: None,
-            only_tests: None,
             patience: None,
-            recall: Recollection::default,
+            known: Vec::new(),
             prepared: None,
             uses_statics: false,
-            passes_plainly: false,
+            passes_plainly: None,
             shares_files: false,
             reports_in: true,
         }
@@ -189,32 +193,31 @@ impl Script {
     fn run_from(&self, seen: Seen) -> Result<Seen> {
         let seen = Mutex::new(seen);
         let subjects: Vec<_> = self.mutants.chars().map(|id| self.subject(id)).collect();
-        let deliver = |subject: &Subject, judgement| {
-            let mut seen = seen.lock().unwrap();
-            seen.judgements
-                .entry(subject.mutant.id.0.clone())
-                .or_default()
-                .push(judgement);
-            seen.request()
-        };
         let task = Task {
             subjects: &subjects,
+            wanted: &Vec::from_iter(0..subjects.len()),
             suites: std::slice::from_ref(&self.suite),
             activation: self.activation,
-            only_tests: self.only_tests.as_ref(),
+            options: &self.options,
             patience: self.patience,
-            recall: &|_| (self.recall)(),
-            uses_statics: &|_| self.uses_statics,
-            passes_plainly: &|| seen.lock().unwrap().request().map(|()| self.passes_plainly),
-            deliver: &deliver,
         };
+        let mut known = Facts::default();
+        self.known.iter().for_each(|fact| known.add(fact.clone()));
         let mut jobs: Vec<_> = (0..self.options.jobs)
             .map(|_| Scripted(self, &seen))
             .collect();
         let mut effort = Effort::default();
-        judge::judge(&mut jobs, &task, &self.options, &seen, &mut effort)?;
+        let completion = judge::judge(
+            &mut jobs,
+            &task,
+            known,
+            &Scripted(self, &seen),
+            &seen,
+            &mut effort,
+        )?;
         Ok(Seen {
             effort,
+            completion: Some(completion),
             ..seen.into_inner().unwrap()
         })
     }
@@ -244,19 +247,30 @@ impl Seen {
         }
     }
 
-    pub fn judgement(&self, id: &str) -> &Judgement {
-        self.judgements[id].last().unwrap()
+    pub fn verdict(&self, id: &str) -> &Verdict {
+        &self.verdicts[id].last().unwrap().0
+    }
+
+    pub fn is_reused(&self, id: &str) -> bool {
+        self.verdicts[id].last().unwrap().1 == Origin::Reused
     }
 
     pub fn statuses(&self) -> Vec<Status> {
-        self.judgements
-            .keys()
-            .map(|id| self.judgement(id).verdict.status)
-            .collect()
+        let ids = self.verdicts.keys();
+        ids.map(|id| self.verdict(id).status).collect()
+    }
+
+    /// The tests that are kept as having passed with a mutant.
+    pub fn passed(&self, id: &str) -> Vec<String> {
+        let of_one = |fact: &Fact| match fact {
+            Fact::Outcome(mutant, it) if mutant.0 == id && it.has_passed() => it.tests.clone(),
+            _ => Vec::new(),
+        };
+        self.kept.iter().flat_map(of_one).collect()
     }
 
     pub fn reason(&self, id: &str) -> &str {
-        self.judgement(id).verdict.reason.as_deref().unwrap()
+        self.verdict(id).reason.as_deref().unwrap()
     }
 
     pub fn trials(&self, id: &str) -> Vec<&Call> {
@@ -347,6 +361,35 @@ fn events_of(step: &Step, call: &Call) -> String {
     events + step.events
 }
 
+impl Client for Scripted<'_> {
+    fn deliver(&self, subject: &Subject, verdict: Verdict, origin: Origin) {
+        let (seen, id) = (&mut *self.1.lock().unwrap(), subject.mutant.id.0.clone());
+        seen.verdicts.entry(id).or_default().push((verdict, origin));
+    }
+
+    fn passes_plainly(&self) -> Result<Option<bool>> {
+        self.1.lock().unwrap().request()?;
+        Ok(self.0.passes_plainly)
+    }
+
+    fn keeps_state(&self, _: &BTreeSet<String>) -> bool {
+        self.0.uses_statics
+    }
+
+    fn keep(&self, _: &Suite, fact: &Fact, _: &Trace) -> Result<()> {
+        let seen = &mut *self.1.lock().unwrap();
+        seen.kept.push(fact.clone());
+        seen.request()
+    }
+
+    fn forget(&self, test: &str) -> Result<()> {
+        let seen = &mut *self.1.lock().unwrap();
+        seen.kept
+            .retain(|fact| !fact.tests().iter().any(|it| it == test));
+        seen.request()
+    }
+}
+
 impl Executor for Scripted<'_> {
     fn list(&mut self, _: &Suite) -> Result<Vec<String>> {
         self.1.lock().unwrap().request()?;
@@ -372,9 +415,10 @@ impl Executor for Scripted<'_> {
             time: Duration::ZERO,
             busy: Duration::ZERO,
             record: Record::default(),
+            trace: Trace::default(),
+            is_exposed: false,
             refused: Vec::new(),
             wrote: false,
-            contacts: None,
         };
         let (mut events, mut after) = (
             if self.0.reports_in { "started\n" } else { "" }.to_owned(),
@@ -393,17 +437,19 @@ impl Executor for Scripted<'_> {
             execution.output += &format!("test {name} ... {word}{}", step.prints);
             execution.time += step.time;
             execution.busy += step.time / 2;
-            execution.refused.extend(step.refused.map(Into::into));
+            execution
+                .refused
+                .extend(step.refused.map(|it| Refusal::Write(it.into())));
             execution.wrote |= step.writes;
+            execution.is_exposed |= step.is_exposed;
             execution.ending = step.ending;
             if !execution.passed() {
                 break;
             }
         }
-        Ok(Execution {
-            record: Record::parse(&events),
-            ..execution
-        })
+        execution.record = Record::parse(&events);
+        execution.trace.entered = std::mem::take(&mut execution.record.entered);
+        Ok(execution)
     }
 
     fn holds_guards(&self, _: &Suite) -> bool {
@@ -414,7 +460,7 @@ impl Executor for Scripted<'_> {
         self.0.shares_files
     }
 
-    fn prepare(&mut self, _: &MutantId) -> Result<Option<Verdict>> {
+    fn prepare(&mut self, _: &MutantId) -> Result<Option<(Status, String)>> {
         self.1.lock().unwrap().request()?;
         Ok(self.0.prepared.clone())
     }

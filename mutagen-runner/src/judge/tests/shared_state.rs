@@ -17,10 +17,13 @@ fn code_that_only_a_second_test_reaches_is_judged_by_the_whole_binary() {
         .run();
     assert_eq!(seen.statuses(), [Survived, Killed]);
     assert_eq!(
-        (seen.judgement("2").killer.as_deref(), seen.reason("2")),
-        (Some("lib"), "The test b (lib) failed.")
+        (
+            seen.verdict("2").tests.first().map(String::as_str),
+            seen.reason("2")
+        ),
+        (Some("b (lib)"), "The test b (lib) failed.")
     );
-    assert_eq!(seen.judgement("1").passed, ["a (lib)", "b (lib)", "lib"]);
+    assert_eq!(seen.passed("1"), ["a (lib)", "b (lib)", "lib"]);
     seen.assert_notices(&[]);
 }
 
@@ -59,7 +62,7 @@ fn a_value_that_differs_only_in_the_whole_binary_is_tried_there() {
 #[test]
 fn a_difference_that_does_not_come_again_is_chance_and_not_shared_state() {
     for (lucky_run, status, notice) in [
-        (1, NoCoverage, "a test in lib reaches other code"),
+        (1, NoCoverage, "lib reaches other code"),
         (0, NoCoverage, "b (lib) reaches other code"),
     ] {
         let script = Script::new("1")
@@ -74,52 +77,6 @@ fn a_difference_that_does_not_come_again_is_chance_and_not_shared_state() {
     }
 }
 
-#[test]
-fn in_a_binary_whose_runs_vary_a_difference_must_come_four_more_times() {
-    let judged_whole = |last_run| {
-        let b = move |call: &Call| Step {
-            events: if call.runs == 1 { "reached\t9\n" } else { "" },
-            ..reach(if (1..=last_run).contains(&call.runs) {
-                "1"
-            } else {
-                ""
-            })
-        };
-        !Script::new("1")
-            .test("a", |_| reach(""))
-            .test("b", b)
-            .run()
-            .trials("1")
-            .is_empty()
-    };
-    assert_eq!([4, 5].map(judged_whole), [false, true]);
-}
-
-#[test]
-fn what_a_random_test_missed_by_itself_only_at_first_is_not_shared_state() {
-    // Its first run is by itself, and the next five are in the whole binary.
-    let judged_whole = |lucky_run, was_same| {
-        let b = move |call: &Call| {
-            let is_lucky = call.is_whole || call.runs == lucky_run;
-            Step {
-                events: if call.runs == 1 { "reached\t9\n" } else { "" },
-                same: if was_same && !is_lucky { "1" } else { "" },
-                ..reach(if is_lucky || was_same { "12" } else { "2" })
-            }
-        };
-        let script = Script::new("12").test("a", |_| reach("")).test("b", b);
-        let seen = script.with(|script| script.function = Some("f")).run();
-        let is_whole = seen.trials("2").iter().any(|call| call.is_whole);
-        seen.assert_notices(if is_whole { &[] } else { &["b (lib) reaches"] });
-        is_whole
-    };
-    assert_eq!(
-        [6, 9, 10].map(|run| judged_whole(run, false)),
-        [false, false, true]
-    );
-    assert_eq!([13, 14].map(|run| judged_whole(run, true)), [false, true]);
-}
-
 /// With the mutant, `a` leaves something behind on which `b` fails.
 fn poisons(writes: bool, time: u64) -> Script {
     Script::new("1")
@@ -132,20 +89,6 @@ fn poisons(writes: bool, time: u64) -> Script {
                 .taking(ms(time))
                 .fails_if(call.has("1") && call.after == ["a"])
         })
-}
-
-#[test]
-fn a_survivor_that_wrote_a_file_or_names_a_static_meets_its_binary_if_that_is_quick() {
-    let status = |script: Script| script.run().statuses()[0];
-    assert_eq!(status(poisons(false, 1)), Survived);
-    assert_eq!(
-        status(poisons(false, 1).with(|script| script.uses_statics = true)),
-        Killed
-    );
-    assert_eq!(
-        [999, 1000].map(|time| status(poisons(true, time))),
-        [Killed, Survived]
-    );
 }
 
 #[test]
@@ -200,10 +143,6 @@ fn tests_that_pass_only_in_a_process_each_get_one() {
         .test("c", lonely)
         .run();
     assert_eq!((seen.statuses(), &*seen.met("1")), (vec![Survived], "abc"));
-    seen.assert_notices(&[
-        "b (lib) fails in one process with other tests",
-        "c (lib) fails in one process",
-    ]);
     assert!(
         seen.details
             .iter()
@@ -220,7 +159,7 @@ fn tests_that_pass_only_in_one_process_judge_as_one() {
         });
     let seen = script.run();
     assert_eq!(seen.statuses(), [Killed, Survived]);
-    assert_eq!(seen.judgement("2").passed, ["lib"]);
+    assert_eq!(seen.passed("2"), ["lib"]);
     seen.assert_notices(&[
         "b (lib) passes only in one process with other tests, so those of lib judge as one",
     ]);
@@ -244,40 +183,6 @@ fn a_binary_that_passes_whole_only_alone_has_its_failures_confirmed() {
 }
 
 #[test]
-fn a_binary_that_shares_state_judges_however_slow_it_is() {
-    let slow = |call: &Call| initialises(call).taking(ms(2000));
-    let seen = Script::new("12").test("a", slow).test("b", slow).run();
-    assert_eq!(
-        (seen.statuses(), &*seen.met("1")),
-        (vec![Survived, Killed], "ab")
-    );
-    let whole: Vec<_> = seen
-        .calls
-        .iter()
-        .filter(|call| call.is_whole && call.is_recording)
-        .collect();
-    assert_eq!(
-        (whole.len(), whole[0].clock),
-        (4, Some(2 * ms(4000 + 5 * 4000)))
-    );
-}
-
-#[test]
-fn a_survivor_meets_a_whole_binary_once_and_not_at_all_if_it_has_passed_it() {
-    let second = |call: &Call| reach(if call.after.is_empty() { "" } else { "1" });
-    let script = Script::new("1").test("a", second).test("b", second);
-    assert_eq!(script.run().met("1"), "ab");
-    let passed = || Recollection {
-        passed: ["lib".into()].into(),
-        ..Recollection::default()
-    };
-    assert_eq!(
-        script.with(|script| script.recall = passed).run().met("1"),
-        ""
-    );
-}
-
-#[test]
 fn a_test_whose_own_reach_varies_is_named_and_keeps_judging_by_itself() {
     let a = |call: &Call| {
         reach(if call.runs == 0 || call.mutant.is_some() {
@@ -288,7 +193,10 @@ fn a_test_whose_own_reach_varies_is_named_and_keeps_judging_by_itself() {
         .fails_if(call.has("1"))
     };
     let seen = Script::new("1").test("a", a).test("b", |_| reach("")).run();
-    assert_eq!(seen.judgement("1").killer.as_deref(), Some("a (lib)"));
+    assert_eq!(
+        seen.verdict("1").tests.first().map(String::as_str),
+        Some("a (lib)")
+    );
     seen.assert_notices(&["a (lib) reaches other code"]);
 }
 
@@ -307,4 +215,48 @@ fn a_binary_with_a_flaky_test_or_one_set_aside_is_never_run_whole() {
         refused: Some("/x"),
         ..reach("").fails_if(true)
     }));
+}
+
+#[test]
+fn a_survivor_that_wrote_a_file_or_ran_code_with_a_static_meets_its_binary_however_slow() {
+    let status = |script: Script| script.run().statuses()[0];
+    assert_eq!(status(poisons(false, 1)), Survived);
+    assert_eq!(
+        status(poisons(false, 9000).with(|script| script.uses_statics = true)),
+        Killed
+    );
+    assert_eq!(status(poisons(true, 9000)), Killed);
+}
+
+#[test]
+fn what_a_random_test_missed_by_itself_is_shared_state_only_if_statics_ran() {
+    let is_judged_whole = |uses_statics| {
+        let b = |call: &Call| Step {
+            events: if call.runs == 0 { "reached\t9\n" } else { "" },
+            ..reach(if call.is_whole { "12" } else { "2" })
+        };
+        let script = Script::new("12").test("a", |_| reach("")).test("b", b);
+        let seen = script
+            .with(|it| (it.function, it.uses_statics) = (Some("f"), uses_statics))
+            .run();
+        seen.assert_notices(if uses_statics {
+            &[]
+        } else {
+            &["b (lib) reaches"]
+        });
+        seen.trials("1").iter().any(|call| call.is_whole)
+    };
+    assert_eq!([false, true].map(is_judged_whole), [false, true]);
+}
+
+#[test]
+fn tests_that_fail_in_one_process_under_plain_cargo_too_are_a_broken_project() {
+    let lonely = |call: &Call| reach("1").fails_if(!call.after.is_empty());
+    let script = Script::new("1").test("a", lonely).test("b", lonely);
+    let result = script
+        .with(|script| script.passes_plainly = Some(false))
+        .try_run();
+    assert!(
+        matches!(result, Err(crate::model::error::Error::BrokenProject(it)) if it.contains("nextest"))
+    );
 }

@@ -25,7 +25,10 @@ fn a_test_that_fails_in_any_clean_run_or_rehearsal_judges_nothing() {
 fn a_rehearsal_is_repeated_while_it_is_cheap() {
     let rehearsals = |time| {
         let seen = Script::new("1")
-            .test("a", move |_| reach("1").taking(ms(time)))
+            .test("a", move |_| Step {
+                is_exposed: time > 25,
+                ..reach("1").taking(ms(time))
+            })
             .run();
         let controls: Vec<_> = seen
             .calls
@@ -51,10 +54,7 @@ fn a_steady_test_still_judges_beside_a_flaky_one() {
             .test("b", |call| reach("12").fails_if(call.has("1")))
             .run();
         assert_eq!(seen.statuses(), [Killed, Survived]);
-        assert_eq!(
-            seen.judgement("2").passed.len(),
-            1 + usize::from(failing_run == 1)
-        );
+        assert_eq!(seen.passed("2").len(), 1 + usize::from(failing_run == 1));
     }
 }
 
@@ -98,13 +98,13 @@ fn a_pass_with_no_mutant_is_renewed_as_kills_double_and_a_failure_takes_them_bac
                 .fails_if(call.mutant.is_some() || call.trials > 2)
         })
         .run();
-    let history: Vec<Status> = seen.judgements["1"]
+    let history: Vec<Status> = seen.verdicts["1"]
         .iter()
-        .map(|judgement| judgement.verdict.status)
+        .map(|(verdict, _)| verdict.status)
         .collect();
     assert_eq!(
         (history, seen.statuses()),
-        (vec![Killed, Pending, RuntimeError], vec![RuntimeError; 4])
+        (vec![Killed, RuntimeError], vec![RuntimeError; 4])
     );
 }
 
@@ -174,10 +174,10 @@ fn a_crash_in_a_rehearsal_that_names_no_test_is_traced_to_its_own() {
 #[test]
 fn every_batch_is_rehearsed_and_its_passes_put_off_the_next_control() {
     let script = Script::new("1").test("a", |call| {
-        reach("1").taking(ms(40)).fails_if(call.runs == 2)
+        reach("1").taking(ms(20)).fails_if(call.runs == 2)
     });
     script
-        .test("b", |_| reach("1").taking(ms(90)))
+        .test("b", |_| reach("1").taking(ms(24)))
         .run()
         .assert_notices(&[FLAKY]);
 

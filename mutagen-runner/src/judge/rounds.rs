@@ -1,0 +1,168 @@
+//! Runs the trials that the plan names, until every mutant has the facts for its verdict.
+
+use super::baseline::Baseline;
+use super::facts::{Fact, Facts, Outcome, Shown, Trace};
+use super::pace::Pace;
+use super::plan::{Kills, Plan};
+use super::test::{Test, Trust};
+use super::trial::Trial;
+use super::worker::{self, Worker};
+use super::{Completion, Effort, Origin, Task, sharing, steadiness, verdicts};
+use crate::model::error::Result;
+use crate::model::event::Event;
+use crate::model::verdict::{Status, Verdict};
+use crate::wording::counted;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Mutex;
+use std::time::Instant;
+
+struct Rounds<'a> {
+    task: &'a Task<'a>,
+    plan: Plan<'a>,
+    /// By the subject's number.
+    outcomes: Vec<Mutex<Vec<Outcome>>>,
+    last_killers: Vec<Option<String>>,
+    /// By file and function.
+    kills: Mutex<HashMap<(&'a str, &'a str), Kills>>,
+}
+
+pub fn run<'a>(
+    workers: &mut [Worker],
+    task: &'a Task<'a>,
+    baseline: &'a Baseline<'a>,
+    mut known: Facts,
+    effort: &mut Effort,
+) -> Result<Completion> {
+    let ids = || task.subjects.iter().map(|subject| &subject.mutant.id);
+    let rounds = Rounds {
+        task,
+        plan: Plan::new(task, baseline),
+        outcomes: (ids().map(|id| known.outcomes.remove(id).unwrap_or_default().into())).collect(),
+        last_killers: ids().map(|id| known.last_killers.remove(id)).collect(),
+        kills: Mutex::default(),
+    };
+    let (client, observer) = (workers[0].client, workers[0].observer);
+    let mut waiting = task.wanted.to_vec();
+    waiting.retain(|&number| {
+        let outcomes = &mut *rounds.outcomes[number].lock().unwrap();
+        let is_settled = rounds.plan.missing(number, outcomes).is_empty();
+        let verdict = is_settled.then(|| verdicts::of(&rounds.plan, number, outcomes));
+        match verdict {
+            // What left it unjudged may not happen again.
+            Some(verdict) if verdict.status == Status::RuntimeError && !outcomes.is_empty() => {
+                outcomes.clear()
+            }
+            Some(verdict) => {
+                let origin = match outcomes.is_empty() && !baseline.is_reused {
+                    true => Origin::New,
+                    false => Origin::Reused,
+                };
+                client.deliver(&task.subjects[number], verdict, origin);
+                return false;
+            }
+            None => {}
+        }
+        true
+    });
+
+    while !waiting.is_empty() {
+        let (started, doubts) = (Instant::now(), baseline.doubts());
+        let rehearsed = steadiness::rehearse(workers, rounds.tests_for(&waiting));
+        effort.clean_run += started.elapsed();
+
+        let (started, pace) = (Instant::now(), Pace::new(task.patience, waiting.len()));
+        let judged = rehearsed.and_then(|()| {
+            let name = format!("Judging {}", counted(waiting.len(), "mutant"));
+            observer.stage(&name, Some(waiting.len()));
+            worker::share(workers, &waiting, |worker, &number| {
+                if pace.excess().is_none() {
+                    rounds.settle(worker, number, &pace)?;
+                    observer.on(Event::Step);
+                }
+                Ok(())
+            })
+        });
+        effort.trials += started.elapsed();
+
+        // Even if the run ends here, no verdict may rest on a test that has lost its trust.
+        waiting.clear();
+        for &number in task.wanted.iter().filter(|_| baseline.doubts() != doubts) {
+            let outcomes = rounds.outcomes[number].lock().unwrap();
+            let verdict = match rounds.plan.missing(number, &outcomes).is_empty() {
+                true => verdicts::of(&rounds.plan, number, &outcomes),
+                false => {
+                    waiting.push(number);
+                    Verdict::not_run()
+                }
+            };
+            client.deliver(&task.subjects[number], verdict, Origin::New);
+        }
+        judged?;
+        if let Some(excess) = pace.excess() {
+            return Ok(Completion::TooSlow(excess));
+        }
+    }
+    Ok(Completion::Done)
+}
+
+impl<'a> Rounds<'a> {
+    fn tests_for(&self, subjects: &[usize]) -> Vec<&'a Test<'a>> {
+        let missing = |&number: &usize| {
+            let outcomes = self.outcomes[number].lock().unwrap();
+            self.plan.missing(number, &outcomes)
+        };
+        let tests = subjects.iter().flat_map(missing).map(|(test, _)| test);
+        let tests = BTreeSet::from_iter(tests).into_iter();
+        tests.map(|test| self.plan.baseline.test(test)).collect()
+    }
+
+    fn settle(&self, worker: &mut Worker, number: usize, pace: &Pace) -> Result<()> {
+        let (subject, plan) = (&self.task.subjects[number], &self.plan);
+        let (id, function) = (
+            &subject.mutant.id,
+            (&*subject.mutant.file, &*subject.mutant.function),
+        );
+        let outcomes = &mut *self.outcomes[number].lock().unwrap();
+        for attempt in 0.. {
+            let missing = plan.missing(number, outcomes);
+            if missing.is_empty() {
+                break;
+            } else if attempt > 0 && !plan.has_fired(outcomes) {
+                sharing::look_for_chance(worker, plan.baseline, number, id)?;
+            }
+            let tests = {
+                let kills = self.kills.lock().unwrap();
+                let last_killer = self.last_killers[number].as_deref();
+                plan.best_first(missing, last_killer, kills.get(&function))
+            };
+            let shown = match worker.executor.prepare(id)? {
+                Some((status, reason)) => {
+                    let outcome = Outcome {
+                        tests: vec![tests[0].name.clone()],
+                        shown: Shown::Unbuilt(status, reason),
+                    };
+                    vec![(outcome, Trace::of_nothing())]
+                }
+                None => Trial::new(id, pace).run(worker, &tests)?,
+            };
+            for (outcome, trace) in shown {
+                let tests = Vec::from_iter(outcome.tests.iter().flat_map(|it| plan.judge(it)));
+                if outcome.can_be_kept() && tests.iter().all(|it| it.trust() == Trust::Steady) {
+                    let fact = Fact::Outcome(id.clone(), outcome.clone());
+                    (tests.first().iter())
+                        .try_for_each(|test| worker.client.keep(test.suite, &fact, &trace))?;
+                }
+                if let Shown::Detected(_) = outcome.shown {
+                    let mut kills = self.kills.lock().unwrap();
+                    let nearby = kills.entry(function).or_default();
+                    *nearby.entry(outcome.tests[0].clone()).or_default() += 1;
+                }
+                outcomes.push(outcome);
+            }
+        }
+        pace.count_mutant();
+        let verdict = verdicts::of(plan, number, outcomes);
+        worker.client.deliver(subject, verdict, Origin::New);
+        Ok(())
+    }
+}
