@@ -9,9 +9,18 @@ use crate::select::PackageChoice;
 use crate::select::choice::{Choice, FileGlob};
 use crate::select::diff::Changes;
 use crate::system::files::canonical;
-use cargo_metadata::Package;
+use cargo_metadata::{Package, PackageId};
 use std::collections::BTreeMap;
 use std::path::Path;
+
+/// The members that have a changed file.
+pub fn owners<'a>(
+    changes: &Changes,
+    workspace: &'a Workspace,
+) -> BTreeMap<&'a PackageId, &'a Package> {
+    let owners = changes.files().filter_map(|file| workspace.owner(&file));
+    owners.map(|package| (&package.id, package)).collect()
+}
 
 /// What would be chosen of the members that a diff changes, and that are not `selected`.
 pub fn passed_over<'a>(
@@ -32,8 +41,7 @@ pub fn passed_over<'a>(
         true => Reason::OtherPackage,
         false => Reason::Unselected,
     };
-    let owners = changes.files().filter_map(|file| workspace.owner(&file));
-    let mut owners = BTreeMap::from_iter(owners.map(|package| (&package.id, package)));
+    let mut owners = owners(changes, workspace);
     owners.retain(|id, _| !selected.iter().any(|package| package.id == **id));
     let choose = |package: &'a Package| {
         let own = Settings::read(&package.metadata, package.manifest_path.as_std_path())?;

@@ -160,7 +160,8 @@ impl<'a> Config<'a> {
         let mut passed_over = Vec::new();
         if let Scope::Changed(changes) = &mut scope {
             passed_over = choices::passed_over(changes, &packages, workspace, args, &shared)?;
-            enabled::mark(changes, &workspace.root, wanted.iter().chain(&passed_over))?;
+            let owners = Vec::from_iter(choices::owners(changes, workspace).into_values());
+            enabled::mark(changes, &workspace.root, &owners)?;
         }
 
         let named = workspace.named(&[&args.test_package[..], &settings.test_packages].concat())?;

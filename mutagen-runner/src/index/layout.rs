@@ -3,9 +3,10 @@
 //! It is read from tokens alone, so it needs nothing but the source that a report holds, and any
 //! edition's syntax will do. A file that does not lex has no layout.
 
+use super::tokens::{self, is, is_block, position};
 use crate::model::source::{Location, Position, Source};
 use mutagen_syntax::Digest;
-use proc_macro2::{Delimiter, LineColumn, Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Spacing, Span, TokenStream, TokenTree};
 use std::ops::Range;
 
 /// Every list is in order of start, so what encloses comes before what it encloses.
@@ -104,19 +105,19 @@ impl Layout {
         around.max_by_key(|code| code.start).unwrap_or(location)
     }
 
-    fn read(&mut self, tokens: TokenStream, is_block: bool) {
+    fn read(&mut self, tokens: TokenStream, in_block: bool) {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
         let is_break = |token: &TokenTree| {
-            is_block_token(token) || is_any_of(token, if is_block { ";," } else { ";" })
+            is_block(token) || is_any_of(token, if in_block { ";," } else { ";" })
         };
-        if is_block {
+        if in_block {
             let statements = tokens.split(is_break).filter_map(extent);
             self.statements.extend(statements);
             self.read_arms(&tokens);
         }
         for (at, token) in tokens.iter().enumerate() {
             match token {
-                TokenTree::Group(group) if is_block_token(token) => self.read(group.stream(), true),
+                TokenTree::Group(group) if is_block(token) => self.read(group.stream(), true),
                 TokenTree::Group(group) => {
                     self.add_word(group.span_open(), "(".into());
                     self.read(group.stream(), false);
@@ -125,9 +126,9 @@ impl Layout {
                 _ if is_any_of(token, ";,") => {}
                 _ => self.add_word(token.span(), token.to_string()),
             }
-            if is_word(token, "fn") {
-                self.read_function(&tokens[at + 1..]);
-            } else if is_word(token, "if") || is_word(token, "while") {
+            if let Some(function) = tokens::function(&tokens[at..]) {
+                self.add_function(function);
+            } else if is(token, "if") || is(token, "while") {
                 self.read_conditional(&tokens[at + 1..]);
             }
         }
@@ -140,14 +141,9 @@ impl Layout {
         });
     }
 
-    fn read_function(&mut self, after_keyword: &[TokenTree]) -> Option<()> {
-        let is_end = |token: &TokenTree| is_block_token(token) || is_any_of(token, ";");
-        let tokens = &after_keyword[..=after_keyword.iter().position(is_end)?];
-        // With no name, `fn` begins a type.
-        if let [TokenTree::Ident(_), .., body @ TokenTree::Group(_)] = tokens {
-            let (whole, body) = (extent(tokens)?, location(body.span()));
-            self.functions.push(Function { whole, body });
-        }
+    fn add_function(&mut self, tokens: &[TokenTree]) -> Option<()> {
+        let (whole, body) = (extent(tokens)?, location(tokens.last()?.span()));
+        self.functions.push(Function { whole, body });
         Some(())
     }
 
@@ -160,7 +156,7 @@ impl Layout {
         };
         add(BranchKind::Then, &rest[0])?;
         match rest {
-            [_, word, body, ..] if is_word(word, "else") && is_block_token(body) => {
+            [_, word, body, ..] if is(word, "else") && is_block(body) => {
                 add(BranchKind::Else, body)
             }
             _ => None,
@@ -171,7 +167,7 @@ impl Layout {
         while let Some(arrow) = (0..tokens.len()).find(|&at| starts_with_arrow(&tokens[at..])) {
             let (head, rest) = (&tokens[..arrow], &tokens[arrow + 2..]);
             let length = match rest.first() {
-                Some(first) if is_block_token(first) => Some(1),
+                Some(first) if is_block(first) => Some(1),
                 _ => rest.iter().position(|token| is_any_of(token, ",")),
             };
             let (body, later) = rest.split_at(length.unwrap_or(rest.len()));
@@ -193,11 +189,11 @@ fn condition_length(tokens: &[TokenTree]) -> Option<usize> {
     for (at, token) in tokens.iter().enumerate() {
         if starts_with_arrow(&tokens[at..]) {
             return None;
-        } else if is_word(token, "let") {
+        } else if is(token, "let") {
             is_pattern = true;
         } else if is_any_of(token, "=") {
             is_pattern = false;
-        } else if is_block_token(token) && !is_pattern {
+        } else if is_block(token) && !is_pattern {
             return Some(at);
         }
     }
@@ -207,14 +203,6 @@ fn condition_length(tokens: &[TokenTree]) -> Option<usize> {
 fn starts_with_arrow(tokens: &[TokenTree]) -> bool {
     matches!(tokens, [TokenTree::Punct(first), second, ..]
         if first.as_char() == '=' && first.spacing() == Spacing::Joint && is_any_of(second, ">"))
-}
-
-fn is_block_token(token: &TokenTree) -> bool {
-    matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
-}
-
-fn is_word(token: &TokenTree, word: &str) -> bool {
-    matches!(token, TokenTree::Ident(name) if name == word)
 }
 
 fn is_any_of(token: &TokenTree, marks: &str) -> bool {
@@ -232,13 +220,6 @@ fn location(span: Span) -> Location {
     Location {
         start: position(span.start()),
         end: position(span.end()),
-    }
-}
-
-fn position(at: LineColumn) -> Position {
-    Position {
-        line: at.line as u32,
-        column: at.column as u32 + 1,
     }
 }
 

@@ -1,5 +1,18 @@
-//! What the workspace's source holds.
+//! What the workspace's source holds. A file is read once, and is lexed once, when something first
+//! needs its tokens. The other stages' knowledge of the source is a view of this.
 
+#[cfg(feature = "cli")]
+mod files;
 #[cfg(feature = "cli")]
 pub mod fingerprint;
 pub mod layout;
+#[cfg(feature = "cli")]
+pub mod limits;
+#[cfg(feature = "cli")]
+pub mod modules;
+pub mod tokens;
+
+#[cfg(feature = "cli")]
+pub use files::{Index, SourceFile, parse_items};
+#[cfg(feature = "cli")]
+pub use limits::on_deep_stack;

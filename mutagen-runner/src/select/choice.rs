@@ -1,6 +1,7 @@
 //! The ways to choose code by name, and whether each one holds for a function.
 
 use super::functions::Function;
+use super::outline::File;
 use crate::model::error::{Result, fault};
 use crate::model::mutant::Mutant;
 use globset::{GlobBuilder, GlobMatcher};
@@ -31,6 +32,21 @@ impl Choice {
                 file: glob, line, ..
             } => glob.matches(file) && function.lines.contains(line),
             _ => self.covers(function.module(), file),
+        }
+    }
+
+    /// False if a file's name and text already rule it out, so that the file need not be parsed.
+    pub fn may_hold_in(&self, file: &File) -> bool {
+        let (name, text) = (&file.content.name, file.content.text());
+        let mentions = |path| names(path).last().is_none_or(|last| text.contains(last));
+        match self {
+            Choice::Marked => {
+                (file.content.after("mutate")).any(|it| it.starts_with([']', '(', ')', ',', '/']))
+            }
+            Choice::Function(path) => mentions(path),
+            Choice::Module(path) if mentions(path) => true,
+            Choice::Place { file: glob, .. } => glob.matches(name),
+            _ => self.covers(&file.place.module, name),
         }
     }
 

@@ -1,10 +1,12 @@
 //! Finds, by their names, the `const fn`s and macros that something may evaluate at compile time.
 //! The rest can hold guards. Where this misses one, rustc's error brings it to light.
 
-use super::sources::{self, is};
+use crate::index::tokens::{self, is, is_block};
+use crate::index::{Index, SourceFile};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::rc::Rc;
 
 #[derive(Default)]
 pub struct Uses {
@@ -15,7 +17,7 @@ pub struct Uses {
 
 /// A `const fn`, or a macro, whose name has its `!`.
 struct Definition {
-    file: PathBuf,
+    file: String,
     line: u32,
     name: String,
     owner: Option<String>,
@@ -45,30 +47,49 @@ enum Time {
 }
 
 impl Uses {
-    pub fn below(root: &Path) -> Uses {
-        let mut uses = Uses::default();
-        for (file, text) in sources::below(root, &["rs", "md"]) {
-            uses.add(file.strip_prefix(root).unwrap_or(&file), &text);
+    /// Enough to tell about the definitions with these names: it reads the files that have one of
+    /// the names, then those that name a caller which it has found, and so on.
+    pub fn of<'a>(names: impl Iterator<Item = &'a String>, index: &Index) -> Uses {
+        let mut names = HashSet::<_>::from_iter(names.map(|name| plain(name).to_owned()));
+        let (mut uses, mut done) = (Uses::default(), 0);
+        let mut files = match names.is_empty() {
+            true => Vec::new(),
+            false => index.below(Path::new(""), &["rs", "md"]),
+        };
+        while std::mem::replace(&mut done, names.len()) < names.len() {
+            let has_name =
+                |file: &mut Rc<SourceFile>| tokens::names(file.text()).any(|it| names.contains(it));
+            files
+                .extract_if(.., has_name)
+                .for_each(|file| uses.add(&file));
+            let is_wanted = |call: &Call| names.contains(plain(&call.name));
+            let callers = uses
+                .definitions
+                .iter()
+                .filter(|it| it.calls.iter().any(is_wanted));
+            let callers = Vec::from_iter(callers.map(|it| plain(&it.name).to_owned()));
+            names.extend(callers);
         }
         uses
     }
 
-    fn add(&mut self, file: &Path, text: &str) {
+    fn add(&mut self, file: &SourceFile) {
+        let text = file.text();
         let mut prose = text.to_owned();
-        if file.extension().is_some_and(|it| it == "rs") {
-            self.scan(sources::tokens(text), Time::Compile, file, None);
+        if !file.name.ends_with(".md") {
+            self.scan(file.tokens(), Time::Compile, &file.name, None);
             let lines = text.lines().map(str::trim_start);
             let comments =
                 lines.filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
             prose = Vec::from_iter(comments).join("\n");
         }
         for example in prose.split("```").skip(1).step_by(2) {
-            self.scan(sources::tokens(example), Time::Run, Path::new(""), None);
+            self.scan(SourceFile::of(example).tokens(), Time::Run, "", None);
         }
     }
 
     /// `is_chosen` is given a `const fn`'s file and line. One that is not chosen stays `const`.
-    pub fn evaluated(&self, is_chosen: impl Fn(&Path, u32) -> bool) -> Evaluated<'_> {
+    pub fn evaluated(&self, is_chosen: impl Fn(&str, u32) -> bool) -> Evaluated<'_> {
         let stays = |it: &Definition| !it.name.ends_with('!') && !is_chosen(&it.file, it.line);
         let mut found = Vec::from_iter(self.definitions.iter().map(stays));
         let staying = self.definitions.iter().filter(|it| stays(it));
@@ -96,7 +117,7 @@ impl Uses {
         evaluated
     }
 
-    fn define(&mut self, name: &TokenTree, suffix: &str, file: &Path, owner: Option<&str>) -> Time {
+    fn define(&mut self, name: &TokenTree, suffix: &str, file: &str, owner: Option<&str>) -> Time {
         self.definitions.push(Definition {
             file: file.to_owned(),
             line: name.span().start().line as u32,
@@ -107,9 +128,8 @@ impl Uses {
         Time::With(self.definitions.len() - 1)
     }
 
-    fn scan(&mut self, code: TokenStream, time: Time, file: &Path, owner: Option<&str>) {
+    fn scan(&mut self, code: TokenStream, time: Time, file: &str, owner: Option<&str>) {
         let trees = Vec::from_iter(code);
-        let is_block = |tree: &TokenTree| matches!(tree, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
         // The time of the next block, the type that it is for, and the time of the rest of the statement.
         let (mut next_block, mut next_owner, mut now) = (None, None, time);
         for (at, tree) in trees.iter().enumerate() {
@@ -196,7 +216,7 @@ impl Uses {
 #[derive(Default)]
 pub struct Evaluated<'a> {
     /// By file and line.
-    pub functions: HashSet<(&'a Path, u32)>,
+    pub functions: HashSet<(&'a str, u32)>,
     pub macros: HashSet<&'a str>,
 }
 
@@ -236,6 +256,11 @@ impl Call {
     }
 }
 
+/// A name as it stands among the words of a text.
+fn plain(name: &str) -> &str {
+    name.trim_start_matches("r#").trim_end_matches('!')
+}
+
 /// The last name outside angle brackets, before any `where`.
 fn implemented_type(header: &[TokenTree]) -> Option<String> {
     let (mut depth, mut name) = (0, None);
@@ -262,12 +287,11 @@ mod tests {
 
     /// The lines of the definitions that this code has evaluated.
     fn evaluated(code: &str) -> Vec<u32> {
-        let mut uses = Uses::default();
-        uses.add(Path::new("a.rs"), DEFINITIONS);
-        uses.add(Path::new("b.rs"), code);
+        let (index, _directory) = Index::example(&[("a.rs", DEFINITIONS), ("b.rs", code)]);
+        let uses = Uses::of(["two", "new", "get"].map(String::from).iter(), &index);
         let found = uses.evaluated(|file, _| file == "a.rs").functions;
         (1..=6)
-            .filter(|line| found.contains(&(Path::new("a.rs"), *line)))
+            .filter(|line| found.contains(&("a.rs", *line)))
             .collect()
     }
 

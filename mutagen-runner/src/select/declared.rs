@@ -1,25 +1,27 @@
 //! What the macro cannot see from one item: the enums, macros and hints that a package declares.
 
-use super::sources::{self, is};
+use crate::index::tokens::{self, is, is_block};
+use crate::index::{Index, SourceFile};
 use crate::system::digest::digest;
 use cargo_metadata::Package;
 use mutagen_syntax::HINTS;
 use mutagen_syntax::protocol::{Declarations, Enum};
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
+use std::rc::Rc;
 
 #[derive(Default)]
 pub struct Declared {
     enums: Vec<Enum>,
     false_hints: BTreeSet<String>,
     declaring_macros: BTreeSet<String>,
-    texts: Vec<String>,
+    files: Vec<Rc<SourceFile>>,
 }
 
 impl Declared {
-    /// Of a package, and of those in the workspace that it depends on.
-    pub fn by(package: &Package, root: &Path) -> Declared {
+    /// Of a package, and of those in the workspace that it depends on. It may lack what has none of these names.
+    pub fn by(package: &Package, names: &HashSet<&str>, index: &Index, root: &Path) -> Declared {
         let own = package.manifest_path.parent();
         let others = package
             .dependencies
@@ -31,35 +33,36 @@ impl Declared {
             .chain(others)
             .filter(|it| it.starts_with(root))
         {
-            for (_, text) in sources::below(directory.as_std_path(), &["rs"]) {
-                declared.add(text);
+            for file in index.below(directory.as_std_path(), &["rs"]) {
+                declared.add(file, |name| names.contains(name));
             }
         }
         declared
     }
 
-    fn add(&mut self, text: String) {
-        if ["enum ", "macro_rules!"]
-            .iter()
-            .chain(HINTS)
-            .any(|word| text.contains(word))
+    fn add(&mut self, file: Rc<SourceFile>, is_wanted: impl Fn(&str) -> bool) {
+        let after = |keyword| {
+            file.after(keyword)
+                .filter_map(|rest| tokens::names(rest).next())
+        };
+        let hints = after("fn").filter(|name| HINTS.contains(name));
+        if after("enum")
+            .chain(after("macro_rules"))
+            .chain(hints)
+            .any(is_wanted)
         {
             // A collection's own `reserve` is a hint like any other.
-            self.scan(sources::tokens(&text), text.contains("capacity"));
+            self.scan(file.tokens(), file.text().contains("capacity"));
         }
-        self.texts.push(text);
+        self.files.push(file);
     }
 
     fn scan(&mut self, code: TokenStream, has_capacity: bool) {
         let trees = Vec::from_iter(code);
         for (at, tree) in trees.iter().enumerate() {
-            let body = || {
-                trees[at..].iter().find_map(|tree| match tree {
-                    TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => {
-                        Some(body.stream())
-                    }
-                    _ => None,
-                })
+            let body = || match trees[at..].iter().find(|tree| is_block(tree))? {
+                TokenTree::Group(body) => Some(body.stream()),
+                _ => None,
             };
             match &trees[at..] {
                 [keyword, TokenTree::Ident(name), ..] if is(keyword, "enum") => {
@@ -91,9 +94,7 @@ impl Declared {
 
     /// Those that matter to some code, which is in a file with this text.
     pub fn used_by(&self, code: &str, file: &str) -> Declarations {
-        let words: HashSet<&str> = code
-            .split(|it: char| !it.is_alphanumeric() && it != '_')
-            .collect();
+        let words = HashSet::<_>::from_iter(tokens::names(code));
         let used = |known: &Enum| {
             let has_variant = known
                 .variants
@@ -124,10 +125,8 @@ impl Declared {
     /// A digest of the files that call any of these macros.
     pub fn callers_of(&self, macros: &[&str]) -> String {
         let calls = Vec::from_iter(macros.iter().map(|name| format!("{name}!")));
-        let callers = self
-            .texts
-            .iter()
-            .filter(|text| calls.iter().any(|call| text.contains(call)));
+        let texts = self.files.iter().map(|file| file.text());
+        let callers = texts.filter(|text| calls.iter().any(|call| text.contains(call)));
         format!("{:x}", digest(Vec::from_iter(callers)))
     }
 }
@@ -204,7 +203,9 @@ mod tests {
 
     fn declared(texts: &[&str]) -> Declared {
         let mut declared = Declared::default();
-        texts.iter().for_each(|text| declared.add(text.to_string()));
+        texts
+            .iter()
+            .for_each(|text| declared.add(SourceFile::of(text).into(), |_| true));
         declared
     }
 

@@ -1,107 +1,75 @@
 //! Finds the files that a diff switches on with a `mod`. Their code is new, though their text is not.
 
 use super::diff::Changes;
-use super::sources::{self, is};
-use super::{PackageChoice, on_deep_stack, outline_of};
+use super::is_product;
+use crate::index::modules::{Declaration, declarations};
+use crate::index::{Index, SourceFile, on_deep_stack};
 use crate::model::error::Result;
-use proc_macro2::{TokenStream, TokenTree};
-use std::collections::{BTreeSet, HashSet};
+use cargo_metadata::Package;
+use mutagen_syntax::cfg;
+use std::collections::BTreeSet;
 use std::path::Path;
 
-/// A `mod name;`, with the attributes that decide whether it is compiled, and from which file.
-struct Declaration {
-    name: String,
-    gates: BTreeSet<String>,
-}
-
-pub fn mark<'a>(
-    changes: &mut Changes,
-    root: &Path,
-    packages: impl Iterator<Item = &'a PackageChoice<'a>> + Send,
-) -> Result<()> {
+/// `packages` are those that have a changed file.
+pub fn mark(changes: &mut Changes, root: &Path, packages: &[&Package]) -> Result<()> {
     on_deep_stack(|| {
-        let (mut gained, mut lost) = (Vec::new(), Vec::new());
-        for file in changes.files() {
-            let new = std::fs::read_to_string(root.join(&file)).unwrap_or_default();
-            let [old, new] = [changes.old_text(&file).unwrap_or_default(), &new]
-                .map(|text| declarations(sources::tokens(text)));
-            let (old, new) = unmatched(old, new);
+        let (index, mut gained, mut lost) = (Index::new(root), Vec::new(), Vec::new());
+        for name in changes.files() {
+            let old = declarations(&SourceFile::of(changes.old_text(&name).unwrap_or_default()));
+            let file = index.file(&name).and_then(|it| it.ok());
+            let (old, new) = unmatched(old, file.map_or(Vec::new(), |it| declarations(&it)));
             lost.extend(old);
-            gained.extend(
-                new.into_iter()
-                    .map(|declaration| (file.clone(), declaration)),
-            );
+            gained.extend(new);
         }
         // A declaration may move to another file.
-        gained.retain(|(_, new)| !lost.iter().any(|old| old.covers(new)));
-        let gained = HashSet::<_>::from_iter(gained.into_iter().map(|(file, it)| (file, it.name)));
-        let holds_one = |want: &&PackageChoice| {
-            (gained.iter()).any(|(file, _)| root.join(file).starts_with(&want.directory))
+        let (lost, gained) = unmatched(lost, gained);
+        let is_gained = |it: &Declaration| {
+            gained
+                .iter()
+                .any(|new| (&new.file, new.at) == (&it.file, it.at))
         };
-        for want in packages.filter(holds_one) {
-            for (name, file) in outline_of(root, want)?.files {
+        let targets = packages.iter().flat_map(|package| &package.targets);
+        for target in targets.filter(|it| is_product(it) && !gained.is_empty()) {
+            for module in index.follow(target.src_path.as_ref()).modules {
                 // A file that is new, or may only be renamed, can hold code that moved.
-                let was_idle = match changes.old_text(&name) {
-                    None => true,
-                    Some(old) => !old.is_empty() && lost.is_empty(),
-                };
-                if was_idle && file.declared_by.iter().any(|it| gained.contains(it)) {
-                    changes.mark_new(&name);
+                let old = changes.old_text(&module.file.name);
+                let was_idle = old.is_none_or(|old| !old.is_empty() && lost.is_empty());
+                if was_idle && module.declared_by.iter().any(|it| is_gained(it)) {
+                    changes.mark_new(&module.file.name);
                 }
             }
         }
-        Ok(())
     })
 }
 
-impl Declaration {
-    /// Whether this was compiled wherever the other is.
-    fn covers(&self, other: &Declaration) -> bool {
-        self.name == other.name && self.gates.is_subset(&other.gates)
-    }
-}
-
-/// Those that are gone, and those that are new.
+/// Those that are gone, and those that may be compiled where no earlier one was.
 fn unmatched(
     mut old: Vec<Declaration>,
     mut new: Vec<Declaration>,
 ) -> (Vec<Declaration>, Vec<Declaration>) {
     new.retain(|new| {
-        let earlier = old.iter().position(|old| old.covers(new));
-        earlier.map(|at| old.remove(at)).is_none()
+        let covers =
+            |old: &Declaration| old.name() == new.name() && gates(old).is_subset(&gates(new));
+        old.iter()
+            .position(covers)
+            .map(|at| old.remove(at))
+            .is_none()
     });
     (old, new)
 }
 
-fn declarations(code: TokenStream) -> Vec<Declaration> {
-    let (trees, mut found, mut gates) = (Vec::from_iter(code), Vec::new(), BTreeSet::new());
-    for at in 0..trees.len() {
-        match &trees[at..] {
-            [hash, TokenTree::Group(attribute), ..] if is(hash, "#") => {
-                let text = attribute.stream().to_string();
-                let mut words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
-                if !text.starts_with("doc") && words.any(|word| word == "cfg" || word == "path") {
-                    gates.insert(text);
-                }
-            }
-            [keyword, name, end, ..] if is(keyword, "mod") && is(end, ";") => {
-                found.push(Declaration {
-                    name: name.to_string().trim_start_matches("r#").to_owned(),
-                    gates: gates.clone(),
-                });
-            }
-            [TokenTree::Group(block), ..] if block.delimiter() == proc_macro2::Delimiter::Brace => {
-                for mut inner in declarations(block.stream()) {
-                    inner.gates.extend(gates.clone());
-                    found.push(inner);
-                }
-                gates.clear();
-            }
-            [end, ..] if is(end, ";") => gates.clear(),
-            _ => {}
-        }
-    }
-    found
+/// What decides whether a module is compiled, and from which file.
+fn gates(declaration: &Declaration) -> BTreeSet<String> {
+    let all = cfg::flatten(&declaration.attributes);
+    let lists = all.iter().flat_map(|meta| meta.require_list());
+    let conditions = lists
+        .filter(|it| it.path.is_ident("cfg"))
+        .map(|it| it.tokens.to_string());
+    let paths = declaration
+        .steps
+        .iter()
+        .flat_map(|(_, paths)| paths.clone());
+    conditions.chain(paths).collect()
 }
 
 #[cfg(test)]
@@ -109,8 +77,8 @@ mod tests {
     use super::*;
 
     fn gained(old: &str, new: &str) -> Vec<String> {
-        let [old, new] = [old, new].map(|text| declarations(sources::tokens(text)));
-        Vec::from_iter(unmatched(old, new).1.into_iter().map(|it| it.name))
+        let [old, new] = [old, new].map(|text| declarations(&SourceFile::of(text)));
+        Vec::from_iter(unmatched(old, new).1.iter().map(|it| it.name().to_owned()))
     }
 
     #[test]

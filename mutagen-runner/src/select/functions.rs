@@ -1,10 +1,10 @@
 //! Gathers the functions and constants in an item, and what could choose each.
 
-use super::sources::is;
+use crate::index::tokens;
 use crate::model::piece::Reason;
 use mutagen_syntax::functions::{self, Code, Marks, Segment, Surroundings, Visitor};
 use mutagen_syntax::protocol::{FunctionKey, Instructions};
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 use std::ops::RangeInclusive;
 use syn::spanned::Spanned;
 use syn::{Ident, Item};
@@ -173,7 +173,7 @@ fn words(code: TokenStream) -> Vec<Ident> {
 }
 
 /// The functions of an item that does not parse, as far as its words tell.
-pub fn guess(code: &TokenStream, module: &[Segment]) -> Vec<Function> {
+pub fn guess(code: &TokenStream, module: &[Segment]) -> Contents {
     let (words, span) = (words(code.clone()), code.span());
     // Among the words before its first function are the names of an impl's type and trait.
     let header = words.iter().take_while(|word| *word != "fn");
@@ -186,7 +186,7 @@ pub fn guess(code: &TokenStream, module: &[Segment]) -> Vec<Function> {
             ..Segment::named(&"")
         });
     }
-    let function = |name: &Ident| Function {
+    let function = |name: &TokenTree| Function {
         key: FunctionKey {
             line: name.span().start().line as u32,
             name: name.to_string(),
@@ -200,24 +200,20 @@ pub fn guess(code: &TokenStream, module: &[Segment]) -> Vec<Function> {
         skip: None,
         rule: Some(Reason::Unparsed),
     };
-    with_bodies(code.clone()).iter().map(function).collect()
+    Contents {
+        functions: with_bodies(code.clone()).iter().map(function).collect(),
+        ..Contents::default()
+    }
 }
 
 /// The names of the functions that have a body.
-fn with_bodies(code: TokenStream) -> Vec<Ident> {
-    let (trees, mut names) = (Vec::from_iter(code), Vec::new());
-    let is_block = |tree: &TokenTree| matches!(tree, TokenTree::Group(it) if it.delimiter() == Delimiter::Brace);
-    for at in 0..trees.len() {
-        match &trees[at..] {
-            [TokenTree::Group(group), ..] => names.extend(with_bodies(group.stream())),
-            [keyword, TokenTree::Ident(name), rest @ ..] if is(keyword, "fn") => {
-                let has_body = rest.iter().take_while(|it| !is(it, ";")).any(is_block);
-                names.extend(has_body.then(|| name.clone()));
-            }
-            _ => {}
-        }
-    }
-    names
+fn with_bodies(code: TokenStream) -> Vec<TokenTree> {
+    let trees = Vec::from_iter(code);
+    let from = |at: usize| match &trees[at] {
+        TokenTree::Group(group) => with_bodies(group.stream()),
+        _ => tokens::function(&trees[at..]).map_or(Vec::new(), |it| it[..1].to_vec()),
+    };
+    (0..trees.len()).flat_map(from).collect()
 }
 
 #[cfg(test)]

@@ -7,27 +7,25 @@ pub mod diff;
 pub mod enabled;
 mod functions;
 mod generated;
-mod limits;
+mod member;
 mod outline;
 pub mod overlay;
 mod pieces;
 pub mod probes;
 mod requests;
 pub mod rules;
-mod sources;
 
+use crate::index::{Index, limits, on_deep_stack};
 use crate::model::error::{Result, fault};
-use crate::model::piece::{Intent, Part, Piece, Reason};
+use crate::model::piece::{Intent, Piece, Reason};
 use crate::wording::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
 use choice::{Choice, FileGlob};
 use diff::Changes;
-use outline::Outline;
+use member::Member;
 use overlay::Overlay;
 use pieces::Chooser;
-use requests::Chosen;
 use std::collections::{BTreeMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 const HOW_TO_CHOOSE: &str = "nothing is marked or chosen to mutate. Choose with one of:
@@ -61,6 +59,10 @@ pub struct PackageChoice<'a> {
 }
 
 impl PackageChoice<'_> {
+    fn holds(&self, file: &str, root: &Path) -> bool {
+        root.join(file).starts_with(&self.directory)
+    }
+
     fn excludes(&self, file: &str) -> bool {
         self.excluded.iter().any(|glob| glob.matches(file))
     }
@@ -72,7 +74,7 @@ pub struct Selection {
     pub overlays: BTreeMap<String, Overlay>,
     /// The package that each of those files is part of.
     pub owners: BTreeMap<String, PackageId>,
-    /// Every file that was found to be part of a crate.
+    /// The files of the selected libraries and binaries. A diff leaves out packages that it does not change.
     pub outlined: HashSet<String>,
     /// Everything in some file was chosen.
     pub has_whole_file: bool,
@@ -81,7 +83,7 @@ pub struct Selection {
     pub notices: Vec<String>,
     /// All the code that the run answers for.
     pub pieces: Vec<Piece>,
-    /// A digest of all the packages' text.
+    /// A digest of the text of the outlined files.
     pub text: u64,
 }
 
@@ -101,175 +103,106 @@ impl Selection {
 }
 
 pub fn select(task: &Task) -> Result<Selection> {
-    on_deep_stack(|| choose(task))
+    on_deep_stack(|| {
+        let index = Index::new(task.root);
+        let wants = task.wanted.iter().chain(task.passed_over);
+        let members = Vec::from_iter(wants.map(|want| Member::new(want, &index)));
+        let selection = choose(task, &index, &members);
+        // A file that could not be read may be why a choice matched nothing.
+        members[..task.wanted.len()]
+            .iter()
+            .try_for_each(Member::check)?;
+        selection
+    })?
 }
 
-fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    std::thread::scope(|scope| {
-        let parser = std::thread::Builder::new()
-            .stack_size(limits::STACK)
-            .spawn_scoped(scope, work);
-        let parser = parser.map_err(|cause| fault!("cannot start a thread: {cause}"))?;
-        parser
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}
-
-fn outline_of(root: &Path, want: &PackageChoice) -> Result<Outline> {
-    // A fault in a package that is not selected is not this run's to report.
-    let may_fail = |file: &str| want.passed_over.is_some() || want.excludes(file);
-    Outline::of(root, want.package, &may_fail)
-}
-
-fn choose(task: &Task) -> Result<Selection> {
-    let Task { root, changes, .. } = *task;
-    let (mut packages, mut selection) = (Vec::new(), Selection::default());
-    for want in task.wanted.iter().chain(task.passed_over) {
-        let Outline { files, outside } = outline_of(root, want)?;
-        let names = outside.iter().filter_map(|path| path.file_name());
-        let is_whole = want.choices.iter().any(|it| matches!(it, Choice::All));
-        for name in names.filter(|_| want.passed_over.is_none()) {
-            let name = name.to_string_lossy();
-            let notice = format!("cannot see into {name}, which is outside the workspace");
-            selection.notices.push(notice);
-            selection
-                .pieces
-                .extend((is_whole && changes.is_none()).then(|| Piece {
-                    part: Part::whole(&name),
-                    changed_lines: None,
-                    intent: Intent::LeaveOut(Reason::OutsideWorkspace),
-                }));
-        }
-        packages.push((want, files));
+fn choose(task: &Task, index: &Index, members: &[Member]) -> Result<Selection> {
+    let selected = &members[..task.wanted.len()];
+    check_demands(selected)?;
+    let takes_all = has_no_choice(selected);
+    if takes_all && task.changes.is_none() {
+        return Err(fault!("{HOW_TO_CHOOSE}"));
     }
-    let takes_all = check_choices(&packages[..task.wanted.len()], changes)?;
-    let choosers = Vec::from_iter(packages.iter().map(|(want, files)| Chooser {
+    let choosers = Vec::from_iter(needed(task, members).map(|member| Chooser {
         task,
-        want,
+        member,
         choices: if takes_all {
             &[Choice::All]
         } else {
-            &want.choices
+            &member.want.choices
         },
-        files,
     }));
 
-    let (mut text, mut chosen) = (DefaultHasher::new(), Vec::new());
-    let mut taken = HashSet::new();
-    for chooser in &choosers {
-        let (mut items, is_selected) = (Vec::new(), chooser.want.passed_over.is_none());
-        for (name, file) in chooser.files {
-            if is_selected {
-                (name, file.source.text()).hash(&mut text);
-                selection.outlined.insert(name.clone());
-                let marks = file.marks.iter().map(|&line| (name.clone(), line));
-                selection.marks.extend(marks);
-            }
-            // Two packages may share a file.
-            if taken.contains(name) || changes.is_some_and(|it| !it.touches(name, 1..=u32::MAX)) {
-                continue;
-            }
-            let is_aside = chooser.why_aside(name, file.source.text()).is_some();
-            if is_selected && chooser.covers(name) && !is_aside {
-                selection.has_whole_file = true;
-                let notice = describe_blind_spots(name, &file.blind_spots);
-                selection.notices.extend(notice);
-            }
-            for (item, functions) in chooser.choose(name, &mut selection.pieces) {
-                taken.insert(name);
-                items.push((name, item, functions));
-            }
-        }
-        chosen.push(Chosen {
-            package: chooser.want.package,
-            files: chooser.files,
-            items,
-        });
-    }
-    if let Some(changes) = changes {
-        let is_stray = |name: &String| !choosers.iter().any(|it| it.files.contains_key(name));
-        let strays = changes.files().filter(is_stray);
-        let strays = strays.filter_map(|name| pieces::stray(&name, root, &choosers, changes));
+    let (mut selection, mut taken) = (Selection::default(), HashSet::new());
+    let chosen = choosers
+        .iter()
+        .map(|it| it.choose(&mut taken, &mut selection));
+    let chosen = Vec::from_iter(chosen);
+    if let Some(changes) = task.changes {
+        let is_stray = |name: &String| !choosers.iter().any(|it| it.files().contains_key(name));
+        let strays = changes
+            .files()
+            .filter(is_stray)
+            .filter_map(|it| index.file(it)?.ok());
+        let strays = strays.filter_map(|file| pieces::stray(&file, &choosers, changes));
         selection.pieces.extend(strays);
     }
-    requests::write(root, &chosen, &mut selection);
-    Ok(Selection {
-        text: text.finish(),
-        ..selection
-    })
+    requests::write(index, task.root, &chosen, &mut selection);
+    Ok(selection)
 }
 
-/// Refuses a choice that matches nothing. True if nothing is chosen, and so a diff takes all.
-fn check_choices(
-    packages: &[(&PackageChoice, BTreeMap<String, outline::File>)],
-    changes: Option<&Changes>,
-) -> Result<bool> {
-    let wanted = || packages.iter().map(|(want, _)| want);
-    let files = || {
-        packages
+/// Under a diff, those that have a changed file. If a file is not where it is expected, any may.
+fn needed<'a>(task: &Task, members: &'a [Member]) -> impl Iterator<Item = &'a Member<'a>> {
+    let changed = Vec::from_iter(task.changes.iter().flat_map(|it| it.files()));
+    let is_placed = |file: &String| {
+        let mut selected = members[..task.wanted.len()]
             .iter()
-            .flat_map(|(want, files)| files.iter().map(move |(name, file)| (*want, name, file)))
-    };
-    let functions = || {
-        files().flat_map(|(want, name, file)| {
-            file.items
-                .iter()
-                .flat_map(|item| &item.functions)
-                .map(move |function| (want, name, function))
-        })
-    };
-
-    for (kind, text) in wanted()
-        .flat_map(|want| &want.demanded)
-        .filter_map(Choice::named)
-    {
-        let holds = |(want, file, function): (&PackageChoice, &String, _)| {
-            want.choices.iter().any(|choice| {
-                choice.named() == Some((kind, text)) && choice.holds_for(function, file)
+            .filter(|it| it.want.holds(file, task.root));
+        !task.root.join(file).exists()
+            || selected.any(|it| {
+                it.product().files.contains_key(file) || it.has_among_tests(file, task.root)
             })
+    };
+    let needs_all = task.changes.is_none() || !changed.iter().all(is_placed);
+    let has_change = move |it: &Member| changed.iter().any(|file| it.want.holds(file, task.root));
+    members.iter().filter(move |it| needs_all || has_change(it))
+}
+
+/// Refuses a choice that matches nothing.
+fn check_demands(members: &[Member]) -> Result<()> {
+    let demanded = members.iter().flat_map(|it| &it.want.demanded);
+    for (kind, text) in demanded.filter_map(Choice::named) {
+        let matches = |member: &Member| {
+            let mut choices = member.want.choices.iter();
+            choices
+                .any(|it| it.named() == Some((kind, text)) && member.chosen_by(it).next().is_some())
         };
-        if !functions().any(holds) {
-            let names = functions().flat_map(|(_, file, function)| match kind {
+        if !members.iter().any(matches) {
+            let functions = members.iter().flat_map(|it| it.chosen_by(&Choice::All));
+            let names = functions.flat_map(|(file, function)| match kind {
                 "file" => vec![file],
                 "module" => function.module().iter().map(|it| &it.text).collect(),
                 _ => vec![&function.key.name],
             });
-            let hint = suggestion(
-                text.rsplit("::").next().unwrap_or(text),
-                names.map(String::as_str),
-            );
+            let last = text.rsplit("::").next().unwrap_or(text);
+            let hint = suggestion(last, names.map(String::as_str));
             return Err(fault!(
                 "no {kind} with code to mutate matches `{text}`{hint}"
             ));
         }
     }
-    let is_unchosen = !functions().any(|(want, file, function)| {
-        want.choices
+    Ok(())
+}
+
+fn has_no_choice(members: &[Member]) -> bool {
+    let mut choices = members.iter().flat_map(|it| &it.want.choices);
+    choices.all(|choice| matches!(choice, Choice::Marked))
+        && members
             .iter()
-            .any(|choice| choice.holds_for(function, file))
-    });
-    let wants_marks_only = wanted()
-        .flat_map(|want| &want.choices)
-        .all(|choice| matches!(choice, Choice::Marked));
-    if is_unchosen && wants_marks_only && changes.is_none() {
-        return Err(fault!("{HOW_TO_CHOOSE}"));
-    }
-    Ok(is_unchosen && wants_marks_only)
+            .all(|it| it.chosen_by(&Choice::Marked).next().is_none())
 }
 
 /// Whether a target is the package's own code, and not a test of it.
 pub fn is_product(target: &cargo_metadata::Target) -> bool {
     !(target.is_test() || target.is_bench() || target.is_example() || target.is_custom_build())
-}
-
-/// One notice for a file, however many there are.
-fn describe_blind_spots(file: &str, spots: &[(u32, String)]) -> Option<String> {
-    let mut seen = HashSet::new();
-    let distinct: Vec<_> = spots
-        .iter()
-        .filter(|(_, what)| seen.insert(what))
-        .map(|(line, what)| format!("{what} (line {line})"))
-        .collect();
-    (!distinct.is_empty()).then(|| format!("{file}: cannot see into {}", distinct.join(", ")))
 }

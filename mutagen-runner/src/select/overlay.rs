@@ -34,7 +34,7 @@ impl Overlay {
     pub fn add(&mut self, at: Position, item: &Anchor, mut request: Request, edition: Edition) {
         let attribute = |request: &Request| {
             let attribute = overlay_text(request, edition == Edition::E2015);
-            match item.conditions.join(", ").replace('\n', " ") {
+            match item.place.conditions.join(", ").replace('\n', " ") {
                 none if none.is_empty() => format!("#[{attribute}]"),
                 conditions => format!("#[cfg_attr(all({conditions}), {attribute})]"),
             }

@@ -6,9 +6,10 @@ use super::declared::Declared;
 use super::functions::{Function, Kind};
 use super::outline::{Anchor, File};
 use super::overlay::Overlay;
+use crate::index::{Index, tokens};
 use cargo_metadata::{Edition, Package};
 use mutagen_syntax::protocol::Request;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 /// A macro that an attribute has passed through may not hide another, such as one of these.
@@ -25,22 +26,29 @@ pub struct Chosen<'a> {
     pub items: Vec<(&'a String, &'a Anchor, Vec<&'a Function>)>,
 }
 
-pub fn write(root: &Path, packages: &[Chosen], selection: &mut Selection) {
+pub fn write(index: &Index, root: &Path, packages: &[Chosen], selection: &mut Selection) {
     let items = packages.iter().flat_map(|chosen| &chosen.items);
     let functions =
         items.flat_map(|(file, _, functions)| functions.iter().map(move |it| (*file, *it)));
-    let assuming: HashSet<(&Path, u32)> = functions
-        .filter(|(_, function)| function.kind != Kind::Ordinary)
-        .map(|(file, function)| (Path::new(file), function.key.line))
-        .collect();
-    let uses = if assuming.is_empty() {
-        Uses::default()
-    } else {
-        Uses::below(root)
-    };
-    let evaluated = uses.evaluated(|file, line| assuming.contains(&(file, line)));
+    let assuming = Vec::from_iter(functions.filter(|(_, it)| it.kind != Kind::Ordinary));
+    let places = HashSet::<_>::from_iter(
+        assuming
+            .iter()
+            .map(|(file, it)| (file.as_str(), it.key.line)),
+    );
+    let names = assuming
+        .iter()
+        .map(|(_, it)| it.definition.as_ref().map_or(&it.key.name, |it| &it.0));
+    let uses = Uses::of(names, index);
+    let evaluated = uses.evaluated(|file, line| places.contains(&(file, line)));
     for chosen in packages.iter().filter(|chosen| !chosen.items.is_empty()) {
-        chosen.write(&Declared::by(chosen.package, root), &evaluated, selection);
+        let files = BTreeSet::from_iter(chosen.items.iter().map(|(file, ..)| *file));
+        let texts = files
+            .into_iter()
+            .map(|file| chosen.files[file].content.text());
+        let names = texts.flat_map(tokens::names).collect();
+        let declared = Declared::by(chosen.package, &names, index, root);
+        chosen.write(&declared, &evaluated, selection);
     }
 }
 
@@ -60,7 +68,7 @@ impl Chosen<'_> {
                 .iter()
                 .any(|it| matches!(it.definition, Some((_, true))))
             {
-                let is_root = |other: &File| matches!(&other.module[..], [only] if only.text == file.module[0].text);
+                let is_root = |other: &File| matches!(&other.place.module[..], [only] if only.text == file.place.module[0].text);
                 for (root, _) in self.files.iter().filter(|(_, other)| is_root(other)) {
                     self.overlay(root, selection).exports_runtime = true;
                 }
@@ -73,7 +81,7 @@ impl Chosen<'_> {
             .owners
             .insert(file.clone(), self.package.id.clone());
         let overlay = selection.overlays.entry(file.clone());
-        overlay.or_insert_with(|| Overlay::new(self.files[file].source.clone()))
+        overlay.or_insert_with(|| Overlay::new(self.files[file].content.source.clone()))
     }
 
     fn request(
@@ -84,7 +92,7 @@ impl Chosen<'_> {
         declared: &Declared,
         evaluated: &Evaluated,
     ) -> Request {
-        let source = &self.files[file].source;
+        let source = &self.files[file].content.source;
         let mut code = String::new();
         for function in functions {
             let parents = function.path.iter().flat_map(|segment| &segment.names);
@@ -92,9 +100,7 @@ impl Chosen<'_> {
             code += source.lines(function.lines.clone());
         }
         let is_unevaluated = |function: &&&Function| match (function.kind, &function.definition) {
-            (Kind::ConstFn, _) => !evaluated
-                .functions
-                .contains(&(Path::new(file), function.key.line)),
+            (Kind::ConstFn, _) => !evaluated.functions.contains(&(file, function.key.line)),
             (Kind::MacroRule, Some((name, _))) => !evaluated.macros.contains(name.as_str()),
             _ => false,
         };
@@ -103,7 +109,7 @@ impl Chosen<'_> {
             .filter_map(|it| Some(it.definition.as_ref()?.0.as_str()));
         Request {
             file: file.to_owned(),
-            scope: item.scope.clone(),
+            scope: item.place.scope.clone(),
             chosen: functions.iter().map(|it| it.key.clone()).collect(),
             operators: item.operators.clone(),
             captures_whole_variables: self.package.edition < Edition::E2021,
@@ -124,10 +130,13 @@ pub fn may_hide_another(item: &Anchor, file: &File, files: &BTreeMap<String, Fil
         return false;
     };
     let is_above = |other: &&File| {
-        let mut pairs = other.module.iter().zip(&file.module);
-        other.module.len() <= file.module.len() && pairs.all(|(a, b)| a.text == b.text)
+        let (own, module) = (&file.place.module, &other.place.module);
+        module.len() <= own.len() && module.iter().zip(own).all(|(a, b)| a.text == b.text)
     };
-    let mut items = files.values().filter(is_above).flat_map(|it| &it.items);
+    let mut items = files
+        .values()
+        .filter(is_above)
+        .flat_map(|it| &it.outline().items);
     STANDARD_MACROS.split(' ').any(|standard| standard == name)
         || items.any(|other| other.defines == item.defines && !std::ptr::eq(other, item))
 }

@@ -6,13 +6,13 @@ use super::engine::holes::MOST_HOLES;
 use super::engine::protocol::{Input, SETUP_PENALTY, SUBJECT};
 use super::from_tests;
 use super::home::Home;
-use super::survey::{Crate, CrateKind, Function, Read, Receiver, Survey};
+use super::survey::{Crate, CrateKind, Function, Receiver, Survey};
 use super::template::{Draft, Template};
 use super::vocabulary::Vocabulary;
 use crate::config::Config;
-use crate::model::error::{Result, fault};
+use crate::index::{Index, on_deep_stack};
+use crate::model::error::Result;
 use crate::model::mutant::Mutant;
-use crate::model::source::Source;
 use crate::pipeline::planting::Planted;
 use cargo_metadata::Package;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -21,8 +21,6 @@ use std::ops::RangeInclusive;
 /// Each takes time to compile. These many for a package, and for one function with mutants.
 const MOST_TEMPLATES: usize = 300;
 const MOST_FOR_A_FUNCTION: usize = 40;
-/// syn takes stack in proportion to the nesting.
-const STACK: usize = 256 << 20;
 
 #[derive(Default)]
 pub struct Plan {
@@ -57,26 +55,14 @@ impl Plan {
                     .push(target);
             }
         }
-        let make = || {
-            let read = |file: &str| std::fs::read_to_string(root.join(file)).ok();
-            let mut plan = Plan::default();
+        on_deep_stack(|| {
+            let (index, mut plan) = (Index::new(root), Plan::default());
             for (crates, targets) in packages.into_values() {
                 let mut survey = Survey::default();
-                crates
-                    .into_iter()
-                    .for_each(|it| survey.add_crate(it, &read));
-                plan.add_package(survey, &targets, &suites, &read);
+                (crates.into_iter()).for_each(|it| survey.add_crate(it, &index));
+                plan.add_package(survey, &targets, &suites);
             }
             plan
-        };
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new()
-                .stack_size(STACK)
-                .spawn_scoped(scope, make);
-            let thread = thread.map_err(|cause| fault!("cannot start a thread: {cause}"))?;
-            Ok(thread
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
     }
 
@@ -87,13 +73,7 @@ impl Plan {
             .any(|(own, lines)| *own == file && lines.contains(&line))
     }
 
-    fn add_package(
-        &mut self,
-        mut survey: Survey,
-        targets: &[&Mutant],
-        suites: &BTreeSet<String>,
-        read: Read,
-    ) {
+    fn add_package(&mut self, mut survey: Survey, targets: &[&Mutant], suites: &BTreeSet<String>) {
         let new = survey.add_missing_test_modules();
         let survey = &survey;
         let mut homes: Vec<_> = survey.tests().into_keys().chain(new).collect();
@@ -105,7 +85,7 @@ impl Plan {
         });
 
         let calls = CallGraph::new(survey);
-        let nearness = nearness(survey, &calls, targets, read);
+        let nearness = nearness(survey, &calls, targets);
         let all = merged(templates(survey, &homes, &nearness));
         let mut numbers = HashMap::new();
         for mut planned in nearest(all, survey, &calls, &nearness) {
@@ -116,7 +96,7 @@ impl Plan {
             }
             planned.template.home = *numbers.entry(module).or_insert_with(|| {
                 self.homes
-                    .push(home(survey, module, self.vocabularies.len(), read));
+                    .push(home(survey, module, self.vocabularies.len()));
                 self.homes.len() - 1
             });
             self.templates.push(planned);
@@ -167,7 +147,7 @@ fn crates(config: &Config, package: &Package) -> Vec<Crate> {
     package.targets.iter().filter_map(of).collect()
 }
 
-fn home(survey: &Survey, index: usize, vocabulary: usize, read: Read) -> Home {
+fn home(survey: &Survey, index: usize, vocabulary: usize) -> Home {
     let module = &survey.modules[index];
     let is_here = |it: &&Function| it.definition.module == index;
     let tests = || {
@@ -182,7 +162,7 @@ fn home(survey: &Survey, index: usize, vocabulary: usize, read: Read) -> Home {
     let names = survey.functions.iter().map(|it| it.name().to_owned());
     Home {
         file: module.file.clone(),
-        text: read(&module.file).unwrap_or_default(),
+        text: module.content.source.text().to_owned(),
         end: module.range.end,
         depth: module.depth,
         path: module.path.clone(),
@@ -200,14 +180,18 @@ fn home(survey: &Survey, index: usize, vocabulary: usize, read: Read) -> Home {
 /// For each function with a mutant, the functions that may lead to it, and in how many calls.
 type Nearness = Vec<BTreeMap<usize, usize>>;
 
-fn nearness(survey: &Survey, calls: &CallGraph, targets: &[&Mutant], read: Read) -> Nearness {
-    let mut sources = HashMap::new();
-    let mut function_of = |target: &Mutant| {
-        let source = sources.entry(target.file.clone()).or_insert_with(|| {
-            let text = read(&target.file).unwrap_or_default();
-            Source::new(text.trim_start_matches('\u{feff}').to_owned())
-        });
-        let offset = source.offset(target.location.start);
+fn nearness(survey: &Survey, calls: &CallGraph, targets: &[&Mutant]) -> Nearness {
+    let function_of = |target: &Mutant| {
+        let file = &survey
+            .modules
+            .iter()
+            .find(|it| it.file == target.file)?
+            .content;
+        let mark = file.source.text().len() - file.text().len();
+        let offset = file
+            .source
+            .offset(target.location.start)
+            .saturating_sub(mark);
         let holds = |it: &Function| {
             survey.module_of(it).file == target.file && it.range().contains(&offset)
         };

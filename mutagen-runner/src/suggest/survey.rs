@@ -1,9 +1,12 @@
-//! Reads a package's modules, functions and types, those of its tests included.
+//! A package's modules, functions and types, those of its tests included. It leaves out what is in
+//! macros, since a suggested test could not carry the conditions that those may add.
 
+use crate::index::tokens::position;
+use crate::index::{Index, SourceFile, modules};
 use cargo_metadata::Edition;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 use syn::spanned::Spanned;
 use syn::{Attribute, ImplItem, Item, ReturnType, UseTree, Visibility};
@@ -30,6 +33,7 @@ pub struct Module {
     pub parent: Option<usize>,
     pub path: Vec<String>,
     pub file: String,
+    pub content: Rc<SourceFile>,
     /// Its file's text, without a byte-order mark.
     pub text: Rc<str>,
     /// Where its items are in the text, and how many inline modules are round them.
@@ -109,17 +113,15 @@ pub struct Survey {
     pub types: Vec<Type>,
 }
 
-/// Gives a file's text, by its path from the workspace root.
-pub type Read<'a> = &'a dyn Fn(&str) -> Option<String>;
-
 impl Survey {
     /// What cannot be read or parsed is passed over, since it only gives fewer suggestions.
-    pub fn add_crate(&mut self, krate: Crate, read: Read) {
+    pub fn add_crate(&mut self, krate: Crate, index: &Index) {
         let module = Module {
             krate: self.crates.len(),
             parent: None,
             path: Vec::new(),
             file: krate.file.clone(),
+            content: SourceFile::of("").into(),
             text: "".into(),
             range: 0..0,
             depth: 0,
@@ -129,24 +131,25 @@ impl Survey {
             conditions: Vec::new(),
             imports: Vec::new(),
         };
-        let directory = Path::new(&krate.file).with_file_name("");
+        let files = index.follow(Path::new(&krate.file)).modules;
         self.crates.push(krate);
-        self.add_file(module, &directory, read);
+        if let Some(root) = files.first() {
+            self.add_file(module, root, &files);
+        }
     }
 
-    /// `children` is the directory of its modules' files.
-    fn add_file(&mut self, mut module: Module, children: &Path, read: Read) -> Option<()> {
-        let is_known = |it: &Module| it.krate == module.krate && it.file == module.file;
-        let text = read(&module.file).filter(|_| !self.modules.iter().any(is_known))?;
-        let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
-        let file: syn::File = syn::parse_str(text).ok()?;
+    fn add_file(&mut self, mut module: Module, own: &modules::Module, files: &[modules::Module]) {
+        let (text, (attributes, items)) = (own.file.text(), own.file.items());
         (module.text, module.range, module.depth) = (text.into(), 0..text.len(), 0);
-        module.take_conditions(&file.attrs);
-        self.add_module(module, file.items, children, read);
-        Some(())
+        (module.file, module.content) = (own.file.name.clone(), own.file.clone());
+        module.take_conditions(&attributes);
+        let is_known = |it: &Module| it.krate == module.krate && it.file == module.file;
+        if own.file.check().is_ok() && !self.modules.iter().any(is_known) {
+            self.add_module(module, items, files);
+        }
     }
 
-    fn add_module(&mut self, module: Module, items: Vec<Item>, children: &Path, read: Read) {
+    fn add_module(&mut self, module: Module, items: Vec<Item>, files: &[modules::Module]) {
         let index = self.modules.len();
         self.modules.push(module);
         for item in items {
@@ -155,7 +158,7 @@ impl Survey {
                     let imports = &mut self.modules[index].imports;
                     flatten(&it.tree, Vec::new(), reach(&it.vis), imports);
                 }
-                Item::Mod(it) => self.add_child(index, it, children, read),
+                Item::Mod(it) => self.add_child(index, it, files),
                 Item::Fn(it) => self.functions.push(Function {
                     definition: self.define(index, &it.sig.ident, reach(&it.vis), &it.attrs),
                     owner: None,
@@ -172,35 +175,29 @@ impl Survey {
         }
     }
 
-    fn add_child(&mut self, parent: usize, item: syn::ItemMod, directory: &Path, read: Read) {
-        let name = item.ident.to_string();
-        let children = directory.join(name.trim_start_matches("r#"));
+    fn add_child(&mut self, parent: usize, item: syn::ItemMod, files: &[modules::Module]) {
         let mut module = Module {
             parent: Some(parent),
             imports: Vec::new(),
             ..self.modules[parent].clone()
         };
-        module.path.push(name);
+        module.path.push(item.ident.to_string());
         module.is_public &= reach(&item.vis) == Reach::Public;
         module.take_conditions(&item.attrs);
         if let Some((braces, items)) = item.content {
             module.range =
                 braces.span.open().byte_range().end..braces.span.close().byte_range().start;
             module.depth += 1;
-            return self.add_module(module, items, &children, read);
+            return self.add_module(module, items, files);
         }
-        let files = match written_path(&item.attrs) {
-            Some(path) => {
-                let file = Path::new(&module.file).with_file_name(path);
-                vec![(file.with_file_name(""), file)]
-            }
-            None => [children.with_extension("rs"), children.join("mod.rs")]
-                .map(|file| (children.clone(), file))
-                .into(),
+        let at = (&module.file, Some(position(item.ident.span().start())));
+        let is_meant = |file: &&modules::Module| {
+            file.declared_by
+                .last()
+                .is_some_and(|it| (&it.file, it.at) == at)
         };
-        for (children, file) in files {
-            module.file = spelled(&file);
-            self.add_file(module.clone(), &children, read);
+        for file in files.iter().filter(is_meant) {
+            self.add_file(module.clone(), file, files);
         }
     }
 
@@ -450,23 +447,6 @@ fn reach(visibility: &Visibility) -> Reach {
     }
 }
 
-fn written_path(attributes: &[Attribute]) -> Option<String> {
-    let attribute = attributes.iter().find(|it| it.path().is_ident("path"))?;
-    match &attribute.meta.require_name_value().ok()?.value {
-        syn::Expr::Lit(syn::ExprLit {
-            lit: syn::Lit::Str(path),
-            ..
-        }) => Some(path.value()),
-        _ => None,
-    }
-}
-
-/// With `/`, and without `..`.
-fn spelled(file: &Path) -> String {
-    let normal: PathBuf = crate::sandbox::normal(file);
-    normal.to_string_lossy().replace('\\', "/")
-}
-
 fn flatten(tree: &UseTree, mut path: Vec<String>, reach: Reach, imports: &mut Vec<Import>) {
     let (last, name) = match tree {
         UseTree::Path(it) => {
@@ -495,7 +475,7 @@ fn flatten(tree: &UseTree, mut path: Vec<String>, reach: Reach, imports: &mut Ve
 impl Survey {
     /// A library `shop` in `src/lib.rs`, and an integration test for each file in `tests`.
     pub fn example(files: &[(&str, &str)]) -> Survey {
-        let read = |file: &str| Some(files.iter().find(|it| it.0 == file)?.1.to_owned());
+        let (index, _directory) = Index::example(files);
         let mut survey = Survey::default();
         for (file, _) in files {
             let kind = match *file {
@@ -509,7 +489,7 @@ impl Survey {
                 kind,
                 edition: Edition::E2021,
             };
-            survey.add_crate(krate, &read);
+            survey.add_crate(krate, &index);
         }
         survey
     }

@@ -1,6 +1,8 @@
 //! Bounds on a source file, far above real code, that keep parsing quick and within the stack.
 
+use crate::model::error::{Result, fault};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use std::{panic, thread};
 use syn::visit::{self, Visit};
 
 pub const LARGEST_FILE: u64 = 16 << 20;
@@ -10,6 +12,16 @@ pub const LONGEST_RUN: usize = 50_000;
 pub const DEEPEST_EXPRESSION: usize = 1000;
 /// Enough for the parser at these limits. Only the pages that are used take memory.
 pub const STACK: usize = 1 << 30;
+
+pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let parser = thread::Builder::new()
+            .stack_size(STACK)
+            .spawn_scoped(scope, work);
+        let parser = parser.map_err(|cause| fault!("cannot start a thread: {cause}"))?;
+        Ok(parser.join().unwrap_or_else(|it| panic::resume_unwind(it)))
+    })
+}
 
 /// Does not recurse, since that is what it guards against.
 pub fn check_nesting(tokens: TokenStream) -> Result<(), String> {
