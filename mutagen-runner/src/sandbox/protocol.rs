@@ -104,7 +104,8 @@ pub struct Reply {
 
 /// What a command and its descendants used or tried to use, whether or not that worked.
 ///
-/// Paths are absolute, and otherwise as they were named: no link in them is resolved.
+/// Paths are absolute, and otherwise as they were named: no link in them is resolved. The places
+/// where the loader looked in vain for the libraries of the command's own program are left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contacts {
     /// What it found by a link or a new name of its own making is here by the old name too.

@@ -10,8 +10,8 @@ use super::output::Output;
 use super::protocol::{GREETING, Opening, Readiness, Reply, Request, receive, send};
 use crate::system::process::Ending;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::process::{ExitStatus, Stdio};
+use std::io::{self, PipeReader, Read, Write};
+use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -19,6 +19,9 @@ use std::time::{Duration, Instant};
 /// How long the output may stay open after the command and all its descendants have ended. A server
 /// that was already running may have been handed it.
 const LINGERING: Duration = Duration::from_millis(250);
+/// Where [`os::drain`] works, a command's output stays in it for this long. Most end
+/// sooner, and then need no thread that wakes at each of their writes.
+const UNREAD: Duration = Duration::from_millis(if cfg!(target_os = "linux") { 10 } else { 0 });
 const DEADLOCK_INTERVAL: Duration = Duration::from_millis(20);
 
 /// How long a process that uses this much can be left alone, before it could be far over the cap.
@@ -67,13 +70,23 @@ fn take_requests() -> io::Result<()> {
         }
         _ = requests.send(Message::RunnerGone);
     });
+    let (leaders, to_wait_for) = mpsc::channel();
+    let exits = sender.clone();
+    thread::spawn(move || {
+        for leader in to_wait_for {
+            _ = exits.send(Message::Exited(os::wait_for(leader)));
+        }
+    });
     let mut again = None;
     for number in 0.. {
         let Some(request) = again.take().or_else(|| next_request(&messages)) else {
             break;
         };
         let running = match Running::start(&request, number, &sender, &mut confined) {
-            Ok(running) => running,
+            Ok((running, leader)) => {
+                _ = leaders.send(leader);
+                running
+            }
             Err(error) => {
                 send(&mut replies, &Err::<Reply, _>(error.to_string()))?;
                 continue;
@@ -109,6 +122,9 @@ struct Running<'a> {
     request: &'a Request,
     number: u64,
     group: Group,
+    sender: &'a SyncSender<Message>,
+    /// Its output, until something reads that.
+    pipe: Option<PipeReader>,
     started: Instant,
     output: Output,
     ending: Option<Ending>,
@@ -125,12 +141,12 @@ impl<'a> Running<'a> {
     fn start(
         request: &'a Request,
         number: u64,
-        sender: &SyncSender<Message>,
+        sender: &'a SyncSender<Message>,
         confined: &mut Confined,
-    ) -> io::Result<Self> {
+    ) -> io::Result<(Self, Child)> {
         let started = Instant::now();
         let growth = (started, progress(request));
-        let (mut output, pipe) = io::pipe()?;
+        let (output, pipe) = io::pipe()?;
         let stdout: Stdio = match &request.stdout {
             Some(path) => File::create(path)?.into(),
             None => pipe.try_clone()?.into(),
@@ -138,17 +154,9 @@ impl<'a> Running<'a> {
         let mut command = request.launch.command();
         command.stdin(Stdio::null()).stdout(stdout).stderr(pipe);
         let (group, leader) = confined.spawn(command, request)?;
-
-        let (reader, waiter) = (sender.clone(), sender.clone());
-        thread::spawn(move || {
-            let mut buffer = [0; 16 << 10];
-            while let Ok(length @ 1..) = output.read(&mut buffer) {
-                _ = reader.send(Message::Output(number, buffer[..length].to_vec()));
-            }
-            _ = reader.send(Message::OutputClosed(number));
-        });
-        thread::spawn(move || _ = waiter.send(Message::Exited(os::wait_for(leader))));
-        Ok(Running {
+        let running = Running {
+            sender,
+            pipe: Some(output),
             request,
             number,
             group,
@@ -160,13 +168,31 @@ impl<'a> Running<'a> {
             next_memory_check: request.memory.map(|cap| started + memory_interval(cap, 0)),
             last_sleepers: None,
             spent_before: None,
-        })
+        };
+        Ok((running, leader))
+    }
+
+    fn start_reading(&mut self) {
+        let Some(mut pipe) = self.pipe.take() else {
+            return;
+        };
+        let (sender, number) = (self.sender.clone(), self.number);
+        thread::spawn(move || {
+            let mut buffer = [0; 16 << 10];
+            while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+                _ = sender.send(Message::Output(number, buffer[..length].to_vec()));
+            }
+            _ = sender.send(Message::OutputClosed(number));
+        });
     }
 
     /// `None` if the runner has gone.
     fn finish(mut self, messages: &Receiver<Message>) -> Option<Reply> {
         if self.request.is_metered {
             self.count_processor_time();
+        }
+        if self.request.stop_at.is_some() {
+            self.start_reading();
         }
         let (mut exited, mut is_open, mut has_runner) = (None::<Instant>, true, true);
         while exited.is_none() || is_open {
@@ -186,6 +212,13 @@ impl<'a> Running<'a> {
                     self.end(ending_of(status));
                     self.group.end_orphans();
                     exited = Some(Instant::now());
+                    match self.pipe.as_mut().and_then(os::drain) {
+                        Some(bytes) => {
+                            self.read(&bytes);
+                            is_open = false;
+                        }
+                        None => self.start_reading(),
+                    }
                 }
                 Some(Message::Request(_) | Message::RunnerGone) => {
                     has_runner = false;
@@ -250,8 +283,13 @@ impl<'a> Running<'a> {
             .map(|(_, patience)| self.growth.0 + *patience)
     }
 
+    fn reading_time(&self) -> Option<Instant> {
+        self.pipe.as_ref().map(|_| self.started + UNREAD)
+    }
+
     fn deadline(&self) -> Option<Instant> {
         let times = [
+            self.reading_time(),
             self.clock_time(),
             self.stall_time(),
             self.next_deadlock_check,
@@ -267,7 +305,9 @@ impl<'a> Running<'a> {
     fn check_limits(&mut self) {
         let now = Instant::now();
         let is_due = |time: Option<Instant>| time.is_some_and(|time| time <= now);
-        if is_due(self.clock_time()) {
+        if is_due(self.reading_time()) {
+            self.start_reading();
+        } else if is_due(self.clock_time()) {
             self.count_processor_time();
             self.end(Ending::OutOfTime(Duration::ZERO));
         } else if let Some(cap) = self

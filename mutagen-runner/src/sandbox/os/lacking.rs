@@ -55,3 +55,8 @@ impl Watch {
         match *self {}
     }
 }
+
+/// A thread reads all output here.
+pub fn drain(_: &mut io::PipeReader) -> Option<Vec<u8>> {
+    None
+}

@@ -4,7 +4,7 @@ use super::attempt::Attempt;
 use super::processes::Group;
 use super::seccomp::{self, Answer, Listener, Scope};
 use super::witness::{Bounds, Witness};
-use crate::sandbox::protocol::Request;
+use crate::sandbox::protocol::{Reply, Request};
 use landlock::RulesetCreated;
 use rustix::process::Pid;
 use std::process::{Child, Command};
@@ -81,14 +81,14 @@ impl Launcher {
 
     pub fn spawn(&self, command: Command, request: &Request) -> io::Result<(Group, Child)> {
         if self.has_listener {
-            *self.witness.lock().unwrap() = Witness::new(request);
+            self.witness.lock().unwrap().expect(request);
         }
         _ = self.commands.send(command);
         self.started.recv().map_err(io::Error::other)?
     }
 
-    pub fn take_witness(&self) -> Witness {
-        std::mem::take(&mut self.witness.lock().unwrap())
+    pub fn testify(&self, reply: Reply) -> Option<Reply> {
+        self.witness.lock().unwrap().testify(reply)
     }
 }
 

@@ -5,6 +5,7 @@ mod attempt;
 mod calls;
 mod deadlock;
 mod launcher;
+mod loader;
 mod moves;
 mod namespace;
 mod processes;
@@ -16,7 +17,7 @@ mod watch;
 mod witness;
 
 pub use deadlock::Sleepers;
-pub use processes::{Group, become_supervisor, lift_memory_cap, wait_for};
+pub use processes::{Group, become_supervisor, drain, lift_memory_cap, wait_for};
 pub use watch::Watch;
 
 use crate::sandbox::protocol::{Confinement, Reply, Request};
@@ -135,15 +136,8 @@ impl Confined {
     /// Adds to the reply what the command was seen to do, and throws away what it wrote to overlays.
     /// Gives none if the command must run again unobserved.
     pub fn conclude(&mut self, request: &Request, reply: Reply) -> io::Result<Option<Reply>> {
-        let mut witness = self.launchers[&Filtering::of(request)].take_witness();
-        let reply = Reply {
-            contacts: witness.take_contacts(),
-            refused: witness.refused,
-            unprivileged: witness.unprivileged,
-            wrote: self.mounts.as_mut().map_or(Ok(false), Mounts::reset)?,
-            ..reply
-        };
-        Ok((!witness.was_in_the_way).then_some(reply))
+        let wrote = self.mounts.as_mut().map_or(Ok(false), Mounts::reset)?;
+        Ok(self.launchers[&Filtering::of(request)].testify(Reply { wrote, ..reply }))
     }
 }
 

@@ -4,6 +4,8 @@ use super::deadlock::Sleepers;
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 use std::cell::RefCell;
 use std::collections::HashSet;
+use std::io::Read;
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::DirEntryExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
@@ -103,6 +105,20 @@ pub fn wait_for(leader: Child) -> ExitStatus {
             Err(error) => panic!("only this thread waits for the command: {error}"),
         }
     }
+}
+
+/// All that is in a pipe, unless something could still write to it.
+pub fn drain(pipe: &mut io::PipeReader) -> Option<Vec<u8>> {
+    let (fd, events) = (pipe.as_raw_fd(), 0);
+    let mut polled = libc::pollfd {
+        fd,
+        events,
+        revents: 0,
+    };
+    // SAFETY: it is given one structure, and does not wait.
+    unsafe { libc::poll(&mut polled, 1, 0) };
+    let mut bytes = Vec::with_capacity(4096);
+    (polled.revents & libc::POLLHUP != 0 && pipe.read_to_end(&mut bytes).is_ok()).then_some(bytes)
 }
 
 /// What it has written to, and so what no file could give back.

@@ -4,9 +4,11 @@ use super::calls::{self, Call, Effect};
 use libc::{BPF_ABS, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_JSET, BPF_K, BPF_LD, BPF_RET, BPF_W};
 use libc::{c_long, c_ulong, seccomp_data, seccomp_notif, sock_filter};
 use rustix::io::Errno;
+use std::fs::File;
 use std::io;
 use std::mem::offset_of;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::sync::Arc;
 
 /// Which calls are held.
 #[derive(Clone, Copy, PartialEq)]
@@ -129,12 +131,13 @@ pub fn deny_sockets() -> io::Result<()> {
     install(cases.into_iter(), deny, 0).map(drop)
 }
 
-#[derive(Debug, PartialEq)]
 pub enum Answer {
     /// The kernel carries the call out.
     GoOn,
     /// This process has done so.
     Done,
+    /// It gets a descriptor for this file.
+    Open(Arc<File>),
     Fail(Errno),
 }
 
@@ -186,19 +189,43 @@ impl Listener {
                     _ => return,
                 }
             }
-            let (error, flags) = match decide(&held) {
-                Answer::Done => (0, 0),
-                Answer::GoOn => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Answer::Fail(error) => (-error.raw_os_error(), 0),
+            let (val, error, flags) = match decide(&held) {
+                Answer::GoOn => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Answer::Done => (0, 0, 0),
+                Answer::Open(file) => match self.hand_over(&file, held.id) {
+                    -1 => (0, -libc::ENOENT, 0),
+                    descriptor => (descriptor.into(), 0, 0),
+                },
+                Answer::Fail(error) => (0, -error.raw_os_error(), 0),
             };
+            let id = held.id;
             let mut answer = libc::seccomp_notif_resp {
-                id: held.id,
-                val: 0,
+                id,
+                val,
                 error,
                 flags,
             };
             // SAFETY: this request reads such a structure. It fails if the caller has been killed.
             unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut answer) };
+        }
+    }
+
+    /// Gives the number that the caller of a held call now has for the file, or -1.
+    fn hand_over(&self, file: &File, id: u64) -> i32 {
+        let request = libc::seccomp_notif_addfd {
+            id,
+            flags: 0,
+            srcfd: file.as_raw_fd() as u32,
+            newfd: 0,
+            newfd_flags: libc::O_CLOEXEC as u32,
+        };
+        // SAFETY: this request reads such a structure.
+        unsafe {
+            libc::ioctl(
+                self.0.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_ADDFD,
+                &request,
+            )
         }
     }
 }

@@ -263,3 +263,34 @@ fn a_process_that_has_a_timer_may_yet_wake() {
     assert!(!holds_within(10, &is_stuck));
     child.wait().unwrap();
 }
+
+/// The second run is given the libraries that the first one found.
+#[cfg(target_env = "gnu")]
+#[test]
+fn a_program_has_the_same_contacts_on_its_second_run() {
+    if is_judged() {
+        return;
+    }
+    let mut place = Place::new();
+    let unused = place.root.join("libraries");
+    let mut request = || {
+        let mut request = place.act("");
+        request.launch.set("LD_LIBRARY_PATH", &unused);
+        request.launch.set("LD_DEBUG", "libs");
+        request.launch.set("LD_DEBUG_OUTPUT", "searches");
+        let mut contacts = place.contacts(request);
+        let log = contacts.written.pop_first().unwrap();
+        contacts.files.remove(&log);
+        (
+            contacts,
+            fs::read_to_string(log)
+                .unwrap()
+                .contains("find library=libc.so"),
+        )
+    };
+    let [(first, searched_first), (second, searched_again)] = [request(), request()];
+    assert_eq!(
+        (first, searched_first, searched_again),
+        (second, true, false)
+    );
+}

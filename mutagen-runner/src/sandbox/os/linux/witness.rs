@@ -1,11 +1,12 @@
-//! Answers the calls that seccomp holds for one command, and keeps what they showed.
+//! Answers the calls that seccomp holds and keeps what they showed of the current command.
 
 use super::attempt::{Attempt, Touch};
 use super::calls::Effect;
+use super::loader::Loader;
 use super::moves::Moves;
 use super::refusals::{self, Decision};
 use super::seccomp::Answer;
-use crate::sandbox::protocol::{Contacts, Look, Request};
+use crate::sandbox::protocol::{Contacts, Look, Reply, Request};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal};
 use std::collections::HashMap;
@@ -25,16 +26,17 @@ pub struct Bounds {
 #[derive(Default)]
 pub struct Witness {
     /// The first few paths that only confinement kept the command from changing.
-    pub refused: Vec<PathBuf>,
-    pub unprivileged: Option<PathBuf>,
+    refused: Vec<PathBuf>,
+    unprivileged: Option<PathBuf>,
     /// The filter alone was in the command's way, so it was ended, to run again with none.
-    pub was_in_the_way: bool,
+    was_in_the_way: bool,
     /// `None` if they were not asked for, or once one may have been missed.
     seen: Option<Seen>,
     is_offline: bool,
     sealed_in: Option<Vec<PathBuf>>,
     /// The command's first process, once it has found its program.
     leader: Option<Pid>,
+    loader: Loader,
 }
 
 #[derive(Default)]
@@ -48,13 +50,26 @@ struct Seen {
 }
 
 impl Witness {
-    pub fn new(request: &Request) -> Witness {
-        Witness {
+    /// Call this before each command.
+    pub fn expect(&mut self, request: &Request) {
+        *self = Witness {
             seen: request.is_observed.then(Seen::default),
             is_offline: request.is_offline || request.sealed_in.is_some(),
             sealed_in: request.sealed_in.clone(),
+            loader: std::mem::take(&mut self.loader),
             ..Witness::default()
-        }
+        };
+        self.loader.expect(&request.launch);
+    }
+
+    /// Adds what it saw. Gives no reply if the command must run again with no filter.
+    pub fn testify(&mut self, reply: Reply) -> Option<Reply> {
+        (!self.was_in_the_way).then(|| Reply {
+            contacts: self.take_contacts(),
+            refused: std::mem::take(&mut self.refused),
+            unprivileged: self.unprivileged.take(),
+            ..reply
+        })
     }
 
     /// `attempt` is `None` if what the caller is about to do cannot be told.
@@ -71,6 +86,11 @@ impl Witness {
                 false => Answer::GoOn,
             };
         };
+        if let (Some(_), [touch]) = (self.leader, &attempt.touches[..])
+            && let Some(answer) = self.loader.answer(touch)
+        {
+            return answer;
+        }
         let executed = attempt
             .touches
             .first()
@@ -149,7 +169,7 @@ impl Witness {
         }
     }
 
-    pub fn take_contacts(&mut self) -> Option<Contacts> {
+    fn take_contacts(&mut self) -> Option<Contacts> {
         let Seen { files, rest, .. } = self.seen.take()?;
         let mut contacts = rest;
         for (path, look) in files {
