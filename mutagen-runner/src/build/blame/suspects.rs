@@ -26,6 +26,7 @@ pub fn is_edits_fault(function: &Function, listed: &Listed, failure: &CompilerEr
     // A guard takes values, and gives the edit the type of the original.
     let is_lacking =
         LACKS.contains(&&*failure.code) && !failure.message.contains("size for values");
+    let is_lacking = is_lacking || lacks_a_rule_for_a_literal(failure);
     let is_mismatch = MISMATCHES.contains(&&*failure.code);
     match record.risk {
         _ if is_about_captures(listed, failure) => false,
@@ -35,6 +36,16 @@ pub fn is_edits_fault(function: &Function, listed: &Listed, failure: &CompilerEr
         }
         _ => false,
     }
+}
+
+/// No guard begins with a literal, so it is the edit's that the macro refuses.
+fn lacks_a_rule_for_a_literal(failure: &CompilerError) -> bool {
+    let is_literal =
+        |token: &str| token.starts_with(|it: char| it.is_ascii_digit() || "'\"".contains(it));
+    let message = failure.message.strip_prefix("no rules expected");
+    message
+        .and_then(|rest| rest.split('`').nth(1))
+        .is_some_and(is_literal)
 }
 
 pub fn is_about_captures(listed: &Listed, failure: &CompilerError) -> bool {

@@ -187,3 +187,15 @@ fn exactly_the_mutants_that_fail_by_themselves_are_rejected_and_none_needs_a_bui
         }
     }
 }
+
+#[test]
+fn a_macro_that_refuses_a_literal_refuses_the_edit_and_not_its_guard() {
+    let listing = listing();
+    for (token, is_rejected) in [("'x'", true), ("{", false)] {
+        let [mut failure] = error("", &[(4, 5, 5)]);
+        failure.message = format!("no rules expected `{token}`");
+        let mut blame = Blame::new(&listing, Rulings::new());
+        blame.rule(&[failure]);
+        assert_eq!(rulings(&blame)[0].contains("Rejected"), is_rejected);
+    }
+}
