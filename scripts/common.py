@@ -123,11 +123,6 @@ class Workshop:
 
     def build_runtime(self, **variables: str) -> Ran:
         """Lists a tiny crate's mutants, which builds the runtime if the cache lacks it."""
-        if not variables:
-            # As after much use, so that no timed run stops to optimise the macro.
-            cache = Path(self.environment["MUTAGEN_CACHE_DIR"])
-            cache.mkdir(parents=True, exist_ok=True)
-            (cache / "mutants-built").write_text(str(10**9))
         root = self.vacant("tiny")
         write_package(root, "tiny", {"lib.rs": "pub fn next(n: u32) -> u32 { n + 1 }\n"}, "[workspace]\n")
         return self.run([self.binary, "mutagen", "list", "--all", "--lib"], root, variables=variables)

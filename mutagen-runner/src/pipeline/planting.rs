@@ -5,7 +5,7 @@ use crate::build::packages::Packages;
 use crate::build::plain::Plain;
 use crate::build::plan::Style;
 use crate::build::setup::Setup;
-use crate::build::{Builder, Built, Failure, runtime, tree};
+use crate::build::{Builder, Built, Failure, tree};
 use crate::config::{Config, Scope};
 use crate::model::error::{Error, Result};
 use crate::report;
@@ -122,7 +122,6 @@ pub fn plant<'a>(
             ));
         }
         let candidates = Candidates::of(&built.units, &selection);
-        runtime::count_use(candidates.entries.len());
         return Ok(Planted {
             snapshot,
             taken,

@@ -1,6 +1,6 @@
 //! Builds the runtime, out of the reach of the user's profiles and flags, and checks that it works.
 
-use super::{Grade, Recipe, Runtime, sources};
+use super::{Recipe, Runtime, sources};
 use crate::config::toolchain;
 use crate::model::error::{Context, Result, fault};
 use crate::sandbox::protocol::Request;
@@ -41,15 +41,10 @@ enum Supply {
     AnyAtHand,
 }
 
-pub fn compile(
-    recipe: &Recipe,
-    grade: Grade,
-    directory: &Path,
-    supervisor: &mut Supervisor,
-) -> Result<Runtime> {
+pub fn compile(recipe: &Recipe, directory: &Path, supervisor: &mut Supervisor) -> Result<Runtime> {
     let scratch = tempfile::tempdir().cannot("write to", std::env::temp_dir())?;
     let (scratch, rustc) = (scratch.path(), recipe.toolchain.exact()?);
-    sources::write(scratch, grade)?;
+    sources::write(scratch)?;
     let mut cargo = cargo(recipe, &rustc, scratch);
     if recipe.toolchain.minor() < STABLE_SPANS {
         unlock_spans(&mut cargo, scratch)?;

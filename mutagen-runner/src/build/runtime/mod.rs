@@ -1,7 +1,6 @@
 //! The macro and the guards, built once for each toolchain, into the user's cache.
 
 mod compile;
-mod grade;
 mod sources;
 
 use crate::config::toolchain::Toolchain;
@@ -10,7 +9,6 @@ use crate::model::event::Observer;
 use crate::sandbox::supervisors::Supervisor;
 use crate::system::digest::digest;
 use crate::system::{env, files};
-use grade::Grade;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -36,22 +34,15 @@ fn cache() -> PathBuf {
     std::env::var_os(env::build::CACHE).map_or_else(usual, PathBuf::from)
 }
 
-/// Notes that a run has built this many mutants.
-pub fn count_use(mutants: usize) {
-    grade::count(&cache(), mutants);
-}
-
 impl Runtime {
     pub fn get(recipe: &Recipe, supervisor: &mut Supervisor) -> Result<Runtime> {
         let cache = cache();
-        let grade = Grade::due(&cache);
         let key = digest((
             &recipe.toolchain.version,
             recipe.target,
             sources::FILES,
             sources::PROFILES,
             compile::RUSTFLAGS,
-            grade,
         ));
         let directory = std::path::absolute(cache.join(format!("runtime-{key:016x}")))
             .cannot("find", &cache)?;
@@ -65,15 +56,8 @@ impl Runtime {
             return Ok(runtime);
         }
 
-        let how = if grade == Grade::Optimised {
-            ", optimised"
-        } else {
-            ""
-        };
-        recipe.observer.stage(
-            &format!("Building mutagen's runtime{how}, once for this toolchain"),
-            None,
-        );
+        let stage = "Building mutagen's runtime, once for this toolchain";
+        recipe.observer.stage(stage, None);
         let lock =
             fs::create_dir_all(&directory).and_then(|()| File::create(directory.join("lock")));
         let _lock = lock
@@ -82,7 +66,7 @@ impl Runtime {
         if let Some(runtime) = cached() {
             return Ok(runtime);
         }
-        let runtime = compile::compile(recipe, grade, &directory, supervisor)?;
+        let runtime = compile::compile(recipe, &directory, supervisor)?;
         files::write_atomically(
             &index,
             serde_json::to_vec(&runtime).cannot("write", &index)?,

@@ -1,6 +1,5 @@
 //! The runtime's crates as this program carries them, made into a workspace that builds by itself.
 
-use super::Grade;
 use crate::model::error::{Context, Result};
 use crate::system::files::write_atomically;
 use std::path::Path;
@@ -12,6 +11,9 @@ pub const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/runtime.r
 const CRATES: [&str; 3] = ["mutagen-core", "mutagen-macros", "mutagen-syntax"];
 
 /// Every key is given, since the user's own configuration can change what it inherits.
+///
+/// Of the macro, only the two small crates that carry its tokens are optimised. That gives half the
+/// gain of optimising it all, for a twentieth of the cost.
 pub const PROFILES: &str = r#"
     [mutagen-runtime]
     inherits = "release"
@@ -25,12 +27,15 @@ pub const PROFILES: &str = r#"
     panic = "unwind"
     rpath = false
     strip = "debuginfo"
+    build-override.opt-level = 0
     build-override.codegen-units = 4
     build-override.debug = false
     build-override.strip = "debuginfo"
+    package.proc-macro2.opt-level = 1
+    package.quote.opt-level = 1
 "#;
 
-pub fn write(directory: &Path, grade: Grade) -> Result<()> {
+pub fn write(directory: &Path) -> Result<()> {
     let mut inherited = Table::new();
     for &(name, text) in FILES {
         let parse = || text.parse::<Table>().cannot("read", name);
@@ -49,7 +54,7 @@ pub fn write(directory: &Path, grade: Grade) -> Result<()> {
     }
     write_atomically(
         &directory.join("Cargo.toml"),
-        of_workspace(inherited, grade).to_string(),
+        of_workspace(inherited).to_string(),
     )
 }
 
@@ -71,12 +76,11 @@ pub fn dependencies() -> Vec<String> {
         .collect()
 }
 
-fn of_workspace(mut workspace: Table, grade: Grade) -> Table {
+fn of_workspace(mut workspace: Table) -> Table {
     workspace.retain(|key, _| ["package", "dependencies"].contains(&key));
     workspace.insert("members".into(), CRATES.to_vec().into());
     workspace.insert("resolver".into(), "3".into());
-    let profiles = format!("{PROFILES}build-override.opt-level = {}", grade.opt_level());
-    let profiles: Table = profiles.parse().expect("it is valid");
+    let profiles: Table = PROFILES.parse().expect("it is valid");
     Table::from_iter([
         ("workspace".into(), workspace.into()),
         ("profile".into(), profiles.into()),
