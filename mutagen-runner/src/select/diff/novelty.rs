@@ -5,12 +5,13 @@
 //! one of the same name in the same place, or else one that is gone and was the same throughout.
 
 use super::canonical::{self, Canonical};
+use crate::index::SourceFile;
 use crate::index::layout::encloses;
 use crate::model::mutant::Mutant;
 use crate::model::source::Location;
-use crate::select::limits;
+use crate::select::limits::on_deep_stack;
 use mutagen_syntax::protocol::Point;
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span};
 use quote::{ToTokens, quote};
 use std::collections::{BTreeMap, HashSet};
 use syn::spanned::Spanned;
@@ -25,6 +26,7 @@ pub struct Versions {
 }
 
 /// For each file, the code that is sure to be old.
+#[derive(Default)]
 pub struct Novelty(BTreeMap<String, Vec<Location>>);
 
 /// A function, a constant, or any other item that holds no items.
@@ -39,11 +41,8 @@ struct Unit {
 
 impl Novelty {
     pub fn of(files: Vec<Versions>) -> Novelty {
-        let parser = std::thread::Builder::new().stack_size(limits::STACK);
-        let parser = parser.spawn(move || Novelty::compare(&files));
         // With no thread, nothing is sure to be old.
-        let joined = parser.map_or(Ok(Novelty(BTreeMap::new())), |it| it.join());
-        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        on_deep_stack(|| Novelty::compare(&files)).unwrap_or_default()
     }
 
     fn compare(files: &[Versions]) -> Novelty {
@@ -101,9 +100,10 @@ impl Unit {
 
 /// A file that does not parse has none.
 fn units(file: &str, text: &str) -> Vec<Unit> {
-    let tokens = text.replace("\r\n", "\n").parse::<TokenStream>().ok();
-    let tokens = tokens.filter(|it| limits::check_nesting(it.clone()).is_ok());
-    let items = tokens.and_then(|it| syn::parse2::<syn::File>(it).ok());
+    // A mutant's columns count a byte-order mark.
+    let marked = text.strip_prefix('\u{feff}').map(|rest| format!(" {rest}"));
+    let text = marked.as_deref().unwrap_or(text).replace("\r\n", "\n");
+    let items = syn::parse2::<syn::File>(SourceFile::of(&text).tokens());
     let mut units = Vec::new();
     let place = Place {
         path: file.to_owned(),
@@ -276,6 +276,7 @@ mod tests {
         let old = "fn f() {\n    g(\"a\n\\\n  b\", 1)\n}\n";
         let new = "\u{feff}fn f() {\r\n\tg(\"a\r\n\\\r\n\t\tb\", «1»)\r\n}\r\n";
         assert!(!is_introduced(&[(old, new)]));
+        assert!(!is_introduced(&[("fn f(){1}", "\u{feff}fn f() «{ 1 }»")]));
     }
 
     #[test]
