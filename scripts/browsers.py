@@ -119,8 +119,7 @@ class ChromiumTab(Tab):
         self.navigate("Page.navigate", url=url)
 
     def evaluate(self, expression: str) -> Any:
-        options = {"returnByValue": True, "awaitPromise": True, "userGesture": True}
-        reply = self.call("Runtime.evaluate", expression=expression, **options)
+        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         if "exceptionDetails" in reply:
             raise Failure(f"{expression}: {reply['result'].get('description')}")
         return reply["result"].get("value")
@@ -131,7 +130,7 @@ class ChromiumTab(Tab):
         self.navigate("Page.navigateToHistoryEntry", entryId=entry["id"])
 
     def press(self, key: str) -> None:
-        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text="" if key in NAMED_KEYS else key)
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text={"Enter": "\r", "Escape": ""}.get(key, key))
 
     def paste(self) -> None:
         self.call("Input.dispatchKeyEvent", type="keyDown", commands=["paste"])

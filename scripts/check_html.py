@@ -211,8 +211,9 @@ def check_copied_commands(page: Page, project: Path | None) -> None:
     def copied(selector: str) -> str:
         page.open(f"#{gap['id']}")
         shown = page.texts(f"{selector} code")[0]
-        page.click(f"{selector} .copy")
-        page.press("/")
+        # A script's click may not write to the clipboard.
+        page.act(f"{selector} .copy", "node.focus()")
+        page.press("Enter", "/")
         page.tab.paste()
         expect("what Copy puts on the clipboard", page.each("#search", "node.value"), [shown])
         expect("a search for a pasted command", page.ids(".gap"), [gap["id"]])
@@ -396,6 +397,8 @@ def check_contrast(page: Page) -> None:
 
 def check_narrow_window(page: Page) -> None:
     page.tab.resize(*PHONE)
+    page.open()
+    expect("how far the page is scrolled on opening", page.tab.evaluate("scrollY"), 0)
     # The listing clips what is too wide, so the page's own width does not tell.
     overflows = (
         "node.getBoundingClientRect().right > document.documentElement.clientWidth && node.outerHTML.slice(0, 80)"

@@ -56,7 +56,9 @@ function drawNearby(anchor) {
     return height > 0 && bottom > -DRAWN_MARGIN && top < innerHeight + DRAWN_MARGIN;
   };
   for (let batch; (batch = Array.from(document.querySelectorAll(".undrawn")).find(isNear)); ) {
-    drawBatch(batch, (anchor ??= itemInSight()));
+    // The table of scores scrolls by itself.
+    if (batch.closest("nav")) batch.draw();
+    else drawBatch(batch, (anchor ??= itemInSight()));
   }
 }
 
