@@ -55,13 +55,15 @@ fn rebuild_judges_constants_and_leaves_the_source_as_it_was() {
 }
 
 #[test]
-fn a_proc_macro_is_pending_or_judged_and_never_called_uncovered() {
+fn a_proc_macro_gets_a_build_for_each_mutant_that_runs_in_one() {
     let project = Project::library(
         "use proc_macro::TokenStream;
         #[proc_macro]
         pub fn successor(n: TokenStream) -> TokenStream {
             (n.to_string().parse::<u8>().unwrap() + 1).to_string().parse().unwrap()
-        }",
+        }
+        #[proc_macro]
+        pub fn unused(n: TokenStream) -> TokenStream { (n.to_string().len() + 1).to_string().parse().unwrap() }",
     );
     project.write(
         "Cargo.toml",
@@ -73,12 +75,9 @@ fn a_proc_macro_is_pending_or_judged_and_never_called_uncovered() {
     );
     project
         .mutagen("--all --tests --only arithmetic")
-        .exits(1)
-        .says("--rebuild");
-    assert_eq!(statuses(&project.mutants(), "successor"), ["Pending"]);
-    project
-        .mutagen("--all --tests --only arithmetic --rebuild")
-        .exits(0);
+        .exits(2)
+        .says("Rebuilding for 1 of 1 mutant");
+    assert_eq!(statuses(&project.mutants(), "unused"), ["NoCoverage"]);
     assert_eq!(statuses(&project.mutants(), "successor"), ["Killed"]);
 }
 

@@ -63,12 +63,15 @@ fn a_run_says_what_it_did_not_examine() {
     project
         .mutagen("--lib --since HEAD")
         .exits(2)
-        .says("3 changed lines with no mutant to judge (src/lib.rs:1, src/lib.rs:5, src/lib.rs:9)")
+        .says("2 changed lines with no mutant to judge (src/lib.rs:5, src/lib.rs:9)")
         .says("1 function with no mutant to judge (`cancel` at src/lib.rs:")
         .says("1 macro call that could not be read (`sum!` at src/lib.rs:12)");
-    find(&project.mutants(), "book", "+", "-");
-    let first = &project.report()["mutagen"]["unexamined"][0];
-    assert!(first["kind"] == "changedLine" && first["line"] == 1);
+    assert_eq!(
+        find(&project.mutants(), "LIMIT", "7", "0").status,
+        "Survived"
+    );
+    let second = &project.report()["mutagen"]["unexamined"][1];
+    assert!(second["kind"] == "changedLine" && second["line"] == 5);
     assert!(
         project
             .read("target/mutagen/report.html")

@@ -24,7 +24,7 @@ pub fn scaled(n: i32) -> i32 { n * 3 }
     [by_name].iter().for_each(|test| test());
 }
 #[test] #[ignore] fn by_name() { is_large(11); }
-#[test] #[ignore = "slow"] fn ignored() { assert_eq!(damp(9), damp(99)); assert!(!is_large(LIMIT)); }
+#[test] #[ignore = "slow"] fn ignored() { assert_eq!(damp(-9), -9); assert_eq!(scaled(-1), -3); }
 #[cfg(feature = "strict")] #[test] fn strict() { assert!(!is_large(LIMIT)); }
 "#;
 
@@ -77,7 +77,7 @@ fn after_each_of_a_series_of_edits_reuse_gives_what_a_fresh_run_does() {
     let (mut seen, mut reuses) = (Vec::new(), 0);
     for (file, old, new) in edits.iter().copied().chain(undone.take(3)) {
         edit(&project, file, old, new);
-        let ran = project.mutagen("--all --lib");
+        let ran = project.mutagen("--all --lib").says("Score: ");
         reuses += usize::from(
             ran.stdout.contains("reused") && !ran.stdout.contains(" 0 verdicts reused"),
         );
@@ -132,7 +132,7 @@ fn a_run_starts_only_the_tests_that_a_change_bears_on_wherever_the_checkout_is()
     judge(&project, "GITHUB_JOB")
         .0
         .exits(0)
-        .says("Judging 3 mutants");
+        .says("Judging 5 mutants");
     edit(&project, "src/lib.rs", "{ 1 + 2 }", "{ 3 }");
     assert!(!judge(&project, "GITHUB_JOB").1);
     let (ran, _) = judge(&project, "RUN_STRICTLY");
@@ -151,7 +151,7 @@ fn a_run_says_what_it_reused_and_what_is_new_and_ci_reuses_only_when_asked() {
             .env("GITHUB_RUN_ID", number))
     };
     in_ci("", "1").exits(2).says("0 verdicts reused");
-    in_ci("--reuse", "2").exits(2).says("1 verdict reused");
+    in_ci("--reuse", "2").exits(2).says("2 verdicts reused");
     project.append("src/lib.rs", crate::support::BOUNDARY_TEST);
     project
         .mutagen(flags)

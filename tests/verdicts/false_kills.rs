@@ -167,7 +167,7 @@ fn tests_that_pass_only_in_one_process_judge_as_one() {
 }
 
 #[test]
-fn tests_that_pass_only_in_a_process_each_kill_nothing() {
+fn tests_that_fail_in_one_process_as_under_cargo_are_a_broken_project() {
     let project = tested_by(
         "#[cfg(test)] static LOGGER: std::sync::OnceLock<()> = std::sync::OnceLock::new();
         #[test] fn a() { LOGGER.set(()).unwrap(); exercise(); }
@@ -175,9 +175,7 @@ fn tests_that_pass_only_in_a_process_each_kill_nothing() {
         #[test] fn c() { LOGGER.set(()).unwrap(); exercise(); }
         #[test] fn d() { LOGGER.set(()).unwrap(); exercise(); }",
     );
-    judge(&project, "--lib").exits(2);
-    assert_marks(&project);
-    assert!(!has_notice(&project, &["flaky"]));
+    judge(&project, "--lib").exits(4).says("cargo nextest run");
 }
 
 #[test]

@@ -146,9 +146,9 @@ fn a_runner_killed_outright_leaves_no_process_and_is_resumed() {
 }
 
 #[test]
-fn a_run_starts_afresh_if_a_file_has_changed_since() {
+fn a_run_starts_afresh_if_what_its_tests_depend_on_has_changed_since() {
     let project = killed_midway();
-    project.write("data.txt", "a test might read this");
+    project.append("src/lib.rs", "\nuse std::fmt::Write as _;");
     assert!(repeats_work(&project));
 }
 

@@ -286,15 +286,18 @@ fn cargo_itself_can_be_the_test_command() {
 
 #[test]
 fn slow_tests_judge_in_an_optimised_build_with_the_same_checks() {
-    // The forecast has each of these wait for the loop, and all of them die before it.
-    let terms = "n + 1, ".repeat(60);
+    let terms = "n + 1, ".repeat(200);
     let project = Project::library(&format!(
-        "pub fn spin(turns: u32) {{ for turn in 1 + 1..turns {{ assert!(std::hint::black_box(turn) > 1); }} }}
-        pub fn many(n: u8) -> [u8; 60] {{ [{terms}] }}
+        "        pub fn many(n: u8) -> [u8; 200] {{ [{terms}] }}
         pub fn overflows(n: u8) {{
             std::hint::black_box(n + 9); //~ + => - : Killed
         }}
-        #[test] fn slow() {{ overflows(1); assert_eq!(many(1), [2; 60]); spin(20_000_000); }}"
+        #[test] fn slow() {{ 
+            // Optimisation removes this.
+            for _ in 0..100_000_000 {{}}
+            overflows(1);
+            assert_eq!(many(1), [2; 200]);
+        }}"
     ));
     let log = || project.read("target/mutagen/log.txt");
     judge(&project, "--lib").exits(0).says("optimised");

@@ -9,6 +9,7 @@ use std::time::Duration;
 const STEP_NANOSECONDS: u64 = 200;
 /// The time of a process that does nothing.
 const OVERHEAD: Duration = Duration::from_millis(5);
+const ONE_SURVIVOR_IN: u32 = 6;
 /// The pace is believed once this share of the patience has been spent.
 const SAMPLE: u32 = 4;
 
@@ -21,25 +22,33 @@ pub struct Work {
 
 pub struct Pace {
     patience: Option<Work>,
-    mutants: usize,
+    /// What all the mutants are expected to take, in a unit of no meaning.
+    weight: f64,
     so_far: Mutex<SoFar>,
 }
 
 #[derive(Default)]
 struct SoFar {
     work: Work,
-    mutants: usize,
+    weight: f64,
     excess: Option<Work>,
 }
 
 impl Pace {
-    pub fn new(patience: Option<Work>, mutants: usize) -> Pace {
+    pub fn new(patience: Option<Work>, weight: f64) -> Pace {
         let so_far = Mutex::default();
         Pace {
             patience,
-            mutants,
+            weight,
             so_far,
         }
+    }
+
+    /// A mutant meets the quickest of its tests, and if it survives, all of them.
+    pub fn weigh<'t>(tests: impl Iterator<Item = &'t Test<'t>>) -> f64 {
+        let times = Vec::from_iter(tests.map(|test| test.profile().busy.max(OVERHEAD)));
+        let quickest = times.iter().min().copied().unwrap_or_default();
+        (quickest + times.iter().sum::<Duration>() / ONE_SURVIVOR_IN).as_secs_f64()
     }
 
     /// The tests are taken to be as busy as in their recordings, and a hang to be no quicker when optimised.
@@ -53,10 +62,10 @@ impl Pace {
         work.in_mutated_code += working.min(stepping);
     }
 
-    pub fn count_mutant(&self) {
+    pub fn count_mutant(&self, weight: f64) {
         let so_far = &mut *self.so_far.lock().unwrap();
-        so_far.mutants += 1;
-        let left = (self.mutants - so_far.mutants) as f64 / so_far.mutants as f64;
+        so_far.weight += weight;
+        let left = ((self.weight - so_far.weight) / so_far.weight).max(0.0);
         let beyond = |spent: Duration, limit: Duration| match spent * SAMPLE >= limit {
             true => spent.mul_f64(left).saturating_sub(limit),
             false => Duration::ZERO,

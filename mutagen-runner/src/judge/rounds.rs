@@ -4,7 +4,7 @@ use super::baseline::Baseline;
 use super::facts::{Fact, Facts, Outcome, Shown, Trace};
 use super::pace::Pace;
 use super::plan::{Kills, Plan};
-use super::test::{Test, Trust};
+use super::test::Trust;
 use super::trial::Trial;
 use super::worker::{self, Worker};
 use super::{Completion, Effort, Origin, Task, sharing, steadiness, verdicts};
@@ -67,16 +67,32 @@ pub fn run<'a>(
 
     while !waiting.is_empty() {
         let (started, doubts) = (Instant::now(), baseline.doubts());
-        let rehearsed = steadiness::rehearse(workers, rounds.tests_for(&waiting));
+        let (mut tests, mut weighed) = (BTreeSet::new(), Vec::new());
+        for number in waiting.drain(..) {
+            let missing = rounds
+                .plan
+                .missing(number, &rounds.outcomes[number].lock().unwrap());
+            weighed.push((
+                number,
+                Pace::weigh(missing.iter().map(|it| baseline.test(it.0))),
+            ));
+            tests.extend(missing.into_iter().map(|(test, _)| test));
+        }
+        let rehearsed = steadiness::rehearse(
+            workers,
+            tests.into_iter().map(|it| baseline.test(it)).collect(),
+        );
         effort.clean_run += started.elapsed();
 
-        let (started, pace) = (Instant::now(), Pace::new(task.patience, waiting.len()));
+        let started = Instant::now();
+        let pace = Pace::new(task.patience, weighed.iter().map(|it| it.1).sum());
         let judged = rehearsed.and_then(|()| {
-            let name = format!("Judging {}", counted(waiting.len(), "mutant"));
-            observer.stage(&name, Some(waiting.len()));
-            worker::share(workers, &waiting, |worker, &number| {
+            let name = format!("Judging {}", counted(weighed.len(), "mutant"));
+            observer.stage(&name, Some(weighed.len()));
+            worker::share(workers, &weighed, |worker, &(number, weight)| {
                 if pace.excess().is_none() {
                     rounds.settle(worker, number, &pace)?;
+                    pace.count_mutant(weight);
                     observer.on(Event::Step);
                 }
                 Ok(())
@@ -85,7 +101,6 @@ pub fn run<'a>(
         effort.trials += started.elapsed();
 
         // Even if the run ends here, no verdict may rest on a test that has lost its trust.
-        waiting.clear();
         for &number in task.wanted.iter().filter(|_| baseline.doubts() != doubts) {
             let outcomes = rounds.outcomes[number].lock().unwrap();
             let verdict = match rounds.plan.missing(number, &outcomes).is_empty() {
@@ -106,16 +121,6 @@ pub fn run<'a>(
 }
 
 impl<'a> Rounds<'a> {
-    fn tests_for(&self, subjects: &[usize]) -> Vec<&'a Test<'a>> {
-        let missing = |&number: &usize| {
-            let outcomes = self.outcomes[number].lock().unwrap();
-            self.plan.missing(number, &outcomes)
-        };
-        let tests = subjects.iter().flat_map(missing).map(|(test, _)| test);
-        let tests = BTreeSet::from_iter(tests).into_iter();
-        tests.map(|test| self.plan.baseline.test(test)).collect()
-    }
-
     fn settle(&self, worker: &mut Worker, number: usize, pace: &Pace) -> Result<()> {
         let (subject, plan) = (&self.task.subjects[number], &self.plan);
         let (id, function) = (
@@ -160,7 +165,6 @@ impl<'a> Rounds<'a> {
                 outcomes.push(outcome);
             }
         }
-        pace.count_mutant();
         let verdict = verdicts::of(plan, number, outcomes);
         worker.client.deliver(subject, verdict, Origin::New);
         Ok(())
