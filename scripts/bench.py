@@ -56,7 +56,7 @@ def edit(workshop: Workshop, arguments: argparse.Namespace) -> None:
         for number in range(1 + REPEATS):
             bench_warm.edit_function(root, crate.name, number)
             plain.append(workshop.run(["cargo", "test", *TESTS, *crate.flags], root).seconds)
-            ran, report = workshop.mutagen(root, "--function", function, "--fresh", *TESTS, *crate.flags)
+            ran, report = workshop.mutagen(root, "--function", function, "--reuse", *TESTS, *crate.flags)
             ours.append(ran.seconds)
         # The first round only warms both builds.
         testing, judging = median(plain[1:]), median(ours[1:])
@@ -115,10 +115,9 @@ def main() -> None:
         metavar="NAMES",
         help=f"run only these of {','.join(bench_peers.TOOLS)}, or `none`, and reuse the others' last results",
     )
-    lines = command(bench_peers.lines, ["tabwriter", "semver", "textwrap"])
     warm = command(bench_warm.warm, ["tabwriter", "semver", "textwrap", "humantime", "hexyl"])
-    command(bench_warm.again, ["humantime", "semver"])
-    for options in (peers, lines, warm):
+    command(bench_warm.again, ["semver", "humantime", "textwrap"])
+    for options in (peers, warm):
         options.add_argument("--peers", type=Path, metavar="DIR", help="the peers are, or are installed, in DIR/bin")
         options.add_argument("--limit", type=float, default=600, metavar="SECONDS", help="for each run of a peer")
     command(own, ["tabwriter", "strsim", "semver", "textwrap"]).add_argument(
@@ -126,6 +125,7 @@ def main() -> None:
     )
     command(edit, ["semver", "textwrap"])
     command(idle, ["num-bigint", "regex-syntax"])
+    command(bench_scale.many, [])
     command(bench_scale.scale, []).add_argument(
         "--functions", type=int, default=100, metavar="N", help="the size of the smaller project; default: 100"
     )

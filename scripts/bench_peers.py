@@ -1,4 +1,4 @@
-"""`bench.py peers` and `bench.py lines`: mutagen beside cargo-gamma and cargo-mutants."""
+"""`bench.py peers`: mutagen beside cargo-gamma and cargo-mutants."""
 
 from __future__ import annotations
 
@@ -6,13 +6,12 @@ import argparse
 import json
 import re
 import subprocess
-import sys
 from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from statistics import geometric_mean
 
-from common import JOBS, TESTS, Crate, Failure, Json, Workshop, corpus, judged, mutants, print_table
+from common import JOBS, TESTS, Crate, Json, Workshop, corpus, judged, mutants, print_table
 
 VERSIONS = {"gamma": "0.4.0", "mutants": "27.1.0"}
 TOOLS = ("test", "mutagen", *VERSIONS)
@@ -21,11 +20,6 @@ SPLIT = ("Build, s", "Clean run, s", "Trials, s", "After the build, ms a mutant"
 GAMMA_TUNING = ("--no-relaunch", "--memory", "off", "--minimum-test-timeout", "1")
 GAMMA_VERDICT = re.compile(r"^ *(?P<status>\w+) (?P<file>\S+):(?P<line>\d+):\d+: .*\[(?P<operator>\w+\.\w+)\]", re.M)
 GAMMA_JUDGED = ("killed", "SURVIVED", "TIMEOUT", "OUTOFMEM")
-
-OPT_IN = ("argument_order", "parameter", "return_value", "variable")
-# Where mutagen plants nothing on purpose: lines that match the first, and blocks whose opening line matches the second.
-SKIPPED_LINE = re.compile(r"\b(with_capacity|reserve|reserve_exact|shrink_to_fit|expect)\(|\b(debug_assert\w*|panic)!")
-SKIPPED_BLOCK = re.compile(r"^ *(impl\b.*\bDebug for |fn size_hint\b).*\{$")
 
 
 def tool_names(text: str) -> list[str]:
@@ -93,8 +87,7 @@ class Contest:
         text = "" if ran.was_stopped and not log.exists() else log.read_text(errors="replace")
         verdicts = [match.groupdict() for match in GAMMA_VERDICT.finditer(text)]
         count = sum(verdict["status"] in GAMMA_JUDGED for verdict in verdicts)
-        viable = [verdict for verdict in verdicts if verdict["status"] in (*GAMMA_JUDGED, "uncovered")]
-        return asdict(ran) | {"judged": count, "viable": viable}
+        return asdict(ran) | {"judged": count}
 
     def mutants(self, root: Path) -> Json:
         """It rewrites outcomes.json after each mutant, and exits with 2 for a missed one and 3 for a timeout."""
@@ -154,59 +147,3 @@ def peers(workshop: Workshop, arguments: argparse.Namespace) -> None:
 
 def label(tool: str) -> str:
     return f"cargo-{tool} {VERSIONS[tool]}" if tool in VERSIONS else tool
-
-
-def skipped_on_purpose(source: list[str]) -> set[int]:
-    """Line numbers, from 1. It goes by indentation, so the source must be formatted."""
-    skipped, closing = set(), None
-    for number, line in enumerate(source, 1):
-        if closing is None and SKIPPED_BLOCK.match(line):
-            closing = line.removesuffix(line.lstrip()) + "}"
-        if closing is not None or SKIPPED_LINE.search(line):
-            skipped.add(number)
-        if line == closing:
-            closing = None
-    return skipped
-
-
-def lines(workshop: Workshop, arguments: argparse.Namespace) -> None:
-    """Of the lines where cargo-gamma has a viable mutant, the share where mutagen has one too.
-
-    A mutant is on the line where it starts. Whole-body mutants count for neither tool, and mutagen has `--unsafe`.
-    Debug impls, size and capacity hints, debug assertions and panic messages are set aside, since mutagen skips them on
-    purpose. The missing lines go to stderr. A finished run of cargo-gamma by `peers` is reused.
-    """
-    rows = []
-    for crate in corpus(arguments.crates):
-        contest = Contest(workshop, crate, arguments)
-        gamma = contest.last("gamma")
-        if not gamma or gamma["was_stopped"]:
-            gamma = contest.run("gamma")
-        if gamma["was_stopped"]:
-            raise Failure(f"cargo-gamma did not finish {crate.name}: raise --limit")
-        theirs = defaultdict(set)
-        for mutant in gamma["viable"]:
-            if not mutant["operator"].startswith("fn_value."):
-                theirs[mutant["file"], int(mutant["line"])].add(mutant["operator"])
-
-        root = workshop.unpack(crate)
-        _, listing = workshop.mutagen(
-            root, "list", "--all", "--unsafe", "--also", ",".join(OPT_IN), *TESTS, *crate.flags
-        )
-        ours = defaultdict(set)
-        for mutant in mutants(listing):
-            if mutant["status"] != "CompileError" and mutant["mutatorName"] != "body":
-                ours[mutant["file"], mutant["location"]["start"]["line"]].add(mutant["mutatorName"])
-
-        sources = {file: (root / file).read_text().splitlines() for file, _ in theirs}
-        skipped = {(file, line) for file, source in sources.items() for line in skipped_on_purpose(source)}
-        wanted = theirs.keys() - skipped
-        missing = {place for place in wanted if ours[place] <= set(OPT_IN)}
-        for file, line in sorted(missing):
-            operators = ", ".join(sorted(theirs[file, line]))
-            print(f"{crate.name}/{file}:{line}: {sources[file][line - 1].strip()}  [{operators}]", file=sys.stderr)
-        shares = [
-            1 - len(lacking) / len(wanted) for lacking in (missing, [place for place in missing if not ours[place]])
-        ]
-        rows.append([crate.name, len(theirs), len(theirs) - len(wanted), *(f"{share:.1%}" for share in shares)])
-    print_table(["Crate", "cargo-gamma's lines", "Set aside", "Default operators", "With the opt-in ones"], rows)

@@ -1,4 +1,4 @@
-"""`bench.py scale`: generated projects."""
+"""`bench.py scale` and `bench.py many`: generated projects."""
 
 from __future__ import annotations
 
@@ -43,6 +43,22 @@ def scale(workshop: Workshop, arguments: argparse.Namespace) -> None:
     print_table(headings, [[MEMBERS, last, *names, ran.seconds]])
     if built != set(needed):
         raise Failure("the crates that were built are not those that were needed")
+
+
+def many(workshop: Workshop, _: argparse.Namespace) -> None:
+    """One function with 500 one-line tests, and with 5,000, against a cold `cargo test`."""
+    rows = []
+    for count in (500, 5000):
+        tests = "".join(f"#[test] fn adds_{n}() {{ assert_eq!(add({n}, 1), {n + 1}); }}\n" for n in range(count))
+        source = "pub fn add(a: u32, b: u32) -> u32 { if a > 9000 { 0 } else { a + b } }\n" + tests
+        roots = [workshop.vacant(name) for name in ("plain", "generated")]
+        for root in roots:
+            write_package(root, "generated", {"lib.rs": source}, "[workspace]\n")
+        plain = workshop.run(["cargo", "test", *TESTS], roots[0]).seconds
+        ran, report = workshop.mutagen(roots[1], "--all", *TESTS)
+        rows.append([count, plain, ran.seconds, ran.seconds / plain, *report["mutagen"]["seconds"].values()])
+    times = ["Cold cargo test, s", "cargo mutagen, s", "Ratio", "Build, s", "Clean run, s", "Trials, s"]
+    print_table(["Tests", *times], rows)
 
 
 def tested_function(number: int) -> str:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import argparse
 import re
 import shutil
+import threading
+import time
 from pathlib import Path
 from statistics import geometric_mean
 
 from bench_peers import GAMMA_JUDGED, GAMMA_TUNING, GAMMA_VERDICT, Contest, label
-from common import JOBS, TESTS, Failure, Json, Workshop, corpus, judged, print_table
+from common import JOBS, TESTS, Failure, Workshop, corpus, judged, print_table
 
 # The function that is edited in each crate, and its file.
 EDITED = {
@@ -18,18 +20,32 @@ EDITED = {
     "tabwriter": ("cell_widths", "src/lib.rs"),
     "textwrap": ("indent", "src/indentation.rs"),
 }
+# The test helper that is edited, and its file.
+HELPERS = {
+    "humantime": ("from_sec", "src/date.rs"),
+    "semver": ("prerelease", "tests/util/mod.rs"),
+    "textwrap": ("to_words", "src/word_separators.rs"),
+}
 
 
-def edit_function(root: Path, crate: str, number: int) -> None:
+def edit_function(root: Path, crate: str, number: int, among: dict[str, tuple[str, str]] = EDITED) -> None:
     """Changes a function's tokens, and nothing that it does."""
-    if crate not in EDITED:
-        raise Failure(f"there is no edit for {crate}, only for {', '.join(EDITED)}")
-    function, file = EDITED[crate]
+    if crate not in among:
+        raise Failure(f"there is no edit for {crate}, only for {', '.join(among)}")
+    function, file = among[crate]
     start = rf"fn {function}\b[^{{]*\{{"
     edited, found = re.subn(start, rf"\g<0> let _edit_{number} = ();", (root / file).read_text(), count=1)
     if not found:
         raise Failure(f"{file} of {crate} has no function {function}")
     (root / file).write_text(edited)
+
+
+def edit_helper(root: Path, crate: str, number: int) -> None:
+    edit_function(root, crate, number, HELPERS)
+
+
+def add_notes(root: Path, _crate: str, number: int) -> None:
+    (root / "NOTES.md").write_text(f"Nothing reads note {number}.\n")
 
 
 def add_test(root: Path, crate: str, number: int) -> None:
@@ -38,14 +54,31 @@ def add_test(root: Path, crate: str, number: int) -> None:
 
 
 def time_gamma(contest: Contest) -> tuple[int, float, bool]:
-    """Its judged mutants, its seconds, and whether it was stopped. A thin shard builds its dependencies first."""
+    """Its judged mutants, its seconds, and whether it was stopped. A thin shard builds its dependencies first.
+
+    If it is stopped, its time counts from its first verdict, so that its start-up does not weigh on a few mutants.
+    """
     workshop, crate = contest.workshop, contest.crate
     root, cache = workshop.unpack(crate), workshop.vacant("crates/gamma-cache")
     command = [*contest.peer("gamma"), "run", "--jobs", JOBS, *GAMMA_TUNING, "--cache-dir", cache, *crate.flags]
     workshop.run([*command, "--shard-count", "200", "--shard-index", "0"], root)
+    log, first_verdict, has_ended = cache / "gamma-progress.log", list[float](), threading.Event()
+    log.unlink(missing_ok=True)
+
+    def judged_so_far() -> int:
+        text = log.read_text(errors="replace") if log.exists() else ""
+        return sum(verdict["status"] in GAMMA_JUDGED for verdict in GAMMA_VERDICT.finditer(text))
+
+    def watch(started: float) -> None:
+        while not first_verdict and not has_ended.wait(0.1):
+            first_verdict.extend([time.monotonic() - started] * (judged_so_far() > 0))
+
+    threading.Thread(target=watch, args=[time.monotonic()], daemon=True).start()
     ran = workshop.run([*command, "--incremental", "no"], root, limit=contest.limit)
-    verdicts = GAMMA_VERDICT.finditer((cache / "gamma-progress.log").read_text(errors="replace"))
-    return sum(verdict["status"] in GAMMA_JUDGED for verdict in verdicts), ran.seconds, ran.was_stopped
+    has_ended.set()
+    if not judged_so_far():
+        raise Failure(f"cargo-gamma judged nothing of {crate.name}: raise --limit")
+    return judged_so_far(), ran.seconds - sum(first_verdict) * ran.was_stopped, ran.was_stopped
 
 
 def warm(workshop: Workshop, arguments: argparse.Namespace) -> None:
@@ -68,24 +101,25 @@ def warm(workshop: Workshop, arguments: argparse.Namespace) -> None:
 
 
 def again(workshop: Workshop, arguments: argparse.Namespace) -> None:
-    """Whole `--all` runs after no change, a new test and an edit to one function, against `cargo test`."""
+    """Whole `--all` runs after one change each, against `cargo test` after the same change."""
+    changes = {
+        "first run": None,
+        "no change": None,
+        "a file that nothing reads": add_notes,
+        "a new test": add_test,
+        "an edited test helper": edit_helper,
+        "an edited function": edit_function,
+    }
     rows: list[list[object]] = []
     for crate in corpus(arguments.crates):
         root = workshop.unpack(crate)
-
-        def both(root: Path = root, flags: tuple[str, ...] = crate.flags) -> tuple[float, float, Json]:
-            plain = workshop.run(["cargo", "test", *TESTS, *flags], root)
-            ran, report = workshop.mutagen(root, "--all", "--reuse", *TESTS, *flags)
-            return plain.seconds, ran.seconds, report["mutagen"]["seconds"]
-
-        results = {"first run": both(), "no change": both()}
-        for name, change in (("a new test", add_test), ("an edit", edit_function)):
-            # The second of each counts, as the first fills rustc's incremental cache.
-            for number in range(2):
+        for number, (name, change) in enumerate(changes.items()):
+            if change:
                 change(root, crate.name, number)
-                results[name] = both()
-        for name, (testing, judging, split) in results.items():
-            rows.append([crate.name, name, testing, judging, judging / testing, *split.values()])
+            testing = workshop.run(["cargo", "test", *TESTS, *crate.flags], root).seconds
+            ran, report = workshop.mutagen(root, "--all", "--reuse", *TESTS, *crate.flags)
+            split = report["mutagen"]["seconds"].values()
+            rows.append([crate.name, name, testing, ran.seconds, ran.seconds / testing, *split])
         shutil.rmtree(root / "target")
     times = ["cargo test, s", "cargo mutagen, s", "Ratio", "Build, s", "Clean run, s", "Trials, s"]
     print_table(["Crate", "After", *times], rows)

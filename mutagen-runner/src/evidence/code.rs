@@ -71,7 +71,14 @@ impl Code {
                 .push(function);
         }
 
-        let at_build_time = workspace.running_at_build_time();
+        // This build may have had none of the macros and build scripts that use such a crate.
+        let mut at_build_time = workspace.running_at_build_time();
+        at_build_time.retain(|&id| {
+            let users = workspace.with_dependents([id].into());
+            let mut macros = units.iter().filter(|(_, target, _)| target.is_proc_macro());
+            let mut scripts = planted.built.generated.iter().filter(|(it, _)| it != id);
+            macros.any(|(it, ..)| users.contains(it)) || scripts.any(|(it, _)| users.contains(it))
+        });
         let has_run_in_build = |file: &str, body: &Body| {
             in_build.contains(&probes::key(file, body))
                 || in_build.contains(mutagen::__private::UNKNOWN_FUNCTION)
@@ -93,10 +100,7 @@ impl Code {
                 .entry(body.map(|it| digest_of(file, it)))
                 .or_default();
             *guards = guards.wrapping_add(digest(id));
-            let may_have_run = match body {
-                Some(body) => has_run_in_build(file, body),
-                None => prints.is_empty() || !in_build.is_empty(),
-            };
+            let may_have_run = body.is_none_or(|it| has_run_in_build(file, it));
             if may_have_run && at_build_time.contains(&planted.selection.owners[file]) {
                 code.in_build.insert(id.0.clone());
             }

@@ -9,7 +9,8 @@ use std::path::Path;
 
 /// Attributes that are sure to read neither doc comments nor the text of a body.
 const INERT: &str = "allow async_trait cfg cfg_attr clippy cold deny deprecated doc expect forbid ignore inline instrument \
-    macro_use must_use mutagen mutants mutate path rustfmt should_panic target_feature tokio tracing track_caller warn";
+    macro_use must_use mutagen mutants mutate path proc_macro proc_macro_attribute proc_macro_derive rustfmt \
+    should_panic target_feature tokio tracing track_caller warn";
 /// Parts of the names of types whose values can change behind a shared reference.
 const CHANGEABLE: [&str; 4] = ["Atomic", "Cell", "Mutex", "RwLock"];
 /// Functions that change something for the whole process.

@@ -166,6 +166,8 @@ impl Pipeline<'_> {
         findings: &mut Findings,
     ) -> Result<()> {
         let config = self.config;
+        let open = || Store::open(&work.path.join("evidence"), config.reuse);
+        let store = (self.goal != Goal::List).then(open).transpose()?;
         // A command that the user runs has no namespace, and must not meet the real workspace.
         let isolation = if self.goal == Goal::Debug {
             Some(Isolation::Copy)
@@ -227,8 +229,8 @@ impl Pipeline<'_> {
         });
 
         let (ledger, mut ending) = (Ledger::new(entries, log), Ok(()));
-        if self.goal != Goal::List && ledger.standings().next().is_some() {
-            ending = self.judge(&setup, &plain, &ledger, planted, &mut notes);
+        if let Some(store) = store.filter(|_| ledger.standings().next().is_some()) {
+            ending = self.judge(&setup, &plain, &ledger, store, planted, &mut notes);
         }
         findings.command = notes.command;
 
@@ -290,10 +292,10 @@ impl Pipeline<'_> {
         setup: &'a Setup<'a>,
         plain: &Plain<'a>,
         ledger: &Ledger<'a>,
+        store: Store,
         mut planted: Planted<'a>,
         notes: &mut Notes,
     ) -> Result<()> {
-        let store = Store::open(&setup.site.work.join("evidence"), self.config.reuse)?;
         let started = Instant::now();
         let doctests = planted.builder.doctests(&planted.built, &planted.snapshot);
         notes.building += started.elapsed();
