@@ -1,9 +1,10 @@
 //! The guards. Each mutated function has one static [`Function`], and numbers its mutants from 0.
 //!
-//! Generated code calls [`Function::enter`] once, and a mutant's guard only if that returned its bit. Every
-//! guard returns whether its mutant is to run.
+//! Generated code calls [`Function::enter`] once, and a mutant's guard only if the flags from that
+//! do not say that it is idle. A guard says whether the code is to run as written.
 
 use crate::budget;
+use crate::flags::{self, Flags, GUARDS};
 use crate::primitive::{Op, Operand, Value, is_primitive};
 use crate::protocol::{Event, ID_LENGTH};
 use crate::recording::{self, Probe};
@@ -11,7 +12,8 @@ use crate::session::Session;
 use crate::watcher::{WATCHER, Watcher};
 use std::marker::PhantomData;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
 
 pub struct Function {
     /// What it logs when it is first called, unless that is empty.
@@ -19,6 +21,8 @@ pub struct Function {
     /// The ids of its mutants, end to end.
     ids: &'static str,
     role: OnceLock<Role>,
+    /// Null until it has a role, and for ever under a watcher.
+    flags: AtomicPtr<Flags>,
 }
 
 #[derive(Clone, Copy)]
@@ -36,55 +40,115 @@ impl Function {
             key,
             ids,
             role: OnceLock::new(),
+            flags: AtomicPtr::new(std::ptr::null_mut()),
         }
     }
 
-    /// Counts a step, and says which guards may have anything to do. Mutant `n` has the bit `n % 64`.
+    /// Counts a call, and says which guards have nothing to do.
     #[inline(never)]
-    pub fn enter(&'static self) -> u64 {
+    pub fn enter(&'static self) -> &'static Flags {
         budget::count_step();
-        match self.role.get().copied().unwrap_or_else(|| self.take_role()) {
-            Role::Idle => 0,
-            Role::Recording(_) => u64::MAX,
-            Role::Active(mutant) => 1 << (mutant % 64),
-            Role::Watched(first) => self.enter_watched(first),
+        self.flags()
+    }
+
+    /// Counts a turn of a loop, and says so again, since a long loop soon settles its probes.
+    #[inline(never)]
+    pub fn step(&'static self) -> &'static Flags {
+        budget::step();
+        self.flags()
+    }
+
+    /// As [`Function::step`], for a `loop`.
+    #[inline(never)]
+    pub fn spin(&'static self) -> &'static Flags {
+        budget::spin();
+        self.flags()
+    }
+
+    #[inline(always)]
+    fn flags(&self) -> &'static Flags {
+        // SAFETY: only `publish` stores a pointer, which it takes from a `&'static Flags`.
+        unsafe { self.flags.load(Acquire).as_ref() }.unwrap_or_else(|| self.first_flags())
+    }
+
+    fn publish(&self, flags: &'static Flags) -> &'static Flags {
+        let pointer = std::ptr::from_ref(flags).cast_mut();
+        self.flags.store(pointer, Release);
+        flags
+    }
+
+    #[cold]
+    fn first_flags(&self) -> &'static Flags {
+        match self.role.get().copied().or_else(|| self.take_role()) {
+            None => &flags::IDLE,
+            Some(Role::Idle | Role::Recording([])) => self.publish(&flags::IDLE),
+            Some(Role::Recording(_)) => self.publish(&flags::BUSY),
+            Some(Role::Active(mutant)) => self.publish(Flags::all_but(mutant)),
+            Some(Role::Watched(first)) => {
+                let slots = first..first + self.ids.len() / ID_LENGTH;
+                match WATCHER.get().map_or(0, |watcher| watcher.enter(slots)) {
+                    0 => &flags::IDLE,
+                    bit if bit.is_power_of_two() => Flags::all_but(bit.ilog2() as usize),
+                    _ => &flags::BUSY,
+                }
+            }
         }
     }
 
-    #[cold]
-    fn enter_watched(&self, first: usize) -> u64 {
-        let slots = first..first + self.ids.len() / ID_LENGTH;
-        WATCHER.get().map_or(0, |watcher| watcher.enter(slots))
-    }
-
-    #[cold]
-    fn take_role(&self) -> Role {
+    /// `None` while the session is being read.
+    fn take_role(&self) -> Option<Role> {
         if let Some(watcher) = WATCHER.get() {
             let role = || watcher.register(self.ids).map_or(Role::Idle, Role::Watched);
-            return *self.role.get_or_init(role);
+            return Some(*self.role.get_or_init(role));
         }
-        let Some(session) = Session::get() else {
-            return Role::Idle;
-        };
+        let session = Session::get()?;
         session.check_mutant_is_known();
         if !self.key.is_empty() {
             session.log(Event::Entered(self.key));
         }
         let mut ids = (0..self.ids.len() / ID_LENGTH)
             .map(|index| &self.ids[index * ID_LENGTH..][..ID_LENGTH]);
-        *self.role.get_or_init(|| match &session.mutant {
-            Some(active) => ids
-                .position(|id| id == active)
-                .map_or(Role::Idle, Role::Active),
-            None if session.is_recording() => Role::Recording(recording::probes(session, ids)),
-            None => Role::Idle,
-        })
+        Some(*self.role.get_or_init(|| {
+            match &session.mutant {
+                Some(active) => ids
+                    .position(|id| id == active)
+                    .map_or(Role::Idle, Role::Active),
+                None if session.is_recording() => Role::Recording(recording::probes(session, ids)),
+                None => Role::Idle,
+            }
+        }))
     }
 
-    fn probe(&self, mutant: usize) -> Option<&'static Probe> {
+    #[inline(always)]
+    fn probes(&self) -> Option<&'static [Probe]> {
         match self.role.get() {
-            Some(Role::Recording(probes)) => probes.get(mutant),
+            Some(Role::Recording(probes)) => Some(probes),
             _ => None,
+        }
+    }
+
+    /// Tells a mutant's probe of something, and has its guard idle once there is no more to learn.
+    #[inline(always)]
+    fn record(&self, probes: &'static [Probe], mutant: usize, tell: impl FnOnce(&'static Probe)) {
+        if let Some(probe) = probes.get(mutant) {
+            tell(probe);
+            if probe.is_done() && !self.flags().fields()[1 + mutant % GUARDS] {
+                self.retire(probes, mutant % GUARDS);
+            }
+        }
+    }
+
+    /// If another thread's flags take the place of these, the guard only comes here again.
+    #[cold]
+    fn retire(&self, probes: &[Probe], guard: usize) {
+        if probes[guard..].iter().step_by(GUARDS).all(Probe::is_done) {
+            let mut fields = *self.flags().fields();
+            fields[1 + guard] = true;
+            fields[0] = fields[1..]
+                .iter()
+                .take(probes.len())
+                .all(|&is_idle| is_idle);
+            Flags::leak(fields).map(|flags| self.publish(flags));
         }
     }
 
@@ -105,27 +169,48 @@ impl Function {
         }
     }
 
+    fn fires(&self, mutant: usize) -> bool {
+        self.is_active(mutant) && fire()
+    }
+
     /// The guard of a mutant whose value is not looked at.
     #[inline(never)]
-    pub fn on(&self, mutant: usize) -> bool {
-        self.probe(mutant).inspect(|probe| probe.reach());
-        self.is_active(mutant) && fire()
+    pub fn keeps(&self, mutant: usize) -> bool {
+        if let Some(probes) = self.probes() {
+            self.record(probes, mutant, Probe::reach);
+        }
+        !self.fires(mutant)
     }
 
-    /// The guard of a forced condition. Unless it fires, [`Function::saw`] follows.
+    /// The guard of a condition that these mutants would force true and false. A number that no
+    /// mutant has stands for none. [`Function::saw`] or [`Function::forced`] follows.
     #[inline(never)]
-    pub fn forces(&self, mutant: usize) -> bool {
-        self.probe(mutant).inspect(|probe| probe.begin());
-        self.is_active(mutant) && fire()
+    pub fn asks(&self, if_true: usize, if_false: usize) -> bool {
+        let Some(probes) = self.probes() else {
+            return !(self.fires(if_true) | self.fires(if_false));
+        };
+        for probe in [probes.get(if_true), probes.get(if_false)]
+            .into_iter()
+            .flatten()
+        {
+            probe.begin();
+        }
+        true
     }
 
-    /// Passes on the value of a condition that these mutants would force true and false.
+    /// The value of a condition that is not to be asked.
+    #[inline(never)]
+    pub fn forced(&self, if_true: usize) -> bool {
+        self.is_active(if_true)
+    }
+
+    /// Passes on the value of a condition that was asked.
     #[inline(never)]
     pub fn saw(&self, if_true: usize, if_false: usize, value: bool) -> bool {
         for (mutant, forced) in [(if_true, true), (if_false, false)] {
-            self.probe(mutant)
-                .inspect(|probe| probe.compare(Value::Bool(value), Value::Bool(forced)));
-            if let Some((watcher, slot)) = self.watched(mutant) {
+            if let Some(probes) = self.probes() {
+                self.record(probes, mutant, |probe| probe.end(value, forced));
+            } else if let Some((watcher, slot)) = self.watched(mutant) {
                 watcher.compare(slot, value == forced, None);
             }
         }
@@ -135,59 +220,54 @@ impl Function {
     /// Passes on a result, negated if the mutant is active.
     #[inline(never)]
     pub fn negate(&self, mutant: usize, value: bool) -> bool {
-        if let Some(probe) = self.probe(mutant) {
-            probe.evaluate(Value::Bool(value), Value::Bool(!value));
-        }
-        value != (self.is_active(mutant) && fire())
+        self.matches(mutant, value, !value)
     }
 
     /// Whether a pattern matches, given whether it does as written and with the mutant's edit.
     #[inline(never)]
     pub fn matches(&self, mutant: usize, old: bool, new: bool) -> bool {
-        if let Some(probe) = self.probe(mutant) {
-            probe.evaluate(Value::Bool(old), Value::Bool(new));
+        if let Some(probes) = self.probes() {
+            let values = (Value::Bool(old), Value::Bool(new));
+            self.record(probes, mutant, |probe| probe.evaluate(values.0, values.1));
+            return old;
         }
-        if self.is_active(mutant) && fire() {
-            new
-        } else {
-            old
-        }
+        if self.fires(mutant) { new } else { old }
     }
 
     /// The guard of a mutant that puts the operator `new` in place of `old`.
-    pub fn swaps<L: ?Sized, R: ?Sized>(
+    pub fn keeps_operator<L: ?Sized, R: ?Sized>(
         &self,
         mutant: usize,
-        old: Op,
-        new: Op,
+        old: char,
+        new: char,
         left: &L,
         right: &R,
     ) -> bool {
-        self.swaps_operands(mutant, old, new, Operand::of(left), Operand::of(right))
+        self.operates(mutant, old, new, Operand::of(left), Operand::of(right))
     }
 
-    /// As [`Function::swaps`], for a mutant that only applies to primitives.
-    pub fn swaps_primitives<L, R>(
+    /// As [`Function::keeps_operator`], for a mutant that only applies to primitives.
+    pub fn keeps_primitive<L, R>(
         &self,
         mutant: usize,
-        old: Op,
-        new: Op,
+        old: char,
+        new: char,
         left: &L,
         right: &R,
     ) -> bool {
         let (left, right) = (Operand::of(left), Operand::of(right));
-        self.applies(mutant, || left.read().is_some() && right.read().is_some())
-            && self.swaps_operands(mutant, old, new, left, right)
+        !self.applies(mutant, &|| left.read().is_some() && right.read().is_some())
+            || self.operates(mutant, old, new, left, right)
     }
 
     /// The guard of an assigning operator that only applies to primitives.
-    pub fn assigns_primitive<T: ?Sized>(&self, mutant: usize, _: Witness<T>) -> bool {
-        self.applies(mutant, || is_primitive(typeid::of::<T>())) && self.on(mutant)
+    pub fn keeps_assignment<T: ?Sized>(&self, mutant: usize, _: Witness<T>) -> bool {
+        !self.applies(mutant, &|| is_primitive(typeid::of::<T>())) || self.keeps(mutant)
     }
 
     /// The guard of a replaced body. Gives the value to return, which is `None` if none fits.
     pub fn returns<T>(&self, mutant: usize, value: Option<T>) -> Option<T> {
-        let is_on = self.applies(mutant, || value.is_some()) && self.on(mutant);
+        let is_on = self.applies(mutant, &|| value.is_some()) && !self.keeps(mutant);
         value.filter(|_| is_on)
     }
 
@@ -196,31 +276,34 @@ impl Function {
         Operand::of(right).read().is_some()
     }
 
-    fn applies(&self, mutant: usize, check: impl Fn() -> bool) -> bool {
-        let probe = self.probe(mutant);
-        let applies = (probe.is_some() || self.is_active(mutant)) && check();
-        probe.filter(|_| !applies).inspect(|probe| probe.miss());
-        applies
+    fn applies(&self, mutant: usize, check: &dyn Fn() -> bool) -> bool {
+        match self.probes().and_then(|probes| probes.get(mutant)) {
+            Some(probe) => probe.applies(check()),
+            None => self.is_active(mutant) && check(),
+        }
     }
 
     #[inline(never)]
-    fn swaps_operands(
+    fn operates(
         &self,
         mutant: usize,
-        old: Op,
-        new: Op,
+        old: char,
+        new: char,
         left: Operand<'_>,
         right: Operand<'_>,
     ) -> bool {
-        self.probe(mutant)
-            .inspect(|probe| probe.operate(old, new, left, right));
+        let (old, new) = (Op::written(old), Op::written(new));
+        if let Some(probes) = self.probes() {
+            self.record(probes, mutant, |probe| probe.operate(old, new, left, right));
+            return true;
+        }
         let values = |watched| Some((watched, left.read()?, right.read()?));
         if let Some(((watcher, slot), left, right)) = self.watched(mutant).and_then(values) {
             let results = old.defined(left, right).zip(new.defined(left, right));
             let is_same = results.is_some_and(|(old, new)| old.is_identical(new));
             watcher.compare(slot, is_same, Some((left.magnitude(), right.magnitude())));
         }
-        self.is_active(mutant) && fire()
+        !self.fires(mutant)
     }
 }
 

@@ -18,6 +18,7 @@
 
 mod budget;
 mod entry;
+mod flags;
 mod function;
 mod log;
 mod primitive;
@@ -35,7 +36,7 @@ pub mod __private {
     pub use crate::budget::{spin, step};
     pub use crate::entry::enter;
     pub use crate::function::{Function, Witness};
-    pub use crate::primitive::{Op, assign, compute};
+    pub use crate::primitive::{assign, compute};
     pub use crate::protocol::*;
     pub use crate::result::Returns;
     pub use crate::watcher::{WATCHER, Watcher};

@@ -30,6 +30,31 @@ pub enum Op {
     Keep,
 }
 
+impl Op {
+    /// Generated code gives an operator as one character, which costs less to compile than a path.
+    pub(crate) fn written(symbol: char) -> Op {
+        match symbol {
+            '+' => Op::Add,
+            '-' => Op::Sub,
+            '*' => Op::Mul,
+            '/' => Op::Div,
+            '%' => Op::Rem,
+            '&' => Op::And,
+            '|' => Op::Or,
+            '^' => Op::Xor,
+            '«' => Op::Shl,
+            '»' => Op::Shr,
+            '<' => Op::Lt,
+            '≤' => Op::Le,
+            '>' => Op::Gt,
+            '≥' => Op::Ge,
+            '!' => Op::Not,
+            '~' => Op::Neg,
+            _ => Op::Keep,
+        }
+    }
+}
+
 /// A reference with its type erased, so that everything past it is compiled once, and optimised.
 #[derive(Clone, Copy)]
 pub struct Operand<'a> {
@@ -102,8 +127,10 @@ macro_rules! primitives {
             }
 
             /// Whether no code could tell the two apart. `==` would take `-0.0` for `0.0`.
+            #[inline(always)]
             pub fn is_identical(self, other: Value) -> bool {
                 match (self, other) {
+                    (Value::Bool(a), Value::Bool(b)) => a == b,
                     $((Value::$Float(a), Value::$Float(b)) => a.to_bits() == b.to_bits(),)*
                     _ => self == other,
                 }
@@ -189,12 +216,12 @@ impl Op {
 
 /// `left op right`, for operands that a guard has found to be primitives.
 #[track_caller]
-pub fn compute<L, R, Output>(op: Op, left: &L, right: &R) -> Output {
+pub fn compute<L, R, Output>(op: char, left: &L, right: &R) -> Output {
     let (left, right) = Operand::of(left)
         .read()
         .zip(Operand::of(right).read())
         .expect("the guard checked them");
-    let result = op
+    let result = Op::written(op)
         .apply(left, right)
         .expect("primitives that have one operator have its twin");
     let (type_id, address) = result.location();
@@ -211,7 +238,7 @@ pub fn compute<L, R, Output>(op: Op, left: &L, right: &R) -> Output {
 /// # Safety
 /// `place` must be valid for a read and a write. It may be unaligned, as a packed struct's field is.
 #[track_caller]
-pub unsafe fn assign<L, R>(op: Op, right: &R, place: *mut L) {
+pub unsafe fn assign<L, R>(op: char, right: &R, place: *mut L) {
     assert!(
         is_primitive(typeid::of::<L>()),
         "the guard checked the place"
@@ -226,10 +253,10 @@ mod tests {
 
     #[test]
     fn primitives_and_references_to_them_compute_as_the_operator_does() {
-        assert_eq!(compute::<_, _, u8>(Op::Sub, &7u8, &&2u8), 5);
-        assert_eq!(compute::<_, _, i64>(Op::Shr, &-8i64, &1u8), -4);
-        assert_eq!(compute::<_, _, f32>(Op::Rem, &7f32, &4f32), 3.0);
-        assert!(compute::<_, _, bool>(Op::Or, &true, &false));
+        assert_eq!(compute::<_, _, u8>('-', &7u8, &&2u8), 5);
+        assert_eq!(compute::<_, _, i64>('»', &-8i64, &1u8), -4);
+        assert_eq!(compute::<_, _, f32>('%', &7f32, &4f32), 3.0);
+        assert!(compute::<_, _, bool>('|', &true, &false));
     }
 
     #[test]

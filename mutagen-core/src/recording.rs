@@ -15,6 +15,8 @@ pub struct Probe {
     session: &'static Session,
     reached: Flag,
     reached_in_fork: Flag,
+    /// It applies only to some types, and the next call may bring others.
+    is_generic: Flag,
     missed: Flag,
     /// It is infected, or its values cannot be read, so there is nothing more to learn.
     settled: Flag,
@@ -65,6 +67,7 @@ impl Probe {
             session,
             reached: Flag::new(),
             reached_in_fork: Flag::new(),
+            is_generic: Flag::new(),
             missed: Flag::new(),
             settled: Flag::new(),
             begun: AtomicU64::new(0),
@@ -76,32 +79,56 @@ impl Probe {
         }
     }
 
+    /// Whether its guard need not be called again.
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        self.settled.is_raised() && !self.is_generic.is_raised()
+    }
+
+    /// All that can be learned of a mutant whose value is not looked at.
     pub fn reach(&self) {
+        self.log_reach();
+        self.settled.raise();
+    }
+
+    fn log_reach(&self) {
         if self.reached.raise() {
             self.session.log(Event::Reached(self.id));
         }
     }
 
-    pub fn miss(&self) {
-        if self.missed.raise() {
+    /// Passes on whether the mutant applies to the types of this call.
+    pub fn applies(&self, applies: bool) -> bool {
+        self.is_generic.raise();
+        if !applies && self.missed.raise() {
             self.session.log(Event::Inapplicable(self.id));
+        }
+        applies
+    }
+
+    #[inline(always)]
+    fn arrive(&'static self) {
+        if !self.is_listed.is_raised() || IS_FORK.is_raised() {
+            self.announce();
         }
     }
 
-    fn arrive(&'static self) {
+    #[cold]
+    fn announce(&'static self) {
         if IS_FORK.is_raised() {
             if self.reached_in_fork.raise() {
                 self.session.log(Event::Reached(self.id));
             }
             return;
         }
-        self.reach();
+        self.log_reach();
         if self.is_listed.raise() {
             self.summarise_at_exit();
         }
     }
 
-    /// Begins an evaluation, which [`Probe::compare`] ends.
+    /// Begins an evaluation, which [`Probe::end`] ends.
+    #[inline]
     pub fn begin(&'static self) {
         if !self.settled.is_raised() {
             self.arrive();
@@ -109,32 +136,37 @@ impl Probe {
         }
     }
 
-    pub fn compare(&self, old: Value, new: Value) {
-        if self.stays_same(old, new) {
+    #[inline]
+    pub fn end(&self, old: bool, new: bool) {
+        if old != new {
+            self.differ(Value::Bool(old), Value::Bool(new));
+        } else if !self.settled.is_raised() {
             self.same.fetch_add(1, Relaxed);
         }
     }
 
     /// A whole evaluation, of values that are already there.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&'static self, old: Value, new: Value) {
-        if !self.settled.is_raised() {
-            self.arrive();
+        if self.settled.is_raised() {
+            return;
         }
-        if self.stays_same(old, new) {
+        self.arrive();
+        if old.is_identical(new) {
             let count = &self.same_at_once;
             count.store(count.load(Relaxed) + 1, Relaxed);
+        } else {
+            self.differ(old, new);
         }
     }
 
     /// Logs the first difference.
-    #[inline]
-    fn stays_same(&self, old: Value, new: Value) -> bool {
-        if !old.is_identical(new) && self.settled.raise() {
+    #[cold]
+    fn differ(&self, old: Value, new: Value) {
+        if self.settled.raise() {
             let id = self.id;
             self.session.log(Event::Infected { id, old, new });
         }
-        !self.settled.is_raised()
     }
 
     pub fn operate(&'static self, old: Op, new: Op, left: Operand<'_>, right: Operand<'_>) {

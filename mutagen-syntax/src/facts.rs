@@ -23,6 +23,8 @@ pub struct Facts {
     pub owner: Option<String>,
     /// Variables with a written type, in order, and that type.
     pub typed: Vec<(Ident, String)>,
+    /// Every word in the body.
+    pub names: HashSet<String>,
     /// Variables that are declared first and initialised later.
     pub uninitialised: HashSet<String>,
     /// Every variable, with the position after which its name means it.
@@ -84,6 +86,7 @@ impl Facts {
     pub fn of(attributes: &[Attribute], signature: &Signature, body: &Block) -> Facts {
         let mut facts = Facts {
             signature: Some(signature.clone()),
+            names: names_in(body),
             ..Facts::default()
         };
         facts.has_inner_attributes = attributes
@@ -107,7 +110,10 @@ impl Facts {
     }
 
     pub fn of_statements(block: &Block) -> Facts {
-        let mut facts = Facts::default();
+        let mut facts = Facts {
+            names: names_in(block),
+            ..Facts::default()
+        };
         facts.visit_block(block);
         facts
     }
@@ -115,8 +121,11 @@ impl Facts {
     /// `None` for `()`.
     pub fn output(&self) -> Option<&Type> {
         match &self.signature.as_ref()?.output {
-            ReturnType::Type(_, output) if spell(output.to_token_stream()) != "()" => Some(output),
-            _ => None,
+            ReturnType::Type(_, output) => match &**output {
+                Type::Tuple(unit) if unit.elems.is_empty() => None,
+                other => Some(other),
+            },
+            ReturnType::Default => None,
         }
     }
 

@@ -19,14 +19,6 @@ pub struct Id {
 pub struct Ids(HashMap<Digest, u32>);
 
 impl Ids {
-    /// The key under which a function tells of its calls. Namesakes are told apart by their order.
-    pub fn entry(&mut self, file: &str, path: &str) -> String {
-        let function = Digest::EMPTY.text("entry").text(file).text(path);
-        let count = self.0.entry(function).or_default();
-        *count += 1;
-        function.text(&count.to_string()).to_string()
-    }
-
     /// The id of each of a function's mutants. Twins are told apart by their order.
     pub fn assign(&mut self, file: &str, path: &str, found: &[Found], nodes: &[Placed]) -> Vec<Id> {
         let function = Digest::EMPTY.text(file).text(path);

@@ -77,7 +77,8 @@ impl Planner<'_, '_> {
                 Node::Expr(Expr::While(_) | Expr::ForLoop(_) | Expr::Loop(_))
             );
             if is_loop && self.runs(placed) {
-                self.guards.loops.insert(placed.node.id());
+                let sees_flags = !placed.is_in_foreign_macro;
+                self.guards.loops.insert(placed.node.id(), sees_flags);
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::find::{self, Found};
 use crate::functions::{
     self, Code, Definition, EntryProbe, Function, Segment, Surroundings, Visitor,
 };
-use crate::guards::{Guards, Runtime};
+use crate::guards::{idle, Guards, Runtime};
 use crate::ids::{Id, Ids};
 use crate::macros::Opened;
 use crate::mutation::Series;
@@ -91,13 +91,11 @@ impl Visitor for Rewriter<'_> {
             ..
         } = self.job;
         let is_plain = self.job.build == Build::Plain;
-        let key = self.ids.entry(&request.file, &here.path_text());
         let is_chosen = is_plain || request.chosen.contains(&function.key());
         if here.is_skipped || !is_chosen || function.is_naked() {
             return None;
         }
         let probe = EntryProbe::take(&mut function.code);
-        let key = probe.as_ref().map_or(key, |probe| probe.key.clone());
         let (mut header, written) = describe(function, request, here);
         let mut all = instructions.withdrawals.iter();
         let withdrawals = all.find(|(digest, _)| *digest == header.digest);
@@ -113,13 +111,12 @@ impl Visitor for Rewriter<'_> {
             }
             _ => false,
         };
-        header.can_be_copied = can_be_copied(&function.code);
+        header.can_be_copied = can_be_copied(&function.code, &facts);
         let is_all_noise = noise::is_all_noise(function, here, instructions);
         if is_all_noise && is_plain {
             return None;
         }
         header.has_statements &= !is_all_noise;
-        let can_tell = function.has_an_entry() && !withdrawals.is_left_alone;
 
         let declaring = &request.declarations.declaring_macros;
         let mut macros = Opened::new(declaring, here.definition.is_some());
@@ -164,14 +161,23 @@ impl Visitor for Rewriter<'_> {
             ..
         } = planner;
         header.left_out = left_out;
+        // Lints would speak twice in a plain build, and a macro's fragments may hold anything.
+        if !is_plain && here.definition.is_none() && header.can_be_copied {
+            guards.has_idle_copy = idle::is_wanted(function, &guards, nodes.len());
+        }
         // The harness has mutants to show whether any test calls the other functions.
-        let is_asked = !is_plain || listed.is_empty() && header.has_statements;
-        header.entry = (can_tell && is_asked).then_some(key);
-        guards.entry = header.entry.clone();
+        header.tells_of_calls = is_plain
+            && listed.is_empty()
+            && header.has_statements
+            && facts.signature.iter().all(|it| it.constness.is_none());
+        guards.entry = match &probe {
+            Some(probe) => guards.has_table().then(|| probe.key.clone()),
+            None => header.tells_of_calls.then(|| header.digest.clone()),
+        };
         header.awaits_expansion = here.definition.is_some() && !is_exported && guards.has_table();
         let digest = header.digest.clone();
         guards.registration = self.announce(header, &here.conditions, listed);
-        for (rank, placed) in self.filter().audible(&nodes).into_iter().enumerate() {
+        for (rank, placed) in self.filter(&facts).audible(&nodes).into_iter().enumerate() {
             if let Some((line, reason)) = omitted(placed, &macros, instructions) {
                 let id = format!("{digest}-{rank}");
                 self.unless(&placed.conditions, vec![id.clone()]);
@@ -199,10 +205,11 @@ impl Visitor for Rewriter<'_> {
 }
 
 impl<'a> Rewriter<'a> {
-    fn filter(&self) -> Filter<'a> {
+    fn filter(&self, facts: &Facts) -> Filter<'a> {
         Filter::new(
             self.job.instructions,
             &self.job.request.declarations.false_hints,
+            facts,
         )
     }
 
@@ -232,8 +239,8 @@ impl<'a> Rewriter<'a> {
         facts: &Facts,
         header: &protocol::Function,
     ) -> Vec<(Found, Id)> {
-        let was_noise = Filter::first_released(self.job.instructions).judge(&found, nodes);
-        let is_noise = self.filter().judge(&found, nodes);
+        let was_noise = Filter::first_released(self.job.instructions, facts).judge(&found, nodes);
+        let is_noise = self.filter(facts).judge(&found, nodes);
         let is_const = facts
             .signature
             .as_ref()
@@ -364,7 +371,7 @@ fn describe(
         region: Extent::of(&whole).region(),
         digest: digest.to_string(),
         has_statements: matches!(&function.code, Code::Body(_, body) if !body.stmts.is_empty()),
-        entry: None,
+        tells_of_calls: false,
         left_out: 0,
         awaits_expansion: false,
         assumes_run_time: false,
@@ -374,14 +381,14 @@ fn describe(
 }
 
 /// A hidden result type can be defined only once, and so can an `impl`, a symbol or an exported macro.
-fn can_be_copied(code: &Code) -> bool {
-    let Code::Body(signature, body) = code else {
+fn can_be_copied(code: &Code, facts: &Facts) -> bool {
+    let Code::Body(signature, _) = code else {
         return false;
     };
-    let output = &signature.output;
-    let names = names_in(&quote!(#output #body));
     let unique = ["impl", "no_mangle", "export_name", "macro_export"];
-    signature.constness.is_none() && !unique.iter().any(|name| names.contains(*name))
+    signature.constness.is_none()
+        && !names_in(&signature.output).contains("impl")
+        && !unique.iter().any(|name| facts.names.contains(*name))
 }
 
 fn facts(function: &Function, here: &Surroundings) -> Facts {

@@ -134,7 +134,7 @@ fn the_harness_fails_for_untested_functions_and_names_those_without_a_mutant() {
         .exits(101)
         .says("calls 1 marked function with no mutant here:\n  src/lib.rs:8 marked::items (never")
         .says("5 marked functions\n")
-        .says("which of them compile: 3 more mutants. `harness!(full)` and")
+        .says("which of them compile: 1 more mutant. `harness!(full)` and")
         .says("marked::same\n  src/lib.rs:10 marked::constant\n  src/lib.rs:15 marked::namesakes::own");
 
     let waivers = ran.stdout.lines().filter(|it| it.contains("elsewhere |"));

@@ -104,8 +104,7 @@ impl Summary<'_> {
     }
 
     fn is_unreached(&self, function: &Function) -> bool {
-        let mut keys = function.entry.iter();
-        keys.any(|key| !self.effort.entered.contains(key))
+        function.tells_of_calls && !self.effort.entered.contains(&function.digest)
     }
 
     fn list(&self, functions: &[&Function]) -> String {

@@ -279,7 +279,7 @@ pub mod examples {
             },
             digest: "digest".into(),
             has_statements: true,
-            entry: None,
+            tells_of_calls: false,
             left_out: 0,
             awaits_expansion: false,
             assumes_run_time: false,

@@ -58,15 +58,6 @@ impl Function<'_> {
         attributes.any(|attribute| names_in(attribute).contains("naked"))
     }
 
-    /// Whether a statement can be put where it begins to run.
-    pub(crate) fn has_an_entry(&self) -> bool {
-        match &self.code {
-            Code::Body(signature, _) => signature.constness.is_none(),
-            Code::Lazy(_) => true,
-            Code::Constant(_) | Code::Rule(_) => false,
-        }
-    }
-
     pub fn key(&self) -> FunctionKey {
         FunctionKey {
             line: start_of(self.name.span()).line,

@@ -3,6 +3,7 @@
 //! With no mutant active the original must run as written: its operands once and in order, its own
 //! operator driving inference, and its temporaries living as long as before.
 
+pub mod idle;
 mod layout;
 mod operators;
 mod patterns;
@@ -19,7 +20,7 @@ use crate::site::NodeId;
 use crate::tokens::{self, Extent};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned, ToTokens};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::mem;
 use switch::operand;
 use syn::visit_mut::{self, VisitMut};
@@ -33,8 +34,11 @@ pub struct Guards {
     /// The ids of the mutants that are compiled in, in the order that guards count them.
     pub ids: Vec<String>,
     pub hosts: HashMap<NodeId, (Layout, Vec<Switch>)>,
-    /// The loops that count their turns, so that a runaway mutant ends.
-    pub loops: HashSet<NodeId>,
+    /// The loops that count their turns, so that a runaway mutant ends, each with whether it can
+    /// see the function's variables.
+    pub loops: HashMap<NodeId, bool>,
+    /// While all its guards are idle, the function runs a copy of its body that has none.
+    pub has_idle_copy: bool,
     /// For a closure, places that must be `Copy`, each with the landmark at which rustc objects.
     pub copied_captures: HashMap<NodeId, Vec<(TokenStream, Span)>>,
     /// Items that make the mutants known to the registry.
@@ -48,7 +52,8 @@ impl Guards {
             entry: None,
             ids: Vec::new(),
             hosts: HashMap::new(),
-            loops: HashSet::new(),
+            loops: HashMap::new(),
+            has_idle_copy: false,
             copied_captures: HashMap::new(),
             registration: TokenStream::new(),
         }
@@ -72,11 +77,21 @@ impl Guards {
         };
         match code {
             Code::Body(signature, body) => {
+                let Guards {
+                    has_idle_copy,
+                    runtime,
+                    ..
+                } = &writer.guards;
+                let copy = has_idle_copy.then(|| idle::copy(body, runtime));
                 let on_entry = wrap::on_entry(&writer.take(NodeId::Block(&**body)));
                 writer.visit_block_mut(body);
                 let enter = enter.filter(|_| signature.constness.is_none());
                 if let Some(items) = items {
-                    prepend(body, quote!(#items #enter #on_entry));
+                    prepend(body, on_entry);
+                    if let Some(copy) = copy {
+                        idle::choose(copy, body);
+                    }
+                    prepend(body, quote!(#items #enter));
                 }
             }
             Code::Constant(value) => {
@@ -156,13 +171,10 @@ impl Writer {
         statements
     }
 
-    fn count_turns(&self, repeat: NodeId, body: &mut Block, counter: TokenStream) {
-        if self.guards.loops.contains(&repeat) {
-            let runtime = &self.guards.runtime.path;
-            prepend(
-                body,
-                quote_spanned!(Span::mixed_site()=> #runtime::#counter();),
-            );
+    fn count_turns(&self, repeat: &mut Expr, has_guards: bool) {
+        if let Some(&sees_flags) = self.guards.loops.get(&NodeId::Expr(repeat)) {
+            let turn = self.guards.runtime.turn(repeat, has_guards && sees_flags);
+            begin_turn(repeat, turn);
         }
     }
 }
@@ -183,11 +195,7 @@ impl VisitMut for Writer {
         let has_guards = self.guards_any(|writer| visit_mut::visit_expr_mut(writer, expr));
         let is_let_chain = shape::has_let(expr);
         match expr {
-            Expr::While(syn::ExprWhile { body, .. })
-            | Expr::ForLoop(syn::ExprForLoop { body, .. }) => {
-                self.count_turns(id, body, quote!(step))
-            }
-            Expr::Loop(repeat) => self.count_turns(id, &mut repeat.body, quote!(spin)),
+            Expr::While(_) | Expr::ForLoop(_) | Expr::Loop(_) => self.count_turns(expr, has_guards),
             Expr::Closure(closure) if has_guards => {
                 // The closure captures by the rules of the edition of its last token.
                 let written = Extent::of(&closure).first_span();
@@ -255,6 +263,16 @@ impl VisitMut for Writer {
     }
 
     fn visit_item_mut(&mut self, _: &mut syn::Item) {}
+}
+
+/// Puts a statement at the start of a loop's body.
+fn begin_turn(repeat: &mut Expr, statement: TokenStream) {
+    if let Expr::While(syn::ExprWhile { body, .. })
+    | Expr::ForLoop(syn::ExprForLoop { body, .. })
+    | Expr::Loop(syn::ExprLoop { body, .. }) = repeat
+    {
+        prepend(body, statement);
+    }
 }
 
 fn prepend(block: &mut Block, statements: TokenStream) {

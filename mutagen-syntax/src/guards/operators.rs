@@ -3,41 +3,39 @@
 use super::switch::{cloaked, operand, Switch};
 use crate::mutation::Guard;
 use crate::{shape, tokens};
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned, ToTokens};
 use syn::{Expr, ExprBinary};
 
 pub fn negation(original: &Expr, mutant: &Switch) -> TokenStream {
-    let (index, is_watched, table) = (&mutant.index, mutant.is_watched(), mutant.table());
+    let (index, is_idle, table) = (&mutant.index, mutant.is_idle(), mutant.table());
     quote_spanned! {mutant.glue=>
-        match (#original) { __value => if #is_watched { #table.negate(#index, __value) } else { __value } }
+        match (#original) { __value => if #is_idle { __value } else { #table.negate(#index, __value) } }
     }
 }
 
 /// Each side stays a condition or a branch, and so still drops its temporaries at once.
 pub fn logic(binary: &ExprBinary, mutant: &Switch) -> TokenStream {
-    let (left, right, is_on) = (
+    let (left, right, is_off) = (
         operand(&binary.left, mutant.glue),
         operand(&binary.right, mutant.glue),
-        mutant.is_on(),
+        mutant.is_off(),
     );
-    let negation = matches!(binary.op, syn::BinOp::Or(_)).then(|| quote_spanned!(mutant.glue=> !));
+    let negation = matches!(binary.op, syn::BinOp::And(_)).then(|| quote_spanned!(mutant.glue=> !));
     quote_spanned! {mutant.glue=>
-        match #negation (#is_on) { __is_or => if (if #left { !__is_or } else { __is_or }) { #right } else { __is_or } }
+        match #negation (#is_off) { __is_or => if (if #left { !__is_or } else { __is_or }) { #right } else { __is_or } }
     }
 }
 
-/// The runtime's name for an operator.
-fn op(symbol: &str, mutant: &Switch) -> TokenStream {
-    const NAMES: &str =
-        "+ Add - Sub * Mul / Div % Rem & And | Or ^ Xor << Shl >> Shr < Lt <= Le > Gt >= Ge ! Not neg Neg";
-    let name = NAMES
-        .split(' ')
-        .skip_while(|word| *word != symbol)
-        .nth(1)
-        .unwrap_or("Keep");
-    let (runtime, name) = (&mutant.runtime.path, Ident::new(name, mutant.glue));
-    quote_spanned!(mutant.glue=> #runtime::Op::#name)
+/// The runtime's character for an operator. `~` is for a sign, and `=` for none.
+fn op(symbol: &str) -> char {
+    match symbol {
+        "<<" => '«',
+        ">>" => '»',
+        "<=" => '≤',
+        ">=" => '≥',
+        _ => symbol.chars().next().unwrap_or('='),
+    }
 }
 
 /// `original`, unless the mutant's operator is to take these operands. rustc sees that operator only under the
@@ -49,19 +47,19 @@ fn swap(
     operands: TokenStream,
     edited: TokenStream,
 ) -> TokenStream {
-    let (runtime, old, new) = (&mutant.runtime.path, op(old, mutant), op(new, mutant));
+    let (runtime, old, new) = (&mutant.runtime.path, op(old), op(new));
     let (method, edited) = match mutant.landmark {
-        Some(_) => ("swaps", mutant.at_landmark(edited)),
+        Some(_) => ("keeps_operator", mutant.at_landmark(edited)),
         None => (
-            "swaps_primitives",
+            "keeps_primitive",
             quote_spanned!(mutant.glue=> #runtime::compute(#new, #operands)),
         ),
     };
-    let is_on = mutant.ask(
+    let is_off = mutant.ask(
         method,
         quote_spanned!(mutant.glue=> , #old, #new, #operands),
     );
-    quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { #edited })
+    quote_spanned!(mutant.glue=> if #is_off { #original } else { #edited })
 }
 
 fn new_operator(mutant: &Switch) -> (&'static str, TokenStream) {
@@ -106,7 +104,7 @@ pub fn unary_operator(
     let old = if matches!(op, syn::UnOp::Not(_)) {
         "!"
     } else {
-        "neg"
+        "~"
     };
     let choice = swap(
         quote!(#op #a),
@@ -156,7 +154,7 @@ pub fn assignment(original: &ExprBinary, new: &str, mutant: &Switch) -> TokenStr
     };
     let (runtime, new, place, value) = (
         &mutant.runtime.path,
-        op(new, mutant),
+        op(new),
         operand(&left, mutant.glue),
         operand(&right, mutant.glue),
     );
@@ -168,7 +166,7 @@ pub fn assignment(original: &ExprBinary, new: &str, mutant: &Switch) -> TokenStr
     let witness = quote_spanned! {mutant.glue=>
         , { let __type = #runtime::Witness::UNKNOWN; if false { __type.learn(&raw const #place) } __type }
     };
-    let is_on = mutant.ask("assigns_primitive", witness);
+    let is_off = mutant.ask("keeps_assignment", witness);
     let table = mutant.table();
     let assign = |value: &TokenStream| {
         quote_spanned! {mutant.glue=>
@@ -188,5 +186,5 @@ pub fn assignment(original: &ExprBinary, new: &str, mutant: &Switch) -> TokenStr
             quote_spanned!(mutant.glue=> match #value { __value => #bound })
         }
     };
-    quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { #edited })
+    quote_spanned!(mutant.glue=> if #is_off { #original } else { #edited })
 }

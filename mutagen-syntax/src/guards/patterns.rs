@@ -32,9 +32,9 @@ pub fn part(part: &mut Pat, switches: &[Switch]) -> Option<TokenStream> {
             }
             _ => fits(&mutant.copy),
         };
-        let (index, is_watched, table) = (&mutant.index, mutant.is_watched(), mutant.table());
+        let (index, is_idle, table) = (&mutant.index, mutant.is_idle(), mutant.table());
         quote_spanned! {mutant.glue=>
-            let __fits = if #is_watched { #table.matches(#index, __fits, #edited) } else { __fits };
+            let __fits = if #is_idle { __fits } else { #table.matches(#index, __fits, #edited) };
         }
     });
     *part = Pat::Verbatim(binding);

@@ -10,6 +10,8 @@ use quote::{quote, quote_spanned};
 use syn::{Expr, ExprBinary};
 
 const TABLE: &str = "__MUTAGEN";
+/// How many flags the runtime has for one function's guards, after the first, which is for all.
+const FLAGS: usize = 512;
 
 /// The name under which a crate with exported macros passes the runtime on to its users.
 pub const EXPORTED_RUNTIME: &str = "__mutagen_runtime";
@@ -53,10 +55,23 @@ impl Runtime {
         }
     }
 
-    /// Begins a function or closure. After this, an idle guard only reads a local variable.
+    /// Begins a function or closure. After this, an idle guard only reads a flag.
     pub(super) fn enter(&self) -> TokenStream {
         let table = Ident::new(&self.table, Span::mixed_site());
-        quote_spanned!(Span::mixed_site()=> let __mutagen = #table.enter();)
+        quote_spanned!(Span::mixed_site()=> let mut __mutagen = #table.enter();)
+    }
+
+    /// Counts a turn of a loop. One with guards in it takes new flags.
+    pub(super) fn turn(&self, repeat: &Expr, has_guards: bool) -> TokenStream {
+        let (path, table) = (&self.path, Ident::new(&self.table, Span::mixed_site()));
+        let counter = match repeat {
+            Expr::Loop(_) => quote_spanned!(Span::mixed_site()=> spin),
+            _ => quote_spanned!(Span::mixed_site()=> step),
+        };
+        match has_guards {
+            true => quote_spanned!(Span::mixed_site()=> __mutagen = #table.#counter();),
+            false => quote_spanned!(Span::mixed_site()=> #path::#counter();),
+        }
     }
 }
 
@@ -68,7 +83,7 @@ pub fn are_in(code: &TokenStream) -> bool {
 pub struct Switch {
     pub(super) runtime: Runtime,
     pub(super) index: Literal,
-    bit: Literal,
+    flag: Literal,
     pub(super) guard: Guard,
     pub(super) host: Extent,
     /// Under the runner, the position that stands for this mutant in rustc's errors.
@@ -92,7 +107,7 @@ impl Switch {
         let mut switch = Switch {
             runtime: runtime.clone(),
             index: Literal::usize_unsuffixed(index),
-            bit: Literal::u64_suffixed(1 << (index % 64)),
+            flag: Literal::usize_unsuffixed(1 + index % FLAGS),
             guard,
             glue: Span::mixed_site().located_at(landmark.unwrap_or(extent.first_span())),
             host: extent,
@@ -144,28 +159,29 @@ impl Switch {
         tokens::respan(code.parse().expect("an operator writes tokens"), &|_| span)
     }
 
-    /// Whether this mutant is active or being recorded. It needs no call, which matters in unoptimised tests.
-    pub(super) fn is_watched(&self) -> TokenStream {
-        let (bit, table) = (&self.bit, self.table());
-        match self.runtime.is_detached {
-            true => quote_spanned!(self.glue=> #table.enter() & #bit != 0u64),
-            false => quote_spanned!(self.glue=> __mutagen & #bit != 0u64),
+    /// Whether this mutant is neither active nor being recorded.
+    pub(super) fn is_idle(&self) -> TokenStream {
+        let flag = &self.flag;
+        match self.runtime.is_detached.then(|| self.table()) {
+            Some(table) => quote_spanned!(self.glue=> #table.enter().#flag),
+            None => quote_spanned!(self.glue=> __mutagen.#flag),
         }
     }
 
-    /// A call to one of the table's guards.
+    /// Whether the code is to run as written, by the word of one of the table's guards.
     pub(super) fn ask(&self, method: &str, arguments: TokenStream) -> TokenStream {
-        let (index, method, is_watched) = (
-            &self.index,
-            Ident::new(method, self.glue),
-            self.is_watched(),
-        );
-        let table = self.table();
-        quote_spanned!(self.glue=> #is_watched && #table.#method(#index #arguments))
+        let (index, method) = (&self.index, Ident::new(method, self.glue));
+        let (is_idle, table) = (self.is_idle(), self.table());
+        quote_spanned!(self.glue=> #is_idle || #table.#method(#index #arguments))
     }
 
-    pub(super) fn is_on(&self) -> TokenStream {
-        self.ask("on", quote!())
+    pub(super) fn is_off(&self) -> TokenStream {
+        self.ask("keeps", quote!())
+    }
+
+    /// In the place of a mutant's index, no mutant.
+    pub(super) fn none(&self) -> TokenStream {
+        quote_spanned!(self.glue=> 0xffff_ffff)
     }
 
     /// Names for the operands. Their spans make a panic in the original operator point where it always did.
@@ -208,10 +224,10 @@ mod tests {
     }
 
     #[test]
-    fn the_sixty_fifth_mutant_shares_the_first_bit() {
-        let case = Case::new(&"g(true);".repeat(65)).only("boolean");
-        let code = case.rewritten().code.to_string();
-        assert_eq!(code.matches("& 1u64").count(), 2);
+    fn the_mutants_past_the_last_flag_begin_again_at_the_first() {
+        let case = Case::new(&"g(true);".repeat(FLAGS + 1)).only("boolean");
+        let code = case.rewritten().code.to_string().replace(' ', "");
+        assert_eq!(code.matches("__mutagen.1||").count(), 2);
     }
 
     #[test]

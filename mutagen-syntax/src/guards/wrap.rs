@@ -5,31 +5,31 @@ use super::operators::{assignment, binary_operator, comparison, logic, negation,
 use super::switch::{operand, Switch};
 use crate::mutation::Guard;
 use crate::shape;
-use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned, ToTokens};
+use proc_macro2::TokenStream;
+use quote::{quote_spanned, ToTokens};
 use syn::{Block, Expr, Lifetime, Stmt};
 
 /// The statements by which a body's mutants act, as the function begins.
 pub fn on_entry(switches: &[Switch]) -> TokenStream {
     let mutants = switches.iter().map(|mutant| {
-        let is_on = mutant.is_on();
+        let is_off = mutant.is_off();
         match &mutant.guard {
             Guard::Return(value) if mutant.landmark.is_none() => return_if_it_fits(value, mutant),
             Guard::Return(value) => {
                 let value = mutant.parse(value);
-                quote_spanned!(mutant.glue=> if #is_on { return #value; })
+                quote_spanned!(mutant.glue=> if #is_off {} else { return #value; })
             }
-            Guard::Panic => quote_spanned!(mutant.glue=> if #is_on { ::core::panic!() }),
+            Guard::Panic => quote_spanned!(mutant.glue=> if #is_off {} else { ::core::panic!() }),
             Guard::Replace => {
-                let (is_on, body) = (mutant.ask("forces", quote!()), &mutant.copy);
-                quote_spanned!(mutant.glue=> if #is_on { return #body; })
+                let body = &mutant.copy;
+                quote_spanned!(mutant.glue=> if #is_off {} else { return #body; })
             }
             Guard::Rebind {
                 name: pattern,
                 value,
             } => {
                 let (name, value) = (&pattern.ident, mutant.parse(value));
-                quote_spanned!(mutant.glue=> let #pattern = if #is_on { #value } else { #name };)
+                quote_spanned!(mutant.glue=> let #pattern = if #is_off { #name } else { #value };)
             }
             _ => unreachable!("a body's mutants act on entry"),
         }
@@ -40,9 +40,9 @@ pub fn on_entry(switches: &[Switch]) -> TokenStream {
 /// Where rustc's errors cannot withdraw a mutant, the runtime makes the value from its code.
 fn return_if_it_fits(value: &str, mutant: &Switch) -> TokenStream {
     let (runtime, index) = (&mutant.runtime.path, &mutant.index);
-    let (is_watched, table) = (mutant.is_watched(), mutant.table());
+    let (is_idle, table) = (mutant.is_idle(), mutant.table());
     quote_spanned! {mutant.glue=>
-        if #is_watched {
+        if !#is_idle {
             let __returns = #runtime::Returns::UNKNOWN;
             if false { return __returns.witness(); }
             if let ::core::option::Option::Some(__value) = #table.returns(#index, __returns.value(#value)) {
@@ -54,8 +54,8 @@ fn return_if_it_fits(value: &str, mutant: &Switch) -> TokenStream {
 
 pub fn branch(block: &mut Block, switches: &[Switch]) {
     for mutant in switches {
-        let (is_on, statements) = (mutant.is_on(), &block.stmts);
-        let guarded = quote_spanned!(mutant.glue=> if !(#is_on) { #(#statements)* });
+        let (is_off, statements) = (mutant.is_off(), &block.stmts);
+        let guarded = quote_spanned!(mutant.glue=> if #is_off { #(#statements)* });
         block.stmts = vec![Stmt::Expr(Expr::Verbatim(guarded), None)];
     }
 }
@@ -71,9 +71,9 @@ pub fn rest(block: &mut Block, at: usize, switches: &[Switch]) {
     let written = first.host.first_span();
     let original = quote_spanned!(written=> { #(#statements)* });
     let code = switches.iter().fold(original, |others, mutant| {
-        let (is_on, copy) = (mutant.is_on(), &mutant.copy);
+        let (is_off, copy) = (mutant.is_off(), &mutant.copy);
         let copy = mutant.at_landmark(quote_spanned!(written=> { #copy }));
-        quote_spanned!(mutant.glue=> if #is_on #copy else #others)
+        quote_spanned!(mutant.glue=> { if #is_off #others else #copy })
     });
     block.stmts.extend(items);
     block.stmts.push(Stmt::Expr(Expr::Verbatim(code), None));
@@ -81,8 +81,8 @@ pub fn rest(block: &mut Block, at: usize, switches: &[Switch]) {
 
 /// The condition on which an arm is there.
 pub fn arm(mutant: &Switch) -> TokenStream {
-    let is_on = mutant.is_on();
-    quote_spanned!(mutant.glue=> !(#is_on))
+    let is_off = mutant.is_off();
+    quote_spanned!(mutant.glue=> (#is_off))
 }
 
 /// Puts the guards of an expression round it, from the innermost out.
@@ -116,8 +116,8 @@ pub fn expr(expr: &mut Expr, switches: &[Switch], layout: Layout) {
         code = replacement(code, mutant, layout);
     }
     for mutant in with(|guard| matches!(guard, Guard::Skip)) {
-        let is_on = mutant.is_on();
-        code = quote_spanned!(mutant.glue=> if !(#is_on) { #code; });
+        let is_off = mutant.is_off();
+        code = quote_spanned!(mutant.glue=> if #is_off { #code; });
     }
     code = forced(code, &with(|guard| matches!(guard, Guard::Force(_))));
 
@@ -149,32 +149,33 @@ pub fn expr(expr: &mut Expr, switches: &[Switch], layout: Layout) {
 
 /// Records that a `?` met no error. If it does meet one, the evaluation is never seen to end.
 fn passed(attempt: TokenStream, mutant: &Switch) -> TokenStream {
-    let (index, is_watched, table) = (&mutant.index, mutant.is_watched(), mutant.table());
-    quote_spanned! {mutant.glue=>
-        match #attempt { __value => { if #is_watched { #table.saw(#index, !0, true); } __value } }
-    }
+    let none = mutant.none();
+    let saw = mutant.ask("saw", quote_spanned!(mutant.glue=> , #none, true));
+    quote_spanned!(mutant.glue=> match #attempt { __value => { let _ = #saw; __value } })
 }
 
 fn replacement(original: TokenStream, mutant: &Switch, layout: Layout) -> TokenStream {
-    let is_on = match mutant.guard {
-        Guard::Attempt => mutant.ask("forces", quote!()),
-        _ => mutant.is_on(),
+    let is_off = match mutant.guard {
+        Guard::Attempt => {
+            let none = mutant.none();
+            mutant.ask("asks", quote_spanned!(mutant.glue=> , #none))
+        }
+        _ => mutant.is_off(),
     };
     let copy = &mutant.copy;
     match layout {
-        Layout::Branches => {
-            quote_spanned!(mutant.glue=> if !(#is_on) { #original } else { (#copy) })
-        }
+        Layout::Branches => quote_spanned!(mutant.glue=> if #is_off { #original } else { (#copy) }),
         Layout::Statements => {
-            quote_spanned!(mutant.glue=> if !(#is_on) { #original; } else { (#copy); })
+            quote_spanned!(mutant.glue=> if #is_off { #original; } else { (#copy); })
         }
         Layout::EarlyExit => {
             let label = Lifetime::new(&format!("'mutagen_{}", mutant.index), mutant.glue);
-            quote_spanned!(mutant.glue=> #label: { if #is_on { break #label (#copy); } #original })
+            quote_spanned!(mutant.glue=> #label: { if #is_off {} else { break #label (#copy); } #original })
         }
     }
 }
 
+/// One guard serves both of a condition's mutants.
 fn forced(condition: TokenStream, mutants: &[&Switch]) -> TokenStream {
     let Some(first) = mutants.first() else {
         return condition;
@@ -183,19 +184,16 @@ fn forced(condition: TokenStream, mutants: &[&Switch]) -> TokenStream {
         let mutant = mutants
             .iter()
             .find(|mutant| matches!(mutant.guard, Guard::Force(forced) if forced == value));
-        mutant.map_or(quote_spanned!(first.glue=> !0), |mutant| {
-            mutant.index.to_token_stream()
-        })
+        mutant.map_or_else(|| first.none(), |mutant| mutant.index.to_token_stream())
     };
     let (if_true, if_false) = (index_forcing(true), index_forcing(false));
-    let (is_watched, table) = (first.is_watched(), first.table());
-    let watched = quote_spanned! {first.glue=>
-        match (#condition) { __value => if #is_watched { #table.saw(#if_true, #if_false, __value) } else { __value } }
-    };
-    mutants.iter().fold(watched, |rest, mutant| {
-        let value = matches!(mutant.guard, Guard::Force(true));
-        let value = Ident::new(&value.to_string(), mutant.glue);
-        let is_on = mutant.ask("forces", quote!());
-        quote_spanned!(mutant.glue=> if #is_on { #value } else { #rest })
-    })
+    let (flags, table) = (mutants.iter().map(|it| it.is_idle()), first.table());
+    let is_idle = quote_spanned!(first.glue=> #(#flags)&&*);
+    quote_spanned! {first.glue=>
+        if #is_idle || #table.asks(#if_true, #if_false) {
+            match (#condition) { __value => if #is_idle { __value } else { #table.saw(#if_true, #if_false, __value) } }
+        } else {
+            #table.forced(#if_true)
+        }
+    }
 }

@@ -149,7 +149,7 @@ fn a_macro_that_declares_a_variable_stays_in_its_scope() {
     own.request.declarations.declaring_macros = vec!["own".into()];
     for code in [code(own), code(Case::new("defer!(a + b);"))] {
         assert_eq!(code.matches("!((match").count(), 1, "{code}");
-        assert!(code.contains("__MUTAGEN.enter()&1u64"), "{code}");
+        assert!(code.contains("__MUTAGEN.enter().1||"), "{code}");
     }
 }
 
@@ -205,9 +205,9 @@ fn the_branches_that_a_cfg_chooses_among_have_mutants_unless_they_are_for_tests(
 #[test]
 fn a_repetition_is_no_constant_and_no_guard_regroups_it() {
     let rule = |body: &str| Case::new(&format!("macro_rules! m {{ () => {{ {body} }} }}"));
-    assert!(code(rule("($($t)*) * 2")).contains("swaps"));
+    assert!(code(rule("($($t)*) * 2")).contains("keeps_operator"));
     let bare = code(rule("a - $($t)* * 2"));
-    assert!(!bare.contains("swaps"), "{bare}");
+    assert!(!bare.contains("keeps_operator"), "{bare}");
     for copy in ["(a-$($t)**2)", "(a+$($t)**2)", "(a-$($t)*/2)"] {
         assert!(bare.contains(copy), "{bare}");
     }

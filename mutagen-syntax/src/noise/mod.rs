@@ -7,6 +7,7 @@ mod tests;
 
 pub use futile::is_futile;
 
+use crate::facts::Facts;
 use crate::find::Found;
 use crate::functions::{Code, Function, Surroundings};
 use crate::macros;
@@ -73,25 +74,28 @@ pub fn is_all_noise(function: &Function, here: &Surroundings, instructions: &Ins
 pub struct Filter<'a> {
     instructions: &'a Instructions,
     hints: Vec<&'static str>,
+    /// The function mentions one of them.
+    has_hints: bool,
     messages: &'static [&'static str],
 }
 
 impl<'a> Filter<'a> {
-    pub fn new(instructions: &'a Instructions, false_hints: &[String]) -> Self {
+    pub fn new(instructions: &'a Instructions, false_hints: &[String], facts: &Facts) -> Self {
         let is_hint = |name: &&str| !false_hints.iter().any(|other| other == name);
         let hints = HINTS.iter().copied().filter(is_hint).collect();
         Filter {
             instructions,
             hints,
+            has_hints: HINTS.iter().any(|name| facts.names.contains(*name)),
             messages: MESSAGES,
         }
     }
 
     /// The filter of version 0.1.0. Twins are numbered among the mutants that it lets through.
-    pub fn first_released(instructions: &'a Instructions) -> Self {
+    pub fn first_released(instructions: &'a Instructions, facts: &Facts) -> Self {
         Filter {
             messages: &MESSAGES[..2],
-            ..Filter::new(instructions, &[])
+            ..Filter::new(instructions, &[], facts)
         }
     }
 
@@ -131,7 +135,7 @@ enum Quiet {
 
 fn quiet_nodes(nodes: &[Placed], filter: &Filter) -> Vec<Quiet> {
     let hints = match nodes.first().map(|first| first.node) {
-        Some(Node::Body(body)) => hint_variables(body, &filter.hints),
+        Some(Node::Body(body)) if filter.has_hints => hint_variables(body, &filter.hints),
         _ => HashSet::new(),
     };
     let own = |node| match node {

@@ -30,7 +30,7 @@ fn find(site: &Site) -> Vec<Mutation> {
     // The body may be what gives a hidden type, implements a trait, or moves a `const fn`'s parameter.
     let is_needed = signature.constness.is_some()
         || names_in(&signature.output).contains("impl")
-        || names_in(body).contains("impl");
+        || site.function.names.contains("impl");
     let edit = match is_needed {
         true => edit!(body => "{ panic!(); ", Piece::Code(body.to_token_stream()), " }"),
         false => edit!(body => "{ panic!() }"),

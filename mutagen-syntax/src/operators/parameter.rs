@@ -1,6 +1,5 @@
 use super::prelude::*;
 use crate::facts::Kind;
-use crate::tokens::names_in;
 use quote::quote_spanned;
 
 pub const OPERATOR: Operator = Operator {
@@ -21,7 +20,7 @@ fn find(site: &Site) -> Vec<Mutation> {
     // An edit's target is tokens, and a lone brace is none, so an empty group stands at its place.
     let (opening_brace, used) = (
         quote_spanned!(body.brace_token.span.open()=> {}),
-        names_in(body),
+        &site.function.names,
     );
     let perturbed = |parameter: &syn::PatType| {
         let syn::Pat::Ident(pattern) = &*parameter.pat else {

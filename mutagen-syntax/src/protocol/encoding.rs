@@ -23,16 +23,22 @@ pub fn decode<T: Encoded>(line: &str) -> Option<T> {
 }
 
 /// The first is escaped first, and so is restored last.
-const ESCAPES: [(&str, &str); 4] = [("%", "%25"), ("\t", "%09"), ("\n", "%0A"), ("\r", "%0D")];
+const ESCAPES: [(char, &str); 4] = [('%', "%25"), ('\t', "%09"), ('\n', "%0A"), ('\r', "%0D")];
 
 impl Encoded for String {
     fn write(&self, fields: &mut Vec<String>) {
-        let escape = |text: String, (raw, escaped): &(&str, &str)| text.replace(raw, escaped);
+        let escape = |text: String, &(raw, escaped): &(char, &str)| match text.contains(raw) {
+            true => text.replace(raw, escaped),
+            false => text,
+        };
         fields.push(ESCAPES.iter().fold(self.clone(), escape));
     }
 
     fn read(fields: &mut Split<char>) -> Option<Self> {
-        let restore = |text: String, (raw, escaped): &(&str, &str)| text.replace(escaped, raw);
+        let restore = |text: String, &(raw, escaped): &(char, &str)| match text.contains('%') {
+            true => text.replace(escaped, &raw.to_string()),
+            false => text,
+        };
         Some(ESCAPES.iter().rfold(fields.next()?.to_owned(), restore))
     }
 }

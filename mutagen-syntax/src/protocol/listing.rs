@@ -31,10 +31,8 @@ encoded! {
         pub digest: String,
         /// It is a function with statements, so that having no mutant is worth a word.
         pub has_statements: bool,
-        /// The key that it logs when it is called, if it does. Only its file, its path and its rank
-        /// among the namesakes in its item go into that. Without the runner, a function logs only
-        /// if it has no mutant.
-        pub entry: Option<String>,
+        /// In a plain build it has no mutant, and says by its digest that it has been called.
+        pub tells_of_calls: bool,
         /// Without the runner, how many of its mutants are not planted, since they may not compile.
         pub left_out: usize,
         /// It is in a macro, and is compiled only if a [`Record::Expanded`] says so.

@@ -28,7 +28,7 @@ fn every_record_reads_back_as_written() {
         region: region(1, 2, 3),
         digest: "d".into(),
         has_statements: true,
-        entry: Some("e".into()),
+        tells_of_calls: false,
         left_out: 3,
         awaits_expansion: false,
         assumes_run_time: true,

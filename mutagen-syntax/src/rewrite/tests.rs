@@ -134,49 +134,12 @@ fn a_borrowed_constant_with_many_mutants_is_a_table_but_a_macro_call_is_not() {
 }
 
 #[test]
-fn a_plain_build_has_only_a_function_with_no_mutant_tell_of_its_calls() {
-    let tells = |code| {
-        let case = Case::new(code).only("boolean").plain();
-        functions(&case)[0].entry.is_some()
-    };
-    assert!(tells("g()") && !tells("g(true)") && !tells("const fn f() { g() }"));
-}
-
-#[test]
-fn all_that_begins_to_run_in_one_place_tells_of_its_calls() {
-    let tells = |case: Case| {
-        let entry = functions(&case).remove(0).entry;
-        entry.is_some_and(|key| code(&case).contains(&format!("new(\"{key}\"")))
-    };
-    for code in [
-        "fn f() {}",
-        "const fn f() { g(true) }",
-        "unsafe fn f() { g(true) }",
-        "impl Debug for S { fn f() { g(true) } }",
-        "mod m { thread_local!(static A: T = a); }",
-        "macro_rules! m { () => { fn f() {} } }",
-    ] {
-        assert!(tells(Case::new(code)), "{code}");
-    }
-    for code in [
-        "const fn f() { g(true) }",
-        "const A: T = || true;",
-        "macro_rules! m { () => { g(true) } }",
-    ] {
-        let mut case = Case::new(code);
-        case.request.unevaluated.clear();
-        assert_eq!(functions(&case)[0].entry, None, "{code}");
-    }
-}
-
-#[test]
-fn a_key_depends_only_on_the_path_and_the_rank_among_namesakes() {
-    let keys = |case: &Case| Vec::from_iter(functions(case).into_iter().flat_map(|it| it.entry));
-    let before = keys(&Case::new("mod m { fn f() { g(true) }\nfn f() {} }"));
-    assert!(before[0].len() == 12 && before[0] != before[1]);
-    let mut case = Case::new("mod m { fn e() {} fn f() {}\nfn f(a: T) { a } }").only("jump");
-    case.request.chosen.retain(|key| key.line == 2);
-    assert_eq!(keys(&case), before[1..]);
+fn only_a_plain_build_has_a_function_with_no_mutant_tell_of_its_calls() {
+    let tells = |case: Case| functions(&case.only("boolean"))[0].tells_of_calls;
+    assert!(tells(Case::new("g()").plain()));
+    assert!(!tells(Case::new("g()")));
+    assert!(!tells(Case::new("g(true)").plain()));
+    assert!(!tells(Case::new("const fn f() { g() }").plain()));
 }
 
 #[test]
