@@ -1,7 +1,7 @@
 //! What each macro of `mutagen-macros` does. Only this file looks at the process that it runs in.
 
-use crate::functions::{self, Mark};
-use crate::guards::{self, Runtime};
+use crate::expand::guards::{self, Runtime};
+use crate::parse::functions::{self, Mark};
 use crate::protocol::{decode, encode, Instructions, Record, Request};
 use crate::protocol::{INSTRUCTIONS_VARIABLE, RECORD_PREFIX};
 use crate::rewrite::{rewrite, Build, Job};

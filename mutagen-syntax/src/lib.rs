@@ -1,43 +1,34 @@
 //! The rewriting behind the `#[mutate]` attribute. Not a stable interface.
 //!
-//! `rewrite` takes an item through these passes, none of which needs a compiler:
+//! `rewrite` takes an item through three stages, none of which needs a compiler. Each part below
+//! imports only those above it.
 //!
-//! 1. [`functions`] finds the functions, the constants and the rules of macros.
-//! 2. `macros` and `nodes` list the nodes of each, and `find` shows them to the [`operators`].
-//! 3. `noise` drops the mutants that no test should be asked to detect, and `ids` names the rest.
-//! 4. `plan` decides which are compiled in, and describes them in the terms of [`protocol`].
-//! 5. `guards` writes them into the code.
-
-pub mod protocol;
-
-pub use macros::may_hold_logic;
-pub use noise::{is_all_noise, HINTS};
+//! | Part | Job |
+//! |---|---|
+//! | [`protocol`], `tokens` | What passes between the macro and the runner, and where tokens are. |
+//! | `model` | What the stages share: a node of code, what is known of it, and an edit to it. |
+//! | [`operators`] | The catalogue. Each offers its edits to one node. |
+//! | `parse` | Finds the functions in an item, opens their macro calls and lists their nodes. |
+//! | `validate` | Shows the nodes to the operators, drops the noise and names the rest. |
+//! | `expand` | Decides which mutants are compiled in, and writes their guards. |
+//! | `rewrite`, [`attribute`] | Join the stages, and speak to the compiler. |
 
 pub mod attribute;
-mod captures;
-pub mod cfg;
-mod edit;
-mod facts;
-mod find;
-pub mod functions;
-mod guards;
-mod ids;
-mod known;
-mod macros;
-mod mutation;
-mod nodes;
-mod noise;
+mod expand;
+mod model;
 pub mod operators;
-mod overlap;
-mod plan;
+mod parse;
+pub mod protocol;
 mod rewrite;
-mod shape;
-mod site;
-mod skipping;
 #[cfg(test)]
 mod snapshots;
 #[cfg(test)]
 mod testing;
 mod tokens;
+mod validate;
 
+pub use model::cfg;
+pub use parse::functions;
+pub use parse::macros::may_hold_logic;
 pub use tokens::Digest;
+pub use validate::noise::{is_all_noise, HINTS};

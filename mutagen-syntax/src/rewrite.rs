@@ -1,22 +1,23 @@
-//! Runs the passes over each function of one item. It reads no file and prints nothing.
+//! Runs the stages over each function of one item. It reads no file and prints nothing.
 
-use crate::cfg::Conditions;
-use crate::facts::Facts;
-use crate::find::{self, Found};
-use crate::functions::{
+use crate::expand::announce::Announcer;
+use crate::expand::guards::{idle, Guards, Runtime};
+use crate::expand::plan::Planner;
+use crate::model::facts::Facts;
+use crate::model::mutation::Series;
+use crate::model::shape;
+use crate::model::site::{Node, Role};
+use crate::operators;
+use crate::parse::functions::{
     self, Code, Definition, EntryProbe, Function, Segment, Surroundings, Visitor,
 };
-use crate::guards::{idle, Guards, Runtime};
-use crate::ids::{Id, Ids};
-use crate::macros::Opened;
-use crate::mutation::Series;
-use crate::nodes::{Lister, Placed, Setting};
-use crate::noise::{self, Filter};
-use crate::plan::Planner;
-use crate::protocol::{self, encode, Instructions, Mutant, Omitted, Reason, Record, Request};
-use crate::site::{Node, Role};
+use crate::parse::macros::Opened;
+use crate::parse::nodes::{Lister, Placed, Setting};
+use crate::protocol::{self, Instructions, Omitted, Reason, Record, Request};
 use crate::tokens::{names_in, start_of, template, Digest, Extent, Landmarks};
-use crate::{operators, shape};
+use crate::validate::find::{self, Found};
+use crate::validate::ids::{Id, Ids};
+use crate::validate::noise::{self, Filter};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::VisitMut;
@@ -56,15 +57,14 @@ pub fn rewrite(job: &Job, code: TokenStream) -> Rewritten {
             Build::Plain => None,
             Build::Runner => Some(Landmarks::among(code)),
         },
-        records: Vec::new(),
-        siblings: TokenStream::new(),
+        announcer: Announcer::new(&job.runtime, job.build == Build::Plain),
     };
     let mut here = Surroundings::at(job.request.scope.iter().map(Segment::named).collect());
     here.operators = job.request.operators.clone();
     functions::walk(&mut item, here, &mut rewriter);
-    let Rewriter {
+    let Announcer {
         records, siblings, ..
-    } = rewriter;
+    } = rewriter.announcer;
     Rewritten {
         code: quote!(#item #siblings),
         records,
@@ -75,9 +75,7 @@ struct Rewriter<'a> {
     job: &'a Job<'a>,
     ids: Ids,
     landmarks: Option<Landmarks>,
-    records: Vec<Record>,
-    /// Items to put after the rewritten one.
-    siblings: TokenStream,
+    announcer: Announcer<'a>,
 }
 
 /// Guards are planned on the code as written, and go in once the functions inside it have theirs.
@@ -163,7 +161,8 @@ impl Visitor for Rewriter<'_> {
         header.left_out = left_out;
         // Lints would speak twice in a plain build, and a macro's fragments may hold anything.
         if !is_plain && here.definition.is_none() && header.can_be_copied {
-            guards.has_idle_copy = idle::is_wanted(function, &guards, nodes.len());
+            let (count, has_loops) = (guards.ids.len(), !guards.loops.is_empty());
+            guards.has_idle_copy = idle::is_wanted(function, count, nodes.len(), has_loops);
         }
         // The harness has mutants to show whether any test calls the other functions.
         header.tells_of_calls = is_plain
@@ -176,13 +175,12 @@ impl Visitor for Rewriter<'_> {
         };
         header.awaits_expansion = here.definition.is_some() && !is_exported && guards.has_table();
         let digest = header.digest.clone();
-        guards.registration = self.announce(header, &here.conditions, listed);
+        guards.registration = self.announcer.function(header, &here.conditions, listed);
         for (rank, placed) in self.filter(&facts).audible(&nodes).into_iter().enumerate() {
             if let Some((line, reason)) = omitted(placed, &macros, instructions) {
                 let id = format!("{digest}-{rank}");
-                self.unless(&placed.conditions, vec![id.clone()]);
-                let omitted = Omitted { id, line, reason };
-                self.records.push(Record::Omitted(omitted));
+                self.announcer
+                    .omitted(&placed.conditions, Omitted { id, line, reason });
             }
         }
         drop(nodes);
@@ -260,65 +258,6 @@ impl<'a> Rewriter<'a> {
         all.filter_map(|(mutant, is_wanted)| is_wanted.then_some(mutant))
             .collect()
     }
-
-    /// Records a function and its mutants, and returns the items that go beside its table.
-    ///
-    /// Only rustc knows which `cfg`s hold. So without the runner each registry entry stands under
-    /// its `cfg`, and with it a word that the mutants are absent stands under the negation.
-    fn announce(
-        &mut self,
-        header: protocol::Function,
-        own: &Conditions,
-        listed: Vec<(Conditions, Mutant)>,
-    ) -> TokenStream {
-        let mut items = TokenStream::new();
-        if header.awaits_expansion {
-            items.extend(self.say(&Record::Expanded(header.digest.clone())));
-        }
-        self.unless(own, vec![header.digest.clone()]);
-        let is_bare = listed.is_empty() && (header.has_statements || header.left_out > 0);
-        let header = Record::Function(header);
-        self.records.push(header.clone());
-        if is_bare {
-            items.extend(self.register([&header]));
-        }
-        for (conditions, mutants) in by_conditions(listed) {
-            self.unless(
-                &conditions,
-                mutants.iter().map(|it| it.id.clone()).collect(),
-            );
-            let records = Vec::from_iter(mutants.into_iter().map(Record::Mutant));
-            if let Some(entry) = self.register([&header].into_iter().chain(&records)) {
-                let predicate = conditions.predicate();
-                items.extend(quote!(#[cfg(#predicate)] #entry));
-            }
-            self.records.extend(records);
-        }
-        items
-    }
-
-    /// An entry for the registry, which only plain builds have.
-    fn register<'r>(&self, records: impl IntoIterator<Item = &'r Record>) -> Option<TokenStream> {
-        (self.job.build == Build::Plain).then(|| {
-            let lines = records.into_iter().map(|record| encode(record) + "\n");
-            let (runtime, text) = (&self.job.runtime.path, String::from_iter(lines));
-            quote!(#runtime::submit! { #runtime::Listing(#text) })
-        })
-    }
-
-    /// Tells the runner if these mutants or functions are compiled out.
-    fn unless(&mut self, conditions: &Conditions, names: Vec<String>) {
-        if self.job.build == Build::Runner && !conditions.are_unconditional() {
-            let (predicate, word) = (conditions.predicate(), self.say(&Record::Absent(names)));
-            self.siblings.extend(quote!(#[cfg(not(#predicate))] #word));
-        }
-    }
-
-    /// An item that passes a record to the runner, if it is compiled.
-    fn say(&self, record: &Record) -> TokenStream {
-        let (runtime, record) = (&self.job.runtime.path, encode(record));
-        quote!(#runtime::announce!(#record);)
-    }
 }
 
 /// The line of a node that has no mutants in it, and why, if that is worth a word.
@@ -334,17 +273,6 @@ fn omitted(placed: &Placed, macros: &Opened, wanted: &Instructions) -> Option<(u
         }
         _ => None,
     }
-}
-
-fn by_conditions(listed: Vec<(Conditions, Mutant)>) -> Vec<(Conditions, Vec<Mutant>)> {
-    let mut groups: Vec<(Conditions, Vec<Mutant>)> = Vec::new();
-    for (conditions, mutant) in listed {
-        match groups.iter_mut().find(|(other, _)| *other == conditions) {
-            Some((_, group)) => group.push(mutant),
-            None => groups.push((conditions, vec![mutant])),
-        }
-    }
-    groups
 }
 
 /// A function's record, and the extent of the code in it that may be mutated.

@@ -1,7 +1,7 @@
 //! Runs the passes on a string, for unit tests.
 
-use crate::functions::{self, Function, Surroundings, Visitor};
-use crate::guards::Runtime;
+use crate::expand::guards::Runtime;
+use crate::parse::functions::{self, Function, Surroundings, Visitor};
 use crate::protocol::{FunctionKey, Instructions, Mutant, Piece, Point, Record, Region, Request};
 use crate::rewrite::{rewrite, Build, Job, Rewritten};
 use proc_macro2::TokenStream;

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::edit::Edit;
+use crate::model::edit::Edit;
 use crate::tokens::names_in;
 use syn::ExprBinary;
 

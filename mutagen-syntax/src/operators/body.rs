@@ -1,6 +1,6 @@
 use super::prelude::*;
-use crate::facts::Kind;
-use crate::shape::last_name;
+use crate::model::facts::Kind;
+use crate::model::shape::last_name;
 use crate::tokens::names_in;
 use syn::Type;
 

@@ -1,6 +1,6 @@
 use super::body::{values_of, DEFAULT};
 use super::prelude::*;
-use crate::facts::Kind;
+use crate::model::facts::Kind;
 
 pub const OPERATOR: Operator = Operator {
     name: "branch_result",

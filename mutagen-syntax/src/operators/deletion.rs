@@ -1,6 +1,6 @@
 use super::prelude::*;
-use crate::shape::last_name;
-use crate::skipping;
+use crate::model::shape::last_name;
+use crate::model::skipping;
 
 pub const OPERATOR: Operator = Operator {
     name: "deletion",

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::known::Known;
+use crate::model::known::Known;
 use quote::{quote, ToTokens};
 use syn::ExprMethodCall;
 

@@ -1,6 +1,6 @@
 use super::prelude::*;
-use crate::edit::Piece;
-use crate::skipping;
+use crate::model::edit::Piece;
+use crate::model::skipping;
 use quote::ToTokens;
 
 pub const OPERATOR: Operator = Operator {

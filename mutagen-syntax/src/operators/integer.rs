@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::site::Side;
+use crate::model::site::Side;
 
 pub const OPERATOR: Operator = Operator {
     name: "integer",

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::edit::Piece;
+use crate::model::edit::Piece;
 use crate::tokens::{self, Digest};
 use quote::ToTokens;
 

@@ -1,29 +1,6 @@
 //! The catalogue. An operator is one file here, and one line in [`ALL`].
 
-use crate::mutation::Mutation;
-use crate::protocol::OperatorChoice;
-use crate::site::Site;
-
-pub struct Operator {
-    /// Goes into ids, so it never changes.
-    pub name: &'static str,
-    pub family: &'static str,
-    pub planted: Planted,
-    pub about: &'static str,
-    /// Before and after.
-    pub example: (&'static str, &'static str),
-    /// What test to write for a survivor of which only reach is known. `{site}`, `{function}` and
-    /// `{replacement}` stand for their text.
-    pub advice: &'static str,
-    pub(crate) find: fn(&Site) -> Vec<Mutation>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Planted {
-    ByDefault,
-    /// It has so many mutants that they would drown the rest.
-    OnRequest,
-}
+pub use crate::model::operator::{Operator, Planted};
 
 /// The test of an operator: pieces of code, each with every edit that the operator makes to it.
 macro_rules! table {
@@ -59,6 +36,7 @@ mod panic;
 mod parameter;
 mod pattern;
 mod predicate;
+mod prelude;
 mod range;
 mod regex;
 mod return_value;
@@ -112,23 +90,6 @@ pub const ALL: &[Operator] = &[
     argument_order::OPERATOR,
 ];
 
-impl Operator {
-    pub fn answers_to(&self, name: &str) -> bool {
-        name == self.name || name == self.family
-    }
-
-    /// Whether all of these choices allow it. An opt-in one must be asked for by one of them.
-    pub fn is_chosen_by(&self, choices: &[&OperatorChoice]) -> bool {
-        let is_in = |names: &[String]| names.iter().any(|name| self.answers_to(name));
-        let allows = |choice: &&OperatorChoice| {
-            !is_in(&choice.except) && (choice.only.is_empty() || is_in(&choice.only))
-        };
-        let asks = |choice: &&OperatorChoice| is_in(&choice.only) || is_in(&choice.also);
-        let is_wanted = self.planted == Planted::ByDefault || choices.iter().any(asks);
-        is_wanted && choices.iter().all(allows)
-    }
-}
-
 /// Every name that `only` and `except` take.
 pub fn describe_names() -> String {
     let families = ALL
@@ -138,17 +99,6 @@ pub fn describe_names() -> String {
             format!("\n  {}: {}", family[0].family, names.join(", "))
         });
     format!("a family or an operator{}", families.collect::<String>())
-}
-
-/// What every operator's file imports.
-mod prelude {
-    pub(super) use super::{Operator, Planted};
-    pub(super) use crate::edit::edit;
-    pub(super) use crate::mutation::{Guard, Mutation, Series, Tier};
-    pub(super) use crate::protocol::{Evidence, Probe};
-    pub(super) use crate::shape::{self, peel};
-    pub(super) use crate::site::{Node, Role, Site};
-    pub(super) use syn::{Expr, Lit};
 }
 
 #[test]
@@ -173,4 +123,16 @@ fn every_operator_is_described_and_has_an_example_that_changes_something() {
         let is_opt_in = ["inputs_outputs", "variables"].contains(family);
         assert_eq!(operator.planted == Planted::OnRequest, is_opt_in, "{name}");
     }
+}
+
+#[test]
+fn every_name_that_has_an_effect_is_an_operators() {
+    use crate::protocol::effect::{effect_of, Effect, EFFECTS};
+    for (effect, names) in EFFECTS {
+        for name in *names {
+            assert!(ALL.iter().any(|known| known.name == *name), "{name}");
+            assert_eq!(effect_of(name), *effect);
+        }
+    }
+    assert_eq!(effect_of("unknown"), Effect::Other);
 }

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::edit::Piece;
+use crate::model::edit::Piece;
 use crate::tokens::names_in;
 use quote::ToTokens;
 use syn::{Stmt, Type};

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::facts::Kind;
+use crate::model::facts::Kind;
 use quote::quote_spanned;
 
 pub const OPERATOR: Operator = Operator {

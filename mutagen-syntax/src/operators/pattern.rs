@@ -1,6 +1,6 @@
 use super::prelude::*;
 use super::{character, integer};
-use crate::overlap::{self, number};
+use crate::model::overlap::{self, number};
 use crate::tokens::spell;
 use proc_macro2::{Literal, Span};
 use quote::{quote, ToTokens};
@@ -135,7 +135,7 @@ fn mutations(part: &Pat, others: &[&Pat]) -> Vec<Mutation> {
         .collect()
 }
 
-fn mutation(edit: crate::edit::Edit) -> Mutation {
+fn mutation(edit: crate::model::edit::Edit) -> Mutation {
     let mutation = Mutation::new(edit, Guard::Pattern, Tier::Fragile);
     mutation.giving(Evidence::Proof).probing(Probe::Matches)
 }

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::facts::Kind;
+use crate::model::facts::Kind;
 
 pub const OPERATOR: Operator = Operator {
     name: "return_value",

@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::known::Known;
+use crate::model::known::Known;
 
 pub const OPERATOR: Operator = Operator {
     name: "swapped_call",

@@ -13,7 +13,7 @@ pub enum Effect {
     Other,
 }
 
-const EFFECTS: &[(Effect, &[&str])] = &[
+pub(crate) const EFFECTS: &[(Effect, &[&str])] = &[
     (Effect::ReplacesBody, &["body", "panic"]),
     (Effect::ForcesCondition, &["condition"]),
     (Effect::EmptiesBranch, &["empty_branch"]),
@@ -30,20 +30,4 @@ const EFFECTS: &[(Effect, &[&str])] = &[
 pub fn effect_of(operator: &str) -> Effect {
     let known = EFFECTS.iter().find(|(_, names)| names.contains(&operator));
     known.map_or(Effect::Other, |(effect, _)| *effect)
-}
-
-#[test]
-fn every_name_is_an_operators() {
-    for (effect, names) in EFFECTS {
-        for name in *names {
-            assert!(
-                crate::operators::ALL
-                    .iter()
-                    .any(|known| known.name == *name),
-                "{name}"
-            );
-            assert_eq!(effect_of(name), *effect);
-        }
-    }
-    assert_eq!(effect_of("unknown"), Effect::Other);
 }

@@ -4,7 +4,7 @@
 //! [`Instructions`] in a variable. The macro answers with [`Record`]s: on rustc's output, or under
 //! plain `cargo test` in the binary's registry.
 
-mod effect;
+pub(crate) mod effect;
 mod encoding;
 mod instructions;
 mod listing;

@@ -138,7 +138,7 @@ pub struct Landmarks {
 impl Landmarks {
     pub fn among(item: TokenStream) -> Self {
         let mut starts = Vec::new();
-        for tree in super::flatten(item) {
+        for tree in super::trees::flatten(item) {
             starts.push((start_of(tree.span()), tree.span()));
         }
         Landmarks {

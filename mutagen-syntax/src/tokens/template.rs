@@ -2,7 +2,7 @@
 //!
 //! `$name` becomes one identifier, and `$(..),*` a call to a macro whose name spells the `,*`.
 
-use super::regroup;
+use super::trees::{regroup, respan};
 use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
@@ -113,7 +113,7 @@ pub fn restore(code: TokenStream) -> TokenStream {
                 if trees.clone().nth(2).is_some_and(|body| is_no_body(&body)) {
                     trees.nth(2 + usize::from(tail.len() == 1));
                 }
-                let tail = super::respan(tail.parse().expect("they were tokens"), &|_| name.span());
+                let tail = respan(tail.parse().expect("they were tokens"), &|_| name.span());
                 let content = restore(content.stream());
                 quote_spanned!(name.span()=> #dollar (#content) #tail)
             }
