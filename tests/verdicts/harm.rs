@@ -208,6 +208,45 @@ fn nothing_that_one_trial_does_to_its_files_is_there_for_another() {
 }
 
 #[test]
+fn ignored_data_is_copied_only_for_a_test_that_reads_it_and_is_never_changed() {
+    for setting in isolations() {
+        let project = Project::library(
+            r#"use std::fs;
+            pub fn spoils(one: i32) {
+                if one - 1 != 0 { fs::write("link/0", "ruined").unwrap(); } //~ - => + : Killed
+            }
+            #[test] fn reads() {
+                spoils(1);
+                assert!(fs::read("link/0").unwrap() == include_bytes!("../included.bin"));
+                let mut listed = fs::read_dir(".").unwrap().flatten();
+                assert!(listed.any(|it| it.file_name() == "unread" && it.file_type().unwrap().is_dir()));
+            }"#,
+        );
+        commit(&project);
+        let data = vec![7; 2 << 20];
+        project.append(".gitignore", "read\nunread\n*.bin\n");
+        for path in ["read/0", "unread/unread.img", "included.bin"] {
+            project.write(path, &data);
+        }
+        let before = files(&project);
+        symlink("read", project.root.join("link")).unwrap();
+        for _ in 0..2 {
+            setting.judge(&project, "--lib --fresh").exits(0);
+            assert_marks(&project);
+        }
+        fs::remove_file(project.root.join("link")).unwrap();
+        assert!(files(&project) == before, "the checkout has changed");
+        let copies = walkdir::WalkDir::new(project.root.join("target"));
+        assert!(
+            !copies
+                .into_iter()
+                .flatten()
+                .any(|it| it.file_name() == "unread.img")
+        );
+    }
+}
+
+#[test]
 fn a_build_directory_that_is_a_link_stays_one() {
     for setting in isolations() {
         let project = Project::library(

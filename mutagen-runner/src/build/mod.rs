@@ -262,12 +262,13 @@ impl<'a> Builder<'a> {
                 .site
                 .observer
                 .detail(&format!("running {launch}"));
-            let request = Request {
-                launch,
+            let request = || Request {
+                launch: launch.clone(),
                 clock,
                 ..Request::default()
             };
-            let (reply, messages) = self.supervisor.capture(request, self.scratch.path())?;
+            let run = || self.supervisor.capture(request(), self.scratch.path());
+            let (reply, messages) = self.sandbox.with_data(run)?;
             let errors = built.read(&messages);
             let said = errors.clone().unwrap_or_default() + &without_progress(&reply.output);
             match reply.ending {

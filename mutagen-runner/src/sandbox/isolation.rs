@@ -104,9 +104,16 @@ impl Isolation {
 }
 
 /// What the tests' copy holds.
-pub fn copy_manifest(copy: &Tree, snapshot: &Snapshot, products: &[Products]) -> Result<Manifest> {
+pub fn copy_manifest(
+    copy: &Tree,
+    snapshot: &Snapshot,
+    data: Manifest,
+    products: &[Products],
+) -> Result<Manifest> {
     let workspace = &snapshot.original;
-    let mut manifest = copy.surround(snapshot.manifest_for(copy));
+    let mut own = snapshot.manifest_for(copy);
+    own.extend(data);
+    let mut manifest = copy.surround(own);
     let mut insert = |real: PathBuf, entry| survey::insert(&mut manifest, from_top(&real), entry);
     insert(workspace.join(TARGET_TMP), Entry::Directory);
     for Products { at, directories } in products {
@@ -141,9 +148,13 @@ pub fn copy_manifest(copy: &Tree, snapshot: &Snapshot, products: &[Products]) ->
 }
 
 /// The overlays that stand in for the workspace and its repository.
-pub fn source_mounts(snapshot: &Snapshot, work: &Path) -> Vec<Mount> {
+pub fn source_mounts(snapshot: &Snapshot, data: &Path, work: &Path) -> Vec<Mount> {
     let workspace = &snapshot.original;
-    let lowers = vec![mount_points(work), snapshot.root().to_owned()];
+    let lowers = vec![
+        mount_points(work),
+        data.to_owned(),
+        snapshot.root().to_owned(),
+    ];
     let mut mounts = vec![Mount {
         at: workspace.clone(),
         content: Content::Overlay(lowers),

@@ -83,7 +83,7 @@ impl Executor for SandboxExecutor<'_> {
     }
 
     fn shares_files(&self) -> bool {
-        self.sandbox.copy().is_some()
+        self.sandbox.is_copy()
     }
 }
 
@@ -200,6 +200,7 @@ impl<'a> Job<'a> {
             wrote,
             contacts,
             unprivileged,
+            ..
         } = self.supervisor(sandbox, suite)?.run(request)?;
         let mut record = self.take_record().cannot("read", &log)?;
         // Cargo does without these writes.
@@ -236,7 +237,7 @@ impl<'a> Job<'a> {
     /// Whether a command used something that other jobs could be using too.
     fn is_exposed(&self, contacts: &Contacts, sandbox: &Sandbox) -> bool {
         let is_shared = |path: &PathBuf| match &sandbox.site.rights {
-            Rights::Confined(granted) if sandbox.copy().is_none() => {
+            Rights::Confined(granted) if !sandbox.is_copy() => {
                 granted.iter().any(|it| path.starts_with(it))
             }
             _ => !path.starts_with(&self.directory) && path != Path::new("/dev/null"),
@@ -329,7 +330,7 @@ impl<'a> Job<'a> {
             fs::create_dir_all(&nested).cannot("create", &nested)?;
             let mut own = vec![self.directory.clone(), nested];
             // A command's cargo builds where ours did, which in a namespace is an overlay.
-            if suite.program.is_none() && sandbox.copy().is_some() {
+            if suite.program.is_none() && sandbox.is_copy() {
                 own.push(sandbox.work.join("target"));
             }
             self.supervisor = Some(sandbox.supervisor(&self.number.to_string(), &own)?);

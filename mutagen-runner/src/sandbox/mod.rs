@@ -13,8 +13,9 @@ pub mod supervisor;
 pub mod supervisors;
 pub mod survey;
 pub mod tree;
+mod withheld;
 
-use crate::model::error::{Context, Result};
+use crate::model::error::{Context, Error, Result};
 use crate::model::event::Observer;
 use crate::system::files;
 use isolation::{Isolation, Products, SHARED_MEMORY, SYSTEM_TMP, TARGET_TMP};
@@ -22,9 +23,11 @@ use protocol::{Confinement, Content, Mount};
 use snapshot::Snapshot;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, Mutex, RwLock};
 use supervisors::{Supervisor, Supervisors};
+use survey::{Entry, Manifest};
 use tree::Tree;
+use withheld::Withheld;
 
 /// Where the user lets tests write.
 #[derive(Clone, Debug, Hash)]
@@ -134,6 +137,10 @@ pub struct Sandbox<'a> {
     pub site: &'a Site<'a>,
     /// The site's, or a directory inside that.
     pub work: PathBuf,
+    root: PathBuf,
+    /// The copy, or in a namespace, a layer that holds only the data that the snapshot withholds.
+    tree: RwLock<Tree>,
+    withheld: Arc<Mutex<Withheld>>,
     view: View,
 }
 
@@ -142,53 +149,77 @@ enum View {
         source: Vec<Mount>,
         built: Vec<Mount>,
     },
-    Copy(Tree),
+    Copy,
 }
 
 impl<'a> Sandbox<'a> {
     /// It is empty until [`Sandbox::fill`].
     pub fn new(site: &'a Site<'a>, work: &Path) -> Self {
-        let view = match site.isolation {
-            Isolation::Namespace => View::Namespace {
-                source: Vec::new(),
-                built: Vec::new(),
-            },
-            Isolation::Copy => View::Copy(Tree::new(&site.workspace, work.join("tests"))),
+        let tree = |name| Tree::new(&site.workspace, work.join(name));
+        let (root, tree, view) = match site.isolation {
+            Isolation::Namespace => {
+                let (source, built) = (Vec::new(), Vec::new());
+                (
+                    site.workspace.clone(),
+                    tree("data"),
+                    View::Namespace { source, built },
+                )
+            }
+            Isolation::Copy => {
+                let copy = tree("tests");
+                (copy.root.clone(), copy, View::Copy)
+            }
         };
         Sandbox {
             site,
             work: work.to_owned(),
+            withheld: Arc::new(Mutex::new(Withheld::new(&root))),
+            root,
+            tree: RwLock::new(tree),
             view,
         }
     }
 
     /// Where tests find the workspace.
     pub fn root(&self) -> &Path {
-        self.copy().map_or(&self.site.workspace, |copy| &copy.root)
+        &self.root
     }
 
     /// What tests get as `CARGO_TARGET_TMPDIR`. It is short, since a socket's path must be.
     pub fn target_tmp(&self) -> PathBuf {
-        match self.copy() {
-            Some(_) if cfg!(unix) => self.work.join("tmp"),
-            _ => self.root().join(TARGET_TMP),
+        match self.is_copy() && cfg!(unix) {
+            true => self.work.join("tmp"),
+            false => self.root().join(TARGET_TMP),
         }
     }
 
-    fn copy(&self) -> Option<&Tree> {
-        match &self.view {
-            View::Copy(copy) => Some(copy),
-            View::Namespace { .. } => None,
+    fn is_copy(&self) -> bool {
+        matches!(self.view, View::Copy)
+    }
+
+    /// The stand-ins for withheld data, and what has been supplied of it.
+    fn data(&self, tree: &Tree) -> Manifest {
+        let mut entries = self.withheld.lock().unwrap().entries.clone();
+        for entry in entries.values_mut().filter(|_| self.is_copy()) {
+            if let Entry::Link(target) = entry {
+                *target = tree.inside(target);
+            }
         }
+        entries
     }
 
     pub fn fill(&mut self, snapshot: &Snapshot, products: &[Products]) -> Result<()> {
         let short = self.target_tmp();
+        for path in &snapshot.withheld {
+            self.withheld.lock().unwrap().add(&snapshot.original, path);
+        }
+        let data = self.data(&self.tree.read().unwrap());
+        let tree = self.tree.get_mut().unwrap();
         match &mut self.view {
-            View::Copy(copy) => {
-                copy.update(isolation::copy_manifest(copy, snapshot, products)?)?;
-                copy.watch();
-                let long = copy.root.join(TARGET_TMP);
+            View::Copy => {
+                tree.update(isolation::copy_manifest(tree, snapshot, data, products)?)?;
+                tree.watch();
+                let long = tree.root.join(TARGET_TMP);
                 if short != long {
                     files::remove(&short)
                         .and_then(|()| os::link(&long, &short))
@@ -196,7 +227,8 @@ impl<'a> Sandbox<'a> {
                 }
             }
             View::Namespace { source, built } => {
-                *source = isolation::source_mounts(snapshot, &self.work);
+                tree.extend(data)?;
+                *source = isolation::source_mounts(snapshot, &tree.root, &self.work);
                 let overlay = |at, directories| Mount {
                     at,
                     content: Content::Overlay(directories),
@@ -221,13 +253,14 @@ impl<'a> Sandbox<'a> {
     }
 
     /// Calls `run`, which runs one command, and calls it again alone if that may have met a damaged
-    /// copy, whoever damaged it. Also says whether the command was seen to change the copy.
+    /// copy, whoever damaged it, or lacked data. Also says whether it was seen to change the copy.
     fn when_whole<T>(
         &self,
         is_alone: bool,
         mut run: impl FnMut() -> Result<T>,
     ) -> Result<(T, bool)> {
-        let is_whole = || !self.copy().is_some_and(Tree::is_damaged);
+        let is_damaged = || self.is_copy() && self.tree.read().unwrap().is_damaged();
+        let is_whole = || !is_damaged() && !self.withheld.lock().unwrap().is_wanted();
         if !is_alone {
             let _shared = self.site.floor.read().unwrap();
             if let Some(result) = is_whole().then(&mut run).filter(|_| is_whole()) {
@@ -235,16 +268,39 @@ impl<'a> Sandbox<'a> {
             }
         }
         let _alone = self.site.floor.write().unwrap();
-        let restore = || self.copy().map_or(Ok(false), Tree::restore);
-        restore()?;
-        Ok((run()?, restore()?))
+        let restore = || Ok::<_, Error>(self.is_copy() && self.tree.read().unwrap().restore()?);
+        self.with_data(|| {
+            restore()?;
+            Ok((run()?, restore()?))
+        })
+    }
+
+    /// Calls `run`, which runs one command, until that has had all the data that it asked for. No
+    /// other command may be running in this sandbox.
+    pub fn with_data<T>(&self, mut run: impl FnMut() -> Result<T>) -> Result<T> {
+        let is_wanted = || self.withheld.lock().unwrap().is_wanted();
+        loop {
+            if is_wanted() {
+                let (workspace, work) = (&self.site.workspace, &self.site.work);
+                self.withheld.lock().unwrap().supply(workspace, work)?;
+                let tree = &mut *self.tree.write().unwrap();
+                tree.extend(self.data(tree))?;
+                if self.is_copy() {
+                    tree.watch();
+                }
+            }
+            let result = run();
+            if !is_wanted() {
+                return result;
+            }
+        }
     }
 
     /// A supervisor for tests, whose writes last in `own` directories only.
     fn supervisor(&self, name: &str, own: &[PathBuf]) -> Result<Supervisor> {
         let built = match &self.view {
             View::Namespace { built, .. } => built.clone(),
-            View::Copy(_) => Vec::new(),
+            View::Copy => Vec::new(),
         };
         self.start(name, own, built)
     }
@@ -254,22 +310,31 @@ impl<'a> Sandbox<'a> {
         self.start("build", own, Vec::new())
     }
 
-    fn start(&self, name: &str, own: &[PathBuf], mut mounts: Vec<Mount>) -> Result<Supervisor> {
-        let Site {
-            rights,
-            supervisors,
-            ..
-        } = self.site;
-        let Rights::Confined(granted) = rights else {
-            return supervisors.start(&Confinement::Anywhere);
+    fn start(&self, name: &str, own: &[PathBuf], mounts: Vec<Mount>) -> Result<Supervisor> {
+        let supervisor = self
+            .site
+            .supervisors
+            .start(&self.confinement(name, own, mounts)?)?;
+        Ok(supervisor.minding(self.withheld.clone()))
+    }
+
+    fn confinement(
+        &self,
+        name: &str,
+        own: &[PathBuf],
+        mut mounts: Vec<Mount>,
+    ) -> Result<Confinement> {
+        let Rights::Confined(granted) = &self.site.rights else {
+            return Ok(Confinement::Anywhere);
         };
-        let confinement = match &self.view {
-            View::Copy(copy) => {
+        Ok(match &self.view {
+            View::Copy => {
+                let top = self.tree.read().unwrap().top().to_owned();
                 let memory = Some(PathBuf::from(SHARED_MEMORY))
                     .filter(|path| !self.site.workspace.starts_with(path));
                 let is_scratch = |path: &PathBuf| path.starts_with(&self.site.scratch);
                 let (mut files, builds): (Vec<_>, _) = own.iter().cloned().partition(is_scratch);
-                files.extend([copy.top().to_owned()].into_iter().chain(memory));
+                files.extend([top].into_iter().chain(memory));
                 files.extend_from_slice(granted);
                 Confinement::Paths { files, builds }
             }
@@ -287,7 +352,6 @@ impl<'a> Sandbox<'a> {
                 let scratch = self.work.join("overlays").join(name);
                 isolation::namespace(mounts, &self.site.workspace, &self.work, scratch)?
             }
-        };
-        supervisors.start(&confinement)
+        })
     }
 }

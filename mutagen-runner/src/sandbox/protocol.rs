@@ -80,6 +80,10 @@ pub struct Request {
     /// Where it can be observed, kill it at its first attempt to start a program, use a socket, signal
     /// another process, or write anywhere but below these paths, which have no link in them.
     pub sealed_in: Option<Vec<PathBuf>>,
+    /// Kill it before it touches any of these, which stand for data that has not been copied.
+    pub stand_ins: Vec<PathBuf>,
+    /// What is below the overlays has changed.
+    pub needs_new_mounts: bool,
     /// Takes the whole of standard output, which is otherwise cut to a bound with standard error.
     pub stdout: Option<PathBuf>,
 }
@@ -98,8 +102,26 @@ pub struct Reply {
     pub wrote: bool,
     /// A program, such as `sudo`, that it started and that confinement denied its privileges.
     pub unprivileged: Option<PathBuf>,
+    /// The stand-ins for which it was killed. If there are any, the rest tells nothing.
+    pub lacked: Vec<PathBuf>,
     /// `None` unless they were asked for, and the system could observe all of them.
     pub contacts: Option<Contacts>,
+}
+
+impl Reply {
+    pub fn new(ending: Ending) -> Reply {
+        Reply {
+            ending,
+            output: String::new(),
+            time: Duration::ZERO,
+            busy: Duration::ZERO,
+            refused: Vec::new(),
+            wrote: false,
+            unprivileged: None,
+            lacked: Vec::new(),
+            contacts: None,
+        }
+    }
 }
 
 /// What a command and its descendants used or tried to use, whether or not that worked.

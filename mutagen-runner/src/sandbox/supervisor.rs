@@ -82,6 +82,17 @@ fn take_requests() -> io::Result<()> {
         let Some(request) = again.take().or_else(|| next_request(&messages)) else {
             break;
         };
+        if !confined.prepare(&request)? {
+            let lacked = request.stand_ins;
+            send(
+                &mut replies,
+                &Ok::<_, String>(Reply {
+                    lacked,
+                    ..Reply::new(Ending::Failed)
+                }),
+            )?;
+            continue;
+        }
         let running = match Running::start(&request, number, &sender, &mut confined) {
             Ok((running, leader)) => {
                 _ = leaders.send(leader);
@@ -237,14 +248,10 @@ impl<'a> Running<'a> {
             *had = busy;
         }
         Some(Reply {
-            ending,
             output: self.output.into_text(),
             time: exited? - self.started,
             busy,
-            refused: Vec::new(),
-            wrote: false,
-            unprivileged: None,
-            contacts: None,
+            ..Reply::new(ending)
         })
     }
 

@@ -2,6 +2,7 @@
 
 use super::os;
 use super::protocol::{self, Confinement, Opening, Readiness, Reply, Request};
+use super::withheld::Withheld;
 use crate::model::error::{Context, Error, Result, fault};
 use crate::system::env;
 use crate::system::process::Launch;
@@ -68,6 +69,8 @@ impl Supervisors {
             process,
             lifeline,
             replies,
+            withheld: Arc::default(),
+            stand_ins: 0,
         };
         let readiness: Readiness =
             supervisor.exchange(&Opening { confinement, bait }, |replies| {
@@ -107,14 +110,29 @@ pub struct Supervisor {
     process: Child,
     lifeline: Arc<Lifeline>,
     replies: BufReader<ChildStdout>,
+    withheld: Arc<Mutex<Withheld>>,
+    /// How many its overlays show.
+    stand_ins: usize,
 }
 
 impl Supervisor {
+    /// It tells `withheld` of the data that its commands lack.
+    pub(super) fn minding(mut self, withheld: Arc<Mutex<Withheld>>) -> Supervisor {
+        self.stand_ins = withheld.lock().unwrap().stand_ins().len();
+        self.withheld = withheld;
+        self
+    }
+
     pub fn run(&mut self, mut request: Request) -> Result<Reply> {
         request.launch.unset(env::SUPERVISOR);
         request.launch.set(env::SUPERVISED, "1");
+        request.stand_ins = self.withheld.lock().unwrap().stand_ins();
+        request.needs_new_mounts = request.stand_ins.len() != self.stand_ins;
+        self.stand_ins = request.stand_ins.len();
         let reply: Result<Reply, String> = self.exchange(&request, protocol::receive)?;
-        reply.cannot("run", &request.launch.words[0])
+        let reply = reply.cannot("run", &request.launch.words[0])?;
+        self.withheld.lock().unwrap().want(&reply.lacked);
+        Ok(reply)
     }
 
     /// As [`Supervisor::run`], with the whole of standard output, which passes through a private

@@ -2,7 +2,8 @@
 
 use crate::model::error::{Context, Result};
 use crate::system::files;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -38,7 +39,7 @@ impl Entry {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Stat {
     length: u64,
     modified: Option<SystemTime>,
@@ -62,10 +63,10 @@ pub struct Survey {
     pub repositories: Vec<PathBuf>,
 }
 
-/// Everything below `root` but build directories and `excluded`. Ignore files do not apply, since
-/// `include_str!` and tests read ignored files too.
+/// Everything below `root` but build directories and `excluded`.
 pub fn survey(root: &Path, excluded: &[PathBuf]) -> Result<Survey> {
     let mut survey = Survey::default();
+    let excluded: HashSet<&OsStr> = excluded.iter().map(|path| path.as_os_str()).collect();
     let mut walk = WalkDir::new(root).min_depth(1).into_iter();
     while let Some(entry) = walk.next() {
         let (found, entry) = match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
@@ -84,7 +85,7 @@ pub fn survey(root: &Path, excluded: &[PathBuf]) -> Result<Survey> {
                 .any(|name| entry.file_name() == *name);
         if is_repository
             || is_build_directory(&entry)
-            || excluded.iter().any(|path| path == entry.path())
+            || excluded.contains(entry.path().as_os_str())
         {
             survey.repositories.extend(is_repository.then_some(path));
             if found.is_dir() {

@@ -44,6 +44,14 @@ struct Mending {
     left_out: HashSet<PathBuf>,
 }
 
+/// What bringing a tree up to date did.
+pub struct Update {
+    /// The paths, from the workspace's root, whose content it changed.
+    pub changed: Vec<PathBuf>,
+    /// All that it wrote, or tried to.
+    pub written: HashSet<PathBuf>,
+}
+
 /// An absolute path, as it is from the top of a tree.
 pub fn from_top(path: &Path) -> PathBuf {
     path.components()
@@ -104,9 +112,8 @@ impl Tree {
         manifest
     }
 
-    /// Makes the tree hold exactly this, writing only what differs. Gives the paths, from the
-    /// workspace's root, whose content that changed.
-    pub fn update(&mut self, manifest: Manifest) -> Result<Vec<PathBuf>> {
+    /// Makes the tree hold exactly this, writing only what differs.
+    pub fn update(&mut self, manifest: Manifest) -> Result<Update> {
         let probe = self.top.join("new");
         self.open_top()?;
         files::empty_directory(&probe).cannot("create", &probe)?;
@@ -125,11 +132,25 @@ impl Tree {
         self.manifest.retain(|path, _| !left_out.contains(path));
         let replaced: HashSet<_> = before.iter().map(|(path, _)| path.clone()).collect();
         before.retain(|old| *old != content(&old.0));
-        let new = written.into_iter().filter(|path| !replaced.contains(path));
-        let changed = before.into_iter().map(|(path, _)| path).chain(new);
-        Ok(changed
-            .filter_map(|path| Some(path.strip_prefix(&self.root).ok()?.to_owned()))
-            .collect())
+        let new = written.iter().filter(|path| !replaced.contains(*path));
+        let changed = before.iter().map(|(path, _)| path).chain(new);
+        let changed =
+            changed.filter_map(|path| Some(path.strip_prefix(&self.root).ok()?.to_owned()));
+        let tried = left_out.iter().map(|path| self.top.join(path));
+        Ok(Update {
+            changed: changed.collect(),
+            written: written.into_iter().chain(tried).collect(),
+        })
+    }
+
+    /// Puts these entries, by path from the workspace's root, in place of what the tree has there.
+    pub fn extend(&mut self, entries: Manifest) -> Result<()> {
+        let mut manifest = std::mem::take(&mut self.manifest);
+        survey::insert(&mut manifest, from_top(&self.original), Entry::Directory);
+        for (path, entry) in entries {
+            survey::insert(&mut manifest, from_top(&self.original.join(path)), entry);
+        }
+        self.update(manifest).map(drop)
     }
 
     fn open_top(&self) -> Result<()> {
@@ -285,7 +306,7 @@ mod tests {
 
     fn update(tree: &mut Tree, root: &Path) -> Vec<PathBuf> {
         let manifest = tree.surround(survey::survey(root, &[]).unwrap().manifest);
-        tree.update(manifest).unwrap()
+        tree.update(manifest).unwrap().changed
     }
 
     #[test]

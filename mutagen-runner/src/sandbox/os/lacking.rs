@@ -25,6 +25,10 @@ impl Confined {
         Ok(())
     }
 
+    pub fn prepare(&mut self, request: &Request) -> io::Result<bool> {
+        Ok(request.stand_ins.is_empty())
+    }
+
     pub fn spawn(&mut self, command: Command, request: &Request) -> io::Result<(Group, Child)> {
         Group::spawn(command, request.memory)
     }

@@ -85,6 +85,18 @@ impl Attempt {
     }
 }
 
+/// The program that a script's first line names, which the kernel opens with no call.
+fn interpreter_of(script: &Path) -> Option<PathBuf> {
+    let (mut file, mut start) = (
+        script.is_file().then(|| fs::File::open(script))?.ok()?,
+        [0; 256],
+    );
+    let length = io::Read::read(&mut file, &mut start).ok()?;
+    let line = start[..length].strip_prefix(b"#!")?.trim_ascii_start();
+    let word = line.split(u8::is_ascii_whitespace).next()?;
+    (!word.is_empty()).then(|| OsStr::from_bytes(word).into())
+}
+
 struct Caller {
     thread: u32,
     arguments: [u64; 6],
@@ -94,6 +106,18 @@ impl Caller {
     fn attempt(&self, call: Call) -> io::Result<Attempt> {
         let (mut attempt, arguments) = (Attempt::default(), self.arguments);
         match call {
+            Call::Look(name, Effect::Execute) => {
+                let program = self.path(name)?;
+                let interpreter = interpreter_of(&program);
+                attempt.touch(program, Effect::Execute, true);
+                if let Some(interpreter) = interpreter {
+                    attempt.touch(
+                        self.joined(libc::AT_FDCWD, interpreter)?,
+                        Effect::Read,
+                        true,
+                    );
+                }
+            }
             Call::Look(name, effect) => attempt.touch(self.path(name)?, effect, true),
             Call::Status(_) => attempt.touch(self.path(Name::At(0))?, Effect::Examine, true),
             Call::Control => attempt.touch(self.path(Name::Descriptor)?, Effect::Alter, false),

@@ -21,7 +21,7 @@ pub struct Filtering {
 impl Filtering {
     pub fn of(request: &Request) -> Filtering {
         Filtering {
-            is_observed: request.is_observed,
+            is_observed: request.is_observed || !request.stand_ins.is_empty(),
             is_offline: request.is_offline || request.sealed_in.is_some(),
         }
     }
@@ -31,7 +31,7 @@ pub struct Launcher {
     commands: mpsc::Sender<Command>,
     started: mpsc::Receiver<io::Result<(Group, Child)>>,
     witness: Arc<Mutex<Witness>>,
-    has_listener: bool,
+    pub has_listener: bool,
 }
 
 impl Launcher {

@@ -11,6 +11,7 @@ mod namespace;
 mod processes;
 mod refusals;
 mod seccomp;
+mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod watch;
@@ -124,13 +125,21 @@ impl Confined {
             .transpose()
     }
 
-    pub fn spawn(&mut self, command: Command, request: &Request) -> io::Result<(Group, Child)> {
+    /// False if nothing could keep the command from its stand-ins.
+    pub fn prepare(&mut self, request: &Request) -> io::Result<bool> {
+        if let Some(mounts) = self.mounts.as_mut().filter(|_| request.needs_new_mounts) {
+            mounts.renew()?;
+        }
         let filtering = Filtering::of(request);
         if !self.launchers.contains_key(&filtering) {
             let launcher = Launcher::new(filtering, self.bounds.clone(), self.landlock()?)?;
             self.launchers.insert(filtering, launcher);
         }
-        self.launchers[&filtering].spawn(command, request)
+        Ok(request.stand_ins.is_empty() || self.launchers[&filtering].has_listener)
+    }
+
+    pub fn spawn(&mut self, command: Command, request: &Request) -> io::Result<(Group, Child)> {
+        self.launchers[&Filtering::of(request)].spawn(command, request)
     }
 
     /// Adds to the reply what the command was seen to do, and throws away what it wrote to overlays.

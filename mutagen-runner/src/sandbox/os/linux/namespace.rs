@@ -150,6 +150,10 @@ impl Mounts {
         if !(0..self.mounted.len()).any(|index| self.is_changed(index)) {
             return Ok(false);
         }
+        self.renew().map(|()| true)
+    }
+
+    pub fn renew(&mut self) -> io::Result<()> {
         // Unmounting takes the mounts inside along, whatever has become of their paths.
         let mut gone: Vec<&Path> = Vec::new();
         for (at, _) in &self.mounted {
@@ -158,7 +162,7 @@ impl Mounts {
                 gone.push(at);
             }
         }
-        self.mount_all().map(|()| true)
+        self.mount_all()
     }
 
     fn directory(&self, index: usize, name: &str) -> String {

@@ -35,20 +35,12 @@ impl Place {
     fn try_to_run(&mut self, request: Request) -> Option<Reply> {
         let mut command = request.launch.command();
         command.stdout(Stdio::null()).stderr(Stdio::null());
+        assert!(self.confined.prepare(&request).unwrap());
         let (_, mut child) = self.confined.spawn(command, &request).unwrap();
-        let reply = Reply {
-            ending: match child.wait().unwrap().success() {
-                true => Ending::Passed,
-                false => Ending::Failed,
-            },
-            output: String::new(),
-            time: Duration::ZERO,
-            busy: Duration::ZERO,
-            refused: Vec::new(),
-            wrote: false,
-            unprivileged: None,
-            contacts: None,
-        };
+        let reply = Reply::new(match child.wait().unwrap().success() {
+            true => Ending::Passed,
+            false => Ending::Failed,
+        });
         self.confined.conclude(&request, reply).unwrap()
     }
 
@@ -149,6 +141,10 @@ fn files_are_told_by_the_names_that_a_command_and_its_children_gave() {
         ..place.shell("true")
     };
     assert_eq!(place.run(unasked).contacts, None);
+    assert_eq!(
+        place.run(place.shell("test -e $(printf '\\377')")).contacts,
+        None
+    );
     assert_eq!(place.run(place.act("ring")).contacts, None);
 }
 

@@ -6,6 +6,7 @@ use super::loader::Loader;
 use super::moves::Moves;
 use super::refusals::{self, Decision};
 use super::seccomp::Answer;
+use super::stand_ins;
 use crate::sandbox::protocol::{Contacts, Look, Reply, Request};
 use rustix::io::Errno;
 use rustix::process::{self, Pid, Signal};
@@ -37,6 +38,8 @@ pub struct Witness {
     /// The command's first process, once it has found its program.
     leader: Option<Pid>,
     loader: Loader,
+    stand_ins: Vec<PathBuf>,
+    lacked: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -56,6 +59,7 @@ impl Witness {
             seen: request.is_observed.then(Seen::default),
             is_offline: request.is_offline || request.sealed_in.is_some(),
             sealed_in: request.sealed_in.clone(),
+            stand_ins: request.stand_ins.clone(),
             loader: std::mem::take(&mut self.loader),
             ..Witness::default()
         };
@@ -64,10 +68,21 @@ impl Witness {
 
     /// Adds what it saw. Gives no reply if the command must run again with no filter.
     pub fn testify(&mut self, reply: Reply) -> Option<Reply> {
-        (!self.was_in_the_way).then(|| Reply {
-            contacts: self.take_contacts(),
-            refused: std::mem::take(&mut self.refused),
-            unprivileged: self.unprivileged.take(),
+        if self.was_in_the_way && self.stand_ins.is_empty() {
+            return None;
+        }
+        // A path that is not Unicode cannot be sent.
+        let is_text =
+            |contacts: &Contacts| contacts.files.keys().all(|path| path.to_str().is_some());
+        let as_text = |path: PathBuf| PathBuf::from(&*path.to_string_lossy());
+        Some(Reply {
+            contacts: self.take_contacts().filter(is_text),
+            refused: self.refused.drain(..).map(as_text).collect(),
+            unprivileged: self.unprivileged.take().map(as_text),
+            lacked: std::mem::take(match self.was_in_the_way {
+                true => &mut self.stand_ins,
+                false => &mut self.lacked,
+            }),
             ..reply
         })
     }
@@ -79,6 +94,14 @@ impl Witness {
         attempt: Option<Attempt>,
         bounds: Option<&Bounds>,
     ) -> Answer {
+        let lacked = match &attempt {
+            Some(attempt) => stand_ins::met_by(attempt, &self.stand_ins),
+            None => self.stand_ins.clone(),
+        };
+        if !lacked.is_empty() {
+            self.lacked.extend(lacked);
+            return self.end(caller);
+        }
         let Some(attempt) = attempt else {
             self.seen = None;
             return match self.is_offline {
