@@ -18,6 +18,12 @@ pub const UNKNOWN_FUNCTION: &str = "unknown";
 /// How many steps an [`Event::Steps`] stands for. It is a power of two.
 pub const STEPS_PER_EVENT: u64 = 1 << 16;
 
+/// The runner's log begins with this, a `u32` that counts the bytes taken of the room, and that room. Processes that
+/// can map it put their events there, with no system call. All other events are appended.
+pub const LOG_MARK: [u8; 4] = *b"\0log";
+pub const LOG_HEADER: usize = LOG_MARK.len() + size_of::<u32>();
+pub const LOG_ROOM: usize = 64 << 10;
+
 /// Every program that holds guards holds this text, which is how the runner knows one.
 pub const LOG_FAILURE: &str = "mutagen: cannot write to the file in MUTAGEN_LOG";
 

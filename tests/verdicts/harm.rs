@@ -213,11 +213,11 @@ fn ignored_data_is_copied_only_for_a_test_that_reads_it_and_is_never_changed() {
         let project = Project::library(
             r#"use std::fs;
             pub fn spoils(one: i32) {
-                if one - 1 != 0 { fs::write("link/0", "ruined").unwrap(); } //~ - => + : Killed
+                if one - 1 != 0 { fs::write("link", "ruined").unwrap(); } //~ - => + : Killed
             }
             #[test] fn reads() {
                 spoils(1);
-                assert!(fs::read("link/0").unwrap() == include_bytes!("../included.bin"));
+                assert!(fs::read("link").unwrap() == include_bytes!("../included.bin"));
                 let mut listed = fs::read_dir(".").unwrap().flatten();
                 assert!(listed.any(|it| it.file_name() == "unread" && it.file_type().unwrap().is_dir()));
             }"#,
@@ -229,7 +229,7 @@ fn ignored_data_is_copied_only_for_a_test_that_reads_it_and_is_never_changed() {
             project.write(path, &data);
         }
         let before = files(&project);
-        symlink("read", project.root.join("link")).unwrap();
+        symlink("read/0", project.root.join("link")).unwrap();
         for _ in 0..2 {
             setting.judge(&project, "--lib --fresh").exits(0);
             assert_marks(&project);

@@ -1,5 +1,6 @@
 //! One job: it runs test processes for the policy, one at a time, in the sandbox.
 
+use super::events::Events;
 use super::protocol::{Contacts, Reply, Request};
 use super::supervisors::Supervisor;
 use super::{Rights, Sandbox};
@@ -11,8 +12,7 @@ use crate::judge::suite::{self, Kind, Suite};
 use crate::model::error::{Context, Result};
 use crate::system::process::{Ending, Launch};
 use crate::system::{env, files};
-use std::fs::{self, File};
-use std::io::{Read, Seek};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 /// For a test whose guards make it overflow the usual stack: eight times that.
@@ -38,7 +38,7 @@ pub struct Job<'a> {
     options: &'a Options,
     /// The log and the temporary directory are here.
     directory: PathBuf,
-    log: File,
+    log: Events,
     supervisor: Option<Supervisor>,
     is_sealed: bool,
 }
@@ -91,17 +91,11 @@ impl<'a> Job<'a> {
     pub fn new(number: usize, sandbox: &Sandbox, options: &'a Options) -> Result<Self> {
         let directory = sandbox.site.scratch(&number.to_string())?;
         let path = directory.join("log");
-        let log = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .open(&path);
         Ok(Job {
             number,
             options,
             directory,
-            log: log.cannot("create", &path)?,
+            log: Events::create(&path).cannot("create", &path)?,
             supervisor: None,
             is_sealed: false,
         })
@@ -202,7 +196,7 @@ impl<'a> Job<'a> {
             unprivileged,
             ..
         } = self.supervisor(sandbox, suite)?.run(request)?;
-        let mut record = self.take_record().cannot("read", &log)?;
+        let mut record = Record::parse(&self.log.take().cannot("read", &log)?);
         // Cargo does without these writes.
         let writes = refused
             .into_iter()
@@ -336,17 +330,6 @@ impl<'a> Job<'a> {
             self.supervisor = Some(sandbox.supervisor(&self.number.to_string(), &own)?);
         }
         Ok(self.supervisor.as_mut().expect("it was just started"))
-    }
-
-    /// Reads on from where the last run's events ended. Emptying the file each time is slower.
-    fn take_record(&mut self) -> std::io::Result<Record> {
-        let mut events = Vec::new();
-        self.log.read_to_end(&mut events)?;
-        if self.log.stream_position()? > 1 << 20 {
-            self.log.set_len(0)?;
-            self.log.rewind()?;
-        }
-        Ok(Record::parse(&String::from_utf8_lossy(&events)))
     }
 }
 

@@ -3,6 +3,7 @@
 //! A run takes a [`snapshot`] of the workspace. Tests see that, through one of the two kinds of
 //! [`isolation`]. Each [`job`] runs them by way of a [`supervisor`], which bounds and ends them.
 
+mod events;
 pub mod isolation;
 pub mod job;
 pub mod os;

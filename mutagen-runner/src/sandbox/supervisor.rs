@@ -5,6 +5,7 @@
 //! only, and clean up even after a runner that was killed outright: its input closes, and it ends
 //! everything.
 
+use super::events::{self, Progress};
 use super::os::{self, Confined, Group};
 use super::output::Output;
 use super::protocol::{GREETING, Opening, Readiness, Reply, Request, receive, send};
@@ -139,8 +140,8 @@ struct Running<'a> {
     started: Instant,
     output: Output,
     ending: Option<Ending>,
-    /// When the file that shows progress was last seen to grow, and its size then.
-    growth: (Instant, u64),
+    /// When the file that shows progress was last seen to grow, and how it was then.
+    growth: (Instant, Option<Progress>),
     next_deadlock_check: Option<Instant>,
     next_memory_check: Option<Instant>,
     last_sleepers: Option<os::Sleepers>,
@@ -344,12 +345,8 @@ impl<'a> Running<'a> {
     }
 }
 
-fn progress(request: &Request) -> u64 {
-    let file = request
-        .stall
-        .as_ref()
-        .and_then(|(path, _)| fs::metadata(path).ok());
-    file.map_or(0, |file| file.len())
+fn progress(request: &Request) -> Option<Progress> {
+    events::progress(&request.stall.as_ref()?.0)
 }
 
 fn ending_of(status: ExitStatus) -> Ending {
