@@ -8,8 +8,8 @@ use crate::model::source::Position;
 use mutagen_syntax::protocol::{Function, Risk};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-/// How many more suspects an error gets each time that its function fails again.
-const WIDENING: usize = 3;
+/// How many times as many suspects an error gets each time that its function fails again.
+const WIDENING: usize = 4;
 /// A call that cannot be made at compile time.
 const NOT_CONST: &str = "E0015";
 const CHANGES_CAPTURES: &str = "the edit changes what a `move` closure owns";
@@ -182,36 +182,30 @@ impl<'a> Blame<'a> {
         failure: &CompilerError,
         rounds: u32,
     ) -> Vec<&'a Listed> {
-        let is_suspect = |listed: &&Listed| {
-            self.digest(listed) == function.digest
-                && self.was_live(listed)
-                && listed.record.risk != Risk::Constant
-        };
+        let all = self.listing.present().map(|(_, listed)| listed);
+        let own =
+            all.filter(|listed| self.digest(listed) == function.digest && self.was_live(listed));
+        let own = own.filter(|listed| listed.record.risk != Risk::Constant);
+        let (apart, mut rest): (Vec<_>, Vec<_>) = own.partition(|listed| self.was_apart(listed));
+
         // Errors also point at guards that merely stand in their way.
         let shown = failure.spots.iter().filter_map(|spot| self.at(spot));
         let shown = shown.filter(|listed| listed.record.risk != Risk::Safe);
-        let mut suspects = Vec::from_iter(
-            self.named_by(failure)
-                .into_iter()
-                .chain(shown)
-                .filter(is_suspect),
-        );
+        let mut suspects = Vec::from_iter(self.named_by(failure).into_iter().chain(shown));
+        suspects.retain(|listed| rest.iter().any(|other| other.id == listed.id));
+
         let is_watching = |listed: &&Listed| {
             listed.record.risk == Risk::Comparison && self.earlier(listed).is_none()
         };
-        let is_near =
-            !suspects.is_empty() && (!is_about_moves(failure) || suspects.iter().all(is_watching));
-        let count = WIDENING.saturating_pow(rounds + u32::from(is_about_moves(failure)));
-
-        let all = self
-            .listing
-            .present()
-            .map(|(_, listed)| listed)
-            .filter(is_suspect);
-        let (apart, mut rest): (Vec<_>, Vec<_>) = all.partition(|listed| self.was_apart(listed));
-        rest.retain(|listed| !is_near && likelihood(listed, failure).is_some());
-        rest.sort_by_key(|listed| likelihood(listed, failure));
-        suspects.extend(rest.into_iter().take(count));
+        if suspects.is_empty() || is_about_moves(failure) && !suspects.iter().all(is_watching) {
+            // A copy costs far less than an attempt, but those that cannot be put back again should be few.
+            let is_wide =
+                is_about_moves(failure) && !rest.iter().any(|it| self.put_back.contains(&it.id));
+            let count = WIDENING.saturating_pow(rounds + 2 * u32::from(is_wide));
+            rest.retain(|listed| likelihood(listed, failure).is_some());
+            rest.sort_by_key(|listed| likelihood(listed, failure));
+            suspects.extend(rest.into_iter().take(count));
+        }
         let mut seen = HashSet::new();
         suspects.retain(|listed| seen.insert(&listed.id));
         if suspects.is_empty() { apart } else { suspects }

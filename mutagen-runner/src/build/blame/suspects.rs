@@ -73,6 +73,8 @@ pub fn likelihood(listed: &Listed, failure: &CompilerError) -> Option<(u8, u32, 
     let is_about_moves = is_about_moves(failure);
     let cause = spots().nth(1).unwrap_or(main);
     let (rank, (lines, columns)) = match listed.record.risk {
+        // rustc points at the assignments that may be skipped.
+        Risk::Flow if is_about_moves && spots().any(|spot| spot.start == host.start) => (0, (0, 0)),
         Risk::Flow if is_about_moves && host.end >= cause.end => (0, gap(host.end, cause.end)),
         _ if host == main && !is_about_moves => {
             (u8::from(listed.record.risk == Risk::Safe), (0, 0))
