@@ -105,6 +105,8 @@ fn cargo(recipe: &Recipe, rustc: &Path, scratch: &Path) -> Launch {
         "--package=mutagen-core",
         "--features=constructor",
         "--ignore-rust-version",
+        // An older cargo warns of the settings below that it does not know.
+        "--quiet",
         "--message-format=json-render-diagnostics",
         "--target",
         recipe.target,
