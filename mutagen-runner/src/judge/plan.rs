@@ -93,7 +93,13 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// With none, the subject has its verdict.
+    /// Whether the subject's verdict follows. A plain edit must be built even if no test can reach it.
+    pub fn is_settled(&self, subject: usize, outcomes: &[Outcome]) -> bool {
+        let is_built = self.task.activation == Activation::Guard || !outcomes.is_empty();
+        is_built && self.missing(subject, outcomes).is_empty()
+    }
+
+    /// The tests to run next.
     pub fn missing(&self, subject: usize, outcomes: &[Outcome]) -> Vec<Candidate> {
         if self.decisive(subject, outcomes).is_some() {
             return Vec::new();

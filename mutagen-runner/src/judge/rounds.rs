@@ -45,7 +45,7 @@ pub fn run<'a>(
     let mut waiting = task.wanted.to_vec();
     waiting.retain(|&number| {
         let outcomes = &mut *rounds.outcomes[number].lock().unwrap();
-        let is_settled = rounds.plan.missing(number, outcomes).is_empty();
+        let is_settled = rounds.plan.is_settled(number, outcomes);
         let verdict = is_settled.then(|| verdicts::of(&rounds.plan, number, outcomes));
         match verdict {
             // What left it unjudged may not happen again.
@@ -103,7 +103,7 @@ pub fn run<'a>(
         // Even if the run ends here, no verdict may rest on a test that has lost its trust.
         for &number in task.wanted.iter().filter(|_| baseline.doubts() != doubts) {
             let outcomes = rounds.outcomes[number].lock().unwrap();
-            let verdict = match rounds.plan.missing(number, &outcomes).is_empty() {
+            let verdict = match rounds.plan.is_settled(number, &outcomes) {
                 true => verdicts::of(&rounds.plan, number, &outcomes),
                 false => {
                     waiting.push(number);
@@ -129,8 +129,7 @@ impl<'a> Rounds<'a> {
         );
         let outcomes = &mut *self.outcomes[number].lock().unwrap();
         for attempt in 0.. {
-            let missing = plan.missing(number, outcomes);
-            if missing.is_empty() {
+            if plan.is_settled(number, outcomes) {
                 break;
             } else if attempt > 0 && !plan.has_fired(outcomes) {
                 sharing::look_for_chance(worker, plan.baseline, number, id)?;
@@ -138,16 +137,22 @@ impl<'a> Rounds<'a> {
             let tests = {
                 let kills = self.kills.lock().unwrap();
                 let last_killer = self.last_killers[number].as_deref();
-                plan.best_first(missing, last_killer, kills.get(&function))
+                plan.best_first(
+                    plan.missing(number, outcomes),
+                    last_killer,
+                    kills.get(&function),
+                )
+            };
+            let of_the_build = |shown| {
+                let tests = tests.iter().take(1).map(|it| it.name.clone()).collect();
+                vec![(Outcome { tests, shown }, Trace::of_nothing())]
             };
             let shown = match worker.executor.prepare(id)? {
-                Some((status, reason)) => {
-                    let outcome = Outcome {
-                        tests: vec![tests[0].name.clone()],
-                        shown: Shown::Unbuilt(status, reason),
-                    };
-                    vec![(outcome, Trace::of_nothing())]
-                }
+                Some((status, reason)) => of_the_build(Shown::Unbuilt(status, reason)),
+                None if tests.is_empty() => of_the_build(Shown::Passed {
+                    fired: false,
+                    left_state: false,
+                }),
                 None => Trial::new(id, pace).run(worker, &tests)?,
             };
             for (outcome, trace) in shown {

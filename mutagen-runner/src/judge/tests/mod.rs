@@ -188,6 +188,8 @@ fn a_plain_edit_meets_every_suite_that_can_reach_its_file() {
     );
     let unviable = built().with(|script| script.prepared = Some((CompileError, "no".into())));
     assert_eq!(unviable.run().statuses(), [CompileError; 2]);
+    let out_of_reach = unviable.with(|script| script.suite.files = Some(Default::default()));
+    assert_eq!(out_of_reach.run().statuses(), [CompileError; 2]);
     let flaky = Script::new("1").test("a", |call| reach("").fails_if(call.runs == 1));
     assert_eq!(
         flaky
