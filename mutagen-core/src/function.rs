@@ -326,3 +326,40 @@ impl<T: ?Sized> Witness<T> {
         unreachable!("only the types of this call matter")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn recording(mutants: usize) -> &'static Function {
+        let function = Box::leak(Box::new(Function::new("", "")));
+        let probes = recording::probes(Session::get().unwrap(), (0..mutants).map(|_| ""));
+        function.role.get_or_init(|| Role::Recording(probes));
+        function
+    }
+
+    #[test]
+    fn a_guard_goes_idle_once_it_has_nothing_more_to_tell() {
+        let function = recording(3);
+        let flags = || function.enter().fields()[..4].to_vec();
+        assert!(function.keeps(0) && function.asks(1, 2) && function.saw(1, 2, true));
+        assert_eq!(flags(), [false, true, false, true]);
+        assert!(function.asks(1, 2) && !function.saw(1, 2, false));
+        assert_eq!(flags(), [true; 4]);
+    }
+
+    #[test]
+    fn a_shared_flag_waits_for_all_its_guards() {
+        let function = recording(GUARDS + 1);
+        assert!(function.keeps(0) && !function.enter().1);
+        assert!(function.keeps(GUARDS) && function.enter().1);
+    }
+
+    #[test]
+    fn a_guard_that_may_yet_meet_other_types_never_goes_idle() {
+        let function = recording(2);
+        assert!(function.keeps_primitive(0, '+', '-', &1u8, &1u8));
+        assert!(function.keeps_operator(1, '+', '-', &1u8, &1u8));
+        assert_eq!(function.enter().fields()[1..3], [false, true]);
+    }
+}
