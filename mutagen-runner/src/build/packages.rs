@@ -25,11 +25,10 @@ impl<'a> Packages<'a> {
                 .iter()
                 .filter(|(_, owner)| **owner == member.id);
             let files: Vec<_> = owned.map(|(file, _)| file.clone()).collect();
-            for dependent in workspace
-                .with_dependents([&member.id].into())
-                .into_iter()
-                .filter(|_| !files.is_empty())
-            {
+            if files.is_empty() {
+                continue;
+            }
+            for dependent in workspace.with_dependents([&member.id].into()) {
                 reach.entry(dependent).or_default().extend(files.clone());
             }
         }

@@ -206,6 +206,14 @@ impl<'a> Config<'a> {
         self.args.output.clone().unwrap_or(self.workspace.home())
     }
 
+    /// The members that the run may build.
+    pub fn used(&self) -> Vec<&Package> {
+        match self.test_command {
+            Some(_) => self.workspace.members().iter().collect(),
+            None => self.workspace.with_dependencies(&self.testing),
+        }
+    }
+
     /// Whether the run is about only a part of the code that is usually judged.
     pub fn is_narrowed(&self) -> bool {
         let RunArgs {

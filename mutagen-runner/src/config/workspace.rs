@@ -146,6 +146,25 @@ impl Workspace {
         found
     }
 
+    /// These packages, and every member that one of them may depend on.
+    pub fn with_dependencies<'a>(&'a self, packages: &[&'a Package]) -> Vec<&'a Package> {
+        let (mut found, mut waiting) = (Vec::<&Package>::new(), packages.to_vec());
+        while let Some(package) = waiting.pop() {
+            if found.iter().all(|it| it.id != package.id) {
+                found.push(package);
+                for dependency in &package.dependencies {
+                    match self.member(&dependency.name) {
+                        None if dependency.path.is_some() => {
+                            return self.members().iter().collect();
+                        }
+                        member => waiting.extend(member),
+                    }
+                }
+            }
+        }
+        found
+    }
+
     /// The members whose code can run during a build: procedural macros, and what those and build scripts use.
     pub fn running_at_build_time(&self) -> BTreeSet<&PackageId> {
         let used = |package: &Package, kind| {

@@ -18,7 +18,8 @@ use walkdir::{DirEntry, WalkDir};
 
 /// Tokens belong to the thread that made them, so an index lives within [`super::on_deep_stack`].
 pub struct Index {
-    root: PathBuf,
+    /// With no link in it.
+    pub root: PathBuf,
     files: RefCell<HashMap<PathBuf, Rc<SourceFile>>>,
 }
 
@@ -61,12 +62,19 @@ impl Index {
     }
 
     /// The files below a directory that have one of these extensions, whether or not a build uses them.
-    pub fn below(&self, directory: &Path, extensions: &[&str]) -> Vec<Rc<SourceFile>> {
+    /// It does not go into the directories under `except`.
+    pub fn below(
+        &self,
+        directory: &Path,
+        extensions: &[&str],
+        except: &[PathBuf],
+    ) -> Vec<Rc<SourceFile>> {
         let is_source = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
             let is_built = name == "node_modules" || name == "target" && entry.depth() == 1;
             let is_cache = entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
-            entry.depth() == 0 || !(name.starts_with('.') || is_built || is_cache)
+            let is_excepted = || except.iter().any(|it| it == entry.path());
+            entry.depth() == 0 || !(name.starts_with('.') || is_built || is_cache || is_excepted())
         };
         let read = |entry: DirEntry| {
             let extension = entry.path().extension()?.to_str()?;

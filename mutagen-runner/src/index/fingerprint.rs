@@ -1,9 +1,11 @@
 //! A Rust file, cut into the parts that can change apart from one another: each function's body,
 //! and all the rest. Comments and layout count for nothing.
 
+use super::SourceFile;
+use super::tokens::{is, position};
 use crate::model::source::{Location, Position};
 use crate::system::digest::digest;
-use proc_macro2::{Delimiter, Group, LineColumn, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -31,8 +33,6 @@ pub struct Fingerprint {
     pub statics: BTreeSet<String>,
     /// How the names end of the Rust files that it may include as text.
     pub included: BTreeSet<String>,
-    /// The names of the modules that it declares in other files, or of those files.
-    pub modules: BTreeSet<String>,
     /// It asks where in its file some code is.
     pub minds_positions: bool,
 }
@@ -63,11 +63,11 @@ struct Scope {
 impl Fingerprint {
     /// `None` unless it can be read as tokens.
     pub fn of_file(path: &Path) -> Option<Fingerprint> {
-        Fingerprint::of(&std::fs::read_to_string(path).ok()?)
+        Fingerprint::of(&SourceFile::of(&std::fs::read_to_string(path).ok()?))
     }
 
-    pub fn of(code: &str) -> Option<Fingerprint> {
-        let tokens: TokenStream = code.parse().ok()?;
+    pub fn of(file: &SourceFile) -> Option<Fingerprint> {
+        let tokens = Some(file.tokens()).filter(|_| file.check().is_ok())?;
         let all = words(tokens.clone());
         let is_call =
             |words: &&[String]| words[0] != "fn" && words[0] != "." && words[2..] == ["(", ")"];
@@ -79,7 +79,6 @@ impl Fingerprint {
         let mut print = Fingerprint {
             statics: statics(&all),
             included: included(&all),
-            modules: all.windows(3).filter_map(module).collect(),
             minds_positions: all.windows(2).any(|pair| {
                 pair == ["line", "!"] || pair == ["column", "!"] || pair == ["caller", "("]
             }),
@@ -211,14 +210,6 @@ fn is_for_tests(heading: &[TokenTree]) -> bool {
     attributes.any(|pair| attribute(&pair[1]).is_some_and(|it| it == ["cfg", "(", "test", ")"]))
 }
 
-fn is(tree: &TokenTree, word: &str) -> bool {
-    match tree {
-        TokenTree::Ident(ident) => ident == word,
-        TokenTree::Punct(punct) => word.chars().eq([punct.as_char()]),
-        _ => false,
-    }
-}
-
 /// The words between square brackets.
 fn attribute(tree: &TokenTree) -> Option<Vec<String>> {
     match tree {
@@ -252,13 +243,6 @@ fn is_test_attribute(tree: &TokenTree) -> bool {
         .into_iter()
         .take_while(|part| matches!(part, TokenTree::Ident(_)) || is(part, ":"));
     attribute.delimiter() == Delimiter::Bracket && path.last().is_some_and(|last| is(&last, "test"))
-}
-
-fn position(at: LineColumn) -> Position {
-    Position {
-        line: at.line as u32,
-        column: at.column as u32 + 1,
-    }
 }
 
 /// Every token and delimiter, with no recursion, since nothing has bounded the nesting.
@@ -322,15 +306,6 @@ fn statics(words: &[String]) -> BTreeSet<String> {
     names.chain(PROCESS_WIDE).map(String::from).collect()
 }
 
-fn module(words: &[String]) -> Option<String> {
-    let name = match [&*words[0], &*words[1], &*words[2]] {
-        ["mod", name, ";"] => name.trim_start_matches("r#"),
-        ["path", "=", file] => file.strip_suffix(".rs\"")?.trim_end_matches("/mod"),
-        _ => return None,
-    };
-    name.rsplit(['/', '"']).next().map(String::from)
-}
-
 fn included(words: &[String]) -> BTreeSet<String> {
     let has = |name: &str| words.windows(2).any(|pair| pair == [name, "!"]);
     if !(has("include_str") || has("include_bytes")) {
@@ -369,10 +344,13 @@ mod tests {
             #[test] fn sharing() { shared() }
         }";
 
+    fn of(code: &str) -> Fingerprint {
+        Fingerprint::of(&SourceFile::of(code)).unwrap()
+    }
+
     /// The parts that differ after an edit.
     fn changed(old: &str, new: &str) -> Vec<String> {
-        let [before, after] =
-            [CODE, &CODE.replace(old, new)].map(|code| Fingerprint::of(code).unwrap());
+        let [before, after] = [CODE, &CODE.replace(old, new)].map(of);
         let old = Vec::from_iter(before.bodies.iter().map(|body| body.digest));
         let new = after
             .bodies
@@ -407,7 +385,7 @@ mod tests {
 
     #[test]
     fn only_tests_depend_on_what_only_tests_have() {
-        let print = |more: &str| Fingerprint::of(&format!("use a;\n{more}")).unwrap();
+        let print = |more: &str| of(&format!("use a;\n{more}"));
         let (plain, used) = (print(""), print("#[cfg(test)] mod tests { use b; }"));
         assert!(plain.outside != used.outside);
         assert_eq!(
@@ -422,7 +400,7 @@ mod tests {
     #[test]
     fn a_first_statement_goes_after_inner_attributes() {
         let code = "fn a() { 1 }\nfn b() { #![allow(x)] 2 }\nfn c() {\n//! Why.\n}";
-        let starts = Fingerprint::of(code).unwrap().bodies.into_iter();
+        let starts = of(code).bodies.into_iter();
         let starts = Vec::from_iter(starts.map(|it| (it.start.line, it.start.column)));
         assert_eq!(starts, [(1, 9), (2, 23), (5, 1)]);
     }
@@ -430,7 +408,7 @@ mod tests {
     #[test]
     fn statics_that_may_change_are_found_wherever_they_stand() {
         let statics = |code| {
-            let mut names = Vec::from_iter(Fingerprint::of(code).unwrap().statics);
+            let mut names = Vec::from_iter(of(code).statics);
             names.retain(|name| name.len() == 1);
             names
         };
@@ -445,7 +423,7 @@ mod tests {
 
     #[test]
     fn rust_files_that_may_be_included_as_text_are_named() {
-        let included = |code| Vec::from_iter(Fingerprint::of(code).unwrap().included);
+        let included = |code| Vec::from_iter(of(code).included);
         assert_eq!(
             included(r#"m!(include_str!("../a/b.rs"), "c.txt")"#),
             ["b.rs"]

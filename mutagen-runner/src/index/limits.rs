@@ -11,7 +11,7 @@ pub const DEEPEST_BRACKETS: usize = 256;
 pub const LONGEST_RUN: usize = 50_000;
 pub const DEEPEST_EXPRESSION: usize = 1000;
 /// Enough for the parser at these limits. Only the pages that are used take memory.
-pub const STACK: usize = 1 << 30;
+const STACK: usize = 1 << 30;
 
 pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
     thread::scope(|scope| {

@@ -7,7 +7,7 @@ mod files;
 pub mod fingerprint;
 pub mod layout;
 #[cfg(feature = "cli")]
-pub mod limits;
+mod limits;
 #[cfg(feature = "cli")]
 pub mod modules;
 pub mod tokens;

@@ -324,7 +324,11 @@ mod tests {
         let (index, _directory) = Index::example(&[("lib.rs", "mod a;"), ("a.rs", "mod b { (")]);
         let leaf = index.follow(Path::new("lib.rs")).modules.remove(1).file;
         assert!(leaf.check().is_ok());
-        assert!(index.below(Path::new(""), &["rs"])[0].tokens().is_empty());
+        assert!(
+            index.below(Path::new(""), &["rs"], &[])[0]
+                .tokens()
+                .is_empty()
+        );
         assert!(
             leaf.check()
                 .unwrap_err()

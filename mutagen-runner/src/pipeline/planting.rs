@@ -31,14 +31,7 @@ pub struct Planted<'a> {
 }
 
 pub fn select(config: &Config) -> Result<Selection> {
-    let mut selection = select::select(&select::Task {
-        root: &config.workspace.root,
-        wanted: &config.wanted,
-        passed_over: &config.passed_over,
-        changes: config.scope.changes(),
-        mutates_unsafe: config.rules.mutate_unsafe,
-        names_targets: !config.args.cargo.targets().is_empty(),
-    })?;
+    let mut selection = select::select(config)?;
     if let Scope::These(mutants) = &config.scope {
         let is_wanted = |file: &String| mutants.iter().any(|mutant| mutant.file == *file);
         let Selection {
@@ -84,7 +77,7 @@ pub fn plant<'a>(
         )?;
         let mut probes = Probes::default();
         if !is_cautious {
-            probes = Probes::place(config, &snapshot, &mut selection);
+            probes = Probes::place(&snapshot, &mut selection);
         }
         builder.probed = std::mem::take(&mut probes.texts);
         let outcome = builder.build(&snapshot, &texts(&selection), None);
@@ -170,10 +163,9 @@ fn failed_assumption(outcome: &Result<Result<Built, Failure>>) -> Option<String>
 
 fn is_of(selection: &Selection, snapshot: &Snapshot) -> bool {
     let text_of = |file| fs::read_to_string(snapshot.root().join(file)).ok();
-    selection
-        .overlays
-        .iter()
-        .all(|(file, overlay)| text_of(file).as_deref() == Some(overlay.source.text()))
+    let (mut mutated, mut probed) = (selection.overlays.iter(), selection.probed.iter());
+    mutated.all(|(file, it)| text_of(file).is_some_and(|text| text == it.source.text()))
+        && probed.all(|(file, it)| text_of(file).is_none_or(|text| text == it.source.text()))
 }
 
 /// Whether a build might have come out otherwise with the file as it is now.

@@ -1,11 +1,10 @@
 //! Finds, by their names, the `const fn`s and macros that something may evaluate at compile time.
 //! The rest can hold guards. Where this misses one, rustc's error brings it to light.
 
+use crate::index::SourceFile;
 use crate::index::tokens::{self, is, is_block};
-use crate::index::{Index, SourceFile};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::collections::HashSet;
-use std::path::Path;
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -49,12 +48,16 @@ enum Time {
 impl Uses {
     /// Enough to tell about the definitions with these names: it reads the files that have one of
     /// the names, then those that name a caller which it has found, and so on.
-    pub fn of<'a>(names: impl Iterator<Item = &'a String>, index: &Index) -> Uses {
+    pub fn of<'a>(
+        names: impl Iterator<Item = &'a String>,
+        files: impl FnOnce() -> Vec<Rc<SourceFile>>,
+    ) -> Uses {
         let mut names = HashSet::<_>::from_iter(names.map(|name| plain(name).to_owned()));
         let (mut uses, mut done) = (Uses::default(), 0);
-        let mut files = match names.is_empty() {
-            true => Vec::new(),
-            false => index.below(Path::new(""), &["rs", "md"]),
+        let mut files = if names.is_empty() {
+            Vec::new()
+        } else {
+            files()
         };
         while std::mem::replace(&mut done, names.len()) < names.len() {
             let has_name =
@@ -276,6 +279,7 @@ fn implemented_type(header: &[TokenTree]) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::index::Index;
 
     const DEFINITIONS: &str = "const fn one() { two() }
         pub const unsafe fn two() {}
@@ -287,8 +291,9 @@ mod tests {
 
     /// The lines of the definitions that this code has evaluated.
     fn evaluated(code: &str) -> Vec<u32> {
-        let (index, _directory) = Index::example(&[("a.rs", DEFINITIONS), ("b.rs", code)]);
-        let uses = Uses::of(["two", "new", "get"].map(String::from).iter(), &index);
+        let (index, directory) = Index::example(&[("a.rs", DEFINITIONS), ("b.rs", code)]);
+        let files = || index.below(directory.path(), &["rs"], &[]);
+        let uses = Uses::of(["two", "new", "get"].map(String::from).iter(), files);
         let found = uses.evaluated(|file, _| file == "a.rs").functions;
         (1..=6)
             .filter(|line| found.contains(&("a.rs", *line)))

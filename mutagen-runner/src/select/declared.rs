@@ -33,7 +33,7 @@ impl Declared {
             .chain(others)
             .filter(|it| it.starts_with(root))
         {
-            for file in index.below(directory.as_std_path(), &["rs"]) {
+            for file in index.below(directory.as_std_path(), &["rs"], &[]) {
                 declared.add(file, |name| names.contains(name));
             }
         }

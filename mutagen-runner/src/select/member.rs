@@ -9,7 +9,7 @@ use crate::model::error::Result;
 use cargo_metadata::Target;
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub struct Member<'a> {
     pub want: &'a PackageChoice<'a>,
@@ -74,6 +74,11 @@ impl<'a> Member<'a> {
         functions.filter(|(name, it)| it.skip.is_none() && choice.holds_for(it, name))
     }
 
+    /// Whether a file is in its directory.
+    pub fn holds(&self, file: &str) -> bool {
+        self.index.root.join(file).starts_with(&self.want.directory)
+    }
+
     /// Whether a file is a module of one of these targets.
     pub fn has_in(&self, file: &str, is_kind: impl Fn(&Target) -> bool) -> bool {
         let targets = self.want.package.targets.iter().filter(|it| is_kind(it));
@@ -82,8 +87,13 @@ impl<'a> Member<'a> {
     }
 
     /// Whether a file is a part of its tests, examples or benchmarks, or lies among them.
-    pub fn has_among_tests(&self, file: &str, root: &Path) -> bool {
-        let holds = |name: &&str| root.join(file).starts_with(self.want.directory.join(name));
+    pub fn has_among_tests(&self, file: &str) -> bool {
+        let holds = |name: &&str| {
+            self.index
+                .root
+                .join(file)
+                .starts_with(self.want.directory.join(name))
+        };
         ["tests", "examples", "benches"].iter().any(holds)
             || self.has_in(file, |it| !is_product(it) && !it.is_custom_build())
     }

@@ -15,35 +15,24 @@ pub mod probes;
 mod requests;
 pub mod rules;
 
-use crate::index::{Index, limits, on_deep_stack};
+use crate::config::Config;
+use crate::index::{Index, on_deep_stack};
 use crate::model::error::{Result, fault};
 use crate::model::piece::{Intent, Piece, Reason};
 use crate::wording::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
 use choice::{Choice, FileGlob};
-use diff::Changes;
 use member::Member;
 use overlay::Overlay;
 use pieces::Chooser;
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const HOW_TO_CHOOSE: &str = "nothing is marked or chosen to mutate. Choose with one of:
   cargo mutagen --all
   cargo mutagen --function PATH, --module PATH or --file GLOB
   #[cfg_attr(test, mutagen::mutate)] on a function, impl, trait or inline module
   `all = true`, `functions`, `modules` or `files` under [package.metadata.mutagen]";
-
-pub struct Task<'a> {
-    pub root: &'a Path,
-    pub wanted: &'a [PackageChoice<'a>],
-    /// The members that a diff changes, and that are not selected.
-    pub passed_over: &'a [PackageChoice<'a>],
-    pub changes: Option<&'a Changes>,
-    pub mutates_unsafe: bool,
-    /// Flags such as `--lib` say which targets to build.
-    pub names_targets: bool,
-}
 
 /// What is wanted of one package.
 pub struct PackageChoice<'a> {
@@ -59,10 +48,6 @@ pub struct PackageChoice<'a> {
 }
 
 impl PackageChoice<'_> {
-    fn holds(&self, file: &str, root: &Path) -> bool {
-        root.join(file).starts_with(&self.directory)
-    }
-
     fn excludes(&self, file: &str) -> bool {
         self.excluded.iter().any(|glob| glob.matches(file))
     }
@@ -80,6 +65,8 @@ pub struct Selection {
     pub has_whole_file: bool,
     /// The file and line of every mark that was found.
     pub marks: HashSet<(String, u32)>,
+    /// The files that are to get probes, until they have them.
+    pub probed: BTreeMap<String, probes::Probed>,
     pub notices: Vec<String>,
     /// All the code that the run answers for.
     pub pieces: Vec<Piece>,
@@ -102,29 +89,33 @@ impl Selection {
     }
 }
 
-pub fn select(task: &Task) -> Result<Selection> {
+pub fn select(config: &Config) -> Result<Selection> {
     on_deep_stack(|| {
-        let index = Index::new(task.root);
-        let wants = task.wanted.iter().chain(task.passed_over);
+        let index = Index::new(&config.workspace.root);
+        let wants = config.wanted.iter().chain(&config.passed_over);
         let members = Vec::from_iter(wants.map(|want| Member::new(want, &index)));
-        let selection = choose(task, &index, &members);
+        let selection = choose(config, &index, &members);
         // A file that could not be read may be why a choice matched nothing.
-        members[..task.wanted.len()]
+        members[..config.wanted.len()]
             .iter()
             .try_for_each(Member::check)?;
-        selection
+        let mut selection = selection?;
+        if !selection.overlays.is_empty() {
+            selection.probed = probes::modules(&index, config);
+        }
+        Ok(selection)
     })?
 }
 
-fn choose(task: &Task, index: &Index, members: &[Member]) -> Result<Selection> {
-    let selected = &members[..task.wanted.len()];
+fn choose(config: &Config, index: &Index, members: &[Member]) -> Result<Selection> {
+    let selected = &members[..config.wanted.len()];
     check_demands(selected)?;
     let takes_all = has_no_choice(selected);
-    if takes_all && task.changes.is_none() {
+    if takes_all && config.scope.changes().is_none() {
         return Err(fault!("{HOW_TO_CHOOSE}"));
     }
-    let choosers = Vec::from_iter(needed(task, members).map(|member| Chooser {
-        task,
+    let choosers = Vec::from_iter(needed(config, members).map(|member| Chooser {
+        config,
         member,
         choices: if takes_all {
             &[Choice::All]
@@ -138,7 +129,7 @@ fn choose(task: &Task, index: &Index, members: &[Member]) -> Result<Selection> {
         .iter()
         .map(|it| it.choose(&mut taken, &mut selection));
     let chosen = Vec::from_iter(chosen);
-    if let Some(changes) = task.changes {
+    if let Some(changes) = config.scope.changes() {
         let is_stray = |name: &String| !choosers.iter().any(|it| it.files().contains_key(name));
         let strays = changes
             .files()
@@ -147,24 +138,22 @@ fn choose(task: &Task, index: &Index, members: &[Member]) -> Result<Selection> {
         let strays = strays.filter_map(|file| pieces::stray(&file, &choosers, changes));
         selection.pieces.extend(strays);
     }
-    requests::write(index, task.root, &chosen, &mut selection);
+    requests::write(index, config, &chosen, &mut selection);
     Ok(selection)
 }
 
 /// Under a diff, those that have a changed file. If a file is not where it is expected, any may.
-fn needed<'a>(task: &Task, members: &'a [Member]) -> impl Iterator<Item = &'a Member<'a>> {
-    let changed = Vec::from_iter(task.changes.iter().flat_map(|it| it.files()));
+fn needed<'a>(config: &Config, members: &'a [Member]) -> impl Iterator<Item = &'a Member<'a>> {
+    let changed = Vec::from_iter(config.scope.changes().into_iter().flat_map(|it| it.files()));
     let is_placed = |file: &String| {
-        let mut selected = members[..task.wanted.len()]
+        let mut selected = members[..config.wanted.len()]
             .iter()
-            .filter(|it| it.want.holds(file, task.root));
-        !task.root.join(file).exists()
-            || selected.any(|it| {
-                it.product().files.contains_key(file) || it.has_among_tests(file, task.root)
-            })
+            .filter(|it| it.holds(file));
+        !config.workspace.root.join(file).exists()
+            || selected.any(|it| it.product().files.contains_key(file) || it.has_among_tests(file))
     };
-    let needs_all = task.changes.is_none() || !changed.iter().all(is_placed);
-    let has_change = move |it: &Member| changed.iter().any(|file| it.want.holds(file, task.root));
+    let needs_all = config.scope.changes().is_none() || !changed.iter().all(is_placed);
+    let has_change = move |it: &Member| changed.iter().any(|file| it.holds(file));
     members.iter().filter(move |it| needs_all || has_change(it))
 }
 

@@ -7,7 +7,8 @@ use super::generated::is_generated;
 use super::member::Member;
 use super::outline::{Anchor, File};
 use super::requests::{Chosen, may_hide_another};
-use super::{Selection, Task, is_product};
+use super::{Selection, is_product};
+use crate::config::Config;
 use crate::index::SourceFile;
 use crate::model::piece::{Excuses, Intent, Part, Piece, Reason};
 use crate::system::digest::digest;
@@ -17,7 +18,7 @@ use std::collections::{BTreeMap, HashSet};
 
 /// One package, with the choices that hold for it.
 pub struct Chooser<'a> {
-    pub task: &'a Task<'a>,
+    pub config: &'a Config<'a>,
     pub member: &'a Member<'a>,
     pub choices: &'a [Choice],
 }
@@ -41,7 +42,7 @@ impl<'a> Chooser<'a> {
                     .marks
                     .extend(marks.map(|&line| (name.clone(), line)));
             }
-            let is_due = match self.task.changes {
+            let is_due = match self.config.scope.changes() {
                 Some(changes) => changes.touches(name, 1..=u32::MAX),
                 None => self.choices.iter().any(|it| it.may_hold_in(file)),
             };
@@ -70,7 +71,7 @@ impl<'a> Chooser<'a> {
         {
             let notice = format!("cannot see into {name}, which is outside the workspace");
             selection.notices.push(notice);
-            let is_chosen = self.covers(&name) && self.task.changes.is_none();
+            let is_chosen = self.covers(&name) && self.config.scope.changes().is_none();
             selection.pieces.extend(is_chosen.then(|| Piece {
                 part: Part::whole(&name),
                 changed_lines: None,
@@ -93,17 +94,28 @@ impl<'a> Chooser<'a> {
         let (name, mut chosen) = (&file.content.name, Vec::new());
         let (aside, passed_over) = (self.why_aside(&file.content), self.member.want.passed_over);
         let is_whole = self.covers(name);
-        let is_changed = |lines| self.task.changes.map(|it| it.touches(name, lines));
+        let is_changed = |lines| {
+            self.config
+                .scope
+                .changes()
+                .map(|it| it.touches(name, lines))
+        };
         let mut add = |part: Part, lines: &[u32], intent| {
             let is_about_file = matches!(intent, Intent::LeaveOut(it) if Some(it) == aside);
-            pieces.extend((!lines.is_empty()).then(|| Piece {
-                part: if is_about_file {
-                    Part::whole(name)
-                } else {
-                    part
-                },
-                changed_lines: self.task.changes.map(|it| changed(it, name, lines)),
-                intent,
+            pieces.extend((!lines.is_empty()).then(|| {
+                Piece {
+                    part: if is_about_file {
+                        Part::whole(name)
+                    } else {
+                        part
+                    },
+                    changed_lines: self
+                        .config
+                        .scope
+                        .changes()
+                        .map(|it| changed(it, name, lines)),
+                    intent,
+                }
             }));
         };
         for item in &file.outline().items {
@@ -163,10 +175,10 @@ impl<'a> Chooser<'a> {
 
     fn excuses(&self, function: &Function, item: &Anchor, file: &File) -> Excuses {
         let target = &self.member.want.package.targets[file.target];
-        let is_lifted = |rule: &Reason| *rule == Reason::Unsafe && self.task.mutates_unsafe;
+        let is_lifted = |rule: &Reason| *rule == Reason::Unsafe && self.config.rules.mutate_unsafe;
         Excuses {
             crate_root: target.src_path.clone().into(),
-            if_unbuilt: if self.task.names_targets {
+            if_unbuilt: if !self.config.args.cargo.targets().is_empty() {
                 Reason::OtherTarget
             } else if !target.required_features.is_empty() {
                 Reason::CompiledOut
@@ -183,13 +195,13 @@ impl<'a> Chooser<'a> {
     /// Why a changed file of the package, which none of its modules leads to, has no mutants.
     /// `None` for test code.
     fn why_stray(&self, name: &str) -> Option<Reason> {
-        let (member, path) = (self.member, self.task.root.join(name));
+        let (member, path) = (self.member, self.config.workspace.root.join(name));
         let is_beside = |target: &Target| {
             let source = canonical(&target.src_path).unwrap_or_default();
             is_product(target) && source.parent().is_some_and(|it| path.starts_with(it))
         };
         let is_among_sources = member.want.package.targets.iter().any(is_beside);
-        if member.has_among_tests(name, self.task.root) {
+        if member.has_among_tests(name) {
             None
         } else if !is_among_sources || member.has_in(name, Target::is_custom_build) {
             Some(Reason::NoCrate)
@@ -203,9 +215,7 @@ impl<'a> Chooser<'a> {
 
 /// The piece for a changed file that is no module of any library or binary, if the change is to code.
 pub fn stray(file: &SourceFile, choosers: &[Chooser], changes: &Changes) -> Option<Piece> {
-    let owners = choosers
-        .iter()
-        .filter(|it| it.member.want.holds(&file.name, it.task.root));
+    let owners = choosers.iter().filter(|it| it.member.holds(&file.name));
     let reason = match owners.max_by_key(|it| &it.member.want.directory) {
         Some(owner) => {
             let reason = owner.why_stray(&file.name)?;

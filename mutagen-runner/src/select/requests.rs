@@ -6,11 +6,12 @@ use super::declared::Declared;
 use super::functions::{Function, Kind};
 use super::outline::{Anchor, File};
 use super::overlay::Overlay;
+use crate::config::Config;
+use crate::config::workspace::directory;
 use crate::index::{Index, tokens};
 use cargo_metadata::{Edition, Package};
 use mutagen_syntax::protocol::Request;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::Path;
 
 /// A macro that an attribute has passed through may not hide another, such as one of these.
 const STANDARD_MACROS: &str = "assert assert_eq assert_ne cfg column concat dbg debug_assert \
@@ -26,7 +27,7 @@ pub struct Chosen<'a> {
     pub items: Vec<(&'a String, &'a Anchor, Vec<&'a Function>)>,
 }
 
-pub fn write(index: &Index, root: &Path, packages: &[Chosen], selection: &mut Selection) {
+pub fn write(index: &Index, config: &Config, packages: &[Chosen], selection: &mut Selection) {
     let items = packages.iter().flat_map(|chosen| &chosen.items);
     let functions =
         items.flat_map(|(file, _, functions)| functions.iter().map(move |it| (*file, *it)));
@@ -39,7 +40,13 @@ pub fn write(index: &Index, root: &Path, packages: &[Chosen], selection: &mut Se
     let names = assuming
         .iter()
         .map(|(_, it)| it.definition.as_ref().map_or(&it.key.name, |it| &it.0));
-    let uses = Uses::of(names, index);
+    let uses = Uses::of(names, || {
+        // What the run does not build evaluates nothing.
+        let used = Vec::from_iter(config.used().into_iter().map(directory));
+        let mut unused = Vec::from_iter(config.workspace.members().iter().map(directory));
+        unused.retain(|other| !used.iter().any(|it| it.starts_with(other)));
+        index.below(&config.workspace.root, &["rs", "md"], &unused)
+    });
     let evaluated = uses.evaluated(|file, line| places.contains(&(file, line)));
     for chosen in packages.iter().filter(|chosen| !chosen.items.is_empty()) {
         let files = BTreeSet::from_iter(chosen.items.iter().map(|(file, ..)| *file));
@@ -47,7 +54,7 @@ pub fn write(index: &Index, root: &Path, packages: &[Chosen], selection: &mut Se
             .into_iter()
             .map(|file| chosen.files[file].content.text());
         let names = texts.flat_map(tokens::names).collect();
-        let declared = Declared::by(chosen.package, &names, index, root);
+        let declared = Declared::by(chosen.package, &names, index, &config.workspace.root);
         chosen.write(&declared, &evaluated, selection);
     }
 }

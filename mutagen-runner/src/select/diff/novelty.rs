@@ -7,9 +7,9 @@
 use super::canonical::{self, Canonical};
 use crate::index::SourceFile;
 use crate::index::layout::encloses;
+use crate::index::on_deep_stack;
 use crate::model::mutant::Mutant;
 use crate::model::source::Location;
-use crate::select::limits::on_deep_stack;
 use mutagen_syntax::protocol::Point;
 use proc_macro2::{Ident, Span};
 use quote::{ToTokens, quote};
