@@ -266,7 +266,7 @@ fn words(tokens: impl IntoIterator<Item = TokenTree>) -> Vec<String> {
             }
             Some(other) => words.push(other.to_string()),
             None => {
-                words.push(closing.to_string());
+                words.extend((!closing.is_empty()).then(|| closing.to_string()));
                 open.pop();
             }
         }
