@@ -387,7 +387,10 @@ impl<'a> Builder<'a> {
         launch.set("CARGO_TARGET_DIR", self.target_directory());
         launch.set("RUSTC_WORKSPACE_WRAPPER", wrapper);
         // A cache such as sccache would look at the real sources, and not at the copy.
-        launch.set("RUSTC_WRAPPER", "");
+        // While this is empty, cargo asks rustc about itself on every call, so it is set only at need.
+        if self.plan.outer_wrapper.is_some() {
+            launch.set("RUSTC_WRAPPER", "");
+        }
         if self.shared.is_none() && self.plan.outer_wrapper.is_none() {
             launch.set(DEBUG_INFORMATION, "0");
         }
