@@ -165,12 +165,9 @@ pub fn source_mounts(snapshot: &Snapshot, data: &Path, work: &Path) -> Vec<Mount
         .map(|path| workspace.join(path));
     let others = [repository_above(workspace), Some(Path::new(SHARED_MEMORY))];
     let others = others.into_iter().flatten().map(Path::to_owned);
-    // A workspace in there has neighbours that are no more temporary than it is.
-    let temporary = Some(PathBuf::from(SYSTEM_TMP)).filter(|path| !workspace.starts_with(path));
-    mounts.extend(temporary.iter().flat_map(|directory| sockets(directory)));
     for at in inside
         .chain(others)
-        .chain(temporary)
+        .chain(temporary(workspace))
         .filter(|path| path.is_dir())
     {
         mounts.push(Mount {
@@ -181,15 +178,22 @@ pub fn source_mounts(snapshot: &Snapshot, data: &Path, work: &Path) -> Vec<Mount
     mounts
 }
 
-/// Servers such as PostgreSQL and X listen there, which an overlay would hide.
-fn sockets(directory: &Path) -> impl Iterator<Item = Mount> {
-    let entries = WalkDir::new(directory).max_depth(2).into_iter().flatten();
+/// A workspace in there has neighbours that are no more temporary than it is.
+fn temporary(workspace: &Path) -> Option<PathBuf> {
+    Some(PathBuf::from(SYSTEM_TMP)).filter(|path| !workspace.starts_with(path))
+}
+
+/// Servers such as PostgreSQL and X listen in the temporary directory, which an overlay would hide.
+pub fn sockets(workspace: &Path) -> Vec<Mount> {
+    let walk = |directory| WalkDir::new(directory).max_depth(2);
+    let entries = temporary(workspace).into_iter().flat_map(walk).flatten();
     let is_special = |kind: fs::FileType| !(kind.is_dir() || kind.is_file() || kind.is_symlink());
     let special = entries.filter(move |entry| is_special(entry.file_type()));
-    special.map(|entry| Mount {
+    let mounts = special.map(|entry| Mount {
         at: entry.into_path(),
         content: Content::Socket,
-    })
+    });
+    mounts.collect()
 }
 
 /// The directory that adds to the snapshot the places for other mounts.

@@ -24,7 +24,7 @@ use protocol::{Confinement, Content, Mount};
 use snapshot::Snapshot;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use supervisors::{Supervisor, Supervisors};
 use survey::{Entry, Manifest};
 use tree::Tree;
@@ -49,6 +49,8 @@ pub struct Site<'a> {
     pub observer: &'a dyn Observer,
     /// Every test process holds this. One that must be alone holds it for writing.
     floor: RwLock<()>,
+    /// Found when the first test is about to run.
+    sockets: OnceLock<Vec<Mount>>,
     /// Short, and outside any repository, like the temporary directory that tests are used to.
     scratch: tempfile::TempDir,
 }
@@ -92,6 +94,7 @@ impl<'a> Site<'a> {
             supervisors,
             observer,
             floor: RwLock::default(),
+            sockets: OnceLock::new(),
             scratch,
         })
     }
@@ -349,7 +352,11 @@ impl<'a> Sandbox<'a> {
                     content: Content::Real(path.clone()),
                 };
                 mounts.splice(..0, own.iter().chain(granted).map(real));
-                mounts.extend(source.iter().cloned());
+                let sockets = self
+                    .site
+                    .sockets
+                    .get_or_init(|| isolation::sockets(&self.site.workspace));
+                mounts.extend(sockets.iter().chain(source).cloned());
                 let scratch = self.work.join("overlays").join(name);
                 isolation::namespace(mounts, &self.site.workspace, &self.work, scratch)?
             }

@@ -124,6 +124,8 @@ pub fn is_out_of_reach(error: &io::Error) -> bool {
 
 /// Adds an entry with real directories above it, so that making it writes through no link.
 pub fn insert(manifest: &mut Manifest, path: PathBuf, entry: Entry) {
+    // A tree is inspected by the bytes of its paths.
+    let path = PathBuf::from_iter(path.components());
     for directory in path
         .ancestors()
         .skip(1)

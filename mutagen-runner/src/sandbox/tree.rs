@@ -4,11 +4,12 @@ use super::os::{self, Watch};
 use super::survey::{self, Entry, Manifest, Stat};
 use crate::model::error::{Context, Result};
 use crate::system::{digest, files};
-use std::collections::HashSet;
-use std::fs::{self, Metadata};
+use std::collections::hash_map::Entry::Occupied;
+use std::collections::{HashMap, HashSet};
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// It stands at the workspace's own absolute path below `top`, among links to the real neighbours,
 /// so that paths which climb out of it still resolve.
@@ -30,9 +31,9 @@ struct Damage {
 }
 
 /// How a tree differs from its manifest.
-#[derive(Default)]
 struct Inspection {
-    intact: HashSet<PathBuf>,
+    /// The paths of the manifest that are not there as they should be, each after its directory.
+    missing: Vec<PathBuf>,
     /// These should not be there, or not as they are.
     strays: Vec<PathBuf>,
 }
@@ -104,11 +105,10 @@ impl Tree {
         }
         let root = from_top(&self.original);
         survey::insert(&mut manifest, root.clone(), Entry::Directory);
-        manifest.extend(
-            workspace
-                .into_iter()
-                .map(|(path, entry)| (root.join(path), entry)),
-        );
+        let own = workspace
+            .into_iter()
+            .map(|(path, entry)| (root.join(path), entry));
+        manifest.append(&mut own.collect());
         manifest
     }
 
@@ -129,7 +129,9 @@ impl Tree {
         let mut before: Vec<_> = own.map(content).collect();
         let Mending { written, left_out } = self.mend(inspection)?;
         // They would pass for damage ever after.
-        self.manifest.retain(|path, _| !left_out.contains(path));
+        left_out
+            .iter()
+            .for_each(|path| _ = self.manifest.remove(path));
         let replaced: HashSet<_> = before.iter().map(|(path, _)| path.clone()).collect();
         before.retain(|old| *old != content(&old.0));
         let new = written.iter().filter(|path| !replaced.contains(*path));
@@ -161,57 +163,69 @@ impl Tree {
         Ok(())
     }
 
-    fn mend(&self, Inspection { intact, strays }: Inspection) -> Result<Mending> {
+    fn mend(&self, Inspection { missing, strays }: Inspection) -> Result<Mending> {
         for stray in strays {
             files::remove(&stray).cannot("remove", &stray)?;
         }
         let mut mending = Mending::default();
-        for (path, entry) in self
-            .manifest
-            .iter()
-            .filter(|(path, _)| !intact.contains(*path))
-        {
-            let to = self.top.join(path);
-            match make(entry, &to).cannot("write", &to)? {
+        for path in missing {
+            let to = self.top.join(&path);
+            match make(&self.manifest[&path], &to).cannot("write", &to)? {
                 true => mending.written.push(to),
-                false => _ = mending.left_out.insert(path.clone()),
+                false => _ = mending.left_out.insert(path),
             }
         }
         Ok(mending)
     }
 
     fn inspect(&self) -> Inspection {
-        let mut inspection = Inspection::default();
+        // Bytes are much quicker to look up than paths. Only Windows has two separators.
+        let key = |path: &Path| match cfg!(windows) {
+            true => PathBuf::from_iter(path).into_os_string(),
+            false => path.as_os_str().to_owned(),
+        };
+        let unseen = self
+            .manifest
+            .iter()
+            .map(|(path, entry)| (key(&self.top.join(path)), (path, entry)));
+        let (mut unseen, mut strays): (HashMap<_, _>, _) = (unseen.collect(), Vec::new());
         let mut walk = WalkDir::new(&self.top).min_depth(1).into_iter();
-        while let Some(entry) = walk.next() {
-            let Ok(entry) = entry else { continue };
-            let path = entry
-                .path()
-                .strip_prefix(&self.top)
-                .expect("the walk began at the top");
-            let pair = self.manifest.get(path).zip(entry.metadata().ok());
-            if pair.is_some_and(|(wanted, found)| self.is_as_wanted(entry.path(), wanted, &found)) {
-                inspection.intact.insert(path.to_owned());
-                continue;
+        while let Some(found) = walk.next() {
+            let Ok(found) = found else { continue };
+            match unseen.entry(key(found.path())) {
+                Occupied(wanted) if self.is_as_wanted(&found, wanted.get().1) => {
+                    _ = wanted.remove()
+                }
+                _ => {
+                    if found.file_type().is_dir() {
+                        walk.skip_current_dir();
+                    }
+                    strays.push(found.into_path());
+                }
             }
-            if entry.file_type().is_dir() {
-                walk.skip_current_dir();
-            }
-            inspection.strays.push(entry.into_path());
         }
-        inspection
+        let mut missing: Vec<_> = unseen.into_values().map(|(path, _)| path.clone()).collect();
+        missing.sort_unstable();
+        Inspection { missing, strays }
     }
 
-    fn is_as_wanted(&self, path: &Path, wanted: &Entry, found: &Metadata) -> bool {
+    fn is_as_wanted(&self, found: &DirEntry, wanted: &Entry) -> bool {
+        let (path, kind) = (found.path(), found.file_type());
         match wanted {
-            Entry::Directory => found.is_dir() && Some(files::mode(found)) == self.directory_mode,
-            Entry::File(_, stat) => found.is_file() && Stat::of(found) == *stat,
+            Entry::Directory => {
+                kind.is_dir()
+                    && found.metadata().ok().as_ref().map(files::mode) == self.directory_mode
+            }
+            Entry::File(_, stat) => {
+                kind.is_file()
+                    && found
+                        .metadata()
+                        .is_ok_and(|found| Stat::of(&found) == *stat)
+            }
             Entry::Link(target) => {
                 fs::read_link(path).is_ok_and(|found| dunce::simplified(&found) == target)
             }
-            Entry::Text(text) => {
-                found.is_file() && fs::read(path).is_ok_and(|found| found == *text)
-            }
+            Entry::Text(text) => kind.is_file() && fs::read(path).is_ok_and(|found| found == *text),
         }
     }
 
@@ -237,8 +251,8 @@ impl Tree {
         damage.is_seen |= match &damage.watch {
             Some(watch) => watch.take_changes(),
             None => {
-                let Inspection { intact, strays } = self.inspect();
-                intact.len() < self.manifest.len() || !strays.is_empty()
+                let Inspection { missing, strays } = self.inspect();
+                !missing.is_empty() || !strays.is_empty()
             }
         };
         damage.is_seen
