@@ -92,7 +92,9 @@ impl<'a> Blame<'a> {
         let (mut named, mut doubted) = (Vec::new(), BTreeMap::<_, (_, Vec<_>)>::new());
         self.failed.clear();
         for failure in failures {
-            let listed = self.named_by(failure);
+            let listed = self
+                .named_by(failure)
+                .or_else(|| self.caller_of(failure, failures));
             let index = listed
                 .map(|it| it.function)
                 .or_else(|| self.function_of(failure));
@@ -296,6 +298,20 @@ impl<'a> Blame<'a> {
     fn named_by(&self, failure: &CompilerError) -> Option<&'a Listed> {
         let is_ours = |spot: &&Spot| self.at(spot).is_some() || self.function_at(spot).is_some();
         self.at(failure.spots.iter().find(is_ours)?)
+    }
+
+    /// For an error in a macro's rule, the mutant that calls the macro, unless other calls fail there too.
+    fn caller_of(&self, failure: &CompilerError, all: &[CompilerError]) -> Option<&'a Listed> {
+        let rule = self.function_of(failure)?;
+        let caller = |failure: &CompilerError| {
+            let mut shown = failure.spots.iter().filter_map(|spot| self.at(spot));
+            shown.find(|listed| listed.function != rule)
+        };
+        let mut alike = all
+            .iter()
+            .filter(|it| it.spots.first() == failure.spots.first());
+        let is_rule = !self.listing.functions[rule].can_be_copied;
+        caller(failure).filter(|_| is_rule && alike.all(|it| caller(it).is_some()))
     }
 
     fn function_of(&self, failure: &CompilerError) -> Option<usize> {

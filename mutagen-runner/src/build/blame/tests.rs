@@ -199,3 +199,22 @@ fn a_macro_that_refuses_a_literal_refuses_the_edit_and_not_its_guard() {
         assert_eq!(rulings(&blame)[0].contains("Rejected"), is_rejected);
     }
 }
+
+#[test]
+fn an_error_in_a_macro_that_only_a_mutant_meets_is_that_mutants() {
+    let mut listing = listing();
+    listing.functions.push(mutagen_syntax::protocol::Function {
+        region: region(20, 1, 9),
+        digest: "rule".into(),
+        can_be_copied: false,
+        ..listing.functions[0].clone()
+    });
+    let failure = error("", &[(20, 2, 3), (4, 5, 5)]);
+    let mut blame = Blame::new(&listing, Rulings::new());
+    assert!(blame.rule(&failure) && blame.rule(&failure));
+    assert_eq!(rulings(&blame), ["4 Rejected"]);
+
+    let mut blame = Blame::new(&listing, Rulings::new());
+    blame.rule(&[failure, error("", &[(20, 2, 3), (8, 1, 2)])].concat());
+    assert!(!blame.rulings.contains_key("digest"));
+}
