@@ -30,6 +30,8 @@ mod cli;
 #[cfg(feature = "cli")]
 mod config;
 #[cfg(feature = "cli")]
+mod edits;
+#[cfg(feature = "cli")]
 mod evidence;
 #[cfg(feature = "cli")]
 mod pipeline;

@@ -18,3 +18,4 @@ mod shards;
 mod suggesting;
 mod support;
 mod terminal;
+mod trying;

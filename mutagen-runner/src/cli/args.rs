@@ -64,6 +64,8 @@ pub enum Command {
         #[command(flatten)]
         last: LastRun,
     },
+    /// Judge a mutant of your own, or the revert of a fix
+    Try(Box<super::trying::TryArgs>),
     /// Search for tests that detect the undetected mutants
     Suggest(super::suggest::SuggestArgs),
     /// Record mutants as harmless, or as known debt

@@ -13,6 +13,7 @@ mod run;
 mod show;
 mod suggest;
 mod time_left;
+mod trying;
 
 use crate::model::error::{Exit, Result, fault};
 use crate::pipeline::Goal;
@@ -65,6 +66,7 @@ pub fn command() -> Result<Exit> {
             };
             return replay::replay(ids, goal, last, console);
         }
+        Some(Command::Try(args)) => return trying::try_mutants(args, console),
         Some(Command::Suggest(args)) => return suggest::suggest(args, console),
         Some(Command::Accept(args)) => return accept::accept(args),
         Some(Command::Merge(args)) => return merge::merge(args),

@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
-    file: PathBuf,
+    pub file: PathBuf,
     pub line: u32,
 }
 

@@ -10,6 +10,8 @@ pub mod layout;
 mod limits;
 #[cfg(feature = "cli")]
 pub mod modules;
+#[cfg(feature = "cli")]
+pub mod test_code;
 pub mod tokens;
 
 #[cfg(feature = "cli")]

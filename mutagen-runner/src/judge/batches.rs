@@ -12,7 +12,7 @@ const LEAST: Duration = Duration::from_micros(80);
 /// The length of a batch's names. Windows takes no command line of over 32,767 characters.
 const LONGEST_NAMES: usize = 24_000;
 /// How many times the clean run's time, and steps, a trial may take on top of the floor.
-const TIME_FACTOR: u32 = 5;
+pub const TIME_FACTOR: u32 = 5;
 const STEP_FACTOR: u64 = 20;
 
 /// What each test of a binary spent on starting it, going by their times. A test in a batch does not pay that.

@@ -13,6 +13,7 @@ pub mod executor;
 pub mod facts;
 pub mod options;
 mod pace;
+pub mod plainly;
 mod plan;
 pub mod record;
 mod rounds;

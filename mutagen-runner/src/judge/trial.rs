@@ -309,7 +309,7 @@ fn has_outside_cause(failure: &Execution) -> bool {
         || matches!(&failure.ending, Ending::Crashed(signal) if was_ended(signal))
 }
 
-fn detection(test: &Test, failure: &Execution) -> Detection {
+pub fn detection(test: &Test, failure: &Execution) -> Detection {
     let (status, how) = match &failure.ending {
         Ending::OutOfSteps => (Status::Timeout, "ran past its step budget".to_owned()),
         Ending::Deadlocked => (
@@ -340,7 +340,7 @@ fn detection(test: &Test, failure: &Execution) -> Detection {
 }
 
 /// Without colours, and cut to a bound.
-fn end_of(output: &str) -> String {
+pub fn end_of(output: &str) -> String {
     // The light harness shows no killer's output, and does without the crates.
     #[cfg(feature = "cli")]
     let output = anstream::adapter::strip_str(output).to_string();

@@ -12,6 +12,7 @@ pub mod planting;
 mod rebuild;
 mod stale;
 mod trials;
+pub mod trying;
 mod waivers;
 pub mod work;
 

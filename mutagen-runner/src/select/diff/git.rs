@@ -73,6 +73,28 @@ pub fn submodules(directory: &Path) -> Result<BTreeSet<String>> {
     Ok(entries.iter().filter_map(path).collect())
 }
 
+/// The files below `directory` that differ between two commits.
+pub fn changed_between(old: &str, new: &str, directory: &Path) -> Result<Vec<String>> {
+    let form = [
+        "diff-tree",
+        "-r",
+        "-z",
+        "--name-only",
+        "--no-renames",
+        "--relative",
+    ];
+    list(&[&form[..], &[old, new]].concat(), directory)
+}
+
+/// What a commit has in a file below `directory`, if it has that file.
+pub fn content(commit: &str, file: &str, directory: &Path) -> Option<Vec<u8>> {
+    read(
+        &["cat-file", "blob", &format!("{commit}:./{file}")],
+        directory,
+    )
+    .ok()
+}
+
 /// The id that a revision stands for, if it stands for any.
 pub fn resolve(revision: &str, directory: &Path) -> Option<String> {
     let id = read(
@@ -114,7 +136,7 @@ fn run(arguments: &[&str], directory: &Path) -> Result<Output> {
         git.env_remove(name);
     }
     git.output()
-        .map_err(|cause| fault!("cannot run git, which --since needs: {cause}"))
+        .map_err(|cause| fault!("cannot run git: {cause}"))
 }
 
 fn complaint(output: &Output) -> String {

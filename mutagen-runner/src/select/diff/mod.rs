@@ -1,7 +1,7 @@
 //! The lines that a diff changes, for `--in-diff` and `--since`.
 
 mod canonical;
-mod git;
+pub mod git;
 mod locate;
 mod novelty;
 mod parse;

@@ -1,0 +1,207 @@
+//! Tells the code of tests from the code that they test.
+
+use super::tokens::{is, is_end};
+use super::{Index, SourceFile, on_deep_stack};
+use crate::model::error::Result;
+use cargo_metadata::{Package, Target};
+use mutagen_syntax::functions::Marks;
+use proc_macro2::{TokenStream, TokenTree};
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::Path;
+use syn::parse::Parser;
+use syn::{Attribute, Expr, ExprLit, Lit};
+
+pub type Lines = RangeInclusive<u32>;
+
+/// What follows one of these ends with a block or a semicolon, and not with a comma as a field does.
+const ITEMS: [&str; 8] = [
+    "const", "enum", "fn", "impl", "static", "struct", "trait", "type",
+];
+
+/// The parts of one file that only tests have.
+#[derive(Default)]
+pub struct TestCode {
+    /// Tests, and whatever is under `#[cfg(test)]`.
+    pub items: Vec<Lines>,
+    /// Each doc comment that holds examples, with their code.
+    pub examples: Vec<(Lines, String)>,
+}
+
+impl TestCode {
+    pub fn of(file: &SourceFile) -> TestCode {
+        let mut found = TestCode::default();
+        found.add(&Vec::from_iter(file.tokens()));
+        found
+    }
+
+    pub fn has_item_at(&self, line: u32) -> bool {
+        self.items.iter().any(|it| it.contains(&line))
+    }
+
+    pub fn has_example_at(&self, line: u32) -> bool {
+        self.examples.iter().any(|(it, _)| it.contains(&line))
+    }
+
+    fn add(&mut self, trees: &[TokenTree]) {
+        let (inner, mut rest) = split_attributes(trees, true);
+        if self.add_attributes(inner, Attribute::parse_inner) {
+            return self.items.push(lines(trees));
+        }
+        while !rest.is_empty() {
+            let (outer, item) = split_attributes(rest, false);
+            if self.add_attributes(outer, Attribute::parse_outer) {
+                let mut start = item.iter().take(4);
+                let is_item = start.any(|it| ITEMS.iter().any(|word| is(it, word)));
+                let ends = |it: &TokenTree| is_end(it) || !is_item && is(it, ",");
+                let length = item.iter().position(ends).map_or(item.len(), |it| it + 1);
+                self.items.push(lines(&rest[..outer.len() + length]));
+                rest = &item[length..];
+                continue;
+            }
+            if let Some(TokenTree::Group(group)) = item.first() {
+                self.add(&Vec::from_iter(group.stream()));
+            }
+            rest = item.get(1..).unwrap_or_default();
+        }
+    }
+
+    /// Says whether they are those of test code.
+    fn add_attributes(
+        &mut self,
+        trees: &[TokenTree],
+        parse: fn(syn::parse::ParseStream) -> syn::Result<Vec<Attribute>>,
+    ) -> bool {
+        if trees.is_empty() {
+            return false;
+        }
+        let attributes = parse.parse2(TokenStream::from_iter(trees.to_vec()));
+        let attributes = attributes.unwrap_or_default();
+        let docs = Vec::from_iter(attributes.iter().filter_map(doc));
+        let code = examples(docs.iter().flat_map(|(_, text)| text.lines()));
+        if !code.is_empty() {
+            let (first, last) = (&docs[0].0, &docs[docs.len() - 1].0);
+            self.examples.push((*first.start()..=*last.end(), code));
+        }
+        Marks::of(&attributes).is_test
+    }
+}
+
+/// The inner or the outer attributes that some tokens begin with, and the rest.
+pub fn split_attributes(trees: &[TokenTree], are_inner: bool) -> (&[TokenTree], &[TokenTree]) {
+    let is_attribute = |trees: &&[TokenTree]| match trees {
+        [hash, bang, TokenTree::Group(_)] => is(hash, "#") && is(bang, "!"),
+        [hash, TokenTree::Group(_)] => is(hash, "#"),
+        _ => false,
+    };
+    let length = if are_inner { 3 } else { 2 };
+    trees.split_at(length * trees.chunks_exact(length).take_while(is_attribute).count())
+}
+
+/// Of tokens, of which there must be some.
+pub fn lines(trees: &[TokenTree]) -> Lines {
+    let (first, last) = (trees[0].span(), trees[trees.len() - 1].span());
+    first.start().line as u32..=last.end().line as u32
+}
+
+fn doc(attribute: &Attribute) -> Option<(Lines, String)> {
+    match &attribute.meta.require_name_value().ok()?.value {
+        Expr::Lit(ExprLit {
+            lit: Lit::Str(text),
+            ..
+        }) if attribute.path().is_ident("doc") => {
+            let (start, end) = (text.span().start().line, text.span().end().line);
+            Some((start as u32..=end as u32, text.value()))
+        }
+        _ => None,
+    }
+}
+
+/// The fenced and the indented lines of some Markdown, with the fences, which say how they run.
+fn examples<'a>(text: impl Iterator<Item = &'a str>) -> String {
+    let (mut code, mut is_fenced) = (String::new(), false);
+    for line in text {
+        let is_fence = line.contains("```") || line.contains("~~~");
+        is_fenced ^= is_fence;
+        if is_fence || is_fenced || line.starts_with("     ") {
+            code.extend([line.trim(), "\n"]);
+        }
+    }
+    code
+}
+
+/// The files of libraries, programs and build scripts, by their path from the workspace root. A
+/// module that only tests have is not among them.
+pub struct Product(BTreeMap<String, (String, TestCode)>);
+
+impl Product {
+    pub fn of<'a>(root: &Path, packages: impl IntoIterator<Item = &'a Package>) -> Result<Product> {
+        let is_test = |it: &Target| it.is_test() || it.is_bench() || it.is_example();
+        let targets = packages.into_iter().flat_map(|it| &it.targets);
+        let roots = targets.filter(|it| !is_test(it));
+        Product::from_roots(root, Vec::from_iter(roots.map(|it| it.src_path.as_ref())))
+    }
+
+    pub fn from_roots(root: &Path, crates: Vec<&Path>) -> Result<Product> {
+        on_deep_stack(|| {
+            let index = Index::new(root);
+            let modules = crates.iter().flat_map(|it| index.follow(it).modules);
+            let files = modules.filter(|it| !Marks::of(&it.attributes()).is_test);
+            let describe = |file: &SourceFile| {
+                let content = (file.text().to_owned(), TestCode::of(file));
+                (file.name.clone(), content)
+            };
+            Product(files.map(|it| describe(&it.file)).collect())
+        })
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn has(&self, file: &str) -> bool {
+        self.0.contains_key(file)
+    }
+
+    /// Whether a string in its code ends with this name, as the path of a file that it includes does.
+    pub fn names(&self, name: &str) -> bool {
+        let ends = ["/", "\"", "="].map(|before| format!("{before}{name}\""));
+        self.0.values().any(|(text, tests)| {
+            (1..).zip(text.lines()).any(|(number, line)| {
+                ends.iter().any(|it| line.contains(it))
+                    && !(tests.has_item_at(number) || tests.has_example_at(number))
+            })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_and_examples_are_found_at_any_depth() {
+        let text = "//! ```\n//! top();\n//! ```\n\
+            /// Prose.\nstruct S {\n#[cfg(test)]\nspy: Vec<u8>,\nreal: u8 }\n\
+            mod inner {\n#[tokio::test]\nasync fn t<A, B>() {\n}\nfn f() {} }\n\
+            /// Why.\n/// ```no_run\n/// g();\n/// ```\n#[cfg(not(test))]\nfn g() {}\n\
+            #[cfg(all(test, unix))]\nmod tests;";
+        let found = TestCode::of(&SourceFile::of(text));
+        assert_eq!(found.items, [6..=7, 10..=12, 20..=21]);
+        let examples = [
+            (1..=3, "```\ntop();\n```\n"),
+            (14..=17, "```no_run\ng();\n```\n"),
+        ];
+        assert_eq!(found.examples, examples.map(|(at, it)| (at, it.to_owned())));
+    }
+
+    #[test]
+    fn the_product_has_no_test_module_and_names_only_what_its_own_code_does() {
+        let root = "mod a;\n#[cfg(test)]\nmod b;\n#[test] fn t() { read(\"x/case.txt\") }";
+        let own = "const A: &str = include_str!(\"table.txt\");";
+        let (_, directory) = Index::example(&[("lib.rs", root), ("a.rs", own), ("b.rs", "")]);
+        let product = Product::from_roots(directory.path(), vec![Path::new("lib.rs")]).unwrap();
+        assert_eq!(Vec::from_iter(product.files()), ["a.rs", "lib.rs"]);
+        assert!(product.names("table.txt") && !product.names("case.txt"));
+    }
+}

@@ -1,0 +1,80 @@
+//! `try`.
+
+use crate::support::{edit, git};
+use mutagen_tests::Project;
+
+const BUGGY: &str = "pub fn is_adult(age: u8) -> bool {
+    age > 18
+}
+pub fn wait(mut turns: u8) {
+    while std::hint::black_box(turns) > 0 {
+        turns -= 1;
+    }
+}
+#[test]
+fn old() { assert!(is_adult(30)); wait(1) }
+";
+
+fn patch(file: &str, old: &str, new: &str) -> String {
+    format!("--- a/{file}\n+++ b/{file}\n@@ -2 +2 @@\n-{old}\n+{new}\n")
+}
+
+#[test]
+fn a_revert_a_diff_and_a_replacement_are_judged_and_the_tree_stays_as_it_is() {
+    let project = Project::library(BUGGY);
+    project.write(".gitignore", "target\n*.diff\n");
+    let commit = || ["add .", "commit --message next"].map(|it| git(&project, it));
+    git(&project, "init");
+    commit();
+    edit(&project, "src/lib.rs", "age > 18", "age >= 18");
+    let example = "/// ```\n/// assert!(subject::is_adult(18));\n/// ```\npub fn is_adult";
+    edit(&project, "src/lib.rs", "pub fn is_adult", example);
+    project.append(
+        "src/lib.rs",
+        "#[test]\nfn new() { assert!(is_adult(18), \"on the line\") }\n",
+    );
+    project.write("NEWS.md", "Fixed.\n");
+    commit();
+    project.append("src/lib.rs", "pub fn later() {}\n");
+    commit();
+
+    let ran = project.mutagen("try --revert HEAD~").exits(0);
+    assert!(!ran.stdout.contains("old (src/lib.rs)"), "{}", ran.stdout);
+    ran.says("Left as they are: NEWS.md")
+        .says("new (src/lib.rs) failed")
+        .says("is_adult (line 1) failed");
+
+    let line = "    age >= 18";
+    project
+        .write("same.diff", patch("src/lib.rs", line, "    age > 17"))
+        .write("typo.diff", patch("src/lib.rs", line, "    aeg > 17"))
+        .write("stale.diff", patch("src/lib.rs", "absent", ""));
+    let ran = project.mutagen("try --lib same.diff typo.diff stale.diff");
+    ran.exits(1)
+        .says("Survived same.diff")
+        .says("cannot find value `aeg`")
+        .says("does not match src/lib.rs");
+    project.mutagen("try --lib same.diff").exits(2);
+    let ran = project.mutagen("try --lib --timeout 300ms --at src/lib.rs:9 --old 1 --new 0");
+    ran.exits(0).says("old (src/lib.rs) was still running");
+    assert_eq!(git(&project, "status --porcelain").stdout, "");
+
+    project.append("src/lib.rs", "#[test] fn broken() { panic!() }");
+    let ran = project.mutagen("try --lib same.diff");
+    ran.exits(4)
+        .says("broken (src/lib.rs) fails with no mutant");
+}
+
+#[test]
+fn an_edit_to_what_a_build_script_reads_is_seen_and_then_forgotten() {
+    let project = Project::library("#[test] fn limit() { assert_eq!(env!(\"LIMIT\"), \"7\") }");
+    let script = r#"fn main() {
+        println!("cargo::rerun-if-changed=limit.txt");
+        println!("cargo::rustc-env=LIMIT={}", std::fs::read_to_string("limit.txt").unwrap());
+    }"#;
+    project.write("build.rs", script).write("limit.txt", "7");
+    let ran = project.mutagen("try --lib --at limit.txt:1 --old 7 --new 8");
+    ran.exits(0).says("limit (src/lib.rs) failed");
+    let ran = project.mutagen("try --lib --at src/lib.rs:1 --old limit --new other");
+    ran.exits(2);
+}
