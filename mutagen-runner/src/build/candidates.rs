@@ -2,6 +2,7 @@
 
 use super::blame::Ruling;
 use super::plan::Unit;
+use crate::model::event::Notice;
 use crate::model::listing::{DistinctEdits, Listing, Subject};
 use crate::model::mutant::{Mutant, MutantId};
 use crate::model::piece::{Compiled, Part, Presence, Reported};
@@ -29,7 +30,7 @@ pub enum Planting {
 pub struct Candidates {
     /// In the order of their files and functions.
     pub entries: Vec<(Subject, Planting)>,
-    pub notices: BTreeSet<String>,
+    pub notices: BTreeSet<Notice>,
     pub compiled: Compiled,
 }
 
@@ -45,9 +46,12 @@ impl Candidates {
                     .unseen
                     .iter()
                     .filter(|&mark| !selection.marks.contains(mark));
-                found.notices.extend(unseen.map(|(file, line)| {
-                    format!("{file}:{line}: cannot see this mark, which is in a macro or an included file")
-                }));
+                found
+                    .notices
+                    .extend(unseen.map(|(file, line)| Notice::UnseenMark {
+                        file: file.clone(),
+                        line: *line,
+                    }));
                 let included = unit.files.iter().filter(|file| {
                     !unit.is_libtest
                         && !selection.outlined.contains(*file)
@@ -56,10 +60,10 @@ impl Candidates {
                 found.compiled.included.extend(included.cloned());
             }
             if let Some(error) = &unit.left_alone {
-                found.notices.insert(format!(
-                    "the crate `{}` was left alone, since its mutated form does not compile: {error}",
-                    target.name
-                ));
+                found.notices.insert(Notice::CrateLeftAlone {
+                    name: target.name.clone(),
+                    error: error.clone(),
+                });
             }
             found
                 .compiled
@@ -75,10 +79,12 @@ impl Candidates {
                 let left_alone = ruled.and_then(|ruled| ruled.left_alone.as_ref());
                 if let Some(error) = left_alone.filter(|_| unit.left_alone.is_none()) {
                     let line = function.region.start.line;
-                    found.notices.insert(format!(
-                        "{}:{line}: `{}` was left alone, since its mutated form does not compile: {error}",
-                        function.file, function.path
-                    ));
+                    found.notices.insert(Notice::FunctionLeftAlone {
+                        file: function.file.clone(),
+                        line,
+                        name: function.path.clone(),
+                        error: error.clone(),
+                    });
                 }
                 let planting = match (
                     ruled.and_then(|ruled| ruled.mutants.get(&listed.id)),

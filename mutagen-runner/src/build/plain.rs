@@ -3,6 +3,7 @@
 
 use super::setup::Setup;
 use crate::model::error::{Error, Result, fault};
+use crate::model::event::Stage;
 use crate::sandbox::job::BLESSINGS;
 use crate::sandbox::protocol::{Confinement, Request};
 use crate::system::process::{Ending, Launch};
@@ -72,8 +73,7 @@ impl<'a> Plain<'a> {
     fn run(&self, mut launch: Launch) -> Result<bool> {
         BLESSINGS.iter().for_each(|name| launch.unset(name));
         let site = self.setup.site;
-        site.observer
-            .stage("Checking whether plain `cargo test` fails too", None);
+        site.observer.stage(Stage::CheckingPlainly);
         site.observer.detail(&format!("running {launch}"));
         let mut supervisor = site.supervisors.start(&Confinement::Anywhere)?;
         let reply = supervisor.run(Request {

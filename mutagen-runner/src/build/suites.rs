@@ -8,6 +8,7 @@ use super::{Builder, Built, DEBUG_INFORMATION, doctests};
 use crate::config::workspace;
 use crate::judge::suite::{Kind, Origin, Suite};
 use crate::model::error::Result;
+use crate::model::event::Stage;
 use crate::sandbox::os;
 use crate::sandbox::snapshot::Snapshot;
 use crate::system::digest::{digest, of_content};
@@ -205,7 +206,7 @@ impl Builder<'_> {
                 setup
                     .site
                     .observer
-                    .stage(&format!("Building the doctests of {name}"), None);
+                    .stage(Stage::BuildingDoctests { of: &name });
             }
             let doctests = compilation.run(&mut self.supervisor)?;
             suites.extend(

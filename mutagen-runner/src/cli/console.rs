@@ -109,9 +109,10 @@ impl Console {
 impl Observer for Console {
     fn on(&self, event: Event) {
         match event {
-            Event::Stage { name, steps } => self.begin(name, steps),
+            Event::Stage(stage) => self.begin(&stage.to_string(), stage.steps()),
             Event::Step => self.step(),
-            Event::Notice(text) => {
+            Event::Notice(notice) => {
+                let text = &notice.to_string();
                 self.say_over_bar(&format!("{YELLOW}note{YELLOW:#}: {}", printable(text)))
             }
             Event::Detail(text) if self.is_verbose => {

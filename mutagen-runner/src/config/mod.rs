@@ -13,6 +13,7 @@ use crate::evidence::Reuse;
 use crate::judge::options::Options;
 use crate::judge::suite::TestArguments;
 use crate::model::error::{Context, Result};
+use crate::model::event::Notice;
 use crate::model::mutant::Mutant;
 use crate::report::Gate;
 use crate::sandbox::Rights;
@@ -235,15 +236,11 @@ impl<'a> Config<'a> {
     }
 
     /// Notices about other tools' settings, which a user may expect to apply.
-    pub fn unread_settings(&self) -> Vec<&'static str> {
-        let read = |file| std::fs::read_to_string(self.workspace.root.join(file)).ok();
-        let mutants = read(".cargo/mutants.toml").map(|_| {
-            ".cargo/mutants.toml is not read. mutagen's settings go under [package.metadata.mutagen] in Cargo.toml"
-        });
-        let nextest = read(".config/nextest.toml").filter(|_| self.test_command.is_none()).map(|_| {
-            ".config/nextest.toml is not read, so the tests that judge are those of `cargo test`. Leave \
-             some out with `-- --skip NAME`, or pass `--test-command 'cargo nextest run'`"
-        });
+    pub fn unread_settings(&self) -> Vec<Notice> {
+        let has = |file| self.workspace.root.join(file).exists();
+        let mutants = has(".cargo/mutants.toml").then_some(Notice::MutantsSettingsUnread);
+        let nextest = has(".config/nextest.toml") && self.test_command.is_none();
+        let nextest = nextest.then_some(Notice::NextestSettingsUnread);
         mutants.into_iter().chain(nextest).collect()
     }
 }

@@ -20,9 +20,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock};
 
-/// How the names begin of variables that differ between two terminals, or two runs of a CI job. One
+/// How the names begin of variables that differ between two terminals, CI jobs or releases. One
 /// is ignored only for a test whose binary does not have that text, and that starts no other program.
-const PASSING: &str = "ACTIONS_ AGENT_ BITBUCKET_ BUILDKITE_ BUILD_ CIRCLE_ CI_ COLUMNS EXECUTOR_NUMBER \
+const PASSING: &str = "ACTIONS_ AGENT_ BITBUCKET_ BUILDKITE_ BUILD_ CARGO_PKG_ CIRCLE_ CI_ COLUMNS EXECUTOR_NUMBER \
     GITHUB_ HOSTNAME INVOCATION_ID ITERM_ JOB_ JOURNAL_STREAM KITTY_ LINES OLDPWD RUNNER_ RUN_ SHLVL SSH_ \
     SYSTEMD_EXEC_PID TERM_ TMUX TRAVIS_ VSCODE_ WINDOWID WT_ XDG_SESSION_";
 
@@ -66,6 +66,10 @@ impl Present {
             ..config.options.clone()
         };
         let rights = paths.portable(&format!("{:?}", config.rights));
+        // The names of dependencies' files tell their versions, but not their commits.
+        let lock =
+            std::fs::read_to_string(planted.snapshot.root().join("Cargo.lock")).unwrap_or_default();
+        let commits = Vec::from_iter(lock.lines().filter(|it| it.contains("\"git+")));
         let mut everyones = variables(
             std::env::vars_os().map(|(name, it)| (name, Some(it))),
             paths,
@@ -81,7 +85,7 @@ impl Present {
                 )),
             ),
             (Change::Build, digest(&setup.toolchain.version)),
-            (Change::File("Cargo.lock".into()), content("Cargo.lock")),
+            (Change::File("Cargo.lock".into()), digest(commits)),
         ]);
         let with = |crates: &[&Crate]| {
             let mut parts = everyones.clone();

@@ -185,14 +185,13 @@ struct Notices(Mutex<HashSet<String>>);
 
 impl Observer for Notices {
     fn on(&self, event: Event) {
-        if let Event::Notice(text) = event
-            && self.0.lock().unwrap().insert(text.to_owned())
-        {
-            say(&terminal::printable(text));
+        let Event::Notice(notice) = event else { return };
+        let text = match notice.advice() {
+            Some(_) => format!("{}. {NO_SETTINGS}", notice.finding()),
+            None => notice.finding(),
+        };
+        if self.0.lock().unwrap().insert(text.clone()) {
+            say(&terminal::printable(&text));
         }
-    }
-
-    fn advise_setting(&self, trouble: &str, _: &str) {
-        self.notice(&format!("{trouble}. {NO_SETTINGS}"));
     }
 }

@@ -1,6 +1,6 @@
 //! What the tests do with no mutant. Each one whose recording is missing runs in a process of its own.
 
-use super::executor::{Execution, Refusal};
+use super::executor::Execution;
 use super::facts::{Fact, Facts, Recording, Role, Trace};
 use super::record::Coverage;
 use super::sharing::{self, Binary};
@@ -9,7 +9,7 @@ use super::test::{Test, Trust};
 use super::worker::{self, Worker};
 use super::{Task, batches, clean_run};
 use crate::model::error::{Error, Result};
-use crate::model::event::Event;
+use crate::model::event::{Event, Stage, Trouble};
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::{Mutex, OnceLock};
@@ -123,7 +123,9 @@ pub fn complete<'a>(
     baseline.is_reused = missing.is_empty();
     if !missing.is_empty() {
         let observer = workers[0].observer;
-        observer.stage("Running the tests with no mutant", Some(missing.len()));
+        observer.stage(Stage::Recording {
+            tests: missing.len(),
+        });
     }
     let recorder = Recorder {
         tests: &tests,
@@ -203,14 +205,9 @@ impl Recorder<'_, '_> {
         let Some(refusal) = execution.refused.last() else {
             return Ok(Some(execution));
         };
-        let setting = match refusal {
-            Refusal::Write(path) => format!("writable = [{:?}]", clean_run::place_to_grant(path)),
-            Refusal::Privileges(_) => "confine = false".to_owned(),
-        };
-        worker.observer.advise_setting(
-            &format!("{} is set aside, since {refusal}", test.name),
-            &format!("To let it and its mutants do so, set `{setting}`"),
-        );
+        worker
+            .observer
+            .trouble(&test.name, Trouble::Refused(refusal.clone()));
         self.baseline.lock().unwrap().set_aside.push(number);
         Ok(None)
     }
@@ -266,10 +263,7 @@ impl Recorder<'_, '_> {
                 worker
                     .observer
                     .detail(&format!("{name} printed:\n{output}"));
-                worker.observer.notice(&format!(
-                    "{name} is set aside. It passes under plain `cargo test`, so mutagen is the cause: its guards make \
-                     code larger and slower, and its tests run isolated. The log has the test's output"
-                ));
+                worker.observer.trouble(name, Trouble::FailsOnlyHere);
                 self.baseline.lock().unwrap().set_aside.push(number);
             }
         }

@@ -6,8 +6,8 @@ use super::steadiness;
 use super::test::{Needs, Profile, Test, Trust};
 use super::worker::Worker;
 use crate::model::error::{Result, fault};
+use crate::model::event::Trouble;
 use crate::system::process::Ending;
-use std::path::Path;
 use std::time::Duration;
 
 /// A failing test that is quicker than this is given more than one chance.
@@ -128,33 +128,14 @@ pub fn recall(worker: &Worker, test: &Test, recording: &Recording) {
     });
     test.tolerate(&recording.tolerated);
     if profile.needs.is_uncapped && !matches!(recording.role, Role::Whole(_)) {
-        worker.observer.advise_setting(
-            &format!("{name} needs more memory than the cap, so it runs without one"),
-            "Raise `memory-cap` to cap it",
-        );
+        worker.observer.trouble(name, Trouble::NeedsMemory);
     }
     if let Role::Inseparable(member) = &recording.role {
-        worker.observer.notice(&format!(
-            "{member} passes only in one process with other tests, so those of {name} judge as one"
-        ));
+        worker
+            .observer
+            .trouble(member, Trouble::Inseparable(name.clone()));
     }
     if profile.varies {
-        worker.observer.notice(&super::sharing::varies(name));
+        worker.observer.trouble(name, Trouble::Varies);
     }
-}
-
-/// What to list under `writable` for a write to `path`: its directory, unless that holds much else.
-pub fn place_to_grant(path: &Path) -> &Path {
-    let is_broad = |directory: &&Path| {
-        let holds_home = std::env::home_dir().is_some_and(|home| home.starts_with(directory));
-        let holds_project = std::env::current_dir().is_ok_and(|here| here.starts_with(directory));
-        let is_toolchains = [".cargo", ".rustup"]
-            .iter()
-            .any(|it| directory.ends_with(it))
-            || ["CARGO_HOME", "RUSTUP_HOME"]
-                .iter()
-                .any(|it| std::env::var_os(it).is_some_and(|it| it == **directory));
-        holds_home || holds_project || is_toolchains || directory.components().count() <= 2
-    };
-    path.parent().filter(|it| !is_broad(it)).unwrap_or(path)
 }

@@ -5,10 +5,10 @@ use super::record::Record;
 use super::suite::Suite;
 use super::test::{Needs, Test};
 use crate::model::error::Result;
+pub use crate::model::event::Refusal;
 use crate::model::mutant::MutantId;
 use crate::model::verdict::Status;
 use crate::system::process::Ending;
-use std::path::PathBuf;
 use std::time::Duration;
 
 /// One job. Each has a thread of its own.
@@ -95,25 +95,6 @@ pub struct Execution {
     pub refused: Vec<Refusal>,
     /// It changed its workspace, which has been restored.
     pub wrote: bool,
-}
-
-/// Something that only confinement kept a test from doing.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub enum Refusal {
-    Write(PathBuf),
-    /// It started this program, such as `sudo`.
-    Privileges(PathBuf),
-}
-
-impl std::fmt::Display for Refusal {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Refusal::Write(path) => write!(f, "it may not write to {}", path.display()),
-            Refusal::Privileges(path) => {
-                write!(f, "{} gets no privileges under confinement", path.display())
-            }
-        }
-    }
 }
 
 impl Execution {

@@ -9,9 +9,8 @@ use super::trial::Trial;
 use super::worker::{self, Worker};
 use super::{Completion, Effort, Origin, Task, sharing, steadiness, verdicts};
 use crate::model::error::Result;
-use crate::model::event::Event;
+use crate::model::event::{Event, Stage};
 use crate::model::verdict::{Status, Verdict};
-use crate::wording::counted;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Mutex;
 use std::time::Instant;
@@ -87,8 +86,9 @@ pub fn run<'a>(
         let started = Instant::now();
         let pace = Pace::new(task.patience, weighed.iter().map(|it| it.1).sum());
         let judged = rehearsed.and_then(|()| {
-            let name = format!("Judging {}", counted(weighed.len(), "mutant"));
-            observer.stage(&name, Some(weighed.len()));
+            observer.stage(Stage::Judging {
+                mutants: weighed.len(),
+            });
             worker::share(workers, &weighed, |worker, &(number, weight)| {
                 if pace.excess().is_none() {
                     rounds.settle(worker, number, &pace)?;

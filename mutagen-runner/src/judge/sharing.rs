@@ -12,6 +12,7 @@ use super::record::{Infection, Sighting};
 use super::test::{Test, Trust};
 use super::worker::{self, Worker};
 use crate::model::error::{Error, Result};
+use crate::model::event::Trouble;
 use crate::model::listing::Subject;
 use crate::model::mutant::MutantId;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -231,13 +232,7 @@ pub fn look_for_chance(
 
 fn note_varying(worker: &Worker, test: &Test) -> Result<()> {
     if !test.learn(|profile| std::mem::replace(&mut profile.varies, true)) {
-        worker.observer.notice(&varies(&test.name));
+        worker.observer.trouble(&test.name, Trouble::Varies);
     }
     worker.keep_profile(test)
-}
-
-pub fn varies(test: &str) -> String {
-    format!(
-        "{test} reaches other code from one run to the next, so verdicts can vary. Seed whatever is random in it"
-    )
 }

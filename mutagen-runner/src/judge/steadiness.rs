@@ -5,6 +5,7 @@ use super::test::{Test, Trust};
 use super::worker::{self, Worker};
 use super::{batches, trial};
 use crate::model::error::Result;
+use crate::model::event::Trouble;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -97,15 +98,10 @@ pub fn explain_failure(worker: &mut Worker, test: &Test, was_alone: bool) -> Res
     let (name, filter) = (&test.name, test.filter.as_ref().unwrap_or(&test.name));
     match found {
         _ if !is_news => return Ok(()),
-        Trust::Flaky => worker.observer.notice(&format!(
-            "{name} is flaky: it sometimes fails with no mutant, so it judges nothing"
-        )),
-        _ => worker.observer.advise_setting(
-            &format!(
-                "{name} clashes with other jobs, perhaps over a file or a port, so it runs alone"
-            ),
-            &format!("Set `serial = [{filter:?}]`, or have it use MUTAGEN_JOB"),
-        ),
+        Trust::Flaky => worker.observer.trouble(name, Trouble::Flaky),
+        _ => worker
+            .observer
+            .trouble(name, Trouble::Clashes(filter.clone())),
     }
     worker.client.forget(name)
 }

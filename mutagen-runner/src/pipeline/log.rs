@@ -49,7 +49,8 @@ impl Observer for Log<'_> {
     fn on(&self, event: Event) {
         match event {
             Event::Step => {}
-            Event::Stage { name: text, .. } | Event::Detail(text) => self.write(text),
+            Event::Stage(stage) => self.write(&stage.to_string()),
+            Event::Detail(text) => self.write(text),
             Event::Verdict(mutant, verdict) => {
                 let (id, place, reason) = (
                     &mutant.id,
@@ -58,7 +59,8 @@ impl Observer for Log<'_> {
                 );
                 self.write(&format!("{id} {place} {:?}: {reason}", verdict.status));
             }
-            Event::Notice(text) => {
+            Event::Notice(notice) => {
+                let text = &notice.to_string();
                 let mut notices = self.notices.lock().unwrap();
                 if notices.iter().any(|notice| notice == text) {
                     return;

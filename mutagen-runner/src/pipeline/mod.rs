@@ -25,7 +25,7 @@ use crate::evidence::results::Results;
 use crate::evidence::{Change, Store};
 use crate::judge::{Activation, Effort, Origin};
 use crate::model::error::{Context as _, Error, Result, fault};
-use crate::model::event::Observer;
+use crate::model::event::{Notice, Observer, Stage};
 use crate::model::mutant::{Mutant, MutantId};
 use crate::model::verdict::Status;
 use crate::report::{Account, MutantResult, Report, RunInfo, Seconds};
@@ -144,13 +144,10 @@ impl Pipeline<'_> {
                 return Err(fault!("the chosen code has no mutants{why}"));
             }
             Ok(()) => {}
-            Err(Error::Stopped) if config.args.fresh => {
-                log.notice("the run was stopped early. Leave out --fresh to resume it")
-            }
-            Err(Error::Stopped) => {
-                log.notice("the run was stopped early. The same command resumes it")
-            }
-            Err(Error::Fault(_)) if !is_empty => log.notice("the run was cut short by a fault"),
+            Err(Error::Stopped) => log.notice(&Notice::Stopped {
+                was_fresh: config.args.fresh,
+            }),
+            Err(Error::Fault(_)) if !is_empty => log.notice(&Notice::CutShort),
             Err(error) => return Err(error),
         }
         findings.report.run.notices = log.notices();
@@ -263,9 +260,9 @@ impl Pipeline<'_> {
             let earlier = Results::read(&home);
             findings.news = News::of(&ledger, &earlier, &notes.changes);
             if let Err(error) = earlier.save_with(&home, &findings.report, |old| gone.has(old)) {
-                log.notice(&format!(
-                    "later runs will not know this one's verdicts: {error}"
-                ));
+                log.notice(&Notice::VerdictsNotSaved {
+                    error: error.to_string(),
+                });
             }
         }
         if self.goal == Goal::Replay {
@@ -314,7 +311,7 @@ impl Pipeline<'_> {
         let recalled = client.recall();
         notes.changes = recalled.changes;
         if recalled.is_resumed && self.goal == Goal::Judge {
-            setup.site.observer.stage("Resuming the last run", None);
+            setup.site.observer.stage(Stage::Resuming);
         }
         let Notes {
             effort, building, ..

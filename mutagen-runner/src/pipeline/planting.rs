@@ -8,6 +8,7 @@ use crate::build::setup::Setup;
 use crate::build::{Builder, Built, Failure, tree};
 use crate::config::{Config, Scope};
 use crate::model::error::{Error, Result};
+use crate::model::event::{Notice, Stage};
 use crate::report;
 use crate::sandbox::snapshot::Snapshot;
 use crate::select::probes::Probes;
@@ -67,7 +68,7 @@ pub fn plant<'a>(
             snapshot.retake()?;
             selection = select(config)?;
         }
-        site.observer.stage("Building with mutants", None);
+        site.observer.stage(Stage::Building);
         let mut builder = Builder::new(
             setup,
             Packages::choose(setup, &selection),
@@ -99,9 +100,7 @@ pub fn plant<'a>(
         if let Some(error) = failed_assumption(&outcome)
             && (selection.be_cautious() | !std::mem::replace(&mut is_cautious, true))
         {
-            selection.notices.push(format!(
-                "no `const fn` has guards, most macros have no mutants, and any edit ends all reuse, since otherwise the build fails: {error}"
-            ));
+            selection.notices.push(Notice::Cautious { error });
             continue;
         }
         let built = outcome?.map_err(|failure| plain.blame(Error::from(failure), Plain::builds))?;

@@ -14,6 +14,7 @@ use crate::judge::record::Record;
 use crate::judge::suite::Suite;
 use crate::judge::{self, Activation, Effort, Task};
 use crate::model::error::{Error, Result, fault};
+use crate::model::event::Stage;
 use crate::model::listing::Subject;
 use crate::model::mutant::{Mutant, MutantId};
 use crate::model::verdict::Status;
@@ -21,7 +22,6 @@ use crate::sandbox::job::Job;
 use crate::sandbox::snapshot::Snapshot;
 use crate::select::Selection;
 use crate::system::process::Ending;
-use crate::wording::counted;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
@@ -168,11 +168,7 @@ impl<'a> Rebuilder<'a> {
         };
         let texts: Texts = id.map(|id| edit(self.mutant(id))).into_iter().collect();
         if self.clock.is_none() {
-            self.edits
-                .setup
-                .site
-                .observer
-                .stage("Building with no mutant", None);
+            self.edits.setup.site.observer.stage(Stage::BuildingPlain);
         }
         self.job.look_again();
         let started = Instant::now();
@@ -268,19 +264,16 @@ impl Executor for Rebuilder<'_> {
         {
             return Ok(None);
         }
-        let (edits, place) = (self.edits, self.mutant(id).place());
+        let (edits, mutant) = (self.edits, self.mutant(id));
         if self.clock.is_none() {
             self.switch_to(None)?;
         }
-        let (number, all) = (
-            edits.begun.fetch_add(1, SeqCst) + 1,
-            counted(edits.subjects.len(), "mutant"),
-        );
+        let (number, of) = (edits.begun.fetch_add(1, SeqCst) + 1, edits.subjects.len());
         edits
             .setup
             .site
             .observer
-            .stage(&format!("Rebuilding for {number} of {all}: {place}"), None);
+            .stage(Stage::Rebuilding { number, of, mutant });
         Ok(self.build(Some(id))?.err().map(|failure| match failure {
             Failure::TakesTooLong => (Status::Timeout, "Its build did not end.".into()),
             Failure::DoesNotCompile(errors) => (

@@ -9,6 +9,7 @@ use crate::judge::facts::Facts;
 use crate::judge::suite::Suite;
 use crate::judge::{self, Activation, Completion, Effort, Task, Work};
 use crate::model::error::{Error, Result};
+use crate::model::event::Stage;
 use crate::model::listing::Subject;
 use crate::sandbox::job::SandboxExecutor;
 use std::time::{Duration, Instant};
@@ -54,7 +55,7 @@ pub fn judge(
 
     // Even with every mutant settled by the build, the tests must pass.
     if let Completion::TooSlow(excess) = run(planted, client, known, patience(client, planted))? {
-        observer.stage("Building again, optimised, since the tests are slow", None);
+        observer.stage(Stage::BuildingOptimised);
         let is_in_dependencies = excess.in_any_code > excess.in_mutated_code;
         let crates = if is_in_dependencies {
             Crates::All

@@ -16,7 +16,7 @@ use crate::index::test_code::Product;
 use crate::judge::plainly::{self, Run};
 use crate::judge::suite::{Origin, Suite};
 use crate::model::error::{Context, Error, Result, fault};
-use crate::model::event::Observer;
+use crate::model::event::{Observer, Stage};
 use crate::sandbox::Site;
 use crate::sandbox::job::{Job, SandboxExecutor};
 use crate::sandbox::snapshot::Snapshot;
@@ -63,7 +63,7 @@ pub fn judge(
         let mut tried = Vec::new();
         for (number, (name, edit)) in edits.iter().enumerate() {
             if findings[number].is_none() {
-                observer.stage(&format!("Trying {name}"), None);
+                observer.stage(Stage::Trying(name));
                 tried.push((number, bench.run(Some(edit), &clean, |_| true)?));
             }
         }
@@ -71,7 +71,7 @@ pub fn judge(
         let failed = all.filter(|(name, run)| run.has_failed() && !clean.contains_key(*name));
         let failed = Vec::from_iter(failed.map(|(name, _)| name.as_str()));
         if !failed.is_empty() || tried.iter().any(|(_, runs)| runs.is_err()) {
-            observer.stage("Checking with no mutant", None);
+            observer.stage(Stage::CheckingWithNoMutant);
             let runs = bench.run(None, &clean, |name| failed.contains(&name))?;
             let broken = |errors| Error::from(BuildFailure::DoesNotCompile(errors));
             clean.extend(runs.map_err(broken)?);

@@ -1,15 +1,14 @@
 //! What excuses an undetected mutant: the accepted list, and under `--new-only` its age.
 
 use super::stale::{self, Gone};
-use crate::accepted::{Accepted, FILE_NAME};
+use crate::accepted::Accepted;
 use crate::config::Config;
-use crate::model::event::Observer;
+use crate::model::event::{Notice, Observer};
 use crate::model::mutant::Mutant;
 use crate::model::source::Source;
 use crate::model::verdict::Verdict;
 use crate::report::{MutantResult, RunInfo};
 use crate::select::diff::Novelty;
-use crate::wording::counted;
 use std::collections::BTreeMap;
 
 pub struct Waivers<'a> {
@@ -47,19 +46,20 @@ impl<'a> Waivers<'a> {
         }
         let prune = run.command("accept --prune");
         if !moved.is_empty() {
-            let mutants = counted(moved.len(), "mutant");
-            observer.notice(&format!(
-                "{FILE_NAME} names {mutants} by an old file or function, and still applies. \
-                 `{prune}` updates it"
-            ));
+            observer.notice(&Notice::Moved {
+                mutants: moved.len(),
+                prune: prune.clone(),
+            });
         }
         run.moved = moved;
         for entry in stale::entries(&self.accepted, mutants, gone) {
             let (id, function, file) = (&entry.id, &entry.function, &entry.file);
-            observer.notice(&format!(
-                "{id} in {FILE_NAME} is stale, since {file} no longer has that mutant in \
-                 `{function}`. `{prune}` removes it"
-            ));
+            observer.notice(&Notice::Stale {
+                id: id.clone(),
+                file: file.clone(),
+                function: function.clone(),
+                prune: prune.clone(),
+            });
             run.stale.push(id.clone());
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::config::workspace::Workspace;
 use crate::model::error::{Context, Result};
-use crate::model::event::Observer;
+use crate::model::event::{Observer, Stage};
 use crate::sandbox::supervisors::Supervisors;
 use crate::system::files;
 use std::fs::{self, File, TryLockError};
@@ -38,9 +38,7 @@ impl WorkDirectory {
             match lock.try_lock() {
                 Ok(()) => break,
                 Err(TryLockError::Error(error)) => return Err(error).cannot("lock", &path),
-                Err(TryLockError::WouldBlock) if turn == 0 => {
-                    observer.stage("Waiting for another run in this workspace", None)
-                }
+                Err(TryLockError::WouldBlock) if turn == 0 => observer.stage(Stage::Waiting),
                 Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
             }
             supervisors.check_running()?;

@@ -6,7 +6,7 @@ use super::supervisors::Supervisors;
 use super::survey::{self, Entry, Manifest, repository_above};
 use super::tree::{Tree, from_top};
 use crate::model::error::{Context, Error, Result, fault};
-use crate::model::event::Observer;
+use crate::model::event::{Notice, Observer};
 use crate::system::env;
 use serde::{Deserialize, Serialize};
 use std::fs;
@@ -20,8 +20,6 @@ pub const SHARED_MEMORY: &str = "/dev/shm";
 /// Tests spell this out, where they should ask for the temporary directory.
 pub const SYSTEM_TMP: &str = "/tmp";
 const ALLOW_UNCONFINED: &str = "MUTAGEN_ALLOW_UNCONFINED";
-const UNCONFINED: &str =
-    "nothing confines writes on this system, so a mutant can change or delete any file of yours";
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -93,11 +91,12 @@ impl Isolation {
             let variable = |name| std::env::var_os(name).unwrap_or_default();
             if variable("CI").is_empty() && variable(ALLOW_UNCONFINED) != "1" {
                 return Err(fault!(
-                    "{UNCONFINED}. To run all the same, set {ALLOW_UNCONFINED}=1, or for \
-                     the command and `harness!(full)`, put `confine = false` under [package.metadata.mutagen]"
+                    "{}. To run all the same, set {ALLOW_UNCONFINED}=1, or for \
+                     the command and `harness!(full)`, put `confine = false` under [package.metadata.mutagen]",
+                    Notice::Unconfined
                 ));
             }
-            observer.notice(UNCONFINED);
+            observer.notice(&Notice::Unconfined);
         }
         Ok(Isolation::Copy)
     }

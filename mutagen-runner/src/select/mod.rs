@@ -18,6 +18,7 @@ pub mod rules;
 use crate::config::Config;
 use crate::index::{Index, on_deep_stack};
 use crate::model::error::{Result, fault};
+use crate::model::event::Notice;
 use crate::model::piece::{Intent, Piece, Reason};
 use crate::wording::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
@@ -67,7 +68,7 @@ pub struct Selection {
     pub marks: HashSet<(String, u32)>,
     /// The files that are to get probes, until they have them.
     pub probed: BTreeMap<String, probes::Probed>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
     /// All the code that the run answers for.
     pub pieces: Vec<Piece>,
     /// A digest of the text of the outlined files.

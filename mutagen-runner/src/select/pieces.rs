@@ -10,6 +10,7 @@ use super::requests::{Chosen, may_hide_another};
 use super::{Selection, is_product};
 use crate::config::Config;
 use crate::index::SourceFile;
+use crate::model::event::Notice;
 use crate::model::piece::{Excuses, Intent, Part, Piece, Reason};
 use crate::system::digest::digest;
 use crate::system::files::canonical;
@@ -69,7 +70,9 @@ impl<'a> Chooser<'a> {
             .filter(|_| is_selected)
             .map(|it| it.to_string_lossy())
         {
-            let notice = format!("cannot see into {name}, which is outside the workspace");
+            let notice = Notice::OutsideWorkspace {
+                file: name.to_string(),
+            };
             selection.notices.push(notice);
             let is_chosen = self.covers(&name) && self.config.scope.changes().is_none();
             selection.pieces.extend(is_chosen.then(|| Piece {
@@ -233,12 +236,11 @@ pub fn stray(file: &SourceFile, choosers: &[Chooser], changes: &Changes) -> Opti
 }
 
 /// One notice for a file, however many there are.
-fn describe_blind_spots(file: &str, spots: &[(u32, String)]) -> Option<String> {
+fn describe_blind_spots(file: &str, spots: &[(u32, String)]) -> Option<Notice> {
     let mut seen = HashSet::new();
     let distinct = spots.iter().filter(|(_, name)| seen.insert(name));
-    let distinct =
-        Vec::from_iter(distinct.map(|(line, name)| format!("the code of `{name}!` (line {line})")));
-    (!distinct.is_empty()).then(|| format!("{file}: cannot see into {}", distinct.join(", ")))
+    let (file, calls) = (file.to_owned(), Vec::from_iter(distinct.cloned()));
+    (!calls.is_empty()).then_some(Notice::BlindSpots { file, calls })
 }
 
 fn changed(changes: &Changes, file: &str, lines: &[u32]) -> Vec<u32> {

@@ -10,6 +10,7 @@ use crate::judge::executor::{Invocation, Mode};
 use crate::judge::suite::Suite;
 use crate::judge::test::Test;
 use crate::model::error::{Context, Result, fault};
+use crate::model::event::Stage;
 use crate::model::source::Source;
 use crate::pipeline::planting::{self, Planted};
 use crate::sandbox::job::Job;
@@ -209,7 +210,7 @@ fn engine(setup: &Setup) -> Result<PathBuf> {
     if library.exists() {
         return Ok(library);
     }
-    setup.site.observer.stage("Building the search", None);
+    setup.site.observer.stage(Stage::BuildingSearch);
     files::empty_directory(&directory).cannot("empty", &directory)?;
     for (name, text) in ENGINE_FILES {
         files::write_atomically(&directory.join(name), text)?;

@@ -4,7 +4,7 @@ use super::draft_build::{DraftBuild, ENGINE, Item};
 use super::plan::{Plan, Planned};
 use super::template::HOLES;
 use crate::model::error::Result;
-use crate::wording::counted;
+use crate::model::event::Stage;
 
 /// The name of the test that searches.
 pub const DRIVER: &str = "__search";
@@ -14,8 +14,11 @@ const MOST_BUILDS: usize = 5;
 /// Gives the numbers of the templates that compile.
 pub fn compile(build: &mut DraftBuild, plan: &Plan) -> Result<Vec<usize>> {
     let mut numbers = Vec::from_iter(0..plan.templates.len());
-    let stage = format!("Building {} to vary", counted(numbers.len(), "call"));
-    build.setup.site.observer.stage(&stage, None);
+    build
+        .setup
+        .site
+        .observer
+        .stage(Stage::BuildingCalls(numbers.len()));
     for _ in 0..MOST_BUILDS {
         let mut items: Vec<_> = numbers
             .iter()

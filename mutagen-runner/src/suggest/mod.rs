@@ -43,14 +43,13 @@ use crate::build::plan::Style;
 use crate::build::setup::Setup;
 use crate::config::Config;
 use crate::model::error::{Result, fault};
-use crate::model::event::Observer;
+use crate::model::event::{Notice, Observer};
 use crate::model::mutant::Mutant;
 use crate::pipeline::log::Log;
 use crate::pipeline::planting::{self, Planted};
 use crate::pipeline::work::WorkDirectory;
 use crate::sandbox::Site;
 use crate::sandbox::supervisors::Supervisors;
-use crate::wording::counted;
 use draft_build::DraftBuild;
 use plan::Plan;
 use std::collections::BTreeSet;
@@ -92,7 +91,7 @@ pub fn suggest(
 
     let plan = Plan::new(config, &planted, &targets)?;
     if plan.templates.is_empty() {
-        observer.notice("no test and no signature shows how to call this code with plain values");
+        observer.notice(&Notice::NoCalls);
         return Ok(Findings::default());
     }
     let mut build = DraftBuild::new(&setup, planted, &plan)?;
@@ -126,10 +125,7 @@ fn guarded(sought: &[Mutant], planted: &Planted, observer: &dyn Observer) -> Res
     }
     entries.retain(|(_, planting)| *planting == Planting::Guarded);
     if let count @ 1.. = sought.len().saturating_sub(entries.len()) {
-        let count = counted(count, "mutant");
-        observer.notice(&format!(
-            "leaving out {count}, whose code has changed or has no guard"
-        ));
+        observer.notice(&Notice::NotSearched { mutants: count });
     }
     Ok(entries.iter().map(|(it, _)| it.mutant.clone()).collect())
 }

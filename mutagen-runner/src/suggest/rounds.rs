@@ -9,9 +9,9 @@ use super::engine::protocol::{
 use super::plan::{Plan, Planned};
 use crate::judge::executor::Mode;
 use crate::model::error::{Context, Result};
+use crate::model::event::{Notice, Stage};
 use crate::model::mutant::Mutant;
 use crate::system::files;
-use crate::wording::counted;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -69,11 +69,10 @@ pub fn search(
         build.usual_contacts(&mut job, home)?;
     }
     drop(job);
-    let stage = format!(
-        "Searching for inputs that tell {} apart",
-        counted(targets.len(), "mutant")
-    );
-    observer.stage(&stage, Some(time.as_secs() as usize));
+    observer.stage(Stage::Searching {
+        mutants: targets.len(),
+        seconds: time.as_secs() as usize,
+    });
     let (state, started) = (
         &Mutex::new(State::new(plan, compiled, targets)),
         Instant::now(),
@@ -144,10 +143,7 @@ pub fn search(
     })?;
     let results = std::mem::take(&mut state.lock().unwrap().results);
     if results.harmful > 0 {
-        observer.notice(&format!(
-            "gave up {} that tried to write outside the temporary directory, start a program or use the network",
-            counted(results.harmful, "call")
-        ));
+        observer.notice(&Notice::HarmfulCalls(results.harmful));
     }
     Ok(results)
 }

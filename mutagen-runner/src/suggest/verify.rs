@@ -7,11 +7,11 @@ use super::findings::Test;
 use super::plan::Plan;
 use crate::judge::executor::Mode;
 use crate::model::error::Result;
+use crate::model::event::Stage;
 use crate::model::mutant::MutantId;
 use crate::report::SuggestedTest;
 use crate::sandbox::job::Job;
 use crate::system::process::Ending;
-use crate::wording::counted;
 use std::collections::BTreeSet;
 
 /// Each is a process of its own, so a hash map's order differs among them. The first has none of
@@ -30,10 +30,9 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut sketches: Vec<Sketch>) ->
         if sketches.is_empty() {
             break;
         }
-        observer.stage(
-            &format!("Verifying {}", counted(sketches.len(), "test")),
-            None,
-        );
+        observer.stage(Stage::Verifying {
+            tests: sketches.len(),
+        });
         let mut reserved = taken.clone();
         let write = |sketch: &Sketch| {
             let (name, code) = sketch.written(plan, &mut reserved[sketch.home]);

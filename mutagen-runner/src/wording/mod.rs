@@ -1,5 +1,6 @@
 //! Counts and code, as they stand in a sentence.
 
+mod events;
 #[cfg(feature = "cli")]
 pub mod spelling;
 

@@ -5,7 +5,7 @@ mod sources;
 
 use crate::config::toolchain::Toolchain;
 use crate::model::error::{Context, Result};
-use crate::model::event::Observer;
+use crate::model::event::{Observer, Stage};
 use crate::sandbox::supervisors::Supervisor;
 use crate::system::digest::digest;
 use crate::system::{env, files};
@@ -56,8 +56,7 @@ impl Runtime {
             return Ok(runtime);
         }
 
-        let stage = "Building mutagen's runtime, once for this toolchain";
-        recipe.observer.stage(stage, None);
+        recipe.observer.stage(Stage::BuildingRuntime);
         let lock =
             fs::create_dir_all(&directory).and_then(|()| File::create(directory.join("lock")));
         let _lock = lock

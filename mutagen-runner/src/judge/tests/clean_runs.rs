@@ -205,13 +205,3 @@ fn a_test_gets_more_memory_or_stack_only_if_it_was_seen_to_lack_that() {
         .is_err()
     );
 }
-
-#[test]
-fn no_directory_that_holds_much_else_is_offered_as_writable() {
-    let home = std::env::home_dir().unwrap();
-    let (own, beside) = (home.join(".tool/log"), home.join(".toolrc"));
-    assert_eq!(clean_run::place_to_grant(&own), own.parent().unwrap());
-    for path in [beside, home.join(".cargo/config.toml"), "/etc/hosts".into()] {
-        assert_eq!(clean_run::place_to_grant(&path), path);
-    }
-}

@@ -298,9 +298,9 @@ impl Observer for Mutex<Seen> {
     fn on(&self, event: Event) {
         let mut seen = self.lock().unwrap();
         match event {
-            Event::Notice(text) => seen.notices.push(text.into()),
+            Event::Notice(notice) => seen.notices.push(notice.to_string()),
             Event::Detail(text) => seen.details.push(text.into()),
-            Event::Stage { name, steps } => seen.stages.push((name.into(), steps)),
+            Event::Stage(stage) => seen.stages.push((stage.to_string(), stage.steps())),
             Event::Step => seen.steps += 1,
             Event::Verdict(..) => {}
         }
