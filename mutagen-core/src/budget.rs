@@ -11,7 +11,7 @@ use std::time::Duration;
 /// A mutant that took a shortcut away is often slow but right. Loops get this many times the budget,
 /// unless the mutant fires on every turn or they are bare `loop`s.
 const PATIENCE_WITH_LOOPS: u64 = 20;
-/// Endless recursion ends itself, so calls need a budget only for loops that count no turns.
+/// Endless recursion ends itself, so calls with few turns need a budget only for loops that count none.
 const PATIENCE_WITH_CALLS: u64 = 200;
 /// A loop fires its mutant at a few depths of the stack, and a recursion at many.
 const DEPTHS_OF_A_LOOP: RangeInclusive<u32> = 1..=5;
@@ -72,7 +72,8 @@ fn checkpoint() {
     let (calls, turns) = (CALLS.get(), TURNS.get());
     let steps = match is_looping {
         true => calls + turns,
-        false => calls / PATIENCE_WITH_CALLS + turns / PATIENCE_WITH_LOOPS,
+        false if turns > budget => (calls + turns) / PATIENCE_WITH_LOOPS,
+        false => calls / PATIENCE_WITH_CALLS,
     };
     if steps <= budget {
         return;

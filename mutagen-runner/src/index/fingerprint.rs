@@ -16,7 +16,7 @@ const INERT: &str = "allow async_trait cfg cfg_attr clippy cold deny deprecated 
 /// Parts of the names of types whose values can change behind a shared reference.
 const CHANGEABLE: [&str; 4] = ["Atomic", "Cell", "Mutex", "RwLock"];
 /// Functions that change something for the whole process.
-const PROCESS_WIDE: [&str; 4] = ["remove_var", "set_current_dir", "set_hook", "set_var"];
+const PROCESS_WIDE: [&str; 3] = ["remove_var", "set_current_dir", "set_var"];
 
 #[derive(Default)]
 pub struct Fingerprint {
@@ -290,6 +290,7 @@ fn statics(words: &[String]) -> BTreeSet<String> {
             .any(|word| *word == "ref" || word.starts_with("Lazy"));
         match rest[..] {
             ["mut", name, ..] => Some(name),
+            [.., "Once"] => None,
             ["ref", name, ..] | [name, ":", ..] if is_lazy => has_changeable.then_some(name),
             [name, ":", kind, ..] if kind.starts_with(['&', '[']) => {
                 has_changeable.then_some(name).filter(|_| {
@@ -301,8 +302,18 @@ fn statics(words: &[String]) -> BTreeSet<String> {
             _ => None,
         }
     };
-    let is_keyword = |&at: &usize| words[at] == "static" && (at == 0 || words[at - 1] != "'");
-    let names = (0..words.len()).filter(is_keyword).filter_map(declared);
+    // Each test has a thread of its own.
+    let mut depth_in_local = None::<usize>;
+    let is_shared = |&at: &usize| {
+        depth_in_local = match (&*words[at], depth_in_local) {
+            ("thread_local", None) if words.get(at + 1).is_some_and(|it| it == "!") => Some(0),
+            ("{" | "(", Some(depth)) => Some(depth + 1),
+            ("}" | ")", Some(depth)) => depth.checked_sub(1).filter(|&it| it > 0),
+            (_, unchanged) => unchanged,
+        };
+        words[at] == "static" && depth_in_local.is_none() && (at == 0 || words[at - 1] != "'")
+    };
+    let names = (0..words.len()).filter(is_shared).filter_map(declared);
     names.chain(PROCESS_WIDE).map(String::from).collect()
 }
 
@@ -415,6 +426,8 @@ mod tests {
         let code = "static A: Mutex<u8> = x; static B: &'static str = x; static L: LazyLock<T> = x;
             fn f() { static mut C: [u8; 1] = x; static D: [Own; 1] = x; }";
         assert_eq!(statics(code), ["A", "C", "D", "L"]);
+        let code = "thread_local! { static T: Cell<u8> = const { f() }; static U: X = x; } static O: Once = x; static S: X = x;";
+        assert_eq!(statics(code), ["S"]);
         assert_eq!(
             statics("static L: LazyLock<Regex> = x; static D: [Own; 1] = x;"),
             [""; 0]

@@ -1,6 +1,6 @@
 //! What the tests do with no mutant. Each one whose recording is missing runs in a process of its own.
 
-use super::executor::Execution;
+use super::executor::{Execution, Invocation, Mode};
 use super::facts::{Fact, Facts, Recording, Role, Trace};
 use super::record::Coverage;
 use super::sharing::{self, Binary};
@@ -42,6 +42,8 @@ pub struct Family {
     pub whole: Option<u32>,
     /// What that did in an earlier run, unless one of them has been recorded since.
     pub recording: Option<Recording>,
+    /// Its pass in this run, if there was a job to spare for that while they were recorded.
+    pub early: Mutex<Option<Execution>>,
     /// The first to fail by itself. The rest wait until that is explained.
     failure: OnceLock<(u32, Execution)>,
 }
@@ -116,6 +118,7 @@ pub fn complete<'a>(
             members,
             whole,
             recording,
+            early: Mutex::default(),
             failure: OnceLock::new(),
         });
     }
@@ -131,16 +134,41 @@ pub fn complete<'a>(
         tests: &tests,
         baseline: Mutex::new(baseline),
     };
-    worker::share(workers, &missing, |worker, &(number, family)| {
-        let family: &Family = &families[family];
-        if family.failure.get().is_none()
-            && let Some(failure) = recorder.record(worker, number, family)?
-        {
-            _ = family.failure.set((number, failure));
-        }
-        worker.observer.on(Event::Step);
-        Ok(())
-    })?;
+    // A whole binary takes longest, so it begins first. It is run again later if that goes wrong.
+    let has_room = workers.len() > 1 && task.options.serial.is_empty();
+    let wholes = (0..)
+        .zip(&families)
+        .filter(|(_, it)| has_room && it.recording.is_none());
+    let is_due = |(_, family): &(u32, usize)| missing.iter().any(|it| it.1 == *family);
+    let wholes = wholes
+        .filter_map(|(family, it)| Some((it.whole?, family)))
+        .filter(is_due);
+    let wholes = Vec::from_iter(wholes.filter(|it| !missing.contains(it)));
+    worker::share(
+        workers,
+        &[&wholes[..], &missing].concat(),
+        |worker, &(number, family)| {
+            let (is_early, family): (_, &Family) =
+                (wholes.contains(&(number, family)), &families[family]);
+            if is_early {
+                let tests = [&tests[number as usize]];
+                let invocation = Invocation::new(&tests, Mode::Record);
+                let run = worker.run(Invocation {
+                    clock: Some(LONELY),
+                    ..invocation
+                })?;
+                *family.early.lock().unwrap() = run.passed().then_some(run);
+                return Ok(());
+            }
+            if family.failure.get().is_none()
+                && let Some(failure) = recorder.record(worker, number, family)?
+            {
+                _ = family.failure.set((number, failure));
+            }
+            worker.observer.on(Event::Step);
+            Ok(())
+        },
+    )?;
     for family in &mut families {
         if let Some(failure) = family.failure.take() {
             recorder.recover(&mut workers[0], family, failure)?;

@@ -71,7 +71,7 @@ pub fn examine(
                     clean_run::recall(worker, baseline.test(whole), known);
                     Some(known.clone())
                 }
-                None => record(worker, baseline, subjects, whole, &family.members)?,
+                None => record(worker, baseline, subjects, whole, family)?,
             };
             let members = family.members.clone();
             found
@@ -129,16 +129,17 @@ fn record(
     baseline: &Baseline,
     subjects: &[Subject],
     number: u32,
-    members: &Range<u32>,
+    family: &Family,
 ) -> Result<Option<Recording>> {
-    let whole = baseline.test(number);
+    let (whole, members) = (baseline.test(number), &family.members);
     for member in members.clone().map(|it| baseline.test(it).profile()) {
         whole.learn(|profile| {
             profile.needs = profile.needs.with(member.needs);
             profile.time += member.time;
         });
     }
-    let mut together = worker.record_again(whole)?;
+    let early = family.early.lock().unwrap().take();
+    let mut together = early.map_or_else(|| worker.record_again(whole), Ok)?;
     if !together.passed() {
         let (tests, mode) = ([whole], Mode::Record);
         together = worker.run(Invocation {

@@ -33,9 +33,6 @@ impl RunClient<'_> {
         if reuse == Reuse::CleanRuns {
             recalled.facts.outcomes.clear();
         }
-        if self.is_optimised {
-            recalled.facts.recordings.clear();
-        }
         recalled
     }
 }

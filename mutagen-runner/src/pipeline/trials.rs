@@ -5,21 +5,23 @@ use super::ledger::{Need, Standing};
 use super::planting::Planted;
 use crate::build::candidates::Planting;
 use crate::build::plan::{Crates, Style};
+use crate::judge::executor::{Invocation, Mode};
 use crate::judge::facts::Facts;
 use crate::judge::suite::Suite;
+use crate::judge::test::Test;
 use crate::judge::{self, Activation, Completion, Effort, Task, Work};
 use crate::model::error::{Error, Result};
 use crate::model::event::Stage;
 use crate::model::listing::Subject;
-use crate::sandbox::job::SandboxExecutor;
+use crate::sandbox::job::{Job, SandboxExecutor};
 use std::time::{Duration, Instant};
 
 /// An optimised build takes about this many times as long as a quick one, and must save more.
 const OPTIMISING: u32 = 6;
 /// What optimising a package is taken to cost, since its last build may have been long ago.
 const DEPENDENCY: Duration = Duration::from_secs(4);
-/// Starting cargo again, and another clean run.
-const SWITCHING: Duration = Duration::from_secs(3);
+/// Starting cargo again, and running the tests once.
+const SWITCHING: Duration = Duration::from_secs(2);
 
 /// `building` takes the time of any further builds.
 pub fn judge(
@@ -66,7 +68,7 @@ pub fn judge(
             is_optimised: true,
             ..client
         };
-        let built = build(planted, Style::Optimised(crates));
+        let built = build(planted, Style::Optimised(crates)).and_then(|()| check(client, planted));
         match built.and_then(|()| run(planted, optimised, optimised.recall().facts, None)) {
             Err(Error::BrokenProject(failure)) => {
                 observer.detail(&format!(
@@ -81,6 +83,23 @@ pub fn judge(
 
     if effort.starts_programs {
         doubt_macros(client, planted);
+    }
+    Ok(())
+}
+
+/// The recordings of the first build serve this one too, provided that its tests pass.
+fn check(client: RunClient, planted: &Planted) -> Result<()> {
+    let (sandbox, options) = (&planted.builder.sandbox, &client.setup.config.options);
+    let mut job = Job::new(0, sandbox, options)?;
+    for suite in planted.builder.suites(&planted.built) {
+        let tests = [&Test::new(&suite, None)];
+        let run = job.run(sandbox, &suite, Invocation::new(&tests, Mode::Control))?;
+        if !run.passed() {
+            return Err(Error::BrokenProject(format!(
+                "{} fails:\n{}",
+                suite.name, run.output
+            )));
+        }
     }
     Ok(())
 }
