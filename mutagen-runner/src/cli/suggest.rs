@@ -85,11 +85,7 @@ fn tests(findings: &Findings, report: &Report) -> String {
     let gaps = report.gaps();
     let mut by_gap = BTreeMap::<_, Vec<_>>::new();
     for test in findings.tests.iter().map(|it| &it.suggested) {
-        let detected = |gap: &usize| {
-            let all = gaps[*gap].results.iter();
-            all.filter(|it| test.mutants.contains(&it.mutant.id))
-                .count()
-        };
+        let detected = |gap: &usize| gaps[*gap].detected_by(test);
         // Its mutants may be those of an earlier run, and so in no gap.
         let useful = (0..gaps.len()).rev().filter(|gap| detected(gap) > 0);
         by_gap
@@ -101,7 +97,11 @@ fn tests(findings: &Findings, report: &Report) -> String {
     for (gap, tests) in by_gap {
         text.extend(gap.map(|gap| gap_heading(&gaps[gap])));
         for test in tests {
-            let count = counted(test.mutants.len(), "mutant");
+            let own = gap.map_or(0, |gap| gaps[gap].detected_by(test));
+            let share = gap.map(|gap| format!("{own} of {}", gaps[gap].results.len()));
+            let others = test.mutants.len() - own;
+            let others = (others > 0).then(|| format!("{} elsewhere", counted(others, "mutant")));
+            let count = Vec::from_iter(share.into_iter().chain(others)).join(", and ");
             let heading = format!("This test for {} detects {count}:", test.file);
             text += &printable(&format!("{heading}\n\n{}\n", indented(&test.code)));
         }

@@ -49,15 +49,6 @@ pub enum BranchKind {
     Arm,
 }
 
-impl Branch {
-    pub fn whole(self) -> Location {
-        Location {
-            start: self.head.start,
-            end: self.body.end,
-        }
-    }
-}
-
 pub fn encloses(outer: Location, inner: Location) -> bool {
     outer.start <= inner.start && inner.end <= outer.end
 }

@@ -79,7 +79,7 @@ impl<'a> Diagnostic<'a> {
         if let Some(test) = self.gap.suggestion {
             remarks.push((
                 "help",
-                format!("{}\n{}", test.heading(), test.code.trim_end()),
+                format!("{}\n{}", self.gap.heading_of(test), test.code.trim_end()),
             ));
         }
         remarks.push(("help", format!("To see its mutants: {}", command("show"))));

@@ -410,7 +410,7 @@ mod tests {
         );
         let [start, end] = [11, 13].map(|column| json!({ "line": 2, "column": column }));
         let gap = json!({
-            "id": "g9029ea6a115",
+            "id": "gdd7fa53c8ab",
             "kind": "boundary",
             "summary":
                 "In `free_shipping`, no test is on the boundary of the `>=` in `total >= 100`.",

@@ -22,14 +22,6 @@ pub struct SuggestedTest {
     pub mutants: Vec<MutantId>,
 }
 
-impl SuggestedTest {
-    /// The line that comes before its code.
-    pub fn heading(&self) -> String {
-        let file = &self.file;
-        format!("A test for {file}. It pins today's behaviour, so check what it expects:")
-    }
-}
-
 impl Suggestions {
     pub fn remark_on(&self, id: &MutantId) -> Option<String> {
         let tries = self.possibly_equivalent.get(id)?;

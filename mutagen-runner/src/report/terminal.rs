@@ -88,19 +88,25 @@ pub fn gap_heading(gap: &Gap) -> String {
 
 /// A gap with its example.
 pub fn gap(gap: &Gap, report: &Report) -> String {
-    let example = gap.example();
-    let mut text = gap_heading(gap) + &entry(example, report.source_of(&example.mutant));
+    let mut example = gap.example().clone();
+    if !gap.wants_test() {
+        let accept = report
+            .run
+            .command(&format!("accept {} --reason unreachable", gap.id));
+        example.verdict.next_step = Some(accept);
+    }
+    let mut text = gap_heading(gap) + &entry(&example, report.source_of(&example.mutant));
     let remark = report.suggestions.remark_on(&example.mutant.id);
     text.extend(remark.map(|remark| format!("  {remark}\n")));
-    text.extend(gap.suggestion.map(suggested_test));
+    text.extend(gap.suggestion.map(|it| suggested_test(gap, it)));
     text
 }
 
-fn suggested_test(test: &SuggestedTest) -> String {
+fn suggested_test(gap: &Gap, test: &SuggestedTest) -> String {
     let lines = test.code.lines().map(|line| format!("    {line}\n"));
     printable(&format!(
         "  {}\n{}",
-        test.heading(),
+        gap.heading_of(test),
         String::from_iter(lines)
     ))
 }
@@ -146,9 +152,11 @@ pub fn listing(report: &Report) -> String {
     report.results.iter().map(line).collect()
 }
 
-/// As [`gap`], with a line for each of its other mutants.
+/// As [`gap`], with its other tests and a line for each of its other mutants.
 pub fn whole_gap(whole: &Gap, report: &Report) -> String {
     let mut text = gap(whole, report);
+    let tests = whole.tests(report).into_iter().skip(1);
+    text.extend(tests.map(|it| suggested_test(whole, it)));
     for MutantResult { mutant, .. } in &whole.results[1..] {
         let change = change(mutant, report.source_of(mutant));
         let line = printable(&format!("{} {change}", mutant.place()));

@@ -17,6 +17,8 @@ pub struct Cluster<'a> {
     pub results: Vec<&'a MutantResult>,
     /// Its condition never varied, and looks as if no test could make it.
     pub is_defensive: bool,
+    /// Its branch only leaves early, which often saves work and changes nothing.
+    pub is_shortcut: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,6 +37,7 @@ impl<'a> Cluster<'a> {
             site,
             results,
             is_defensive: false,
+            is_shortcut: false,
         }
     }
 
@@ -46,14 +49,6 @@ impl<'a> Cluster<'a> {
     pub fn function(&self) -> &'a str {
         &self.lead().mutant.function
     }
-
-    pub fn extent(&self) -> Option<Location> {
-        match self.site {
-            Site::Function => None,
-            Site::Branch(branch) => Some(branch.whole()),
-            Site::Code(code) => Some(code),
-        }
-    }
 }
 
 /// `function` has all of a function's mutants, whatever became of them.
@@ -63,15 +58,31 @@ pub fn clusters<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Clust
     if left.is_empty() {
         return Vec::new();
     }
-    if !function.iter().any(|result| was_reached(result)) {
-        return vec![Cluster::new(Kind::UnreachedFunction, Site::Function, left)];
+    let mut clusters = Vec::new();
+    for &branch in &layout.branches {
+        if is_unreachable(branch, layout) {
+            let is_idle = |it: &mut &MutantResult| {
+                let is_untaken = removes(branch, it) && (never_varied(it) || !was_reached(it));
+                is_untaken || encloses(branch.body, it.mutant.location) && !replaces_body(it)
+            };
+            let idle = Vec::from_iter(left.extract_if(.., is_idle));
+            if !idle.is_empty() {
+                clusters.push(Cluster::new(Kind::Unreachable, Site::Branch(branch), idle));
+            }
+        }
     }
-    if left.iter().any(|it| replaces_body(it) && was_reached(it)) {
-        return vec![Cluster::new(Kind::UncheckedFunction, Site::Function, left)];
+    let whole = if !function.iter().any(|result| was_reached(result)) {
+        Some(Kind::UnreachedFunction)
+    } else {
+        let is_unchecked = left.iter().any(|it| replaces_body(it) && was_reached(it));
+        is_unchecked.then_some(Kind::UncheckedFunction)
+    };
+    if let Some(kind) = whole.filter(|_| !left.is_empty()) {
+        clusters.push(Cluster::new(kind, Site::Function, left));
+        return clusters;
     }
 
     // An outer branch comes first, and takes the mutants of those within it.
-    let mut clusters = Vec::new();
     for &branch in &layout.branches {
         let is_inside = |result: &&MutantResult| holds(branch, result);
         if left.iter().any(is_inside)
@@ -100,8 +111,26 @@ pub fn clusters<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Clust
     }
     for cluster in &mut clusters {
         cluster.is_defensive = is_defensive(cluster.lead(), layout);
+        if let Site::Branch(branch) = cluster.site {
+            let words = Vec::from_iter(layout.words_at(branch.body));
+            cluster.is_shortcut = matches!(words[..], ["return" | "continue"]);
+        }
     }
     clusters
+}
+
+/// Whether all that it does is to say that it never runs.
+fn is_unreachable(branch: Branch, layout: &Layout) -> bool {
+    let mut words = layout.words_at(branch.body);
+    let name = words.by_ref().take_while(|it| *it != "(");
+    let name = String::from_iter(name.filter(|it| !["unsafe", "return"].contains(it)));
+    let name = name.rsplit("::").next().unwrap_or_default();
+    [
+        "unreachable!",
+        "debug_unreachable!",
+        "unreachable_unchecked",
+    ]
+    .contains(&name)
 }
 
 /// A guard against what should never happen, or the last case of a chain that tests one value.
@@ -113,10 +142,7 @@ fn is_defensive(result: &MutantResult, layout: &Layout) -> bool {
     };
     if !forced_value(result) {
         let mut words = layout.words_at(branch.body);
-        return matches!(
-            words.next(),
-            Some("unreachable" | "abort" | "handle_alloc_error")
-        );
+        return matches!(words.next(), Some("abort" | "handle_alloc_error"));
     }
     let word = |at: usize| layout.words.get(at).map(|it| it.text.as_str());
     let (start, end) = (
@@ -216,6 +242,10 @@ pub fn misses_boundary(result: &MutantResult) -> bool {
     effect(result) == Effect::ChangesComparison && result.verdict.cause == Some(Cause::SameValue)
 }
 
-fn loses_error(result: &MutantResult) -> bool {
+pub fn removes_code(result: &MutantResult) -> bool {
+    effect(result) == Effect::RemovesCode
+}
+
+pub fn loses_error(result: &MutantResult) -> bool {
     effect(result) == Effect::LosesError
 }

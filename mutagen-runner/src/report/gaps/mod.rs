@@ -1,4 +1,4 @@
-//! Gaps: groups of undetected mutants that one test would likely detect.
+//! Gaps: groups of undetected mutants that show one and the same thing about the tests.
 //!
 //! `clusters` divides a function's undetected mutants by what they show. `grouping` makes gaps of
 //! a file's clusters, and `sentence` says what each gap is. All of it is a function of the report.
@@ -59,6 +59,8 @@ pub enum Kind {
     ErrorPath,
     /// Any other change to a condition or statement.
     UncheckedValue,
+    /// A branch is only `unreachable!()`, so no test is wanted.
+    Unreachable,
 }
 
 /// Comes before all else in ordering gaps, and in choosing their examples.
@@ -93,9 +95,38 @@ impl<'a> Gap<'a> {
         self.example().debt
     }
 
+    pub fn wants_test(&self) -> bool {
+        self.kind != Kind::Unreachable
+    }
+
     /// Of all a report's gaps, those that are not known debt.
     pub fn open(gaps: &[Self]) -> &[Self] {
         &gaps[..gaps.partition_point(|gap| !gap.is_debt())]
+    }
+
+    /// The suggested tests that it takes to detect all of its mutants that any does, its own first.
+    pub fn tests(&self, report: &'a Report) -> Vec<&'a SuggestedTest> {
+        let mut left = Vec::from_iter(self.results.iter().map(|it| &it.mutant.id));
+        let next = || {
+            let test = report.suggestions.best_for(&left)?;
+            left.retain(|id| !test.mutants.contains(id));
+            Some(test)
+        };
+        std::iter::from_fn(next).collect()
+    }
+
+    /// How many of its mutants a test detects.
+    pub fn detected_by(&self, test: &SuggestedTest) -> usize {
+        let ids = self.results.iter().map(|it| &it.mutant.id);
+        ids.filter(|id| test.mutants.contains(id)).count()
+    }
+
+    /// The line that comes before a test's code.
+    pub fn heading_of(&self, test: &SuggestedTest) -> String {
+        let (file, detected, all) = (&test.file, self.detected_by(test), self.results.len());
+        format!(
+            "This test for {file} detects {detected} of {all}. It pins today's behaviour, so check what it expects:"
+        )
     }
 
     /// Which of the report's suggested tests is its own.

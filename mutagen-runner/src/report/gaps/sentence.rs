@@ -2,82 +2,87 @@
 
 use super::Kind;
 use super::clusters::{Cluster, Site, forced_value, never_varied, replaces_body, was_reached};
-use super::grouping::Scope;
+use super::grouping::Finding;
 use crate::index::layout::{Branch, BranchKind};
 use crate::model::source::Source;
-use crate::report::change;
 use crate::wording::{brief, counted};
 
 /// A sentence names this many things of a kind.
 const NAMED: usize = 3;
 
-/// The first cluster is the most telling.
-pub fn of(scope: &Scope, clusters: &[Cluster], source: &Source) -> String {
-    let (first, others) = clusters.split_first().expect("a gap has a cluster");
-    match scope {
+/// The first cluster has the example.
+pub fn of(finding: &Finding, clusters: &[Cluster], source: &Source) -> String {
+    let first = &clusters[0];
+    let functions = |conjunction| {
+        let names = clusters.iter().map(|it| it.function().to_owned());
+        enumeration(names, conjunction, "other function")
+    };
+    let sites = |other| {
+        let code = |cluster: &Cluster| match cluster.site {
+            Site::Branch(arm) => source.slice(arm.head),
+            _ => source.slice(cluster.lead().mutant.location),
+        };
+        let code = |cluster| brief(code(cluster).trim_end_matches(['?', ';']));
+        enumeration(clusters.iter().map(code), "or", other)
+    };
+    let claim = match finding {
         // A diff or a shard may show only an untaken branch of a function that tests do call.
-        Scope::Unreached(_) if clusters.iter().all(|it| replaces_body(it.lead())) => {
-            format!("No test calls {}.", functions(clusters, "or"))
+        Finding::Uncalled(_) if clusters.iter().all(|it| replaces_body(it.lead())) => {
+            return format!("No test calls {}.", functions("or"));
         }
-        Scope::Unreached(_) => {
-            let functions = functions(clusters, "or");
-            format!("No test runs the mutated code of {functions}.")
+        Finding::Uncalled(_) => {
+            return format!("No test runs the mutated code of {}.", functions("or"));
         }
-        Scope::Errors(_) if !others.is_empty() => {
-            let (count, functions) = (clusters.len(), functions(clusters, "and"));
-            format!("No test checks {count} error paths in {functions}.")
+        Finding::Unreachable => {
+            let functions = functions("and");
+            return format!("Code that is marked as unreachable in {functions} needs no test.");
         }
-        Scope::Arms(function) if !others.is_empty() => {
-            let head = |cluster: &Cluster| match cluster.site {
-                Site::Branch(arm) => Some(brief(source.slice(arm.head))),
-                _ => None,
-            };
-            let heads = enumeration(clusters.iter().filter_map(head), "or", "other pattern");
-            format!("In `{function}`, no test runs the code for {heads}.")
+        Finding::Arms(_) => format!("no test takes the match arm for {}", sites("other pattern")),
+        Finding::LostErrors(_) => {
+            format!(
+                "no test checks what happens when {} fails",
+                sites("other call")
+            )
         }
-        _ if others.is_empty() => format!("In `{}`, {}.", first.function(), claim(first, source)),
-        _ => {
-            let count = others.iter().map(|it| it.results.len()).sum();
-            let verb = if count == 1 { "goes" } else { "go" };
-            let is_elsewhere = others.iter().any(|it| it.function() != first.function());
-            let place = match is_elsewhere {
-                true => format!(" in {}", functions(others, "and")),
-                false => String::new(),
-            };
-            let (function, changes) = (first.function(), counted(count, "other change"));
-            let claim = claim(first, source);
-            format!("In `{function}`, {claim}; {changes}{place} {verb} undetected too.")
+        Finding::DroppedCall(callee) => {
+            format!("no test fails if the call of `{callee}` is deleted")
         }
+        Finding::Edit(_) => claim(first, source),
+    };
+    if clusters.iter().all(|it| it.function() == first.function()) {
+        return format!("In `{}`, {claim}.", first.function());
     }
+    let (initial, rest) = claim.split_at(1);
+    format!("{}{rest}, in {}.", initial.to_uppercase(), functions("or"))
 }
 
-/// What one cluster shows.
+/// What one cluster shows. It begins with a word.
 fn claim(cluster: &Cluster, source: &Source) -> String {
     let lead = cluster.lead();
     let code = |location| brief(source.slice(location));
     let (original, replacement) = (code(lead.mutant.location), brief(&lead.mutant.replacement));
     match (cluster.kind, cluster.site) {
         (Kind::UncheckedFunction, _) if replacement == "{}" => {
-            "the whole body can be deleted without failing a test".to_owned()
+            "no test fails if the whole body is deleted".to_owned()
         }
         (Kind::UncheckedFunction, _) => {
-            format!("the whole body can be `{replacement}` without failing a test")
+            format!("no test fails if the whole body is just `{replacement}`")
         }
         (Kind::ErrorPath, Site::Branch(branch)) => {
-            format!("no test checks the error {}", when(branch, source))
+            format!("no test checks the error of {}", named(branch, source))
         }
-        (Kind::ErrorPath, Site::Code(site)) => {
-            format!("no test checks a failure of `{}`", code(site))
-        }
-        _ if never_varied(lead) => {
-            format!("no test makes `{original}` {}", !forced_value(lead))
-        }
+        _ if never_varied(lead) => match (pattern_test(&original), forced_value(lead)) {
+            (Some((pattern, value)), false) => format!("no test makes `{value}` match `{pattern}`"),
+            (Some((pattern, value)), true) => {
+                format!("no test makes `{value}` anything but `{pattern}`")
+            }
+            (None, held) => format!("no test makes `{original}` {}", !held),
+        },
         (Kind::UnreachedBranch, Site::Branch(branch)) => {
-            format!("no test runs the code {}", when(branch, source))
+            format!("no test takes {}", named(branch, source))
         }
         (Kind::UncheckedBranch, Site::Branch(branch)) => {
-            let when = when(branch, source);
-            format!("the branch {when} can be skipped without failing a test")
+            format!("no test fails if {} is skipped", named(branch, source))
         }
         (Kind::Boundary, Site::Code(site)) => {
             let site = code(site);
@@ -91,27 +96,47 @@ fn claim(cluster: &Cluster, source: &Source) -> String {
                 }
                 _ => String::new(),
             };
-            if !was_reached(lead) {
-                return format!("no test reaches `{original}`{within}");
+            let old = source.slice(lead.mutant.location);
+            match difference(old, &lead.mutant.replacement) {
+                _ if !was_reached(lead) => format!("no test reaches `{original}`{within}"),
+                (old, new) if new.is_empty() => {
+                    format!("no test fails if `{old}`{within} is deleted")
+                }
+                (old, new) if old.is_empty() => {
+                    format!("no test fails if `{new}` is inserted{within}")
+                }
+                (old, new) => format!("no test fails if `{old}`{within} becomes `{new}`"),
             }
-            let change = change(&lead.mutant, source);
-            let (initial, rest) = change.split_at(1);
-            format!("{}{rest}{within} fails no test", initial.to_lowercase())
         }
     }
 }
 
-fn when(branch: Branch, source: &Source) -> String {
-    let head = brief(source.slice(branch.head));
-    match branch.kind {
-        BranchKind::Then | BranchKind::Arm => format!("for `{head}`"),
-        BranchKind::Else => format!("for the `else` of `{head}`"),
-    }
+/// The pattern and the value of a condition that is one `let`.
+fn pattern_test(condition: &str) -> Option<(&str, &str)> {
+    let is_simple = !condition.contains("&&");
+    let rest = condition.strip_prefix("let ").filter(|_| is_simple)?;
+    rest.split_once(" = ")
 }
 
-fn functions(clusters: &[Cluster], conjunction: &str) -> String {
-    let names = clusters.iter().map(|cluster| cluster.function().to_owned());
-    enumeration(names, conjunction, "other function")
+/// Both in brief. Where that would hide how they differ, they begin shortly before they do.
+fn difference(old: &str, new: &str) -> (String, String) {
+    const CONTEXT: usize = 20;
+    if brief(old) != brief(new) {
+        return (brief(old), brief(new));
+    }
+    let same = old.chars().zip(new.chars()).take_while(|(a, b)| a == b);
+    let skipped = same.count().saturating_sub(CONTEXT);
+    let rest = |code: &str| format!("…{}", brief(&String::from_iter(code.chars().skip(skipped))));
+    (rest(old), rest(new))
+}
+
+fn named(branch: Branch, source: &Source) -> String {
+    let head = brief(source.slice(branch.head));
+    match branch.kind {
+        BranchKind::Then => format!("the branch for `{head}`"),
+        BranchKind::Arm => format!("the match arm for `{head}`"),
+        BranchKind::Else => format!("the `else` branch of `if {head}`"),
+    }
 }
 
 /// "`a`", "`a` or `b`", "`a`, `b`, `c` or 2 other functions".

@@ -35,7 +35,7 @@ fn a_branch_that_never_runs_is_one_gap_with_its_condition() {
         &UNTAKEN,
         &[
             ("In `price`, no test makes `n >= 100` true.", 4),
-            ("In `price`, replacing `4` with `5` fails no test.", 1),
+            ("In `price`, no test fails if `4` becomes `5`.", 1),
         ],
     );
 }
@@ -49,7 +49,7 @@ fn an_else_or_an_arm_that_never_runs_is_named_by_its_head() {
             ("price", "integer", "4", "5", Some(Unreached)),
         ],
         &[(
-            "In `price`, no test runs the code for the `else` of `n >= 100`.",
+            "In `price`, no test takes the `else` branch of `if n >= 100`.",
             1,
         )],
     );
@@ -59,7 +59,7 @@ fn an_else_or_an_arm_that_never_runs_is_named_by_its_head() {
             ("f", "integer", "1", "0", KILLED),
             ("f", "integer", "2", "0", Some(Unreached)),
         ],
-        &[("In `f`, no test runs the code for `Op::B`.", 1)],
+        &[("In `f`, no test takes the match arm for `Op::B`.", 1)],
     );
 }
 
@@ -75,17 +75,56 @@ fn the_arms_that_never_run_are_one_gap() {
     assert_told(
         "fn f() { match x { A => 1, B => 2 * 3, C => 4 * 5 } }",
         &mutants,
-        &[("In `f`, no test runs the code for `B` or `C`.", 8)],
+        &[("In `f`, no test takes the match arm for `B` or `C`.", 8)],
     );
 }
 
 #[test]
-fn free_functions_share_a_gap_only_if_one_weak_test_runs_them() {
-    let mutants = [("a", "1"), ("b", "2")].map(|(f, n)| (f, "integer", n, "0", Some(Unnoticed)));
-    let mut report = sample::of("fn a() { 1 } fn b() { 2 }", &mutants);
-    assert_eq!(report.gaps().len(), 1);
-    report.results[1].verdict.tests = vec!["another".into()];
-    assert_eq!(report.gaps().len(), 2);
+fn a_call_that_several_functions_can_drop_is_one_gap_and_comes_before_a_shortcut() {
+    let code = "fn a() { if n == 0 { return; } } fn b() { log.add(1); } fn c() { log.add(f(2)); }";
+    assert_told(
+        code,
+        &[
+            ("a", "condition", "n == 0", "false", Some(SameValue)),
+            ("a", "deletion", "return;", "", Some(Unreached)),
+            ("b", "deletion", "log.add(1);", "", Some(Unchecked)),
+            ("c", "deletion", "log.add(f(2));", "", Some(Unchecked)),
+        ],
+        &[
+            (
+                "No test fails if the call of `log.add` is deleted, in `b` or `c`.",
+                2,
+            ),
+            ("In `a`, no test makes `n == 0` true.", 2),
+        ],
+    );
+}
+
+#[test]
+fn no_test_is_asked_of_a_branch_that_is_only_unreachable() {
+    let code = "fn f() { if let Some(x) = y { g(7) } else { core::unreachable!(\"no\") } }";
+    let mutants = [
+        ("f", "condition", "let Some(x) = y", "true", Some(SameValue)),
+        ("f", "string", "\"no\"", "\"\"", Some(Unreached)),
+        ("f", "integer", "7", "8", Some(Unnoticed)),
+    ];
+    let last = "Code that is marked as unreachable in `f` needs no test.";
+    let first = "In `f`, no test fails if `7` becomes `8`.";
+    assert_told(code, &mutants, &[(first, 1), (last, 2)]);
+    let ordinary = told(&code.replace("unreachable", "panic"), &mutants);
+    assert_eq!(
+        ordinary[0].0,
+        "In `f`, no test makes `y` anything but `Some(x)`."
+    );
+}
+
+#[test]
+fn a_sentence_shows_where_long_code_differs() {
+    let old = format!("{}.min(b)", "a".repeat(70));
+    let new = old.replace("min", "max");
+    let mutants = [("f", "swapped_call", &*old, &*new, Some(Unnoticed))];
+    let told = told(&format!("fn f() {{ {old} }}"), &mutants);
+    assert!(told[0].0.contains("a.min(b)` becomes `…a"), "{told:?}");
 }
 
 #[test]
@@ -97,23 +136,22 @@ fn a_branch_whose_removal_goes_unnoticed_is_one_gap() {
             ("price", "arithmetic", "*", "/", Some(Unnoticed)),
         ],
         &[(
-            "In `price`, the branch for `n >= 100` can be skipped without failing a test.",
+            "In `price`, no test fails if the branch for `n >= 100` is skipped.",
             2,
         )],
     );
 }
 
 #[test]
-fn a_boundary_takes_its_literal_along_and_small_clusters_share_their_functions_gap() {
+fn a_boundary_takes_its_literal_along_and_nothing_else() {
     let mut mutants = vec![
         ("price", "integer", "100", "99", Some(Unchecked)),
         ("price", "comparison", ">=", ">", Some(SameValue)),
     ];
-    let boundary = "In `price`, no test is on the boundary of the `>=` in `n >= 100`";
-    assert_told(PRICE, &mutants, &[(&format!("{boundary}."), 2)]);
     mutants.push(("price", "integer", "4", "5", Some(Unnoticed)));
-    let with_rest = format!("{boundary}; 1 other change goes undetected too.");
-    assert_told(PRICE, &mutants, &[(&with_rest, 3)]);
+    let boundary = "In `price`, no test is on the boundary of the `>=` in `n >= 100`.";
+    let other = "In `price`, no test fails if `4` becomes `5`.";
+    assert_told(PRICE, &mutants, &[(boundary, 2), (other, 1)]);
 }
 
 #[test]
@@ -121,29 +159,29 @@ fn a_function_whose_body_can_be_replaced_is_one_gap() {
     let body = &PRICE[PRICE.find('{').unwrap()..];
     let mut mutants = UNTAKEN.to_vec();
     mutants.push(("price", "body", body, "{ 0 }", Some(Unchecked)));
-    let text = "In `price`, the whole body can be `{ 0 }` without failing a test.";
+    let text = "In `price`, no test fails if the whole body is just `{ 0 }`.";
     assert_told(PRICE, &mutants, &[(text, 6)]);
 }
 
 #[test]
-fn the_functions_of_a_type_that_no_test_runs_are_one_gap() {
+fn the_functions_of_one_name_that_no_test_runs_are_one_gap() {
     let code = "fn a() { 1 } fn b() { 2 } fn c() { 3 }";
     assert_told(
         code,
         &[
             ("S<T>::a", "body", "{ 1 }", "{}", Some(Unreached)),
-            ("<S<T> as X>::b", "body", "{ 2 }", "{}", Some(Unreached)),
+            ("<R as X>::a", "body", "{ 2 }", "{}", Some(Unreached)),
             ("c", "integer", "3", "0", Some(Unreached)),
         ],
         &[
-            ("No test calls `S<T>::a` or `<S<T> as X>::b`.", 2),
+            ("No test calls `S<T>::a` or `<R as X>::a`.", 2),
             ("No test runs the mutated code of `c`.", 1),
         ],
     );
 }
 
 #[test]
-fn the_error_paths_of_a_file_are_one_gap() {
+fn the_errors_that_a_function_can_lose_are_one_gap() {
     let code = "fn a() { x()?; y()?; } fn b() { if bad { return Err(E); } }";
     let mutants = [
         ("a", "swallowed_error", "x()?", "_ = x()", Some(Unchecked)),
@@ -151,14 +189,18 @@ fn the_error_paths_of_a_file_are_one_gap() {
         ("b", "condition", "bad", "false", Some(SameValue)),
         ("b", "deletion", "return Err(E);", "", Some(Unreached)),
     ];
-    let text = "No test checks 3 error paths in `b` and `a`.";
-    assert_told(code, &mutants, &[(text, 4)]);
     assert_told(
         code,
-        &mutants[1..],
+        &mutants,
         &[
-            ("In `b`, no test checks the error for `bad`.", 2),
-            ("In `a`, no test checks a failure of `y()?`.", 1),
+            (
+                "In `a`, no test checks what happens when `x()` or `y()` fails.",
+                2,
+            ),
+            (
+                "In `b`, no test checks the error of the branch for `bad`.",
+                2,
+            ),
         ],
     );
 }
@@ -177,26 +219,6 @@ fn two_functions_share_a_gap_for_a_copied_piece_of_code() {
 }
 
 #[test]
-fn the_odd_mutants_of_a_types_methods_share_a_gap() {
-    assert_told(
-        "fn a() { 1 } fn b() { x < y } fn c() { 3 }",
-        &[
-            ("S::a", "integer", "1", "0", Some(Unnoticed)),
-            ("S::b", "comparison", "<", "<=", Some(SameValue)),
-            ("T::c", "integer", "3", "0", Some(Unnoticed)),
-        ],
-        &[
-            (
-                "In `S::b`, no test is on the boundary of the `<` in `x < y`; \
-                 1 other change in `S::a` goes undetected too.",
-                2,
-            ),
-            ("In `T::c`, replacing `3` with `0` fails no test.", 1),
-        ],
-    );
-}
-
-#[test]
 fn a_gap_gets_the_test_that_detects_its_example_and_what_may_be_equivalent_ranks_last() {
     let mut report = sample::of(PRICE, &UNTAKEN);
     report.suggestions.tests = [&[1][..], &[1, 2], &[2, 3, 4]]
@@ -204,6 +226,9 @@ fn a_gap_gets_the_test_that_detects_its_example_and_what_may_be_equivalent_ranks
         .into();
     let suggestions: Vec<_> = report.gaps().iter().map(|gap| gap.suggestion).collect();
     assert_eq!(suggestions, [Some(&report.suggestions.tests[1]), None]);
+    let (gap, all) = (&report.gaps()[0], &report.suggestions.tests);
+    assert_eq!(gap.tests(&report), [&all[1], &all[2]]);
+    assert!(gap.heading_of(&all[2]).contains("detects 3 of 4"));
 
     report.suggestions.possibly_equivalent = (1..5).map(|it| (sample::id(it), 9)).collect();
     assert_eq!(report.gaps()[0].example().mutant.id, sample::id(5));
@@ -222,10 +247,7 @@ fn a_condition_that_is_meant_never_to_vary_is_not_the_example() {
             ("f", "condition", "p.is_null()", value, Some(SameValue)),
             ("f", "integer", "7", "8", Some(Unnoticed)),
         ];
-        assert!(
-            told(code, &mutants)[0].0.contains("replacing `7`"),
-            "{code}"
-        );
+        assert!(told(code, &mutants)[0].0.contains("`7` becomes"), "{code}");
         let ordinary = code.replace("abort", "stop").replace("p == 0", "q == 0");
         assert!(
             told(&ordinary, &mutants)[0].0.contains("no test makes"),

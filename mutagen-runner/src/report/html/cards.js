@@ -21,7 +21,7 @@ function mutantCard(mutant, { isExample = false } = {}) {
     heading,
     ...diff(mutant),
     mutant.reason && prose("p.reason", mutant.reason),
-    nextStep && prose("p.next-step", nextStep),
+    nextStep && gap?.wantsTest !== false && prose("p.next-step", nextStep),
     tries && element("p", `Possibly equivalent: ${tries} inputs reached it, and none told it apart.`),
     mutant.tests.length > 0 && testsOf(mutant),
     output.length > 0 && disclosure(`${id} output`, "Test output", printed),

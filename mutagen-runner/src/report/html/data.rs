@@ -39,11 +39,13 @@ struct Omissions {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct GapEntry<'a> {
     id: &'a GapId,
     summary: &'a str,
     mutants: Vec<&'a MutantId>,
     suggestion: Option<usize>,
+    wants_test: bool,
 }
 
 #[derive(Serialize)]
@@ -84,6 +86,7 @@ impl<'a> Data<'a> {
             summary: &gap.summary,
             mutants: gap.results.iter().map(|it| &it.mutant.id).collect(),
             suggestion: gap.suggestion_index(report),
+            wants_test: gap.wants_test(),
         };
         Data {
             arguments: &report.run.arguments,

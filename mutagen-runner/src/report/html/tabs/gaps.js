@@ -28,16 +28,28 @@ function gapCard(gap) {
     prose("h3.summary", gap.summary),
     facts,
     mutantCard(example, { isExample: true }),
-    ...suggestedTest(suggestions.tests[gap.suggestion]),
+    ...suggestedTests(gap),
     ...commands(gap.id, true),
     others.length > 0 && disclosure(gap.id, counted(others.length, "other mutant"), otherCards),
   );
 }
 
-function suggestedTest(test) {
-  if (!test) return [];
+/** Every test that detects any of the gap's mutants. All but its own are folded away. */
+function suggestedTests(gap) {
+  const own = suggestions.tests[gap.suggestion];
+  if (!own) return [];
+  const others = suggestions.tests.filter((test) => test !== own && detectedBy(test, gap) > 0);
+  const draw = () => element("div", ...others.flatMap((test) => suggestedTest(test, gap)));
+  const more = others.length > 0 && element("div", disclosure(`${gap.id} tests`, counted(others.length, "other test"), draw));
+  return [...suggestedTest(own, gap), more];
+}
+
+const detectedBy = (test, gap) => gap.mutants.filter((mutant) => test.mutants.includes(mutant.id)).length;
+
+function suggestedTest(test, gap) {
   const text = test.code.trimEnd();
-  const heading = `A test for \`${test.file}\`. It pins today's behaviour, so check what it expects:`;
+  const share = `${detectedBy(test, gap)} of ${gap.mutants.length}`;
+  const heading = `This test for \`${test.file}\` detects ${share}. It pins today's behaviour, so check what it expects:`;
   const code = element("pre", new Code(text).coloured(0, text.length));
   return [prose("p.reason", heading), copyable("div.suggestion", text, code)];
 }
