@@ -55,7 +55,63 @@ fn a_suggested_patch_passes_and_detects_what_was_undetected() {
         .says("nothing to search for");
 }
 
-/// Only `spool` keeps to itself.
+/// Each kind of API that takes more than literals, in a crate without `std`.
+const KINDS: &str = r#"#![no_std]
+pub struct Desk<T> { last: Option<T>, next: usize }
+impl<T> Desk<T> {
+    pub fn open() -> Self { Desk { last: None, next: 0 } }
+    pub fn add(&mut self, item: T) -> usize { self.last = Some(item); self.next += 1; self.next }
+    pub fn peek(&self) -> Option<&T> { self.last.as_ref() }
+    pub fn reset(&mut self) { self.next = 0; }
+    pub fn keep(&mut self, wanted: impl Fn(&T) -> bool) { self.last.take_if(|it| !wanted(it)); }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Outcome { Done, Full }
+pub fn put(byte: u8, out: &mut [u8]) -> Outcome {
+    let [first, ..] = out else { return Outcome::Full };
+    *first = byte;
+    Outcome::Done
+}
+
+macro_rules! cfg_hosted { ($($item:item)*) => { $(#[cfg(not(miri))] $item)* } }
+pub mod streams {
+    extern crate std;
+    use std::io::{Read, Result, Write};
+    cfg_hosted! {
+        pub fn relay(mut from: impl Read, to: &mut impl Write) -> Result<()> {
+            let mut byte = [0];
+            from.read_exact(&mut byte)?;
+            to.write_all(&byte)?;
+            Ok(())
+        }
+    }
+}
+"#;
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux can observe a draft")]
+fn state_closures_buffers_and_streams_get_tests_that_compile_without_a_warning() {
+    let project = Project::library(KINDS);
+    let run_arguments = "--all --lib --only body,deletion,swallowed_error";
+    project.mutagen(run_arguments).exits(2);
+    let ran = project.mutagen("suggest --patch --max-time 20").exits(0);
+    for code in [
+        "fn add_after_reset()",
+        "desk.keep(|",
+        "let mut out = [0; 1];",
+        "relay(&b\"",
+    ] {
+        assert!(ran.stdout.contains(code), "{code} is not in {}", ran.stdout);
+    }
+    project.write("new.patch", &ran.stdout);
+    git(&project, "apply new.patch");
+    let tested = run(&mut project.cargo_command("test --lib")).exits(0);
+    assert!(!tested.stderr.contains("warning"), "{}", tested.stderr);
+    project.mutagen(run_arguments).exits(0);
+}
+
+/// Only `spool` keeps to itself, and gives the same on every machine and day.
 const DEEDS: &str = r#"
 fn act<T>(deed: impl Fn() -> T) { deed(); }
 pub fn wipe(n: u8) -> bool { act(|| std::fs::remove_file("notes.txt")); n > 3 }
@@ -64,6 +120,8 @@ pub fn launch(n: u8) -> bool { act(|| std::process::Command::new("true").status(
 pub fn call(n: u8) -> bool { act(|| std::net::TcpStream::connect("ADDRESS")); n > 3 }
 pub fn peek(n: u8) -> bool { act(|| std::fs::read("../outside.txt")); n > 3 }
 pub fn tell(n: u8) -> (bool, bool) { (std::env::var("SECRET_OF_THE_USER").is_ok(), n > 3) }
+pub fn year(n: u8) -> (u64, bool) { (std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() >> 25, n > 3) }
+pub fn cores(n: u8) -> (usize, bool) { (std::thread::available_parallelism().unwrap().get(), n > 3) }
 pub fn spool(n: u8) -> bool { act(|| std::fs::write(std::env::temp_dir().join("a"), "")); n > 3 }
 "#;
 

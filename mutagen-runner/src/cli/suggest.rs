@@ -135,6 +135,10 @@ fn totals(findings: &Findings, sought: &[Mutant]) -> String {
             counted(tests, "test")
         ),
     };
+    for (reason, count) in &findings.lost {
+        let count = counted(*count, "mutant");
+        text += &printable(&format!("Told {count} apart, but the test {reason}.\n"));
+    }
     if let count @ 1.. = findings.possibly_equivalent.len() {
         let count = counted(count, "mutant");
         text += &format!("Possibly equivalent, since no input told them apart: {count}.\n");

@@ -242,6 +242,7 @@ mod tests {
     fn a_huge_run_fits_the_size_limit_and_counts_what_is_left_out() {
         let mut report = sample::with_statuses(&[Survived; 2_000]);
         for result in &mut report.results {
+            result.mutant.function = result.mutant.id.to_string();
             result.mutant.replacement = result.mutant.id.to_string();
         }
         report.run.notices = vec!["x".repeat(2 << 20)];

@@ -173,6 +173,7 @@ mod tests {
     #[test]
     fn a_cut_list_keeps_every_gap_and_says_that_it_is_cut() {
         let mut report = sample::with_statuses(&[Survived; 4]);
+        report.results[3].mutant.function = "other".into();
         report.results[3].mutant.replacement = "<".into();
         let text = render_at_most(2, &report, &report.gaps(), "");
         let log: Value = serde_json::from_str(&text).unwrap();

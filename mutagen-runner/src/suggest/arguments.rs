@@ -1,19 +1,21 @@
 //! Writes calls whose arguments are made from their written types, with holes for the plain values.
 
 use super::engine::protocol::Value;
+use super::generics::traits;
 use super::survey::{Definition, Form, Function, Reach, Receiver, Survey, Type};
 use super::template::{Code, Literal, Piece};
 use std::cell::{Cell, RefCell};
-use syn::{FnArg, GenericArgument, PathArguments, TypeParamBound};
+use std::collections::{BTreeSet, HashMap};
+use syn::{FnArg, GenericArgument, PathArguments};
 
 /// How deeply calls that make arguments are nested, and how many of each sort one value gets.
 const DEEPEST: usize = 2;
 const MOST_MAKERS: usize = 2;
-const MOST_STEPS: usize = 8;
+const MOST_STEPS: usize = 12;
 const MOST_FORMS: usize = 8;
 /// A template has only so many holes, and an enum's plain variants need none.
 const MOST_HOLES_IN_A_VARIANT: usize = 4;
-const INTEGERS: &[&str] = &[
+pub const INTEGERS: &[&str] = &[
     "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
 ];
 
@@ -24,12 +26,18 @@ pub struct CallWriter<'a> {
     depth: Cell<usize>,
     /// The items that the code so far names.
     pub used: RefCell<Vec<&'a Definition>>,
+    pub imports: RefCell<BTreeSet<(String, String)>>,
+    /// Where values of several types would do, which is being written, and how many there are.
+    pub flavour: Cell<usize>,
+    pub flavours: Cell<usize>,
+    /// The type arguments that have been chosen.
+    pub instances: RefCell<HashMap<*const Type, String>>,
 }
 
 /// Where a type is written: in a signature, or else in a field.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
-    module: usize,
+    pub module: usize,
     function: Option<&'a Function>,
 }
 
@@ -43,7 +51,7 @@ impl<'a> From<&'a Function> for Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    fn bounds_of(self, name: &str) -> Option<Vec<&'a TypeParamBound>> {
+    pub fn bounds_of(self, name: &str) -> Option<Vec<&'a syn::Path>> {
         self.function?.bounds_of(name)
     }
 }
@@ -56,7 +64,7 @@ pub fn parts(written: &syn::Type) -> Option<(String, Vec<&syn::Type>)> {
     }
 }
 
-fn parts_of_path(path: &syn::Path) -> Option<(String, Vec<&syn::Type>)> {
+pub fn parts_of_path(path: &syn::Path) -> Option<(String, Vec<&syn::Type>)> {
     let (last, mut types) = (path.segments.last()?, Vec::new());
     if let PathArguments::AngleBracketed(arguments) = &last.arguments {
         for argument in &arguments.args {
@@ -78,7 +86,11 @@ pub fn text() -> Code {
     hole(Literal::Text, Value::Text(String::new()))
 }
 
-fn integer() -> Code {
+pub fn bytes() -> Code {
+    hole(Literal::Bytes, Value::Text("abc".into()))
+}
+
+pub fn integer() -> Code {
     hole(Literal::Integer(String::new()), Value::Integer(5))
 }
 
@@ -96,27 +108,6 @@ impl Function {
     pub fn awaiting(&self) -> &'static str {
         self.signature.asyncness.map_or("", |_| ".await")
     }
-
-    /// The bounds of a type parameter, if there is one of this name.
-    fn bounds_of(&self, name: &str) -> Option<Vec<&TypeParamBound>> {
-        let outer = self.owner.iter().map(|it| &it.generics);
-        let all = || outer.clone().chain([&self.signature.generics]);
-        let declared = all()
-            .flat_map(|it| it.type_params())
-            .find(|it| it.ident == name)?;
-        let mut bounds = Vec::from_iter(&declared.bounds);
-        for predicate in all()
-            .flat_map(|it| &it.where_clause)
-            .flat_map(|it| &it.predicates)
-        {
-            if let syn::WherePredicate::Type(it) = predicate
-                && parts(&it.bounded_ty).is_some_and(|(bounded, _)| bounded == name)
-            {
-                bounds.extend(&it.bounds);
-            }
-        }
-        Some(bounds)
-    }
 }
 
 impl<'a> CallWriter<'a> {
@@ -126,6 +117,47 @@ impl<'a> CallWriter<'a> {
             home,
             depth: Cell::new(0),
             used: RefCell::default(),
+            imports: RefCell::default(),
+            flavour: Cell::new(0),
+            flavours: Cell::new(1),
+            instances: RefCell::default(),
+        }
+    }
+
+    /// Which of this many forms to write now. The others get templates of their own.
+    pub fn flavour(&self, count: usize) -> usize {
+        self.flavours.set(self.flavours.get().max(count));
+        self.flavour.get() % count
+    }
+
+    pub fn import(&self, path: &str, sign: &str) {
+        self.imports.borrow_mut().insert((path.into(), sign.into()));
+    }
+
+    /// Brings in the trait of a function that is called by this name, unless it is in scope.
+    pub fn import_trait(&self, function: &Function, called: &str) {
+        let Some(name) = function.of_trait() else {
+            return;
+        };
+        let krate = &self.survey.crates[self.survey.modules[self.home].krate];
+        let own = self.survey.type_named(name, function.definition.module);
+        let path = match (own, name) {
+            (Some(own), _) => self.path(&own.definition),
+            (_, "FromIterator" | "TryFrom") if krate.edition >= cargo_metadata::Edition::E2021 => {
+                None
+            }
+            (_, "FromIterator") => Some("std::iter::FromIterator".into()),
+            (_, "TryFrom") => Some("std::convert::TryFrom".into()),
+            (_, "Write") if ["write_str", "write_char"].contains(&called) => {
+                Some("std::fmt::Write".into())
+            }
+            (_, "Write" | "Read" | "BufRead" | "Seek") => Some(format!("std::io::{name}")),
+            (_, "Error") => Some("std::error::Error".into()),
+            (_, "Hasher") => Some("std::hash::Hasher".into()),
+            _ => None,
+        };
+        if let Some(path) = path.filter(|it| it.contains("::")) {
+            self.import(&path, &format!("{called}("));
         }
     }
 
@@ -161,15 +193,16 @@ impl<'a> CallWriter<'a> {
     }
 
     /// A call of a function that takes no `self`.
-    pub fn call(&self, function: &'a Function) -> Option<Code> {
+    pub fn call_with(&self, function: &'a Function, arguments: Option<Vec<Code>>) -> Option<Code> {
+        self.import_trait(function, function.name());
         let path = match &function.owner {
             None => self.path(&function.definition)?,
             Some(_) => {
-                let owner = self.path(&self.owner_of(function)?.definition)?;
+                let owner = self.instance(self.owner_of(function)?)?;
                 format!("{owner}::{}", self.member(function)?)
             }
         };
-        Some(Code::from(path) + Code::arguments(self.arguments(function)?) + function.awaiting())
+        Some(Code::from(path) + Code::arguments(arguments?) + function.awaiting())
     }
 
     pub fn method(&self, function: &'a Function) -> Option<Code> {
@@ -177,7 +210,7 @@ impl<'a> CallWriter<'a> {
         Some(Code::from(name) + Code::arguments(self.arguments(function)?) + function.awaiting())
     }
 
-    fn member(&self, function: &'a Function) -> Option<&'a str> {
+    pub fn member(&self, function: &'a Function) -> Option<&'a str> {
         self.used.borrow_mut().push(&function.definition);
         (self.survey.can_see(self.home, &function.definition)).then(|| function.name())
     }
@@ -193,36 +226,56 @@ impl<'a> CallWriter<'a> {
     /// An expression of this type.
     pub fn value(&self, written: &syn::Type, within: Scope) -> Option<Code> {
         let value = |it| self.value(it, within);
-        let is_byte = |it| match parts(it) {
-            Some((name, _)) => name == "u8" || within.bounds_of(&name).is_some(),
-            None => false,
-        };
         match written {
             syn::Type::Reference(it) => match (&*it.elem, it.mutability) {
                 (inner, Some(_)) => Some(Code::from("&mut ") + value(inner)?),
                 (inner, _) if parts(inner).is_some_and(|it| it.0 == "str") => Some(text()),
-                (syn::Type::Slice(it), _) if is_byte(&it.elem) => {
-                    Some(hole(Literal::Bytes, Value::Text("abc".into())))
-                }
-                (syn::Type::Slice(it), _) => {
-                    Some(Piece::List(value(&it.elem)?, ["&[", "]"]).into())
-                }
+                (inner @ syn::Type::Slice(_), _) => self.slice(inner, within),
                 (inner, _) => Some(Code::from("&") + value(inner)?),
             },
-            syn::Type::Slice(it) => Some(Piece::List(value(&it.elem)?, ["vec![", "]"]).into()),
+            // Only behind `&mut`. What is to be filled matters by its length alone.
+            syn::Type::Slice(it) => Some(match parts(&it.elem) {
+                Some((name, _)) if ["u8", "usize"].contains(&&*name) => {
+                    Piece::Buffer("0".into()).into()
+                }
+                _ => Piece::List(value(&it.elem)?, ["vec![", "]"]).into(),
+            }),
+            syn::Type::Array(it) => {
+                let length = self.survey.modules[within.module].source(&it.len).parse();
+                let length = Some(length.unwrap_or(2)).filter(|it| *it <= 8)?;
+                Some(Code::from("[") + Code::list(vec![value(&it.elem)?; length]) + "]")
+            }
             syn::Type::Tuple(it) if it.elems.len() != 1 => {
                 let all: Option<Vec<_>> = it.elems.iter().map(value).collect();
                 Some(Code::arguments(all?))
             }
-            syn::Type::ImplTrait(it) => self.bounded(Vec::from_iter(&it.bounds), within),
+            syn::Type::Paren(it) => value(&it.elem),
+            syn::Type::ImplTrait(it) => self.bounded(&traits(&it.bounds), within),
+            syn::Type::TraitObject(it) => self.bounded(&traits(&it.bounds), within),
             _ => self.named(written, within),
+        }
+    }
+
+    /// A shared reference to a slice of this type.
+    pub fn slice(&self, written: &syn::Type, within: Scope) -> Option<Code> {
+        let syn::Type::Slice(syn::TypeSlice { elem, .. }) = written else {
+            return None;
+        };
+        let is_free = within.function.is_some_and(|it| it.owner.is_none());
+        match parts(elem) {
+            Some((name, _)) if name == "u8" || is_free && within.bounds_of(&name).is_some() => {
+                Some(bytes())
+            }
+            _ => Some(Piece::List(self.value(elem, within)?, ["&[", "]"]).into()),
         }
     }
 
     fn named(&self, written: &syn::Type, within: Scope) -> Option<Code> {
         let (name, arguments) = parts(written)?;
         if let Some(bounds) = within.bounds_of(&name) {
-            return self.deeper(|| self.bounded(bounds, within));
+            return self.deeper(|| self.bounded(&bounds, within));
+        } else if name != "u8" && self.is_number(written, within) {
+            return Some(integer());
         } else if let Some(own) = self.own_type(written, within) {
             return self.made(own);
         }
@@ -235,6 +288,9 @@ impl<'a> CallWriter<'a> {
                 .unwrap_or(&name)
                 .as_str()
             {
+                "u8" if self.survey.modules[within.module].text.contains("b'") => {
+                    hole(Literal::Byte, Value::Integer(b'a'.into()))
+                }
                 name if INTEGERS.contains(&name) => integer(),
                 "f32" | "f64" => hole(Literal::Float(String::new()), Value::Float(5.0)),
                 "bool" => Code::truth(false),
@@ -249,6 +305,13 @@ impl<'a> CallWriter<'a> {
                     Code::choice(["None".into()].into_iter().chain(some).collect())?
                 }
                 "Range" => first()? + ".." + first()?,
+                "RangeInclusive" => first()? + "..=" + first()?,
+                "RangeFrom" => first()? + "..",
+                "RangeTo" => Code::from("..") + first()?,
+                "RangeFull" => "..".into(),
+                "NonZeroUsize" | "NonZeroU32" | "NonZeroU64" => {
+                    Code::from(format!("std::num::{name}::new(")) + integer() + ").unwrap()"
+                }
                 "Duration" => duration(),
                 "SystemTime" => Code::from("std::time::UNIX_EPOCH + ") + duration(),
                 _ => return None,
@@ -256,31 +319,7 @@ impl<'a> CallWriter<'a> {
         )
     }
 
-    /// A value of some type that has these bounds.
-    fn bounded(&self, bounds: Vec<&TypeParamBound>, within: Scope) -> Option<Code> {
-        for bound in bounds {
-            let TypeParamBound::Trait(bound) = bound else {
-                continue;
-            };
-            let (name, arguments) = parts_of_path(&bound.path)?;
-            let first = || self.value(arguments.first()?, within);
-            return match name.as_str() {
-                "Into" | "AsRef" | "Borrow" => first(),
-                "IntoIterator" => Some(Piece::List(first()?, ["vec![", "]"]).into()),
-                "Iterator" => {
-                    Some(Code::from(Piece::List(first()?, ["vec![", "]"])) + ".into_iter()")
-                }
-                "Write" => Some("Vec::new()".into()),
-                "Display" | "ToString" => Some(text()),
-                "Clone" | "Copy" | "Debug" | "Default" | "Eq" | "Hash" | "Ord" | "PartialEq"
-                | "PartialOrd" | "Send" | "Sized" | "Sync" => continue,
-                _ => None,
-            };
-        }
-        Some(integer())
-    }
-
-    fn own_type(&self, written: &syn::Type, within: Scope) -> Option<&'a Type> {
+    pub fn own_type(&self, written: &syn::Type, within: Scope) -> Option<&'a Type> {
         match parts(written)?.0.as_str() {
             "Self" => self.owner_of(within.function?),
             name => self.survey.type_named(name, within.module),
@@ -295,7 +334,7 @@ impl<'a> CallWriter<'a> {
     }
 
     /// What must follow a call to give a value of this type, if anything can.
-    fn unwrapping(&self, function: &Function, wanted: &Type) -> Option<&'static str> {
+    pub fn unwrapping(&self, function: &Function, wanted: &Type) -> Option<&'static str> {
         let is_wanted = |it| {
             parts(it).is_some_and(|(name, _)| name == "Self" || name == wanted.definition.name)
                 && (self.own_type(it, function.into())).is_some_and(|it| std::ptr::eq(it, wanted))
@@ -311,27 +350,61 @@ impl<'a> CallWriter<'a> {
 
     /// A value of one of the package's types, with any of its builder's methods applied.
     pub fn made(&self, wanted: &'a Type) -> Option<Code> {
-        self.deeper(|| {
-            let mut value = Code::choice(self.makers(wanted))?;
-            let is_step = |it: &&Function| {
-                it.receiver() == Receiver::Owned
-                    && it.of_trait().is_none()
-                    && it.definition.reach == Reach::Public
-                    && self.unwrapping(it, wanted) == Some("")
-            };
-            let steps = self.members(wanted).filter(is_step);
-            let steps = steps.filter(|_| self.depth.get() <= DEEPEST);
-            for step in steps
-                .filter_map(|it| self.attempt(|| self.method(it)))
-                .take(MOST_STEPS)
-            {
-                value = Piece::Step(value, step).into();
+        self.deeper(|| Some(self.with_steps(Code::choice(self.makers(wanted))?, wanted)))
+    }
+
+    pub fn with_steps(&self, value: Code, wanted: &'a Type) -> Code {
+        let is_step = |it: &Function| {
+            it.receiver() == Receiver::Owned && self.unwrapping(it, wanted) == Some("")
+        };
+        self.followed(value, wanted, &is_step, Piece::Step)
+    }
+
+    /// The value, followed by any of the public methods that are `chosen`.
+    fn followed(
+        &self,
+        value: Code,
+        of: &'a Type,
+        chosen: &dyn Fn(&Function) -> bool,
+        piece: fn(Code, Code) -> Piece,
+    ) -> Code {
+        let is_open = |it: &&Function| it.is_inherent() && it.definition.reach == Reach::Public;
+        let steps = self.members(of).filter(is_open).filter(|it| chosen(it));
+        let steps = steps.filter(|_| self.depth.get() <= DEEPEST);
+        let steps = steps.filter_map(|it| self.attempt(|| self.method(it)));
+        (steps.take(MOST_STEPS)).fold(value, |value, step| piece(value, step).into())
+    }
+
+    /// Whether it takes `&mut self` and gives it back.
+    pub fn is_setting(&self, method: &Function, owner: &Type) -> bool {
+        method.receiver() == Receiver::Mutable
+            && matches!(method.result(), Some(syn::Type::Reference(_)))
+            && self.returned_type(method) == Some((owner, ""))
+    }
+
+    /// A value from a builder: another type, which has settings and a method that gives this one.
+    pub fn built(&self, wanted: &'a Type) -> Option<Code> {
+        let ends = self.survey.functions.iter().filter(|it| {
+            let is_open = it.is_inherent() && it.definition.reach == Reach::Public;
+            is_open && it.is_callable() && it.receiver() != Receiver::None
+        });
+        let mut ends = ends.filter_map(|it| Some((it, self.unwrapping(it, wanted)?)));
+        ends.find_map(|(end, unwrap)| {
+            let builder = self.owner_of(end).filter(|it| *it != wanted)?;
+            let mut members = self.members(builder);
+            let has_settings = members.any(|it| self.is_setting(it, builder));
+            if !has_settings && end.name() != "build" {
+                return None;
             }
-            Some(value)
+            self.attempt(|| {
+                let is_setting = |it: &Function| self.is_setting(it, builder);
+                let value =
+                    self.followed(self.made(builder)?, builder, &is_setting, Piece::Setting);
+                Some(value + self.method(end)? + unwrap)
+            })
         })
     }
 
-    /// The tests' own helpers are preferred, then what is public, then what takes text.
     fn makers(&self, wanted: &'a Type) -> Vec<Code> {
         if !wanted.unit_variants.is_empty() {
             let path = self.path(&wanted.definition);
@@ -342,6 +415,40 @@ impl<'a> CallWriter<'a> {
                 .chain(self.forms(wanted).into_iter().filter(is_small))
                 .collect();
         }
+        let mut made: Vec<Code> = Vec::new();
+        for (maker, unwrap) in self.constructors(wanted) {
+            let is_conditional =
+                maker.definition.conditions.len() > wanted.definition.conditions.len();
+            if made.len() == MOST_MAKERS || (self.is_hidden(maker) && !made.is_empty()) {
+                break;
+            } else if !is_conditional {
+                made.extend(self.construct(maker, unwrap, wanted));
+            }
+        }
+        made.extend(self.built(wanted));
+        let is_plain_data = wanted
+            .forms
+            .iter()
+            .all(|it| it.definition.reach >= wanted.definition.reach);
+        if made.is_empty() && (is_plain_data || !wanted.has("Default")) {
+            made = self.forms(wanted);
+        }
+        if made.is_empty() && wanted.has("Default") {
+            made.extend(
+                self.instance(wanted)
+                    .map(|it| format!("{it}::default()").into()),
+            );
+        }
+        made
+    }
+
+    fn is_hidden(&self, function: &Function) -> bool {
+        !self.survey.module_of(function).is_for_tests && function.definition.reach != Reach::Public
+    }
+
+    /// Each with what must follow its call. The tests' own helpers come first, then what is public,
+    /// then what takes text or items.
+    pub fn constructors(&self, wanted: &'a Type) -> Vec<(&'a Function, &'static str)> {
         let takes_itself = |it: &Function| {
             let module = self.survey.module_of(it);
             let mut inputs = it.signature.inputs.iter().map(|it| module.source(it));
@@ -349,54 +456,38 @@ impl<'a> CallWriter<'a> {
         };
         let mut makers: Vec<_> = (self.survey.functions.iter())
             .filter(|it| it.is_callable() && it.receiver() == Receiver::None)
-            .filter(|it| matches!(it.of_trait(), None | Some("FromStr" | "From" | "Default")))
-            .filter_map(|it| Some((it, self.unwrapping(it, wanted)?)))
-            .filter(|(it, _)| {
-                !takes_itself(it)
-                    && it.definition.conditions.len() <= wanted.definition.conditions.len()
+            .filter(|it| {
+                matches!(
+                    it.of_trait(),
+                    None | Some("FromStr" | "From" | "FromIterator" | "Default")
+                )
             })
+            .filter_map(|it| Some((it, self.unwrapping(it, wanted)?)))
+            .filter(|(it, _)| !takes_itself(it))
             .collect();
         let is_helper = |it: &Function| self.survey.module_of(it).is_for_tests;
-        let is_hidden = |it: &Function| !is_helper(it) && it.definition.reach != Reach::Public;
         makers.sort_by_key(|(it, _)| {
-            let takes_text = self
-                .survey
-                .module_of(it)
-                .source(&it.signature.inputs)
-                .contains("str");
+            let inputs = self.survey.module_of(it).source(&it.signature.inputs);
+            let takes_items = ["str", "Vec<", "&["].iter().any(|it| inputs.contains(it));
+            let takes_items = takes_items || it.of_trait() == Some("FromIterator");
             (
                 !is_helper(it),
-                is_hidden(it),
-                !takes_text,
+                self.is_hidden(it),
+                it.definition.conditions.len(),
+                !takes_items,
                 it.of_trait().is_some(),
             )
         });
-        let mut made: Vec<Code> = Vec::new();
-        for (maker, unwrap) in makers {
-            if made.len() == MOST_MAKERS || (is_hidden(maker) && !made.is_empty()) {
-                break;
+        makers
+    }
+
+    pub fn construct(&self, maker: &'a Function, unwrap: &str, wanted: &'a Type) -> Option<Code> {
+        self.attempt(|| match maker.of_trait() {
+            Some("FromStr") => {
+                Some(text() + format!(".parse::<{}>(){unwrap}", self.instance(wanted)?))
             }
-            made.extend(self.attempt(|| match maker.of_trait() {
-                Some("FromStr") => {
-                    Some(text() + format!(".parse::<{}>(){unwrap}", self.path(&wanted.definition)?))
-                }
-                _ => Some(self.call(maker)? + unwrap),
-            }));
-        }
-        let is_plain_data = wanted
-            .forms
-            .iter()
-            .all(|it| it.definition.reach >= wanted.definition.reach);
-        if made.is_empty() && (is_plain_data || !wanted.derives_default) {
-            made = self.forms(wanted);
-        }
-        if made.is_empty() && wanted.derives_default {
-            made.extend(
-                self.path(&wanted.definition)
-                    .map(|it| format!("{it}::default()").into()),
-            );
-        }
-        made
+            _ => Some(self.call_with(maker, self.arguments(maker))? + unwrap),
+        })
     }
 
     /// Values that are written field by field.

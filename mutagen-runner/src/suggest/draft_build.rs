@@ -19,7 +19,7 @@ use crate::select::overlay::Overlay;
 use crate::system::digest::digest;
 use crate::system::files;
 use crate::system::process::{Ending, Launch};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -31,14 +31,16 @@ macro_rules! carry {
     ($($file:literal),*) => { [$(($file, include_str!(concat!("engine/", $file)))),*] };
 }
 
-const ENGINE_FILES: [(&str, &str); 10] = carry!(
+const ENGINE_FILES: [(&str, &str); 12] = carry!(
     "mod.rs",
     "holes.rs",
+    "machine.rs",
     "observe.rs",
     "protocol.rs",
     "random.rs",
     "run.rs",
     "search.rs",
+    "sequence.rs",
     "shrink.rs",
     "vary.rs",
     "watch.rs"
@@ -86,8 +88,9 @@ impl<'a> DraftBuild<'a> {
         })
     }
 
-    /// Gives the indices of the items that rustc rejected. Unless there are none, build again.
-    pub fn build(&mut self, items: &[Item]) -> Result<BTreeSet<usize>> {
+    /// Gives the indices of the items that rustc rejected, each with its first error.
+    /// Unless there are none, build again.
+    pub fn build(&mut self, items: &[Item]) -> Result<BTreeMap<usize, String>> {
         let Planted {
             builder,
             snapshot,
@@ -96,9 +99,10 @@ impl<'a> DraftBuild<'a> {
         } = &mut self.planted;
         let (mut texts, mut starts) = (planting::texts(selection), Vec::new());
         for (number, home) in self.homes.iter().enumerate() {
-            let (file, mut text) = (draft_file(home, number), String::new());
+            let (file, mut text, mut line) = (draft_file(home, number), String::new(), 1);
             for (index, item) in items.iter().enumerate().filter(|(_, it)| it.home == number) {
-                starts.push((file.clone(), text.lines().count() as u32 + 1, index));
+                starts.push((file.clone(), line, index));
+                line += item.code.matches('\n').count() as u32 + 1;
                 text += &format!("{}\n", item.code);
             }
             texts.insert(file, text);
@@ -107,10 +111,11 @@ impl<'a> DraftBuild<'a> {
         builder.fill_sandbox(snapshot)?;
         self.suites = builder.suites(&built);
 
-        let mut rejected = BTreeSet::new();
+        let mut rejected = BTreeMap::new();
         for (file, line, message) in built.units.iter().flat_map(|(_, _, unit)| &unit.rejected) {
             let start = starts.iter().rfind(|it| it.0 == *file && it.1 <= *line);
-            if let Some(&(_, _, index)) = start.filter(|it| rejected.insert(it.2)) {
+            if let Some(&(_, _, index)) = start.filter(|it| !rejected.contains_key(&it.2)) {
+                rejected.insert(index, message.clone());
                 let code = &items[index].code;
                 self.setup
                     .site
@@ -224,6 +229,8 @@ fn engine(setup: &Setup) -> Result<PathBuf> {
     ]);
     launch.add([
         "-Copt-level=1",
+        // So that the functions that replace the C library's are linked with the rest.
+        "-Ccodegen-units=1",
         "--cap-lints=allow",
         "--target",
         &setup.triple,

@@ -1,16 +1,16 @@
 //! What a search has found, for the terminal, the report and the patch.
 
-use super::engine::protocol::{PRIVATE_PENALTY, SUBJECT, Trouble};
+use super::engine::protocol::{LARGEST_SIZE, PRIVATE_PENALTY, Role, SUBJECT, Trouble, Value};
 use super::home::Home;
 use super::plan::Plan;
 use super::rounds::Results;
 use super::tidy;
+use super::verify::Verified;
 use crate::model::mutant::{Mutant, MutantId};
 use crate::report::{SuggestedTest, Suggestions, patch};
-use mutagen_syntax::protocol::{Effect, effect_of};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// With fewer inputs than this, a mutant that none told apart has only been tried too little.
+/// A mutant that computed another value on fewer inputs than this has only been tried too little.
 const MANY_TRIES: u64 = 1000;
 
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub struct Findings {
     /// With the number of inputs that reached each.
     pub possibly_equivalent: BTreeMap<MutantId, u64>,
     pub possible_bugs: Vec<PossibleBug>,
+    /// How many mutants some input told apart and no test detects, for each reason.
+    pub lost: BTreeMap<String, usize>,
     homes: Vec<Home>,
 }
 
@@ -38,15 +40,11 @@ pub struct PossibleBug {
 /// A panic in a test's own code only says that the input is not one that the test would give.
 fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
     let mut shortest = BTreeMap::<_, PossibleBug>::new();
-    for Trouble {
-        template,
-        input,
-        panic,
-    } in troubles
-    {
-        let template = &plan.templates[*template as usize].template;
+    for Trouble { program, panic } in troubles {
+        let template = plan.template(program.calls[program.calls.len() - 1]);
+        let is_private = template.rank & PRIVATE_PENALTY != 0;
         let (key, what) = match panic {
-            _ if template.rank >= PRIVATE_PENALTY => continue,
+            _ if is_private || program.input.contains(&Value::Integer(LARGEST_SIZE)) => continue,
             None => (template.name.clone(), "this seems not to end.".to_owned()),
             Some(panic) if plan.is_in_product(&panic.file, panic.line as usize) => {
                 let place = format!("{}:{}", panic.file, panic.line);
@@ -55,8 +53,12 @@ fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
             }
             Some(_) => continue,
         };
-        let code = template.written(input, &format!("{SUBJECT};"));
-        let code = tidy::statements(&code, &plan.readers);
+        let code = plan.written(program, &format!("{SUBJECT};"));
+        // If it is a constructor that fails, nothing uses its value.
+        let code = match template.role {
+            Role::Start(_) => code.replacen("let mut ", "let ", 1),
+            _ => tidy::statements(&code, &plan.readers),
+        };
         if shortest
             .get(&key)
             .is_none_or(|it| code.len() < it.code.len())
@@ -68,19 +70,25 @@ fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
 }
 
 impl Findings {
-    pub(super) fn new(plan: Plan, targets: &[Mutant], results: &Results, tests: Vec<Test>) -> Self {
+    pub(super) fn new(plan: Plan, results: &Results, verified: Verified) -> Self {
         let told_apart: BTreeSet<_> = results.cases.iter().flat_map(|it| &it.mutants).collect();
-        let tried_in_vain = |MutantId(id): &MutantId| {
-            let tries = *results.tries.get(id)?;
-            (tries >= MANY_TRIES && !told_apart.contains(id)).then(|| (MutantId(id.clone()), tries))
+        let tried_in_vain = |id: &MutantId| {
+            let tries = results.tries.get(&id.0)?;
+            let has_seen_all = tries.unseen == 0 && !told_apart.contains(&id.0);
+            (has_seen_all && tries.in_vain >= MANY_TRIES).then(|| (id.clone(), tries.in_vain))
         };
-        // Many errors come from a writer or the like, which no literal can make fail.
-        let doubted = targets
-            .iter()
-            .filter(|it| effect_of(&it.operator) != Effect::LosesError);
+        let mut lost = BTreeMap::new();
+        for reason in verified.lost.into_values() {
+            *lost.entry(reason).or_default() += 1;
+        }
         Findings {
-            tests,
-            possibly_equivalent: doubted.filter_map(|it| tried_in_vain(&it.id)).collect(),
+            tests: verified.tests,
+            lost,
+            possibly_equivalent: plan
+                .in_plain_view
+                .iter()
+                .filter_map(tried_in_vain)
+                .collect(),
             possible_bugs: possible_bugs(&plan, &results.troubles),
             homes: plan.homes,
         }

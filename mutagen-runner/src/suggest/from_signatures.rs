@@ -1,25 +1,52 @@
 //! Makes templates that call a function directly, whether or not a test does.
 
 use super::arguments::{CallWriter, parts, text};
-use super::engine::protocol::PRIVATE_PENALTY;
-use super::survey::{Definition, Function, Reach, Receiver, Type};
-use super::template::{Code, Piece, Template};
+use super::engine::protocol::{PRIVATE_PENALTY, Rank, Role};
+use super::generics::failing_writer;
+use super::survey::{Definition, Function, Impl, Reach, Receiver, Type};
+use super::template::{Code, Template};
 use super::test_names::snake_case;
+use syn::FnArg;
 
-/// How many of a type's methods may change a value before it is read, and how many may read it.
-const MOST_CHANGERS: usize = 4;
-const MOST_READERS: usize = 4;
+/// An iterator may never end. A test leaves this out where it has fewer items.
+pub const FIRST_ITEMS: &str = ".take(20)";
+const OPERATORS: [(&str, &str); 10] = [
+    ("Add", "+"),
+    ("Sub", "-"),
+    ("Mul", "*"),
+    ("Div", "/"),
+    ("Rem", "%"),
+    ("BitAnd", "&"),
+    ("BitOr", "|"),
+    ("BitXor", "^"),
+    ("Shl", "<<"),
+    ("Shr", ">>"),
+];
 
-impl Function {
-    /// A method with no result is there for its effect, even if it takes `&self`.
-    fn may_change(&self) -> bool {
-        let is_unit = |it: &&syn::Type| matches!(it, syn::Type::Tuple(it) if it.elems.is_empty());
-        let gives_nothing =
-            |it| parts(it).is_some_and(|(_, inner)| inner.first().is_some_and(is_unit));
-        match self.receiver() {
-            Receiver::Mutable => true,
-            Receiver::Shared => self.result().is_none_or(gives_nothing),
-            Receiver::None | Receiver::Owned => false,
+/// An expression, with the statements before it.
+#[derive(Clone, Default)]
+pub struct Call {
+    pub setup: Code,
+    pub code: Code,
+    pub is_compound: bool,
+    /// The methods in it, for a test's name.
+    pub name: String,
+    pub penalty: Rank,
+    /// It needs the variable that it starts from to be `mut`.
+    pub changes: bool,
+}
+
+impl Call {
+    pub fn on(variable: &str) -> Call {
+        Code::from(variable).into()
+    }
+}
+
+impl From<Code> for Call {
+    fn from(code: Code) -> Call {
+        Call {
+            code,
+            ..Call::default()
         }
     }
 }
@@ -27,40 +54,74 @@ impl Function {
 impl<'a> CallWriter<'a> {
     pub fn templates(&self, function: &'a Function) -> Vec<Template> {
         let owner = self.owner_of(function);
-        let mut calls = match (function.of_trait(), owner) {
+        let make = || match (function.of_trait(), owner) {
             _ if !function.is_callable() => None,
-            (Some(name), Some(owner)) => self.through_trait(name, owner, function),
-            (Some(_), None) => None,
-            (None, Some(owner)) if function.receiver() != Receiver::None => {
-                self.on_value(owner, function)
+            (Some("Display"), Some(owner)) => self.formats(owner, function),
+            (Some("FromStr"), Some(owner)) => Some(vec![of(
+                text() + format!(".parse::<{}>()", self.instance(owner)?)
+            )]),
+            (_, Some(owner)) if function.receiver() != Receiver::None => {
+                Some(self.looks(&self.made(owner)?.into(), function))
             }
-            (None, _) => self
-                .observed(self.call(function), function)
-                .map(|it| vec![of(it)]),
+            (Some(_), None) => None,
+            _ => {
+                let call = |arguments| Some(Call::from(self.call_with(function, arguments)?));
+                Some(self.results(function, &call))
+            }
+        };
+        self.each(function, || make().unwrap_or_default())
+    }
+
+    /// What `make` gives in each flavour of the arguments, as templates of this function.
+    pub fn each(&self, function: &'a Function, make: impl Fn() -> Vec<Template>) -> Vec<Template> {
+        let mut all = Vec::new();
+        self.flavours.set(1);
+        while self.flavour.get() < self.flavours.get() {
+            all.extend(self.stamped(|| {
+                self.used.borrow_mut().push(&function.definition);
+                make()
+            }));
+            self.flavour.set(self.flavour.get() + 1);
         }
-        .unwrap_or_default();
-        let used = self.used.take();
+        self.flavour.set(0);
+        let module = self.survey.module_of(function);
+        let says_so = |it| module.source(it).to_lowercase().contains("panic");
+        let mut lines = function
+            .attributes
+            .iter()
+            .filter(|it| it.path().is_ident("doc"));
+        let may_panic =
+            lines.any(says_so) || matches!(function.of_trait(), Some("Index" | "IndexMut"));
+        all.iter_mut().for_each(|it| it.may_panic = may_panic);
+        // A call with no result has nothing else to show.
+        all.retain(|it| may_panic || !it.is_statement);
+        all
+    }
+
+    /// Gives the templates their home, and what follows from the items that they name.
+    pub fn stamped(&self, make: impl FnOnce() -> Vec<Template>) -> Vec<Template> {
+        self.used.take();
+        let mut all = make();
+        let (used, imports) = (self.used.take(), self.imports.take());
         let is_public = |item: &&Definition| {
             let is_member = item.reach == Reach::Public && !self.is_free(item);
             let is_helper = self.survey.modules[item.module].is_for_tests;
             is_member || is_helper || self.survey.export(item).is_some()
         };
-        let rank = if used.iter().all(is_public) {
-            0
-        } else {
-            PRIVATE_PENALTY
-        };
+        let is_private = !all.is_empty() && !used.iter().all(is_public);
         let functions = self.survey.functions.iter().enumerate();
         let called =
             functions.filter(|(_, it)| used.iter().any(|used| std::ptr::eq(*used, &it.definition)));
         let called: Vec<_> = called.map(|(index, _)| index).collect();
-        for call in &mut calls {
-            call.methods = Some(called.clone());
-            (call.home, call.rank) = (self.home, rank);
-            let all = used.iter().copied().chain([&function.definition]);
-            call.conditions = all.flat_map(|it| it.conditions.clone()).collect();
+        for call in &mut all {
+            call.methods = (call.role == Role::Whole).then(|| called.clone());
+            (call.home, call.imports) = (self.home, imports.clone());
+            call.rank += PRIVATE_PENALTY * Rank::from(is_private);
+            call.conditions = used.iter().flat_map(|it| it.conditions.clone()).collect();
+            call.conditions.sort();
+            call.conditions.dedup();
         }
-        calls
+        all
     }
 
     /// Whether it is named by a path of its own, and not through a type.
@@ -69,114 +130,245 @@ impl<'a> CallWriter<'a> {
         !members.any(|it| std::ptr::eq(&it.definition, item))
     }
 
-    /// The call with a result that can be asserted, if the function has any.
-    fn observed(&self, call: Option<Code>, function: &Function) -> Option<Code> {
-        let result = self.survey.module_of(function).source(function.result()?);
-        Some(match result.contains("Iterator<") {
-            true => call? + ".take(20).collect::<Vec<_>>()",
-            false => call?,
+    pub fn implements(&self, of: &Type, name: &str) -> Option<&'a Impl> {
+        self.survey.impls.iter().find(|it| {
+            it.of_trait == name
+                && it.of_type == of.definition.name
+                && self.survey.type_named(&it.of_type, it.module) == Some(of)
         })
     }
 
-    /// A method is called on a new value, and on one that other methods have changed. If it changes
-    /// the value itself, the methods that read show what it did.
-    fn on_value(&self, owner: &'a Type, method: &'a Function) -> Option<Vec<Template>> {
-        let (value, variable) = (self.made(owner)?, snake_case(&owner.definition.name));
-        let siblings = || {
-            self.members(owner).filter(|it| {
-                let is_as_visible = it.definition.reach >= method.definition.reach;
-                it.is_inherent() && is_as_visible && !std::ptr::eq(*it, method)
-            })
-        };
-        let read = |it| self.attempt(|| self.observed(self.method(it), it));
-        let change = |it: &'a Function| {
-            let is_fallible = it
-                .result()
-                .and_then(parts)
-                .is_some_and(|it| it.0 == "Result");
-            let end = if is_fallible { ".unwrap();" } else { ";" };
-            let call = self.attempt(|| self.method(it))?;
-            Some(Piece::Optional(Code::from(&*variable) + call + end))
-        };
-
-        let mut readings = Vec::from_iter(read(method));
-        let mut templates =
-            Vec::from_iter(readings.iter().map(|it| of(value.clone() + it.clone())));
-        let mut changes = Vec::new();
-        if method.may_change() {
-            changes.push(change(method)?);
-            let readers =
-                siblings().filter(|it| it.receiver() != Receiver::None && !it.may_change());
-            readings.extend(readers.filter_map(read).take(MOST_READERS));
+    /// The package's type that a function gives, and what must follow the call to come to it.
+    pub fn returned_type(&self, function: &Function) -> Option<(&'a Type, &'static str)> {
+        let (mut written, mut unwrapping) = (function.result()?, "");
+        loop {
+            if let syn::Type::Reference(it) = written {
+                written = &it.elem;
+                continue;
+            }
+            let (name, arguments) = parts(written)?;
+            let mut associated = function.owner.iter().flat_map(|it| &it.associated);
+            let is_associated = self
+                .survey
+                .module_of(function)
+                .source(written)
+                .starts_with("Self::");
+            if let Some(own) = self
+                .own_type(written, function.into())
+                .filter(|_| !is_associated)
+            {
+                return Some((own, unwrapping));
+            } else if unwrapping.is_empty() && (name == "Option" || name.ends_with("Result")) {
+                (written, unwrapping) = (*arguments.first()?, ".unwrap()");
+            } else {
+                let (_, meant) = associated.find(|it| is_associated && it.0 == name)?;
+                return Some((self.own_type(meant, function.into())?, unwrapping));
+            }
         }
-        let others = siblings().filter(|it| it.may_change()).filter_map(change);
-        changes.extend(others.take(MOST_CHANGERS - changes.len()));
-        if !changes.is_empty() {
-            let start = Code::from(format!("let mut {variable} = ")) + value + ";\n";
-            let setup = start + Code(changes.clone()) + Code(changes);
-            templates.extend(readings.into_iter().map(|reading| Template {
-                setup: setup.clone(),
-                ..of(Code::from(&*variable) + reading)
-            }));
-        }
-        Some(templates)
     }
 
-    fn through_trait(
-        &self,
-        name: &str,
-        owner: &'a Type,
-        it: &'a Function,
-    ) -> Option<Vec<Template>> {
-        let value = || self.made(owner);
-        let subject = match (name, it.name()) {
-            ("Display", _) => {
-                let (value, code) = (value()?, &self.survey.module_of(it).text);
-                let mut formats = Vec::new();
-                if [".width()", ".pad("].iter().any(|it| code.contains(it)) {
-                    formats.extend(["{:24}", "{:>24}", "{:*^24}"]);
-                }
-                formats.extend(code.contains(".alternate()").then_some("{:#}"));
-                formats.extend(code.contains(".precision()").then_some("{:.2}"));
-                let formatted = |it| Code::from(format!("format!({it:?}, ")) + value.clone() + ")";
-                let all = [value.clone()]
-                    .into_iter()
-                    .chain(formats.into_iter().map(formatted));
-                return Some(all.map(of).collect());
+    fn gives_iterator(&self, function: &Function) -> bool {
+        let module = self.survey.module_of(function);
+        let written = function.result().map_or("", |it| module.source(it));
+        match self.returned_type(function) {
+            Some((own, unwrap)) => unwrap.is_empty() && self.implements(own, "Iterator").is_some(),
+            None => {
+                written.contains("Iterator<")
+                    || written.contains("Iter<")
+                    || written.ends_with("IntoIter")
             }
-            ("Debug", _) => Code::from("format!(\"{:?}\", ") + value()? + ")",
-            ("Ord", "cmp") | ("PartialOrd", "partial_cmp") => {
-                value()? + format!(".{}(&", it.name()) + value()? + ")"
+        }
+    }
+
+    /// A call that is made for its effect, as the compiler's lints would have it.
+    pub fn statement(&self, call: Code, function: &Function) -> Code {
+        let result = function.result().and_then(parts).map(|it| it.0);
+        let own = self.returned_type(function).map(|it| it.0);
+        let is_fallible =
+            result.is_some_and(|it| it.ends_with("Result")) && self.own_result(function).is_none();
+        let must_be_used = function.has("must_use") || own.is_some_and(|it| it.has("must_use"));
+        match function.of_trait() {
+            Some("Read") => Code::from("let _ = ") + call + ";\n",
+            _ if is_fallible => call + ".unwrap();\n",
+            _ if must_be_used || own.is_none() && self.gives_iterator(function) => {
+                Code::from("let _ = ") + call + ";\n"
+            }
+            _ => call + ";\n",
+        }
+    }
+
+    fn own_result(&self, function: &Function) -> Option<&'a Type> {
+        self.own_type(function.result()?, function.into())
+    }
+
+    /// All that can be asserted of a method's call on this receiver.
+    pub fn looks(&self, receiver: &Call, method: &'a Function) -> Vec<Template> {
+        self.results(method, &|arguments| {
+            self.applied_with(receiver, method, arguments)
+        })
+    }
+
+    /// A call's result, and what it has put in each argument that it may change.
+    fn results(
+        &self,
+        function: &'a Function,
+        call: &dyn Fn(Option<Vec<Code>>) -> Option<Call>,
+    ) -> Vec<Template> {
+        let arguments = self.arguments(function);
+        let Some(mut whole) = call(arguments.clone()) else {
+            return Vec::new();
+        };
+        let is_statement = function.result().is_none() && function.of_trait() != Some("Hash");
+        if self.gives_iterator(function) {
+            whole.code = whole.code + FIRST_ITEMS + ".collect::<Vec<_>>()";
+        }
+        let mut all = vec![Template {
+            is_statement,
+            ..whole.into()
+        }];
+        let typed = function.signature.inputs.iter().filter_map(|it| match it {
+            FnArg::Typed(it) => Some(it),
+            FnArg::Receiver(_) => None,
+        });
+        let is_fmt = matches!(function.of_trait(), Some("Debug" | "Display" | "Hash"));
+        for (at, parameter) in typed.enumerate().filter(|_| !is_fmt) {
+            let Some(mut arguments) = arguments.clone() else {
+                break;
+            };
+            let Some((value, shown)) = self.output(&parameter.ty, function) else {
+                continue;
+            };
+            arguments[at] = "&mut out".into();
+            let Some(call) = call(Some(arguments)) else {
+                continue;
+            };
+            let start = Code::from("let mut out = ") + value + ";\n";
+            all.push(Template {
+                setup: call.setup.clone() + start + self.statement(call.code.clone(), function),
+                subject: shown.into(),
+                is_compound: shown.starts_with('&'),
+                name: format!("{}_output", function.name()),
+                ..call.into()
+            });
+        }
+        all
+    }
+
+    /// For a parameter that the function may fill, a first value, and how `out` is then looked at.
+    fn output(&self, written: &syn::Type, function: &Function) -> Option<(Code, &'static str)> {
+        let inner = match written {
+            syn::Type::Reference(it) => it.mutability.map(|_| &*it.elem)?,
+            // A reference to a writer is one too.
+            _ => written,
+        };
+        let value = self.attempt(|| self.value(inner, function.into()))?;
+        let is_writer = matches!(value.text(), Some("Vec::new()" | "String::new()"));
+        let is_lent = !std::ptr::eq(inner, written) && !value.is_borrowed();
+        let shown = if matches!(inner, syn::Type::Slice(_)) {
+            "&out[..]"
+        } else {
+            "out"
+        };
+        (is_writer || is_lent).then_some((value, shown))
+    }
+
+    pub fn applied(&self, receiver: &Call, method: &'a Function) -> Option<Call> {
+        self.applied_with(receiver, method, self.arguments(method))
+    }
+
+    /// A method's call as people write it, which for many traits is not by its name.
+    fn applied_with(
+        &self,
+        receiver: &Call,
+        method: &'a Function,
+        arguments: Option<Vec<Code>>,
+    ) -> Option<Call> {
+        let (mut call, value) = (receiver.clone(), receiver.code.clone());
+        let of_trait = method.of_trait().unwrap_or_default();
+        let only = || arguments.clone()?.pop();
+        let operator = OPERATORS
+            .iter()
+            .find(|it| it.0 == of_trait.trim_end_matches("Assign"));
+        call.changes |= receiver.name.is_empty() && method.receiver() == Receiver::Mutable;
+        call.code = match (of_trait, method.name()) {
+            ("Drop" | "DerefMut", _) => return None,
+            ("Debug", _) => return Some(call.debugged()),
+            ("Display", _) => value + ".to_string()",
+            ("Index" | "IndexMut", _) => {
+                let index = only()?;
+                call.is_compound = self
+                    .survey
+                    .module_of(method)
+                    .source(&method.signature.inputs)
+                    .contains("Range");
+                Code::from(if call.is_compound { "&" } else { "" }) + value + "[" + index + "]"
+            }
+            ("Deref", _) => {
+                call.is_compound = true;
+                Code::from("&*") + value
             }
             ("PartialEq", "eq") => {
-                let comparison = of(value()? + " == " + value()?);
-                return Some(vec![Template {
-                    is_compound: true,
-                    ..comparison
-                }]);
+                call.is_compound = true;
+                value + " == " + only()?.unborrowed()
             }
-            ("Clone", "clone") => value()? + ".clone()",
-            ("Iterator", "next") => value()? + ".take(20).collect::<Vec<_>>()",
-            ("FromStr", _) => text() + format!(".parse::<{}>()", self.path(&owner.definition)?),
-            ("From" | "Default" | "FromIterator" | "TryFrom", _) => self.call(it)?,
-            _ => {
-                let own = self.survey.type_named(name, it.definition.module)?;
-                let borrow = match it.receiver() {
-                    Receiver::None => return None,
-                    Receiver::Owned => "",
-                    Receiver::Shared => "&",
-                    Receiver::Mutable => "&mut ",
+            ("Hash", _) => {
+                self.import("std::hash::BuildHasher", "hash_one");
+                call.is_compound = true;
+                call.setup =
+                    call.setup + "let state = std::collections::hash_map::RandomState::new();\n";
+                let other = self.made(self.owner_of(method)?)?;
+                Code::from("state.hash_one(") + value + ") == state.hash_one(" + other + ")"
+            }
+            _ if operator.is_some() => {
+                let sign = if of_trait.ends_with("Assign") {
+                    "="
+                } else {
+                    ""
                 };
-                let all = [vec![Code::from(borrow) + value()?], self.arguments(it)?].concat();
-                let path = self.path(&own.definition)?;
-                Code::from(format!("{path}::{}", it.name())) + Code::arguments(all) + it.awaiting()
+                call.is_compound = true;
+                value + format!(" {}{sign} ", operator?.1) + only()?
+            }
+            (_, name) => {
+                let name = if (of_trait, name) == ("Write", "write") {
+                    "write_all"
+                } else {
+                    name
+                };
+                self.import_trait(method, name);
+                self.member(method)?;
+                value + format!(".{name}") + Code::arguments(arguments?) + method.awaiting()
             }
         };
-        Some(vec![of(subject)])
+        call.name = snake_case(&format!("{} {}", receiver.name, method.name()));
+        Some(call)
+    }
+
+    /// In each format that its code may tell apart, and to a writer that fails.
+    fn formats(&self, owner: &'a Type, function: &Function) -> Option<Vec<Template>> {
+        let (value, code) = (self.made(owner)?, &self.survey.module_of(function).text);
+        let mut formats = Vec::new();
+        if [".width()", ".pad("].iter().any(|it| code.contains(it)) {
+            formats.extend(["{:24}", "{:>24}", "{:*^24}"]);
+        }
+        formats.extend(code.contains(".alternate()").then_some("{:#}"));
+        formats.extend(code.contains(".precision()").then_some("{:.2}"));
+        let formatted = |it| Code::from(format!("format!({it:?}, ")) + value.clone() + ")";
+        let mut all = Vec::from_iter(formats.into_iter().map(formatted));
+        if code[function.range()].contains("?;") {
+            self.import("std::io::Write", "write!(");
+            all.push(
+                Code::from("write!(")
+                    + failing_writer()
+                    + ", \"{}\", "
+                    + value.clone()
+                    + ").is_err()",
+            );
+        }
+        Some([value].into_iter().chain(all).map(of).collect())
     }
 }
 
-fn of(subject: Code) -> Template {
+pub fn of(subject: Code) -> Template {
     Template {
         subject,
         ..Template::default()
@@ -200,7 +392,12 @@ mod tests {
                 Kind::Choice(last) => Value::Integer(last.min(1).into()),
                 _ => seed,
             };
-            let input = draft.kinds.into_iter().zip(draft.seed).map(last).collect();
+            let input = draft
+                .kinds
+                .into_iter()
+                .zip(draft.seed)
+                .map(last)
+                .collect::<Vec<_>>();
             (template.rank, template.written(&input, SUBJECT))
         };
         all.iter().map(written).collect()
@@ -238,11 +435,28 @@ mod tests {
     }
 
     #[test]
-    fn a_change_is_seen_through_the_methods_that_read() {
-        let source = "#[derive(Default)] pub struct Log(Lines); impl Log {
-            pub fn len(&self) -> usize {} pub fn push(&self, n: u8) {} }";
-        let expected = "let mut log = Log::default();\nlog.push(5);\nlog.push(5);\nlog.len()";
-        assert_eq!(calls(source), [(0, expected.into())]);
+    fn a_writer_is_read_afterwards_and_is_made_to_fail() {
+        let all = calls("pub fn greet<W: Write>(to: &mut W) -> io::Result<()> {}");
+        assert_eq!(
+            Vec::from_iter(all.iter().map(|it| &it.1)),
+            [
+                "greet(&mut Vec::new())",
+                "let mut out = Vec::new();\ngreet(&mut out).unwrap();\nout",
+                "greet(&mut &mut [0u8; 1][..])"
+            ]
+        );
+    }
+
+    #[test]
+    fn a_function_in_a_macro_is_called_under_the_conditions_of_that_macro() {
+        let source = "macro_rules! on_unix { ($($it:item)*) => { $(#[cfg(unix)] $it)* } }
+            on_unix! { pub fn f() -> u8 {} } pub fn g() -> u8 {}";
+        let survey = Survey::example(&[("src/lib.rs", source)]);
+        let conditions = |at: usize| {
+            let all = CallWriter::new(&survey, 0).templates(&survey.functions[at]);
+            all[0].conditions.concat()
+        };
+        assert_eq!([0, 1].map(conditions), ["#[cfg(unix)]", ""]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! A module that new tests can go in.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -20,6 +20,8 @@ pub struct Home {
     pub path: Vec<String>,
     pub suite: String,
     pub edition: &'static str,
+    /// Its crate has `no_std`, perhaps on some condition.
+    pub may_lack_std: bool,
     /// A test would bring the module with it.
     pub is_new: bool,
     /// The `cfg` attributes that it is under.
@@ -29,6 +31,8 @@ pub struct Home {
     pub has_prefixes: bool,
     /// Paths from `std`, and its names for them.
     pub imports: Vec<(String, String)>,
+    /// By the names of a type and of its variant, or the type's twice, the path that makes one.
+    pub constructors: BTreeMap<(String, String), String>,
     /// The index of its package's vocabulary.
     pub vocabulary: usize,
 }

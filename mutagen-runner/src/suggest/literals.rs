@@ -79,6 +79,12 @@ fn literal(written: &Lit, sign: i8) -> Option<Code> {
 
 impl Visit<'_> for Literals<'_> {
     fn visit_expr(&mut self, expr: &Expr) {
+        // With other literals, its logic would often be nonsense, such as `n % 1 == 0`.
+        if let Expr::Closure(closure) = expr {
+            let before = self.found.len();
+            self.visit_expr(&closure.body);
+            return self.found.truncate(before);
+        }
         let hole = match expr {
             Expr::Lit(it) => literal(&it.lit, 1),
             Expr::Unary(it) => match (&it.op, &*it.expr) {

@@ -2,6 +2,7 @@
 //!
 //! 1. [`survey`] reads the package. [`plan`] makes [`template`]s, which are calls with holes,
 //!    [`from_tests`] and [`from_signatures`], and keeps those that come nearest to the mutants.
+//!    For a type with state they are the parts of [`sequences`].
 //! 2. [`drafts`] writes each as a function, and the [`draft_build`] compiles them into the test
 //!    binaries. There the [`engine`] fills the holes, in [`rounds`].
 //! 3. [`compose`] makes tests of the fewest cases that detect the most, and [`verify`] runs each.
@@ -23,11 +24,14 @@ mod engine;
 mod findings;
 mod from_signatures;
 mod from_tests;
+mod generics;
 mod home;
 mod literals;
 mod paths;
 mod plan;
 mod rounds;
+mod sequences;
+mod spelling;
 mod survey;
 mod template;
 mod test_names;
@@ -97,10 +101,9 @@ pub fn suggest(
     let mut build = DraftBuild::new(&setup, planted, &plan)?;
     let compiled = drafts::compile(&mut build, &plan)?;
     let results = rounds::search(&build, &plan, &compiled, &targets, time)?;
-    let drafts = compose::compose(&plan, &results.cases, &targets);
-    let tests = verify::verify(&mut build, &plan, drafts)?;
-
-    Ok(Findings::new(plan, &targets, &results, tests))
+    let composer = compose::Composer::new(&plan, &results.cases, &targets);
+    let verified = verify::verify(&mut build, &plan, composer)?;
+    Ok(Findings::new(plan, &results, verified))
 }
 
 fn unobservable() -> crate::model::error::Error {

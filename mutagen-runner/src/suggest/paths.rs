@@ -2,6 +2,7 @@
 
 use super::survey::{CrateKind, Definition, Import, Reach, Survey, Type};
 use cargo_metadata::Edition;
+use std::collections::BTreeMap;
 
 /// How many `use`s in a row are followed.
 const LONGEST_CHAIN: usize = 4;
@@ -80,7 +81,7 @@ impl Survey {
         let all = imports
             .iter()
             .chain(outer.flat_map(|it| &self.modules[it].imports));
-        all.filter(|it| it.path.len() > 1 && ["std", "core"].contains(&&*it.path[0]))
+        all.filter(|it| it.path.len() > 1 && ["std", "core", "alloc"].contains(&&*it.path[0]))
             .filter_map(|it| {
                 Some((
                     format!("std::{}", it.path[1..].join("::")),
@@ -88,6 +89,24 @@ impl Survey {
                 ))
             })
             .collect()
+    }
+
+    /// For [`Home::constructors`](super::home::Home::constructors).
+    pub fn constructors(&self, module: usize) -> BTreeMap<(String, String), String> {
+        let mut all = BTreeMap::new();
+        for of in &self.types {
+            let Some(path) = self.path_to(&of.definition, module) else {
+                continue;
+            };
+            let (name, forms) = (&of.definition.name, of.forms.iter());
+            let forms = forms.filter(|it| self.can_see(module, &it.definition));
+            let units = of.unit_variants.iter().map(Some);
+            for variant in units.chain(forms.map(|it| it.variant.as_ref())) {
+                let whole = variant.map_or(path.clone(), |it| format!("{path}::{it}"));
+                all.insert((name.clone(), variant.unwrap_or(name).clone()), whole);
+            }
+        }
+        all
     }
 
     fn name_in(

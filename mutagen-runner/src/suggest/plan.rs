@@ -2,17 +2,17 @@
 
 use super::arguments::CallWriter;
 use super::call_graph::CallGraph;
-use super::engine::holes::MOST_HOLES;
-use super::engine::protocol::{Input, SETUP_PENALTY, SUBJECT};
+use super::engine::protocol::{Case, Input, Program, Rank, Role, SETUP_PENALTY, SUBJECT};
 use super::from_tests;
 use super::home::Home;
-use super::survey::{Crate, CrateKind, Function, Receiver, Survey};
+use super::sequences::Family;
+use super::survey::{Crate, CrateKind, Function, Reach, Receiver, Survey, Type};
 use super::template::{Draft, Template};
 use super::vocabulary::Vocabulary;
 use crate::config::Config;
 use crate::index::{Index, on_deep_stack};
 use crate::model::error::Result;
-use crate::model::mutant::Mutant;
+use crate::model::mutant::{Mutant, MutantId};
 use crate::pipeline::planting::Planted;
 use cargo_metadata::Package;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -21,6 +21,9 @@ use std::ops::RangeInclusive;
 /// Each takes time to compile. These many for a package, and for one function with mutants.
 const MOST_TEMPLATES: usize = 300;
 const MOST_FOR_A_FUNCTION: usize = 40;
+/// And these many parts of sequences, which are smaller.
+const MOST_PARTS: usize = 900;
+const MOST_HOLES: usize = 96;
 
 #[derive(Default)]
 pub struct Plan {
@@ -30,6 +33,8 @@ pub struct Plan {
     pub vocabularies: Vec<Vocabulary>,
     /// The names of methods that never take `&mut self`.
     pub readers: BTreeSet<String>,
+    /// The mutants that callers can come to only by calls that take and give plain values.
+    pub in_plain_view: BTreeSet<MutantId>,
     /// The file and lines of each function that is not for tests.
     product: Vec<(String, RangeInclusive<usize>)>,
 }
@@ -66,6 +71,37 @@ impl Plan {
         })
     }
 
+    pub fn template(&self, number: u64) -> &Template {
+        &self.templates[number as usize].template
+    }
+
+    pub fn rank(&self, case: &Case) -> Rank {
+        let ranks = case.program.calls.iter().map(|it| self.template(*it).rank);
+        ranks.max().unwrap_or_default() + case.assertion.penalty
+    }
+
+    /// A program's statements, and then `last` with its subject, if it has one.
+    pub fn written(&self, program: &Program, last: &str) -> String {
+        let (mut code, mut input) = (String::new(), &program.input[..]);
+        for number in &program.calls {
+            let Planned {
+                template, draft, ..
+            } = &self.templates[*number as usize];
+            let own = input.split_off(..draft.kinds.len());
+            let last = if template.subject.0.is_empty() {
+                ""
+            } else {
+                last
+            };
+            code += &template.written(own.expect("a program has a value for each hole"), last);
+        }
+        let parts = || program.calls.iter().map(|it| self.template(*it));
+        match parts().all(|it| it.role != Role::Whole && !it.changes) {
+            true => code.replacen("let mut ", "let ", 1),
+            false => code,
+        }
+    }
+
     pub fn is_in_product(&self, file: &str, line: usize) -> bool {
         let file = file.replace('\\', "/");
         self.product
@@ -85,10 +121,24 @@ impl Plan {
         });
 
         let calls = CallGraph::new(survey);
-        let nearness = nearness(survey, &calls, targets);
-        let all = merged(templates(survey, &homes, &nearness));
+        let functions = Vec::from_iter(targets.iter().map(|it| function_of(it, survey)));
+        let nearness = nearness(survey, &calls, &functions);
+        let (parts, stateful) = sequences(survey, &homes, &nearness, self.templates.len());
+        let (all, plain) = templates(survey, &homes, &nearness, &stateful);
+        for (target, function) in targets.iter().zip(functions) {
+            let callers = calls.distances_to(Vec::from_iter(function));
+            let is_open = |it: &&usize| survey.functions[**it].definition.reach == Reach::Public;
+            let mut open = callers.keys().filter(is_open).peekable();
+            if open.peek().is_some() && open.all(|it| plain.contains(it)) {
+                self.in_plain_view.insert(target.id.clone());
+            }
+        }
         let mut numbers = HashMap::new();
-        for mut planned in nearest(all, survey, &calls, &nearness) {
+        let all = nearest(merged(all), survey, &calls, &nearness);
+        for mut planned in all
+            .into_iter()
+            .chain(merged(parts).into_iter().take(MOST_PARTS))
+        {
             let module = planned.template.home;
             let Draft { setup, subject, .. } = &planned.draft;
             if setup.contains(".await") || subject.contains(".await") {
@@ -168,11 +218,14 @@ fn home(survey: &Survey, index: usize, vocabulary: usize) -> Home {
         path: module.path.clone(),
         suite: survey.crates[module.krate].file.clone(),
         edition: survey.crates[module.krate].edition.as_str(),
+        may_lack_std: (survey.modules.iter().find(|it| it.krate == module.krate))
+            .is_some_and(|root| root.text.contains("no_std")),
         is_new: module.is_new,
         conditions: module.conditions.clone(),
         taken: names.collect(),
         has_prefixes: 2 * with_prefix > tests().count(),
         imports: survey.imports_from_std(index),
+        constructors: survey.constructors(index),
         vocabulary,
     }
 }
@@ -180,24 +233,18 @@ fn home(survey: &Survey, index: usize, vocabulary: usize) -> Home {
 /// For each function with a mutant, the functions that may lead to it, and in how many calls.
 type Nearness = Vec<BTreeMap<usize, usize>>;
 
-fn nearness(survey: &Survey, calls: &CallGraph, targets: &[&Mutant]) -> Nearness {
-    let function_of = |target: &Mutant| {
-        let file = &survey
-            .modules
-            .iter()
-            .find(|it| it.file == target.file)?
-            .content;
-        let mark = file.source.text().len() - file.text().len();
-        let offset = file
-            .source
-            .offset(target.location.start)
-            .saturating_sub(mark);
-        let holds = |it: &Function| {
-            survey.module_of(it).file == target.file && it.range().contains(&offset)
-        };
-        survey.functions.iter().position(holds)
-    };
-    let functions: BTreeSet<_> = targets.iter().map(|it| function_of(it)).collect();
+fn function_of(target: &Mutant, survey: &Survey) -> Option<usize> {
+    let mut modules = survey.modules.iter();
+    let file = &modules.find(|it| it.file == target.file)?.content;
+    let mark = file.source.text().len() - file.text().len();
+    let offset = (file.source.offset(target.location.start)).saturating_sub(mark);
+    let holds =
+        |it: &Function| survey.module_of(it).file == target.file && it.range().contains(&offset);
+    survey.functions.iter().position(holds)
+}
+
+fn nearness(survey: &Survey, calls: &CallGraph, functions: &[Option<usize>]) -> Nearness {
+    let functions = BTreeSet::from_iter(functions.iter().copied());
     // Anything may lead to code that a macro writes.
     let product = (0..survey.functions.len())
         .filter(|it| !survey.module_of(&survey.functions[*it]).is_for_tests);
@@ -208,8 +255,86 @@ fn nearness(survey: &Survey, calls: &CallGraph, targets: &[&Mutant]) -> Nearness
         .collect()
 }
 
-fn templates(survey: &Survey, homes: &[usize], nearness: &Nearness) -> Vec<Template> {
-    let mut all = Vec::new();
+/// The parts of sequences, the most promising first, and the types that have any. Families are
+/// numbered from `first`.
+fn sequences<'a>(
+    survey: &'a Survey,
+    homes: &[usize],
+    nearness: &Nearness,
+    first: usize,
+) -> (Vec<Template>, Vec<&'a Type>) {
+    let distance = |function: &Function| {
+        let index = survey
+            .functions
+            .iter()
+            .position(|it| std::ptr::eq(it, function))?;
+        nearness
+            .iter()
+            .filter_map(|it| it.get(&index))
+            .min()
+            .copied()
+    };
+    let (mut all, mut stateful) = (Vec::new(), Vec::new());
+    for owner in &survey.types {
+        let (name, module) = (&owner.definition.name, owner.definition.module);
+        let writer = CallWriter::new(survey, module);
+        let is_near = writer.members(owner).any(|it| distance(it).is_some());
+        if survey.modules[module].is_for_tests || !is_near || !writer.has_state(owner) {
+            continue;
+        }
+        let parts = |home| {
+            let (writer, number) = (&CallWriter::new(survey, home), (first + all.len()) as u64);
+            Family {
+                writer,
+                owner,
+                number,
+                distance: &distance,
+            }
+            .parts()
+        };
+        let mut made = best_homes(survey, homes, module, name)
+            .into_iter()
+            .map(parts);
+        if let Some(parts) = made.find(|it| !it.is_empty()) {
+            let delay = if survey.export(&owner.definition).is_some() {
+                0
+            } else {
+                4
+            };
+            all.extend(
+                parts
+                    .into_iter()
+                    .map(|(promise, part)| (promise + delay, part)),
+            );
+            stateful.push(owner);
+        }
+    }
+    all.sort_by_key(|it| it.0);
+    (all.into_iter().map(|it| it.1).collect(), stateful)
+}
+
+/// Whether it has a result, and all that it takes are values of known types that it cannot change.
+fn is_plain(survey: &Survey, function: &Function) -> bool {
+    let inputs = survey
+        .module_of(function)
+        .source(&function.signature.inputs);
+    let outer = function.owner.iter().map(|it| &it.generics);
+    let mut generics = outer.chain([&function.signature.generics]);
+    function.result().is_some()
+        && generics.all(|it| it.type_params().next().is_none())
+        && !["mut ", "impl ", "dyn ", "fn("]
+            .iter()
+            .any(|it| inputs.contains(it))
+}
+
+/// With the indices of the plain functions that have any.
+fn templates(
+    survey: &Survey,
+    homes: &[usize],
+    nearness: &Nearness,
+    stateful: &[&Type],
+) -> (Vec<Template>, BTreeSet<usize>) {
+    let (mut all, mut plain) = (Vec::new(), BTreeSet::new());
     for (index, function) in survey.functions.iter().enumerate() {
         let (module, is_test) = (function.definition.module, function.is_test());
         let is_near = nearness.iter().any(|it| it.contains_key(&index));
@@ -220,23 +345,37 @@ fn templates(survey: &Survey, homes: &[usize], nearness: &Nearness) -> Vec<Templ
                 all.extend(CallWriter::new(survey, module).templates(function));
             }
         } else if is_near {
-            let homes = best_homes(survey, homes, function).into_iter();
+            let owner = CallWriter::new(survey, module).owner_of(function);
+            let has_state = owner.is_some_and(|it| stateful.contains(&it));
+            let is_method = function.receiver() != Receiver::None;
+            if has_state && is_method && function.definition.reach == Reach::Public {
+                continue;
+            }
+            let name = function
+                .owner
+                .as_ref()
+                .map_or(function.name(), |it| &it.name);
+            let homes = best_homes(survey, homes, module, name).into_iter();
             let mut made = homes.map(|home| CallWriter::new(survey, home).templates(function));
-            all.extend(made.find(|it| !it.is_empty()).unwrap_or_default());
+            let is_plain = !has_state && is_plain(survey, function);
+            for template in made.find(|it| !it.is_empty()).unwrap_or_default() {
+                plain.extend(is_plain.then_some(index));
+                all.push(Template {
+                    is_plain,
+                    ..template
+                });
+            }
         }
     }
-    all
+    (all, plain)
 }
 
-/// The homes that a function's test might go in, the best first.
-fn best_homes(survey: &Survey, homes: &[usize], function: &Function) -> Vec<usize> {
-    let own = function.definition.module;
-    let name = function
-        .owner
-        .as_ref()
-        .map_or(function.name(), |it| &it.name);
+/// The homes that a test of this item of module `own` might go in, the best first.
+fn best_homes(survey: &Survey, homes: &[usize], own: usize, name: &str) -> Vec<usize> {
     let mut homes = homes.to_vec();
-    homes.retain(|it| !survey.modules[*it].is_new || survey.modules[*it].parent == Some(own));
+    homes.retain(|it| {
+        !survey.modules[*it].is_new || survey.modules[*it].file == survey.modules[own].file
+    });
     homes.sort_by_cached_key(|home| {
         let module = &survey.modules[*home];
         let text = &module.text[module.range.clone()];
@@ -258,7 +397,7 @@ fn merged(templates: Vec<Template>) -> Vec<Planned> {
     let (mut all, mut known) = (Vec::<Planned>::new(), HashMap::new());
     for mut template in templates {
         let draft = template.draft();
-        if !draft.setup.is_empty() {
+        if !draft.setup.is_empty() || template.role != Role::Whole {
             template.rank += SETUP_PENALTY;
         }
         let shape: String = [&draft.setup, &draft.subject]
@@ -266,9 +405,15 @@ fn merged(templates: Vec<Template>) -> Vec<Planned> {
             .flat_map(|it| it.split_whitespace())
             .collect();
         let (key, seed) = (
-            (template.home, shape, template.conditions.clone()),
+            (
+                template.home,
+                template.role,
+                shape,
+                template.conditions.clone(),
+            ),
             draft.seed.clone(),
         );
+        let (is_plain, may_panic) = (template.is_plain, template.may_panic);
         let index = *known.entry(key).or_insert_with(|| {
             let seeds = Vec::new();
             all.push(Planned {
@@ -278,6 +423,8 @@ fn merged(templates: Vec<Template>) -> Vec<Planned> {
             });
             all.len() - 1
         });
+        all[index].template.is_plain |= is_plain;
+        all[index].template.may_panic |= may_panic;
         if !all[index].seeds.contains(&seed) {
             all[index].seeds.push(seed);
         }
@@ -331,4 +478,18 @@ fn nearest(
         .filter(|(index, _)| chosen.contains(index))
         .map(|(_, it)| it.0)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_function_is_plain_only_if_its_result_is_all_that_a_caller_sees() {
+        let source = "fn a(n: &[u8]) -> u8 {} fn b(n: u8) {} fn c(n: &mut u8) -> u8 {}
+            fn d<T>(n: T) -> u8 {} fn e(n: impl Fn()) -> u8 {} impl S { fn f(&mut self) -> u8 {} }";
+        let survey = Survey::example(&[("src/lib.rs", source)]);
+        let plain = survey.functions.iter().filter(|it| is_plain(&survey, it));
+        assert_eq!(Vec::from_iter(plain.map(Function::name)), ["a"]);
+    }
 }

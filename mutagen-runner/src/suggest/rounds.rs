@@ -3,8 +3,8 @@
 use super::draft_build::{DraftBuild, Run};
 use super::drafts::DRIVER;
 use super::engine::protocol::{
-    ATTEMPT_FILE, Attempt, Case, ORDERS_FILE, Orders, RECORDS_FILE, Rank, Record, SUBJECT,
-    TemplateOrders, Trouble, UNRANKED, Wire,
+    ATTEMPT_FILE, Attempt, Case, ORDERS_FILE, Orders, Program, RECORDS_FILE, Rank, Record,
+    SETUP_PENALTY, SUBJECT, TemplateOrders, Tries, Trouble, UNRANKED, Wire,
 };
 use super::plan::{Plan, Planned};
 use crate::judge::executor::Mode;
@@ -12,6 +12,7 @@ use crate::model::error::{Context, Result};
 use crate::model::event::{Notice, Stage};
 use crate::model::mutant::Mutant;
 use crate::system::files;
+use crate::system::process::Ending;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -27,8 +28,8 @@ const GRACE: Duration = Duration::from_secs(20);
 pub struct Results {
     pub cases: Vec<Case>,
     pub troubles: Vec<Trouble>,
-    /// By id, how many inputs reached the mutant and did not tell it apart.
-    pub tries: BTreeMap<String, u64>,
+    /// By the id of each mutant.
+    pub tries: BTreeMap<String, Tries>,
     /// How many templates were given up for what the real code did.
     harmful: usize,
 }
@@ -37,6 +38,7 @@ pub struct Results {
 #[derive(Default)]
 struct ModuleSearch {
     templates: Vec<TemplateOrders>,
+    kept: Vec<Program>,
     crashes: BTreeMap<u64, usize>,
     fatal: Option<Attempt>,
     /// The mutants that its last whole round tried in vain.
@@ -89,6 +91,7 @@ pub fn search(
             let Some((home, orders)) = state.lock().unwrap().begin(round.min(left)) else {
                 break;
             };
+            let begun = Instant::now();
             for file in [RECORDS_FILE, ATTEMPT_FILE].map(|name| directory.join(name)) {
                 files::remove(&file).cannot("remove", &file)?;
             }
@@ -107,21 +110,15 @@ pub fn search(
             let (records, attempt) = (read(RECORDS_FILE), Attempt::from_line(&read(ATTEMPT_FILE)));
             let mut state = state.lock().unwrap();
             let file = &plan.homes[home].file;
-            if let Some((
-                harm,
-                Attempt {
-                    template,
-                    input,
-                    mutant,
-                },
-            )) = harm.as_ref().zip(attempt.as_ref())
-            {
-                let code = plan.templates[*template as usize]
-                    .template
-                    .written(input, SUBJECT);
-                let with = mutant.as_deref().unwrap_or("the real code");
+            let crash = (ending != Ending::Passed).then(|| "ends the process".to_owned());
+            let harm_or_crash = harm.as_ref().map(ToString::to_string).or(crash);
+            if let Some((harm, attempt)) = harm_or_crash.zip(attempt.as_ref()) {
+                let code = plan.written(&attempt.program, SUBJECT);
+                let with = attempt.mutant.as_deref().unwrap_or("the real code");
                 observer.detail(&format!("with {with}, this {harm}:\n{code}"));
             }
+            // One that a mutant ends has used less than its share.
+            state.searches[home].spent += begun.elapsed();
             let records = records.lines().filter_map(Record::from_line);
             state.end(home, records, attempt, harm.is_some());
             let found = state.ranks.values().filter(|it| **it != UNRANKED).count();
@@ -162,7 +159,11 @@ impl<'a> State<'a> {
                 rank: template.rank,
                 kinds: draft.kinds.clone(),
                 seeds: seeds.clone(),
-                ..TemplateOrders::default()
+                role: template.role,
+                length: template.written(&seeds[0], SUBJECT).len() as u64,
+                may_panic: template.may_panic,
+                is_plain: template.is_plain,
+                is_capped: false,
             });
         }
         State {
@@ -190,6 +191,9 @@ impl<'a> State<'a> {
     }
 
     fn begin(&mut self, time: Duration) -> Option<(usize, Orders)> {
+        if self.ranks.values().all(|rank| *rank <= SETUP_PENALTY) {
+            return None;
+        }
         let waiting = self
             .searches
             .iter()
@@ -201,7 +205,7 @@ impl<'a> State<'a> {
             .map(|(home, spent, weight)| (home, spent / weight));
         let (home, _) = due.min_by(|one, other| one.1.total_cmp(&other.1))?;
         let search = &mut self.searches[home];
-        (search.is_running, search.spent) = (true, search.spent + time);
+        search.is_running = true;
         self.rounds += 1;
         let vocabulary = &self.plan.vocabularies[self.plan.homes[home].vocabulary];
         let orders = Orders {
@@ -209,6 +213,7 @@ impl<'a> State<'a> {
             milliseconds: time.as_millis() as u64,
             targets: Vec::from_iter(self.ranks.clone()),
             templates: search.templates.clone(),
+            kept: search.kept.clone(),
             samples: Vec::from_iter(vocabulary.samples.clone()),
             words: Vec::from_iter(vocabulary.words.clone()),
             numbers: Vec::from_iter(vocabulary.numbers.clone()),
@@ -229,23 +234,24 @@ impl<'a> State<'a> {
         search.is_running = false;
         for record in records {
             match record {
-                Record::Kept(it) => search.change(it.template, |orders| orders.kept.push(it.input)),
+                Record::Kept(it) => search.kept.push(it),
                 Record::Capped(template) => {
                     search.change(template, |orders| orders.is_capped = true)
                 }
                 Record::Trouble(it) => self.results.troubles.push(it),
                 Record::Found(case) => {
-                    let template = &self.plan.templates[case.template as usize].template;
                     for id in &case.mutants {
                         let rank = self.ranks.entry(id.clone()).or_insert(UNRANKED);
-                        *rank = (template.rank + case.assertion.penalty).min(*rank);
+                        *rank = self.plan.rank(&case).min(*rank);
                     }
                     self.results.cases.push(case);
                 }
                 Record::Tries(mut all) => {
-                    all.retain(|(_, tries)| *tries > 0);
+                    all.retain(|(_, tries)| tries.reached > 0);
                     for (id, tries) in &all {
-                        *self.results.tries.entry(id.clone()).or_default() += tries;
+                        let all = self.results.tries.entry(id.clone()).or_default();
+                        all.in_vain += tries.in_vain;
+                        all.unseen += tries.unseen;
                     }
                     search.reached = Some(all.into_iter().map(|(id, _)| id).collect());
                     has_finished = true;
@@ -256,18 +262,18 @@ impl<'a> State<'a> {
             _ if has_finished => {}
             None => search.templates.clear(),
             Some(Attempt {
-                template,
+                at,
+                program,
                 mutant: None,
-                ..
-            }) if did_harm => {
-                search.templates.retain(|it| it.number != template);
-                self.results.harmful += 1;
+            }) => {
+                let template = program.calls[at as usize];
+                if did_harm {
+                    search.templates.retain(|it| it.number != template);
+                    self.results.harmful += 1;
+                } else {
+                    search.note_crash(template);
+                }
             }
-            Some(Attempt {
-                template,
-                mutant: None,
-                ..
-            }) => search.note_crash(template),
             Some(attempt) => {
                 // It is sought no more, since each further find would end a process.
                 self.ranks

@@ -1,8 +1,7 @@
-//! A package's modules, functions and types, those of its tests included. It leaves out what is in
-//! macros, since a suggested test could not carry the conditions that those may add.
+//! A package's modules, functions and types, those of its tests included.
 
 use crate::index::tokens::position;
-use crate::index::{Index, SourceFile, modules};
+use crate::index::{Index, SourceFile, modules, parse_items};
 use cargo_metadata::Edition;
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -86,6 +85,16 @@ pub struct Owner {
     pub name: String,
     pub generics: syn::Generics,
     pub of_trait: Option<String>,
+    /// The types that the `impl` gives names to.
+    pub associated: Vec<(String, syn::Type)>,
+}
+
+/// An `impl` of a trait, by the last names of the two.
+pub struct Impl {
+    pub module: usize,
+    pub of_trait: String,
+    pub of_type: String,
+    pub has_macros: bool,
 }
 
 /// A struct, an enum or a trait.
@@ -94,7 +103,23 @@ pub struct Type {
     pub unit_variants: Vec<String>,
     /// A struct has one, and an enum one for each of its other variants.
     pub forms: Vec<Form>,
-    pub derives_default: bool,
+    pub generics: syn::Generics,
+    /// The text of its attributes, without its documentation.
+    attributes: String,
+}
+
+impl Type {
+    /// Whether it has this attribute, or derives this trait.
+    pub fn has(&self, name: &str) -> bool {
+        self.attributes.contains(name)
+    }
+}
+
+/// Each is equal only to itself.
+impl PartialEq for Type {
+    fn eq(&self, other: &Type) -> bool {
+        std::ptr::eq(self, other)
+    }
 }
 
 /// A way to write a value field by field.
@@ -111,6 +136,9 @@ pub struct Survey {
     pub modules: Vec<Module>,
     pub functions: Vec<Function>,
     pub types: Vec<Type>,
+    pub impls: Vec<Impl>,
+    /// The `cfg` attributes in each macro's definition, which it may put on the items that it is given.
+    macros: BTreeMap<String, Vec<String>>,
 }
 
 impl Survey {
@@ -152,6 +180,10 @@ impl Survey {
     fn add_module(&mut self, module: Module, items: Vec<Item>, files: &[modules::Module]) {
         let index = self.modules.len();
         self.modules.push(module);
+        self.add_items(index, items, files);
+    }
+
+    fn add_items(&mut self, index: usize, items: Vec<Item>, files: &[modules::Module]) {
         for item in items {
             match item {
                 Item::Use(it) => {
@@ -170,9 +202,41 @@ impl Survey {
                 Item::Struct(it) => self.add_struct(index, it),
                 Item::Trait(it) => _ = self.add_type(index, &it.ident, &it.vis, &it.attrs),
                 Item::Enum(it) => self.add_enum(index, it),
+                Item::Macro(it) => self.add_macro(index, it, files),
                 _ => {}
             }
         }
+    }
+
+    /// The items that a macro is given count as written there, under its conditions.
+    fn add_macro(&mut self, index: usize, item: syn::ItemMacro, files: &[modules::Module]) {
+        let module = &self.modules[index];
+        if let Some(name) = &item.ident {
+            let starts = module.source(&item.mac.tokens).split("#[cfg(").skip(1);
+            let conditions = starts.filter_map(|it| Some(it.split_once(")]")?.0));
+            let conditions = conditions.filter(|it| !it.contains('$') && *it != "test");
+            let conditions = conditions.take(1).map(|it| format!("#[cfg({it})]"));
+            self.macros.insert(name.to_string(), conditions.collect());
+            return;
+        }
+        let name = super::literals::name_of(&item.mac.path);
+        let outer = module.conditions.clone();
+        let defined = self.macros.get(&name).cloned().unwrap_or_default();
+        let around = [outer.clone(), module.conditions_in(&item.attrs), defined].concat();
+        for (condition, code) in modules::branches(&name, item.mac.tokens) {
+            let own = condition
+                .meta
+                .require_list()
+                .map(|it| it.tokens.to_string());
+            let own = own.ok().filter(|it| it.replace(' ', "") != "all()");
+            self.modules[index].conditions = around.clone();
+            (self.modules[index].conditions).extend(own.map(|it| format!("#[cfg({it})]")));
+            // Its tests are made by rules that a new one would have to follow.
+            let mut items = parse_items(code).1;
+            items.retain(|it| !matches!(it, Item::Fn(it) if has(&it.attrs, "test")));
+            self.add_items(index, items, files);
+        }
+        self.modules[index].conditions = outer;
     }
 
     fn add_child(&mut self, parent: usize, item: syn::ItemMod, files: &[modules::Module]) {
@@ -210,7 +274,18 @@ impl Survey {
             name: last(&own.path).unwrap_or_default(),
             generics: item.generics,
             of_trait: item.trait_.and_then(|(path, _)| last(&path)),
+            associated: Vec::from_iter(item.items.iter().filter_map(|it| match it {
+                ImplItem::Type(it) => Some((it.ident.to_string(), it.ty.clone())),
+                _ => None,
+            })),
         };
+        self.impls
+            .extend(owner.of_trait.clone().map(|of_trait| Impl {
+                module,
+                of_trait,
+                of_type: owner.name.clone(),
+                has_macros: item.items.iter().any(|it| matches!(it, ImplItem::Macro(_))),
+            }));
         for member in item.items {
             let ImplItem::Fn(it) = member else { continue };
             let reach = match owner.of_trait {
@@ -235,18 +310,20 @@ impl Survey {
         visibility: &Visibility,
         attributes: &[Attribute],
     ) -> &mut Type {
-        let mut derives = attributes.iter().filter(|it| it.path().is_ident("derive"));
+        let written = attributes.iter().filter(|it| !it.path().is_ident("doc"));
         self.types.push(Type {
             definition: self.define(module, name, reach(visibility), attributes),
             unit_variants: Vec::new(),
             forms: Vec::new(),
-            derives_default: derives.any(|it| self.modules[module].source(it).contains("Default")),
+            generics: syn::Generics::default(),
+            attributes: written.map(|it| self.modules[module].source(it)).collect(),
         });
         self.types.last_mut().expect("it was just added")
     }
 
     fn add_struct(&mut self, module: usize, item: syn::ItemStruct) {
         let added = self.add_type(module, &item.ident, &item.vis, &item.attrs);
+        added.generics = item.generics;
         let mut definition = added.definition.clone();
         let reaches = item.fields.iter().map(|field| reach(&field.vis));
         definition.reach = reaches.fold(definition.reach, Reach::min);
@@ -259,10 +336,11 @@ impl Survey {
 
     fn add_enum(&mut self, module: usize, item: syn::ItemEnum) {
         let added = self.add_type(module, &item.ident, &item.vis, &item.attrs);
+        added.generics = item.generics;
         for variant in item
             .variants
             .into_iter()
-            .filter(|it| !has(&it.attrs, "cfg"))
+            .filter(|it| !has(&it.attrs, "cfg") && !is_hidden(&it.attrs))
         {
             let name = variant.ident.to_string();
             match variant.fields {
@@ -437,6 +515,14 @@ impl Function {
 
 fn has(attributes: &[Attribute], name: &str) -> bool {
     attributes.iter().any(|it| it.path().is_ident(name))
+}
+
+/// It has `#[doc(hidden)]`, and so is not for callers.
+fn is_hidden(attributes: &[Attribute]) -> bool {
+    let mut lists = attributes
+        .iter()
+        .filter_map(|it| it.meta.require_list().ok());
+    lists.any(|it| it.path.is_ident("doc") && it.tokens.to_string() == "hidden")
 }
 
 fn reach(visibility: &Visibility) -> Reach {

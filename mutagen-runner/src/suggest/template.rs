@@ -3,8 +3,9 @@
 //! It has two spellings. Its draft reads the holes at run time, and is compiled once for the search.
 //! With an input in the holes, it is the code of a test. Both number the holes in one order.
 
-use super::engine::observe::grouped;
-use super::engine::protocol::{Input, Kind, Rank, SUBJECT, Value};
+use super::engine::observe::{byte_string, grouped};
+use super::engine::protocol::{Input, Kind, LARGEST_SIZE, Rank, Role, SUBJECT, Value};
+use std::collections::BTreeSet;
 use std::ops::Add;
 
 /// The name of the draft's `Holes`.
@@ -23,6 +24,10 @@ pub enum Piece {
     List(Code, [&'static str; 2]),
     /// A value, and a method call on it that may be left out.
     Step(Code, Code),
+    /// As a step, but the method takes and gives `&mut self`.
+    Setting(Code, Code),
+    /// An array of any length, with this in each place. In a draft it is a `Vec`.
+    Buffer(String),
     /// A statement that may be left out.
     Optional(Code),
 }
@@ -39,6 +44,7 @@ pub enum Literal {
 }
 
 const LONGEST_LIST: usize = 5;
+const LONGEST_BUFFER: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Template {
@@ -59,6 +65,17 @@ pub struct Template {
     pub runtime: Option<String>,
     /// The indices of the package's functions that it calls, where more than their names is known.
     pub methods: Option<Vec<usize>>,
+    pub role: Role,
+    /// In a sequence, the name and the type of the value that it works on.
+    pub variable: Option<(String, String)>,
+    /// It needs that variable to be `mut`.
+    pub changes: bool,
+    /// The subject has no value, so only its panic can be pinned.
+    pub is_statement: bool,
+    pub may_panic: bool,
+    pub is_plain: bool,
+    /// The path of each trait that it may need, and the text that shows that it does.
+    pub imports: BTreeSet<(String, String)>,
 }
 
 /// A template as the search compiles it.
@@ -121,6 +138,25 @@ impl Code {
         code
     }
 
+    /// All of it, if it has no hole.
+    pub fn text(&self) -> Option<&str> {
+        match &self.0[..] {
+            [Piece::Text(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.0.first(), Some(Piece::Text(it)) if it.starts_with('&'))
+    }
+
+    pub fn unborrowed(mut self) -> Code {
+        if self.is_borrowed() {
+            self.0.remove(0);
+        }
+        self
+    }
+
     pub fn holes(&self) -> usize {
         let mut holes = Vec::new();
         self.draft(&mut holes);
@@ -151,7 +187,7 @@ impl Piece {
                     Literal::Text => (Kind::Text, format!("text({hole})")),
                     Literal::Bytes => (Kind::Bytes, format!("bytes({hole})")),
                     Literal::Char => (Kind::Char, format!("character({hole})")),
-                    Literal::Byte => (Kind::Integer, format!("number({hole}, 0u8)")),
+                    Literal::Byte => (Kind::Char, format!("byte({hole})")),
                     Literal::Integer(end) => (Kind::Integer, format!("number({hole}, 0{end})")),
                     Literal::Float(end) => (Kind::Float, format!("number({hole}, 0.0{end})")),
                 };
@@ -181,6 +217,15 @@ impl Piece {
                     "(match ({value}, {taken}) {{ (__it, 0) => __it, (__it, _) => __it{call} }})"
                 )
             }
+            Piece::Setting(value, call) => {
+                let taken = choice(1, 0);
+                let (value, call) = (value.draft(holes), call.draft(holes));
+                format!("({{ let mut __it = {value}; if {taken} == 1 {{ __it{call}; }} __it }})")
+            }
+            Piece::Buffer(item) => {
+                choice(LONGEST_BUFFER, 8);
+                format!("{HOLES}.buffer({hole}, {item})")
+            }
             Piece::Optional(statement) => {
                 let taken = choice(1, 1);
                 format!("if {taken} == 1 {{ {} }}\n", statement.draft(holes))
@@ -204,7 +249,10 @@ impl Piece {
                 let items = [(); LONGEST_LIST].map(|()| write(item));
                 format!("{open}{}{close}", items[..chosen].join(", "))
             }
-            Piece::Step(value, call) => write(value) + &write(call).repeat(chosen),
+            Piece::Step(value, call) | Piece::Setting(value, call) => {
+                write(value) + &write(call).repeat(chosen)
+            }
+            Piece::Buffer(item) => format!("[{item}; {chosen}]"),
             Piece::Optional(statement) => (write(statement) + "\n").repeat(chosen),
         }
     }
@@ -214,9 +262,10 @@ impl Literal {
     fn written(&self, value: &Value) -> String {
         match self {
             Literal::Text => format!("{:?}", value.text()),
-            Literal::Bytes => format!("b\"{}\"", value.bytes().escape_ascii()),
+            Literal::Bytes => byte_string(&value.bytes()),
             Literal::Char => format!("{:?}", value.character()),
             Literal::Byte => format!("b'{}'", (value.integer() as u8).escape_ascii()),
+            Literal::Integer(_) if value.integer() == LARGEST_SIZE => "usize::MAX".into(),
             Literal::Integer(suffix) => grouped(value.integer()) + suffix,
             Literal::Float(suffix) => format!("{:?}{suffix}", value.float()),
         }
@@ -237,7 +286,7 @@ impl Template {
     }
 
     /// The statements, and then `last` with the subject in place of [`SUBJECT`].
-    pub fn written(&self, input: &Input, last: &str) -> String {
+    pub fn written(&self, input: &[Value], last: &str) -> String {
         let values = &mut input.iter();
         let (setup, subject) = (self.setup.written(values), self.subject.written(values));
         let (before, after) = last.split_once(SUBJECT).unwrap_or((last, ""));
@@ -272,8 +321,7 @@ mod tests {
             ..Template::default()
         };
         let last = format!("assert!(!{SUBJECT});");
-        let written =
-            |input: [i128; 10]| template.written(&input.map(Value::Integer).into(), &last);
+        let written = |input: [i128; 10]| template.written(&input.map(Value::Integer), &last);
         assert_eq!(
             template.written(&template.draft().seed, SUBJECT),
             "7;\nnew() == vec![7, 7]"

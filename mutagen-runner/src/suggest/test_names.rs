@@ -74,6 +74,8 @@ pub fn peculiarity(inputs: &[String]) -> Option<&'static str> {
     };
     let all = |holds: &dyn Fn(&str) -> bool| inputs.iter().all(|it| holds(it));
     Some(match () {
+        _ if all(&|it| it.contains("[0u8; ")) => "with_a_small_writer",
+        _ if all(&|it| it.contains("let mut out")) => "output",
         _ if all(&|it| it.contains("\"{:")) => "formatted",
         _ if all(&|it| !it.is_ascii()) => "with_non_ascii_text",
         _ if all(&|it| it.contains("\\u{1b}")) => "with_escape_sequences",
@@ -119,7 +121,79 @@ pub fn name(
     };
     let longer = remark.map(|remark| format!("{prefix}{subject}{within}_{remark}"));
     let numbered = (2..).map(|number| format!("{plain}_{number}"));
-    let mut names = [plain.clone()].into_iter().chain(longer).chain(numbered);
+    first_free(
+        [plain.clone()].into_iter().chain(longer).chain(numbered),
+        home,
+        taken,
+    )
+}
+
+/// What the assertion at the end of this code expects, if that is nothing, or a variant.
+pub fn expectation(code: &str, shown: Option<&str>) -> Option<String> {
+    let kinds = [
+        (".is_none());", "is_none"),
+        (">().is_empty());", "is_empty"),
+    ];
+    let nothing = kinds.into_iter().find(|it| code.ends_with(it.0));
+    let mut words = shown
+        .unwrap_or_default()
+        .split('"')
+        .next()?
+        .split(|it: char| !it.is_alphanumeric());
+    let variant =
+        words.find(|it| it.starts_with(char::is_uppercase) && !["Some", "Ok"].contains(it));
+    let variant = variant.map(|it| format!("gives_{}", snake_case(it)));
+    nothing.map(|it| it.1.to_owned()).or(variant)
+}
+
+/// The first of a builder's settings in this statement.
+pub fn setting(statement: &str) -> Option<&str> {
+    let mut methods = statement
+        .split(").")
+        .skip(1)
+        .filter_map(|it| Some(it.split_once('(')?.0));
+    methods.find(|it| {
+        !["build", "unwrap"].contains(it) && it.chars().all(|it| it.is_alphanumeric() || it == '_')
+    })
+}
+
+/// Such as `get_is_none_after_clear`: what it looks at, and after which of its `calls`. That is
+/// the one that has its mutants, or else the last.
+pub fn of_sequence(
+    calls: &[&str],
+    expected: Option<&str>,
+    function: &str,
+    home: &Home,
+    taken: &mut BTreeSet<String>,
+) -> String {
+    let (look, before) = calls.split_last().expect("a sequence has a look");
+    let function = function.rsplit("::").next().unwrap_or_default();
+    let mutated = before
+        .iter()
+        .rposition(|it| it.ends_with(function) && it != look);
+    let cause = mutated.unwrap_or(before.len() - 1);
+    let prefix = if home.has_prefixes { "test_" } else { "" };
+    let expected = expected.map(|it| format!("_{it}")).unwrap_or_default();
+    let after = |cause: &str| match cause.starts_with("with_") {
+        true => format!("{prefix}{look}{expected}_{cause}"),
+        false => format!("{prefix}{look}{expected}_after_{cause}"),
+    };
+    let plain = after(before[cause]);
+    let earlier = before[..cause].iter().rfind(|it| **it != before[cause]);
+    let longer = earlier.map(|it| after(&format!("{it}_and_{}", before[cause])));
+    let numbered = (2..).map(|number| format!("{plain}_{number}"));
+    first_free(
+        [plain.clone()].into_iter().chain(longer).chain(numbered),
+        home,
+        taken,
+    )
+}
+
+fn first_free(
+    mut names: impl Iterator<Item = String>,
+    home: &Home,
+    taken: &mut BTreeSet<String>,
+) -> String {
     let is_free = |name: &String| !home.taken.contains(name) && taken.insert(name.clone());
     names.find(is_free).expect("the numbers go on")
 }
@@ -141,6 +215,24 @@ mod tests {
         assert_eq!(failure(assertion).unwrap(), "reports_invalid_digit");
         assert_eq!(failure("assert!(x.is_err());").unwrap(), "fails");
         assert_eq!(failure("assert!(x);"), None);
+    }
+
+    #[test]
+    fn a_sequence_is_named_after_its_look_and_the_call_with_its_mutants() {
+        let (calls, taken) = (["new", "add", "clear", "add", "get"], &mut BTreeSet::new());
+        let mut name = || {
+            of_sequence(
+                &calls,
+                Some("is_none"),
+                "Desk::clear",
+                &Home::default(),
+                taken,
+            )
+        };
+        assert_eq!(
+            [name(), name()],
+            ["get_is_none_after_clear", "get_is_none_after_add_and_clear"]
+        );
     }
 
     #[test]

@@ -62,6 +62,17 @@ fn binding(text: &str, pattern: &Pat, later: &str, readers: &BTreeSet<String>) -
     }
 }
 
+/// Whether it has the like of `3..1`, which clippy refuses even where that is the point.
+pub fn has_reversed_range(code: &str) -> bool {
+    let is_end = |it: char| !it.is_ascii_digit();
+    code.match_indices("..").any(|(at, _)| {
+        let start = code[..at].rsplit(is_end).next();
+        let end = code[at + 2..].trim_start_matches('=').split(is_end).next();
+        let [start, end] = [start, end].map(|it| it?.parse::<u128>().ok());
+        end.is_some() && start > end
+    })
+}
+
 /// Every kind of bracket becomes a parenthesis.
 fn flatten(tokens: TokenStream, words: &mut Vec<String>) {
     for token in tokens {
@@ -128,6 +139,12 @@ mod tests {
             let code = format!("let n = 1;\nlet mut c = format!(\"{{n}}\");\n{used}");
             assert_eq!(tidied(&code), code);
         }
+    }
+
+    #[test]
+    fn a_range_that_runs_backwards_is_noticed() {
+        let all = ["f(10..=9)", "f(1..2)", "f(3..)", "&a[..]"].map(has_reversed_range);
+        assert_eq!(all, [true, false, false, false]);
     }
 
     #[test]

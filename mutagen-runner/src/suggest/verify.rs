@@ -1,6 +1,6 @@
 //! Compiles each test as it will be given, and runs it with the real code and with its mutants.
 
-use super::compose::Sketch;
+use super::compose::{Composer, Sketch};
 use super::conduct::Objection;
 use super::draft_build::{DraftBuild, Item, Run};
 use super::findings::Test;
@@ -12,21 +12,39 @@ use crate::model::mutant::MutantId;
 use crate::report::SuggestedTest;
 use crate::sandbox::job::Job;
 use crate::system::process::Ending;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Each is a process of its own, so a hash map's order differs among them. The first has none of
 /// the user's variables, so that no test pins one.
 const CLEAN_RUNS: usize = 5;
-const MOST_BUILDS: usize = 5;
+const MOST_BUILDS: usize = 6;
+/// After so many builds, no other case is tried in place of one that was lost.
+const LAST_NEW_START: usize = 3;
 
-/// A sketch that fails is tried again check by check, and a check that fails is dropped.
-pub fn verify(build: &mut DraftBuild, plan: &Plan, mut sketches: Vec<Sketch>) -> Result<Vec<Test>> {
-    let (mut tests, mut taken) = (Vec::new(), vec![BTreeSet::new(); plan.homes.len()]);
+#[derive(Default)]
+pub struct Verified {
+    pub tests: Vec<Test>,
+    /// Why each mutant that was told apart has no test.
+    pub lost: BTreeMap<MutantId, String>,
+}
+
+/// A sketch that fails is repaired if it can be. If not, another case is tried for its mutants.
+pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Result<Verified> {
+    let (mut tests, mut taken) = (Vec::<Test>::new(), vec![BTreeSet::new(); plan.homes.len()]);
+    let (mut sketches, mut lost) = (Vec::<Sketch>::new(), BTreeMap::new());
+    let covered = |tests: &[Test]| {
+        BTreeSet::from_iter(tests.iter().flat_map(|it| it.suggested.mutants.clone()))
+    };
     let (observer, root) = (
         build.setup.site.observer,
         &build.setup.config.workspace.root,
     );
-    for _ in 0..MOST_BUILDS {
+    for turn in 0..MOST_BUILDS {
+        if turn <= LAST_NEW_START {
+            let mut settled = covered(&tests);
+            settled.extend(sketches.iter().flat_map(Sketch::mutants).cloned());
+            sketches.extend(composer.compose(settled));
+        }
         if sketches.is_empty() {
             break;
         }
@@ -43,33 +61,45 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut sketches: Vec<Sketch>) ->
         let rejected = build.build(&items)?;
         // A crate with an error in it has none of its tests.
         let suite_of = |item: &Item| &plan.homes[item.home].suite;
-        let unbuilt: BTreeSet<_> = rejected.iter().map(|it| suite_of(&items[*it])).collect();
+        let unbuilt: BTreeSet<_> = rejected.keys().map(|it| suite_of(&items[*it])).collect();
 
         let (mut job, mut again) = (build.job(0)?, Vec::new());
         for (index, sketch) in sketches.into_iter().enumerate() {
             let (name, item) = (&names[index], &items[index]);
-            if rejected.contains(&index) {
-                again.extend(sketch.split());
+            let reason = if let Some(error) = rejected.get(&index) {
+                again.extend(sketch.repaired(Some(error)));
+                format!("does not compile: {error}")
             } else if unbuilt.contains(suite_of(item)) {
-                again.push(sketch);
+                again.push(sketch.clone());
+                "is in a crate with another that does not compile".to_owned()
             } else {
                 match detected(build, &mut job, &sketch, name)? {
                     Ok(mutants) => {
                         taken[sketch.home].insert(name.clone());
                         tests.extend((!mutants.is_empty()).then(|| test(item, mutants, plan)));
+                        "passes with the mutant too, or does harm with it".to_owned()
                     }
                     Err(objection) => {
                         let what = objection.map_or("fails".into(), |it| it.to_string());
                         observer
                             .detail(&format!("with the real code, this {what}:\n{}", item.code));
-                        again.extend(sketch.split());
+                        again.extend(sketch.repaired(None));
+                        format!("{what} with the real code")
                     }
                 }
-            }
+            };
+            lost.extend(
+                sketch
+                    .mutants()
+                    .into_iter()
+                    .map(|id| (id.clone(), reason.clone())),
+            );
         }
         sketches = again;
     }
-    Ok(tests)
+    let covered = covered(&tests);
+    lost.retain(|id, _| !covered.contains(id));
+    Ok(Verified { tests, lost })
 }
 
 /// The mutants with which it fails, unless with none it ever fails or draws an objection.
@@ -100,7 +130,7 @@ fn detected(
         }
     }
     let mut mutants = Vec::new();
-    for id in BTreeSet::from_iter(sketch.checks.iter().flat_map(|it| &it.mutants)) {
+    for id in sketch.mutants() {
         // It is no merit of the test if the seal ends it.
         let (ending, contacts) = run(Mode::Trial(id), true)?;
         if ending != Ending::Passed && grounds.harm(contacts.as_ref()).is_none() {

@@ -1,31 +1,42 @@
 //! Gives a template the values of an input, in place of its literals.
 
-use super::protocol::{Assertion, Input, Value};
-use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use super::protocol::{Assertion, Input, LARGEST_SIZE, Value};
+use std::any::Any;
+use std::cell::Cell;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// A template has at most this many holes.
-pub const MOST_HOLES: usize = u64::BITS as usize;
+/// What a draft reads its holes from. It holds nothing, so a closure that uses it captures nothing.
+pub struct Holes;
 
 /// One run's input. A number that does not fit the type of its hole is changed so that it does.
 #[derive(Default)]
-pub struct Holes {
-    pub(super) input: RefCell<Input>,
-    /// A bit for each hole that the run has read.
-    pub(super) used: Cell<u64>,
+pub struct Filling {
+    pub input: Input,
+    /// Whether the run has read each hole.
+    pub used: Vec<bool>,
+    /// Where the holes of the running template begin.
+    first: usize,
     /// A literal lives for ever, so each text is leaked. This counts the bytes.
-    pub(super) leaked: Cell<usize>,
+    pub leaked: usize,
+    /// The statements before the subject have all run.
+    pub is_in_subject: bool,
     /// What pins the value that the run came to, if anything can.
-    pub(super) assertion: Cell<Option<Assertion>>,
+    pub assertion: Option<Assertion>,
 }
+
+static FILLING: Mutex<Option<Filling>> = Mutex::new(None);
 
 thread_local! {
-    static CURRENT: RefCell<Rc<Holes>> = RefCell::default();
+    /// The value of a sequence, between two of its calls.
+    static VALUE: Cell<Option<Box<dyn Any>>> = const { Cell::new(None) };
 }
 
-/// Those of the run that is under way.
-pub fn current() -> Rc<Holes> {
-    CURRENT.with_borrow(Rc::clone)
+fn filling() -> MutexGuard<'static, Option<Filling>> {
+    FILLING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn with<T>(work: impl FnOnce(&mut Filling) -> T) -> T {
+    work(filling().get_or_insert_default())
 }
 
 pub trait Number {
@@ -39,7 +50,11 @@ macro_rules! integers {
     ($($type:ident $most:expr),*) => {$(
         impl Number for $type {
             fn fit(value: &mut Value) -> Self {
+                if value.integer() == LARGEST_SIZE && stringify!($type) == "usize" {
+                    return $type::MAX;
+                }
                 let wanted = value.integer() % $most;
+                let wanted = if wanted == LARGEST_SIZE { u64::MAX.into() } else { wanted };
                 let fitted = wanted.clamp($type::MIN as i128, $type::MAX.try_into().unwrap_or($most));
                 *value = Value::Integer(fitted);
                 fitted as $type
@@ -98,23 +113,48 @@ impl Value {
 }
 
 impl Holes {
-    pub(super) fn make_current(input: Input) -> Rc<Holes> {
-        CURRENT.set(Rc::new(Holes {
-            input: RefCell::new(input),
-            ..Holes::default()
-        }));
-        current()
+    pub(super) fn fill(input: Input) {
+        let used = vec![false; input.len()];
+        *filling() = Some(Filling {
+            input,
+            used,
+            ..Filling::default()
+        });
+    }
+
+    /// Goes on to the next template, from one with this many holes.
+    pub(super) fn pass(holes: usize) {
+        with(|it| it.first += holes);
+    }
+
+    pub(super) fn empty() -> Filling {
+        filling().take().unwrap_or_default()
+    }
+
+    pub fn put<T: Any>(&self, value: T) {
+        VALUE.set(Some(Box::new(value)));
+    }
+
+    pub fn take<T: Any>(&self) -> T {
+        let value = VALUE.take().and_then(|it| it.downcast().ok());
+        *value.expect("the call before has put it there")
+    }
+
+    pub fn begin_subject(&self) {
+        with(|it| it.is_in_subject = true);
     }
 
     pub fn conclude(&self, assertion: Option<Assertion>) {
-        self.assertion.set(assertion);
+        with(|it| it.assertion = assertion);
     }
 
     fn read<T>(&self, hole: usize, read: impl FnOnce(&mut Value) -> T) -> T {
-        self.used.set(self.used.get() | (1 << hole));
-        let value = &mut self.input.borrow_mut()[hole];
-        self.leaked.set(self.leaked.get() + value.text().len() + 16);
-        read(value)
+        with(|it| {
+            it.used[it.first + hole] = true;
+            let value = &mut it.input[it.first + hole];
+            it.leaked += value.text().len() + 16;
+            read(value)
+        })
     }
 
     /// It takes a literal, so that its type is inferred as a literal's would be.
@@ -134,6 +174,18 @@ impl Holes {
         self.read(hole, |value| value.character())
     }
 
+    pub fn byte(&self, hole: usize) -> u8 {
+        self.read(hole, |value| {
+            *value = Value::Integer(value.integer() & 0xff);
+            value.integer() as u8
+        })
+    }
+
+    /// As many of the item as the hole says.
+    pub fn buffer<T: Clone>(&self, hole: usize, item: T) -> Vec<T> {
+        vec![item; self.choice(hole)]
+    }
+
     pub fn choice(&self, hole: usize) -> usize {
         self.read(hole, |value| value.integer() as usize)
     }
@@ -151,9 +203,11 @@ mod tests {
 
     #[test]
     fn a_number_is_made_to_fit_its_type_so_that_its_literal_compiles() {
-        let holes = Holes::make_current([300, -1, 7].map(Value::Integer).to_vec());
-        assert_eq!((holes.number(0, 0u8), holes.number(1, 0u128)), (255, 0));
-        assert_eq!(holes.used.get(), 0b11);
-        assert_eq!(holes.input.take(), [255, 0, 7].map(Value::Integer));
+        Holes::fill([9, 300, -1, 7].map(Value::Integer).to_vec());
+        Holes::pass(1);
+        assert_eq!((Holes.number(0, 0u8), Holes.number(1, 0u128)), (255, 0));
+        let filling = Holes::empty();
+        assert_eq!(filling.used, [false, true, true, false]);
+        assert_eq!(filling.input, [9, 255, 0, 7].map(Value::Integer));
     }
 }

@@ -4,22 +4,24 @@
 //! they use only `std` and `mutagen-core`, and keep to the oldest Rust that a project may have.
 
 pub mod holes;
+mod machine;
 pub mod observe;
 pub mod protocol;
 mod random;
 mod run;
 mod search;
+mod sequence;
 mod shrink;
 mod vary;
 mod watch;
 
 /// The templates of one test module, as they were compiled.
 #[derive(Default)]
-pub struct Templates(Vec<run::Compiled>);
+pub struct Templates(run::Compiled);
 
 impl Templates {
     pub fn add(&mut self, number: u64, code: fn()) {
-        self.0.push((number, code));
+        self.0.insert(number, code);
     }
 
     pub fn search(&self) {

@@ -1,9 +1,9 @@
 //! Writes the assertion that pins a value, whose type only the compiler knows.
 //!
 //! A method call takes the first impl that applies as references are taken off its receiver. So
-//! `(&&&&Seen(&value)).__pin(..)` finds the best of several ways, each a trait with its own bounds.
+//! `(&&&&&Seen(&value)).__pin(..)` finds the best of several ways, each a trait with its own bounds.
 
-use super::protocol::{Assertion, DEBUG_PENALTY, Rank, SUBJECT};
+use super::protocol::{Assertion, DEBUG_PENALTY, PRIVATE_PENALTY, Rank, SUBJECT};
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt::{Debug, Display};
@@ -17,9 +17,12 @@ pub type Pinned = Option<Assertion>;
 
 /// For drafts. Its names, and those of the methods, must hide none of the project's.
 pub mod prelude {
+    pub use super::super::holes::Holes as __holes;
     pub use super::Seen as __Seen;
     pub use super::{OpenOpaqueResult as _, OpenOption as _, OpenResult as _, OpenWhole as _};
-    pub use super::{PinDebug as _, PinDisplay as _, PinLiteral as _, PinOpaque as _};
+    pub use super::{
+        PinDebug as _, PinDisplay as _, PinEqual as _, PinLiteral as _, PinOpaque as _,
+    };
     pub use std::result::Result::{Err as __Err, Ok as __Ok};
 }
 
@@ -45,8 +48,14 @@ impl Path {
 
     fn assert(self, text: String, penalty: Rank, longest: usize) -> Option<Assertion> {
         let text = text.replace(SUBJECT, &format!("{SUBJECT}{}", self.access));
-        match text.chars().count() <= longest {
-            true => Some(Assertion { text, penalty }),
+        let whole = Assertion {
+            text,
+            penalty,
+            is_whole: true,
+            ..Assertion::default()
+        };
+        match whole.text.chars().count() <= longest {
+            true => Some(whole),
             // With no penalty, a needlessly long input would be preferred.
             false => self.check().map(|it| Assertion { penalty, ..it }),
         }
@@ -54,7 +63,18 @@ impl Path {
 
     fn check(self) -> Option<Assertion> {
         let text = format!("assert!({SUBJECT}{});", self.check?);
-        Some(Assertion { text, penalty: 0 })
+        Some(Assertion {
+            text,
+            ..Assertion::default()
+        })
+    }
+
+    fn debug(self, shown: &str, penalty: Rank) -> Option<Assertion> {
+        if shown == "()" {
+            return self.check();
+        }
+        let text = format!("assert_eq!(format!(\"{{:?}}\", {SUBJECT}), {shown:?});");
+        self.assert(text, penalty, LONGEST_DEBUG)
     }
 }
 
@@ -116,9 +136,15 @@ pub trait PinLiteral {
     fn __pin(self, path: Path) -> Pinned;
 }
 
-impl<T: Literal> PinLiteral for &&&&Seen<'_, T> {
+impl<T: Literal> PinLiteral for &&&&&Seen<'_, T> {
     fn __pin(self, path: Path) -> Pinned {
-        path.assert(self.0.assertion()?, 0, LONGEST)
+        let text = self.0.assertion()?;
+        match self.0.exact().filter(|it| text == equals(it)) {
+            Some(exact) if path.check == Some(".is_some()") && exact.len() < LONGEST_DEBUG => {
+                WHOLE.assert(equals(&format!("Some({exact})")), 0, LONGEST)
+            }
+            _ => path.assert(text, 0, LONGEST),
+        }
     }
 }
 
@@ -126,11 +152,36 @@ pub trait PinDisplay {
     fn __pin(self, path: Path) -> Pinned;
 }
 
-impl<T: Display> PinDisplay for &&&Seen<'_, T> {
+impl<T: Display> PinDisplay for &&&&Seen<'_, T> {
     fn __pin(self, path: Path) -> Pinned {
         let shown = self.0.to_string();
         let text = format!("assert_eq!({SUBJECT}.to_string(), {shown:?});");
-        path.assert(text, 0, LONGEST)
+        let assertion = path.assert(text, 0, LONGEST)?;
+        Some(Assertion {
+            is_whole: false,
+            ..assertion
+        })
+    }
+}
+
+pub trait PinEqual {
+    fn __pin(self, path: Path) -> Pinned;
+}
+
+/// The runner may be able to write it as a value, unless it has fields, which are often private.
+impl<T: Debug + PartialEq> PinEqual for &&&Seen<'_, T> {
+    fn __pin(self, path: Path) -> Pinned {
+        let shown = format!("{:?}", self.0);
+        let penalty = if shown.contains('{') {
+            PRIVATE_PENALTY
+        } else {
+            0
+        };
+        let mut assertion = path.debug(&shown, penalty)?;
+        if assertion.is_whole {
+            assertion.comparable = Some((shown, std::any::type_name::<T>().to_owned()));
+        }
+        Some(assertion)
     }
 }
 
@@ -140,12 +191,7 @@ pub trait PinDebug {
 
 impl<T: Debug> PinDebug for &&Seen<'_, T> {
     fn __pin(self, path: Path) -> Pinned {
-        let shown = format!("{:?}", self.0);
-        if shown == "()" {
-            return path.check();
-        }
-        let text = format!("assert_eq!(format!(\"{{:?}}\", {SUBJECT}), {shown:?});");
-        path.assert(text, DEBUG_PENALTY, LONGEST_DEBUG)
+        path.debug(&format!("{:?}", self.0), DEBUG_PENALTY)
     }
 }
 
@@ -177,6 +223,19 @@ pub trait Literal {
     fn borrowed(&self) -> Option<String> {
         Some(format!("&{}", self.comparable()?))
     }
+
+    /// The assertion for a reference to it.
+    fn borrowed_assertion(&self) -> Option<String> {
+        Some(equals(&self.borrowed()?))
+    }
+
+    /// Several of them as one text, if they read as one.
+    fn as_text(_: &[Self]) -> Option<String>
+    where
+        Self: Sized,
+    {
+        None
+    }
 }
 
 fn equals(expected: &str) -> String {
@@ -206,7 +265,8 @@ macro_rules! literals {
 }
 
 literals! {
-    u8, u16, u32, u64, u128, usize, i8, i16, i32, i64, i128, isize: |number| grouped(number);
+    u16, u32, u64, u128, i8, i16, i32, i64, i128, isize: |number| grouped(number);
+    usize: |size| if *size == usize::MAX { "usize::MAX".into() } else { grouped(size) };
     char: |character| format!("{character:?}");
     Ordering: |order| format!("std::cmp::Ordering::{order:?}");
     Duration: |time| {
@@ -217,6 +277,44 @@ literals! {
         let since = time.duration_since(UNIX_EPOCH).ok()?;
         format!("std::time::UNIX_EPOCH + {}", since.exact()?)
     };
+}
+
+impl Literal for u8 {
+    fn exact(&self) -> Option<String> {
+        Some(self.to_string())
+    }
+
+    fn as_text(bytes: &[u8]) -> Option<String> {
+        let is_plain = |it: &u8| it.is_ascii_graphic() || b" \t\r\n\0".contains(it);
+        let is_text = bytes.iter().all(is_plain) && bytes.iter().any(|it| *it >= b'\n');
+        is_text.then(|| byte_string(bytes))
+    }
+}
+
+pub fn byte_string(bytes: &[u8]) -> String {
+    let byte = |it: &u8| match it {
+        0 => "\\0".to_owned(),
+        b'\'' => "'".to_owned(),
+        _ => it.escape_ascii().to_string(),
+    };
+    format!("b\"{}\"", String::from_iter(bytes.iter().map(byte)))
+}
+
+/// The standard library's own messages are no promise.
+impl Literal for std::io::Error {
+    fn exact(&self) -> Option<String> {
+        None
+    }
+
+    fn assertion(&self) -> Option<String> {
+        Some(match self.get_ref() {
+            Some(_) => format!("assert_eq!({SUBJECT}.to_string(), {:?});", self.to_string()),
+            None => format!(
+                "assert_eq!({SUBJECT}.kind(), std::io::ErrorKind::{:?});",
+                self.kind()
+            ),
+        })
+    }
 }
 
 impl Literal for bool {
@@ -286,6 +384,27 @@ impl<T: Literal + ?Sized> Literal for &T {
     fn exact(&self) -> Option<String> {
         (**self).borrowed()
     }
+
+    fn assertion(&self) -> Option<String> {
+        (**self).borrowed_assertion()
+    }
+}
+
+impl<T: Literal + ?Sized> Literal for &mut T {
+    fn exact(&self) -> Option<String> {
+        let borrowed = (**self).borrowed()?;
+        Some(format!("&mut {}", borrowed.strip_prefix('&')?))
+    }
+
+    fn assertion(&self) -> Option<String> {
+        let exact = self.exact();
+        let is_slice = exact.as_ref().is_none_or(|it| it.ends_with("[..]"));
+        if is_slice {
+            (**self).borrowed_assertion()
+        } else {
+            Some(equals(&exact?))
+        }
+    }
 }
 
 fn joined<T>(items: &[T], code: impl Fn(&T) -> Option<String>) -> Option<String> {
@@ -296,6 +415,15 @@ fn joined<T>(items: &[T], code: impl Fn(&T) -> Option<String>) -> Option<String>
 impl<T: Literal> Literal for [T] {
     fn exact(&self) -> Option<String> {
         Some(format!("[{}][..]", joined(self, T::comparable)?))
+    }
+
+    /// The type of an empty literal's items could not be inferred.
+    fn borrowed_assertion(&self) -> Option<String> {
+        Some(match T::as_text(self) {
+            Some(text) => equals(&text),
+            None if self.is_empty() => format!("assert!({SUBJECT}.is_empty());"),
+            None => equals(&format!("[{}]", joined(self, T::comparable)?)),
+        })
     }
 }
 
@@ -314,12 +442,8 @@ impl<T: Literal> Literal for Vec<T> {
         Some(format!("vec![{}]", joined(self, T::comparable)?))
     }
 
-    /// The type of an empty literal's items could not be inferred.
     fn assertion(&self) -> Option<String> {
-        Some(match self.is_empty() {
-            true => format!("assert!({SUBJECT}.is_empty());"),
-            false => equals(&format!("[{}]", joined(self, T::comparable)?)),
-        })
+        self[..].borrowed_assertion()
     }
 }
 
@@ -353,8 +477,8 @@ mod tests {
     macro_rules! pinned {
         ($value:expr) => {
             match (&&&&Seen(&$value)).__open() {
-                Ok((path, value)) => (&&&&Seen(value)).__pin(path),
-                Err((path, value)) => (&&&&Seen(value)).__pin(path),
+                Ok((path, value)) => (&&&&&Seen(value)).__pin(path),
+                Err((path, value)) => (&&&&&Seen(value)).__pin(path),
             }
             .map_or(String::new(), |it| it.text.replace(SUBJECT, "x"))
         };
@@ -377,7 +501,10 @@ mod tests {
                 pinned!((String::new(), 1)),
                 r#"assert_eq!(x, ("".into(), 1));"#,
             ),
-            (pinned!(Some('a')), "assert_eq!(x.unwrap(), 'a');"),
+            (pinned!(Some('a')), "assert_eq!(x, Some('a'));"),
+            (pinned!(Some(&mut 1)), "assert_eq!(x, Some(&mut 1));"),
+            (pinned!(&b"a\n"[..]), r#"assert_eq!(x, b"a\n");"#),
+            (pinned!(vec![1u8, 0]), "assert_eq!(x, [1, 0]);"),
             (pinned!(None::<u8>), "assert!(x.is_none());"),
             (pinned!(Ok::<_, u8>(Opaque)), "assert!(x.is_ok());"),
             (pinned!(Ok::<_, u8>(())), "assert!(x.is_ok());"),

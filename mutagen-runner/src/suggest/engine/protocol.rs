@@ -35,6 +35,28 @@ pub enum Value {
 /// A value for each hole of a template.
 pub type Input = Vec<Value>;
 
+/// Stands for `usize::MAX`, whatever that is where a test runs.
+pub const LARGEST_SIZE: i128 = (1 << 100) + 12_345;
+
+/// One whole template, or else a start, any changes and a look, with their inputs end to end.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Program {
+    pub calls: Vec<u64>,
+    pub input: Input,
+}
+
+/// A template's place in a program. The parts of a sequence have the number of their family.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Role {
+    #[default]
+    Whole,
+    /// It makes the value.
+    Start(u64),
+    Change(u64),
+    /// It has the subject of the assertion.
+    Look(u64),
+}
+
 /// How much a maintainer would like a test. Lower is better.
 pub type Rank = u64;
 /// What counts against a test: statements before its assertion, a private item, and `Debug` output,
@@ -52,6 +74,8 @@ pub struct Orders {
     /// Each mutant's id, and the best rank so far of a call that tells it apart.
     pub targets: Vec<(String, Rank)>,
     pub templates: Vec<TemplateOrders>,
+    /// The programs that earlier processes found to be worth varying.
+    pub kept: Vec<Program>,
     /// Whole inputs from the tests, and the literals of the code.
     pub samples: Vec<String>,
     pub words: Vec<String>,
@@ -68,25 +92,60 @@ pub struct TemplateOrders {
     pub kinds: Vec<Kind>,
     /// Never empty.
     pub seeds: Vec<Input>,
-    /// The inputs that earlier processes found to be worth varying.
-    pub kept: Vec<Input>,
+    pub role: Role,
+    /// How long its code is.
+    pub length: u64,
+    /// Its documentation says that it can panic.
+    pub may_panic: bool,
+    /// It is one call, which can be given anything that a caller could give it.
+    pub is_plain: bool,
     /// Large numbers make it slow, or make it crash.
     pub is_capped: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Attempt {
-    pub template: u64,
-    pub input: Input,
+    /// The index of the call that the real code is in.
+    pub at: u64,
+    pub program: Program,
     pub mutant: Option<String>,
 }
 
 /// An assertion that holds, with [`SUBJECT`] in place of the expression that it is about.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Assertion {
     pub text: String,
     /// What it adds to the template's rank.
     pub penalty: Rank,
+    /// It pins all that there is to the value.
+    pub is_whole: bool,
+    /// If it pins `Debug` output and the value can be compared, that output and the type's name.
+    pub comparable: Option<(String, String)>,
+    /// If the subject panics, as much of its message as does not depend on the input.
+    pub panic: Option<String>,
+}
+
+impl Assertion {
+    /// `None` for an overflow, which an optimised build does not check, and for an `unwrap`.
+    pub fn of_panic(message: &str) -> Option<Assertion> {
+        let is_end = |it: char| it.is_ascii_digit() || ['\n', '"'].contains(&it);
+        let start = message.split(is_end).next().unwrap_or_default();
+        // The text of an `assert!` is no promise.
+        let start = if start.starts_with("assertion") {
+            ""
+        } else {
+            start
+        };
+        (!["attempt to", "called `"]
+            .iter()
+            .any(|it| message.starts_with(it)))
+        .then(|| Assertion {
+            text: format!("{SUBJECT};"),
+            penalty: SETUP_PENALTY,
+            panic: Some(start.trim_end_matches([' ', '(', ':', '-']).to_owned()),
+            ..Assertion::default()
+        })
+    }
 }
 
 /// No literal has it, since control characters are escaped.
@@ -95,8 +154,7 @@ pub const SUBJECT: &str = "\u{1}";
 /// An input that tells mutants apart.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Case {
-    pub template: u64,
-    pub input: Input,
+    pub program: Program,
     pub assertion: Assertion,
     pub mutants: Vec<String>,
 }
@@ -104,8 +162,7 @@ pub struct Case {
 /// An input on which the real code fails.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trouble {
-    pub template: u64,
-    pub input: Input,
+    pub program: Program,
     /// A hang has none.
     pub panic: Option<Panic>,
 }
@@ -117,14 +174,24 @@ pub struct Panic {
     pub message: String,
 }
 
+/// What came of the inputs that reached a mutant.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tries {
+    pub reached: u64,
+    /// It computed another value in a plain call, and the whole result was the same.
+    pub in_vain: u64,
+    /// It may have changed the result, in a way that no assertion pins.
+    pub unseen: u64,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
-    Kept(Attempt),
+    Kept(Program),
     Found(Case),
     Trouble(Trouble),
     Capped(u64),
-    /// How many inputs reached each mutant and did not tell it apart. It is the last record.
-    Tries(Vec<(String, u64)>),
+    /// For each mutant. It is the last record.
+    Tries(Vec<(String, Tries)>),
 }
 
 /// Written as words, with a space after each.
@@ -195,12 +262,15 @@ wire!(words u64, i128, f64, bool);
 wire!(enum Kind: Text, Bytes, Char, Integer, Float, Choice(last));
 wire!(enum Value: Text(text), Integer(number), Float(number));
 wire!(enum Record: Kept(it), Found(it), Trouble(it), Capped(it), Tries(it));
-wire!(struct Orders: seed, milliseconds, targets, templates, samples, words, numbers, fatal);
-wire!(struct TemplateOrders: number, rank, kinds, seeds, kept, is_capped);
-wire!(struct Attempt: template, input, mutant);
-wire!(struct Assertion: text, penalty);
-wire!(struct Case: template, input, assertion, mutants);
-wire!(struct Trouble: template, input, panic);
+wire!(enum Role: Whole, Start(family), Change(family), Look(family));
+wire!(struct Orders: seed, milliseconds, targets, templates, kept, samples, words, numbers, fatal);
+wire!(struct TemplateOrders: number, rank, kinds, seeds, role, length, may_panic, is_plain, is_capped);
+wire!(struct Program: calls, input);
+wire!(struct Attempt: at, program, mutant);
+wire!(struct Assertion: text, penalty, is_whole, comparable, panic);
+wire!(struct Case: program, assertion, mutants);
+wire!(struct Trouble: program, panic);
+wire!(struct Tries: reached, in_vain, unseen);
 wire!(struct Panic: file, line, message);
 
 /// A quote, and then two letters for each byte.
@@ -263,16 +333,19 @@ mod tests {
     #[test]
     fn a_record_reads_back_as_written_unless_it_was_cut_short() {
         let record = Record::Found(Case {
-            template: 3,
-            input: vec![
-                Value::Text("two\nlines, ünd more".into()),
-                Value::Text(String::new()),
-                Value::Integer(i128::MIN),
-                Value::Float(1e-300),
-            ],
+            program: Program {
+                calls: vec![3],
+                input: vec![
+                    Value::Text("two\nlines, ünd more".into()),
+                    Value::Text(String::new()),
+                    Value::Integer(i128::MIN),
+                    Value::Float(1e-300),
+                ],
+            },
             assertion: Assertion {
                 text: format!("assert!({SUBJECT});"),
                 penalty: 1,
+                ..Assertion::default()
             },
             mutants: vec!["0123456789ab".into()],
         });

@@ -1,8 +1,11 @@
-//! Runs one template on one input, and survives what it can.
+//! Runs one program, and survives what it can.
 
 use super::holes::Holes;
-use super::protocol::{ATTEMPT_FILE, Assertion, Input, Panic, Wire};
+use super::machine::{self, Machine};
+use super::protocol::{ATTEMPT_FILE, Assertion, Panic, Program, Wire};
+use super::sequence::Parts;
 use super::watch::{Mode, Runaway, Visit, Watch};
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::panic;
@@ -18,12 +21,12 @@ const MOST_LEAKED: usize = 128 << 20;
 static RUNS: AtomicU64 = AtomicU64::new(0);
 static LAST_PANIC: Mutex<Option<Panic>> = Mutex::new(None);
 
-/// A template as it was compiled, with its number.
-pub type Compiled = (u64, fn());
+/// The templates as they were compiled, by number.
+pub type Compiled = BTreeMap<u64, fn()>;
 
 #[derive(Clone, PartialEq)]
 pub enum Outcome {
-    /// With the assertion that pins its value, if one can.
+    /// With the assertion that pins its value, if one can. A documented panic counts as a value.
     Returned(Option<Assertion>),
     Panicked(Panic),
     RanAway,
@@ -41,9 +44,12 @@ pub enum Patience {
 
 pub struct Run {
     pub outcome: Outcome,
-    /// As the holes made it fit.
-    pub input: Input,
-    pub used: u64,
+    /// With its input as the holes made it fit.
+    pub program: Program,
+    /// The index of the last call that it began.
+    pub at: usize,
+    /// Whether it read each hole.
+    pub used: Vec<bool>,
     pub visits: Vec<Visit>,
 }
 
@@ -51,22 +57,38 @@ impl Run {
     pub fn has_returned(&self) -> bool {
         matches!(self.outcome, Outcome::Returned(_))
     }
+
+    pub fn assertion(&self) -> Option<&Assertion> {
+        match &self.outcome {
+            Outcome::Returned(assertion) => assertion.as_ref(),
+            _ => None,
+        }
+    }
 }
 
-pub struct Runner {
+pub struct Runner<'a> {
     watch: &'static Watch,
     pub ids: Vec<String>,
+    parts: &'a Parts<'a>,
+    compiled: &'a Compiled,
     attempt: File,
     leaked: usize,
 }
 
-impl Runner {
-    pub fn new(directory: &Path, ids: Vec<String>) -> std::io::Result<Runner> {
+impl<'a> Runner<'a> {
+    pub fn new(
+        directory: &Path,
+        ids: Vec<String>,
+        parts: &'a Parts<'a>,
+        compiled: &'a Compiled,
+    ) -> std::io::Result<Self> {
         panic::set_hook(Box::new(note_panic));
         std::thread::spawn(end_when_stuck);
         Ok(Runner {
             watch: Watch::install(ids.iter().cloned()),
             ids,
+            parts,
+            compiled,
             attempt: File::create(directory.join(ATTEMPT_FILE))?,
             leaked: 0,
         })
@@ -77,38 +99,89 @@ impl Runner {
         self.leaked > MOST_LEAKED
     }
 
-    pub fn run(&mut self, code: Compiled, input: &Input, mode: Mode, patience: Patience) -> Run {
-        self.announce(code.0, input, mode);
-        RUNS.fetch_add(1, Relaxed);
-        let holes = Holes::make_current(input.clone());
-        self.watch.begin(mode, patience as u32);
-        let result = panic::catch_unwind(code.1);
-        let visits = self.watch.end();
-        self.leaked += holes.leaked.get();
-        let last_panic = || LAST_PANIC.lock().ok()?.take();
-        Run {
-            outcome: match result {
-                Ok(()) => Outcome::Returned(holes.assertion.take()),
-                Err(payload) if payload.is::<Runaway>() => Outcome::RanAway,
-                Err(_) => Outcome::Panicked(last_panic().unwrap_or_default()),
-            },
-            input: holes.input.take(),
-            used: holes.used.get(),
-            visits,
+    /// Nothing pins a value that the real code would not give on another machine or day.
+    pub fn run(&mut self, program: &Program, mode: Mode, patience: Patience) -> Run {
+        let (mut run, has_consulted) = self.run_on(machine::USUAL, program, mode, patience);
+        if has_consulted && run.assertion().is_some() && !matches!(mode, Mode::Mutant(_)) {
+            let differs =
+                |it| self.run_on(it, program, Mode::Real, patience).0.outcome != run.outcome;
+            if machine::OTHERS.into_iter().any(differs) {
+                run.outcome = Outcome::Returned(None);
+            }
         }
+        run
+    }
+
+    fn run_on(
+        &mut self,
+        on: Machine,
+        program: &Program,
+        mode: Mode,
+        wait: Patience,
+    ) -> (Run, bool) {
+        self.announce(program, mode);
+        RUNS.fetch_add(1, Relaxed);
+        Holes::fill(program.input.clone());
+        machine::show(on);
+        self.watch.begin(mode, wait as u32);
+        let mut at = 0;
+        let result = panic::catch_unwind(panic::AssertUnwindSafe(|| {
+            for (index, number) in program.calls.iter().enumerate() {
+                at = index;
+                // With a mutant, it is the mutant that is to blame.
+                if index > 0 && !matches!(mode, Mode::Mutant(_)) {
+                    self.overwrite(&format!("{index:02}"));
+                }
+                self.compiled[number]();
+                Holes::pass(self.parts.0[number].kinds.len());
+            }
+        }));
+        let visits = self.watch.end();
+        let has_consulted = machine::show(machine::REAL);
+        let filling = Holes::empty();
+        self.leaked += filling.leaked;
+        let outcome = match result {
+            Ok(()) => Outcome::Returned(filling.assertion),
+            Err(payload) if payload.is::<Runaway>() => Outcome::RanAway,
+            Err(_) => {
+                let panic = LAST_PANIC.lock().ok().and_then(|mut it| it.take());
+                let panic = panic.unwrap_or_default();
+                let is_documented = self.parts.0[&program.calls[at]].may_panic
+                    && at + 1 == program.calls.len()
+                    && filling.is_in_subject;
+                match Assertion::of_panic(&panic.message).filter(|_| is_documented) {
+                    Some(assertion) => Outcome::Returned(Some(assertion)),
+                    None => Outcome::Panicked(panic),
+                }
+            }
+        };
+        let run = Run {
+            outcome,
+            program: Program {
+                calls: program.calls.clone(),
+                input: filling.input,
+            },
+            at,
+            used: filling.used,
+            visits,
+        };
+        (run, has_consulted)
     }
 
     /// Writes the fields of an `Attempt`.
-    fn announce(&mut self, template: u64, input: &Input, mode: Mode) {
-        let mut line = String::with_capacity(256);
-        template.put(&mut line);
-        input.put(&mut line);
+    fn announce(&mut self, program: &Program, mode: Mode) {
+        let mut line = String::with_capacity(256) + "00 ";
+        program.put(&mut line);
         match mode {
             Mode::Mutant(target) => Some(self.ids[target].clone()).put(&mut line),
             Mode::Trace | Mode::Real => None::<String>.put(&mut line),
         }
+        self.overwrite(&line);
+    }
+
+    fn overwrite(&mut self, start: &str) {
         _ = self.attempt.rewind();
-        _ = self.attempt.write_all(line.as_bytes());
+        _ = self.attempt.write_all(start.as_bytes());
     }
 }
 

@@ -1,15 +1,16 @@
-//! Varies inputs, guided by the guards, until a mutant gives another result than the real code.
+//! Varies programs, guided by the guards, until a mutant gives another result than the real code.
 
 use super::protocol::{
-    Assertion, Attempt, Case, DIRECTORY_VARIABLE, Input, Kind, ORDERS_FILE, Orders, RECORDS_FILE,
-    Rank, Record, TemplateOrders, Trouble, UNRANKED, Value, Wire,
+    Attempt, Case, DIRECTORY_VARIABLE, Kind, ORDERS_FILE, Orders, Program, RECORDS_FILE, Rank,
+    Record, Tries, Trouble, UNRANKED, Value, Wire,
 };
 use super::random::{Random, mix};
 use super::run::{Compiled, Outcome, Patience, Run, Runner};
+use super::sequence::{Family, Parts, joined};
 use super::shrink::shrink;
 use super::vary::{CAP, Varier};
 use super::watch::{Mode, Visit};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
@@ -19,8 +20,11 @@ use std::time::{Duration, Instant};
 const MUTANTS_PER_INPUT: usize = 8;
 /// How many inputs that reach a mutant are kept for it, and as many again that infect it.
 const LEADS: usize = 12;
-/// How many samples a new template is first tried with.
+/// How many samples a new template is first tried with, and in how many sequences a new part is.
 const FIRST_SAMPLES: usize = 150;
+const FIRST_SEQUENCES: usize = 3;
+/// A result must come this often in a row. Each new hash map has an order of its own.
+const REPEATS: usize = 12;
 /// How long one entry is varied for, so that slow code gets no more time than quick code.
 const TURN: Duration = Duration::from_micros(1500);
 const SLOW_RUN: Duration = Duration::from_millis(50);
@@ -28,43 +32,27 @@ const LONGEST_SHRINKING: Duration = Duration::from_millis(600);
 /// The size of the table of what has been seen. A collision only loses a little guidance.
 const FEATURES: usize = 1 << 22;
 
-struct Template<'a> {
-    code: Compiled,
-    given: &'a TemplateOrders,
+/// How the search has gone with one family.
+#[derive(Default)]
+struct Progress {
     /// Indices into the corpus.
     entries: Vec<usize>,
-    is_capped: bool,
     has_returned: bool,
     has_hung: bool,
 }
 
-impl<'a> Template<'a> {
-    /// `None` if a `cfg` has left it out.
-    fn new(given: &'a TemplateOrders, compiled: &[Compiled]) -> Option<Self> {
-        Some(Template {
-            code: *compiled.iter().find(|code| code.0 == given.number)?,
-            given,
-            entries: Vec::new(),
-            is_capped: given.is_capped,
-            has_returned: false,
-            has_hung: false,
-        })
-    }
-}
-
-/// An input that did something new.
+/// A program that did something new.
 struct Entry {
-    template: usize,
-    input: Input,
-    used: u64,
+    program: Program,
+    used: Vec<bool>,
     operands: Vec<(f64, f64)>,
 }
 
 #[derive(Default)]
 struct Target {
     rank: Rank,
-    /// Inputs that reached it and did not tell it apart, and how many of those it was run on.
-    tries: u64,
+    tries: Tries,
+    /// How many inputs it was run on.
     runs: u64,
     /// Entries that only reach it, and entries that infect it.
     leads: [Vec<usize>; 2],
@@ -72,11 +60,19 @@ struct Target {
 
 struct Search<'a> {
     orders: &'a Orders,
-    runner: Runner,
+    parts: &'a Parts<'a>,
+    families: &'a [Family],
+    /// By the number of each template that can be used, the index of its family.
+    family_of: BTreeMap<u64, usize>,
+    progress: Vec<Progress>,
+    /// The templates that large numbers make slow.
+    capped: HashSet<u64>,
+    /// No program here has a better one.
+    best_rank: Rank,
+    runner: Runner<'a>,
     random: Random,
     records: File,
     deadline: Instant,
-    templates: Vec<Template<'a>>,
     targets: Vec<Target>,
     corpus: Vec<Entry>,
     seen: Vec<bool>,
@@ -84,7 +80,7 @@ struct Search<'a> {
 }
 
 /// Carries out the runner's orders, if there are any.
-pub fn search(compiled: &[Compiled]) {
+pub fn search(compiled: &Compiled) {
     let Some(directory) = std::env::var_os(DIRECTORY_VARIABLE).map(PathBuf::from) else {
         return;
     };
@@ -95,15 +91,29 @@ pub fn search(compiled: &[Compiled]) {
         ..Target::default()
     };
     let ids = orders.targets.iter().map(|(id, _)| id.clone()).collect();
+    // A `cfg` may have left some out.
+    let present = || (orders.templates.iter()).filter(|it| compiled.contains_key(&it.number));
+    let parts = &Parts(present().map(|it| (it.number, it)).collect());
+    let (families, mut family_of) = (&parts.families(), BTreeMap::new());
+    for (index, family) in families.iter().enumerate() {
+        let all = [&family.starts, &family.changes, &family.looks];
+        family_of.extend(all.into_iter().flatten().map(|it| (*it, index)));
+    }
     let mut search = Search {
         orders,
+        parts,
+        families,
+        family_of,
+        progress: families.iter().map(|_| Progress::default()).collect(),
+        capped: present()
+            .filter(|it| it.is_capped)
+            .map(|it| it.number)
+            .collect(),
+        best_rank: present().map(|it| it.rank).min().unwrap_or(UNRANKED),
         records: File::create(directory.join(RECORDS_FILE)).expect("the job may write here"),
-        runner: Runner::new(&directory, ids).expect("the job may write here"),
+        runner: Runner::new(&directory, ids, parts, compiled).expect("the job may write here"),
         random: Random(orders.seed),
         deadline: Instant::now() + Duration::from_millis(orders.milliseconds),
-        templates: (orders.templates.iter())
-            .filter_map(|given| Template::new(given, compiled))
-            .collect(),
         targets: orders.targets.iter().map(target).collect(),
         corpus: Vec::new(),
         seen: vec![false; FEATURES],
@@ -126,40 +136,45 @@ impl Search<'_> {
     }
 
     fn is_over(&self) -> bool {
-        let is_settled = self.targets.iter().all(|target| target.rank == 0);
+        let is_settled = self.targets.iter().all(|it| it.rank <= self.best_rank);
         is_settled || self.runner.is_spent() || Instant::now() > self.deadline
     }
 
-    fn run(&mut self, template: usize, input: &Input, mode: Mode, patience: Patience) -> Run {
-        let code = self.templates[template].code;
-        self.runner.run(code, input, mode, patience)
+    fn family(&self, program: &Program) -> usize {
+        self.family_of[&program.calls[0]]
     }
 
-    /// Takes up where the last process ended.
+    fn rank(&self, program: &Program) -> Rank {
+        let ranks = program.calls.iter().map(|it| self.parts.0[it].rank);
+        ranks.max().unwrap_or_default()
+    }
+
+    fn can_run(&self, program: &Program) -> bool {
+        (program.calls.iter()).all(|it| self.family_of.contains_key(it))
+    }
+
+    /// Takes up where the last process ended. Slow code leaves half of its time for what is new.
     fn resume(&mut self) {
-        let orders = self.orders;
-        for template in 0..self.templates.len() {
-            let given = self.templates[template].given;
-            for input in &given.kept {
-                let run = self.run(template, input, Mode::Trace, Patience::Little);
-                if self.is_new(template, &run) {
-                    self.keep(template, &run);
-                }
-            }
-            let fatal = orders.fatal.as_ref();
-            if let Some(fatal) = fatal.filter(|fatal| fatal.template == given.number) {
-                self.note_fatal(template, fatal);
+        let (orders, started) = (self.orders, Instant::now());
+        if let Some(fatal) = orders.fatal.as_ref().filter(|it| self.can_run(&it.program)) {
+            self.note_fatal(fatal);
+        }
+        let mut kept = Vec::from_iter(orders.kept.iter().filter(|it| self.can_run(it)));
+        while !kept.is_empty() && 2 * started.elapsed().as_millis() < orders.milliseconds.into() {
+            let program = kept.swap_remove(self.random.below(kept.len()));
+            let run = self.runner.run(program, Mode::Trace, Patience::Little);
+            if self.is_new(&run) {
+                self.keep(&run);
             }
         }
     }
 
     /// A mutant that ends the process is detected. It cannot be run again, so nothing is shrunk.
-    fn note_fatal(&mut self, template: usize, fatal: &Attempt) {
-        let run = self.run(template, &fatal.input, Mode::Real, Patience::Little);
+    fn note_fatal(&mut self, fatal: &Attempt) {
+        let run = (self.runner).run(&fatal.program, Mode::Real, Patience::Little);
         if let Outcome::Returned(Some(assertion)) = run.outcome {
             self.write(Record::Found(Case {
-                template: fatal.template,
-                input: run.input,
+                program: run.program,
                 assertion,
                 mutants: fatal.mutant.iter().cloned().collect(),
             }));
@@ -168,25 +183,41 @@ impl Search<'_> {
 
     /// Tries each seed, and gives new templates some samples in place of their texts.
     fn try_seeds(&mut self) {
-        let orders = self.orders;
+        let (orders, families) = (self.orders, self.families);
+        let known = HashSet::<u64>::from_iter(orders.kept.iter().flat_map(|it| it.calls.clone()));
+        let mut numbers = Vec::from_iter(self.family_of.keys().copied());
+        // A short round may not come to them all.
+        let first = self.random.below(numbers.len());
+        numbers.rotate_left(first);
         for turn in 0..FIRST_SAMPLES {
-            for template in 0..self.templates.len() {
-                let given = self.templates[template].given;
-                let has_texts = given.kinds.contains(&Kind::Text);
-                let mut input = match given.seeds.get(turn) {
-                    _ if self.is_over() => return,
-                    Some(seed) => seed.clone(),
-                    None if has_texts && given.kept.is_empty() => given.seeds[0].clone(),
-                    None => continue,
+            for &number in &numbers {
+                let (given, family) = (self.parts.0[&number], &families[self.family_of[&number]]);
+                let is_new = !known.contains(&number);
+                let mut program = match given.seeds.get(turn) {
+                    _ if family.looks.is_empty() && turn >= given.seeds.len() => {
+                        if !is_new || !given.kinds.contains(&Kind::Text) {
+                            continue;
+                        }
+                        joined(vec![(number, given.seeds[0].clone())])
+                    }
+                    Some(seed) if family.looks.is_empty() => joined(vec![(number, seed.clone())]),
+                    _ if is_new && turn < FIRST_SEQUENCES => {
+                        self.parts.around(number, family, &mut self.random)
+                    }
+                    _ => continue,
                 };
-                let holes = input.iter_mut().zip(&given.kinds);
-                for (value, _) in holes.filter(|it| *it.1 == Kind::Text) {
+                let kinds = self.parts.kinds(&program);
+                for (value, kind) in program.input.iter_mut().zip(kinds) {
                     let sample = self.random.pick(&orders.samples);
-                    if let Some(sample) = sample.filter(|_| turn >= given.seeds.len()) {
+                    if let (Some(sample), Kind::Text, None) = (sample, kind, given.seeds.get(turn))
+                    {
                         *value = Value::Text(sample.clone());
                     }
                 }
-                self.try_input(template, &input);
+                if self.is_over() {
+                    return;
+                }
+                self.try_program(&program);
             }
         }
     }
@@ -201,14 +232,16 @@ impl Search<'_> {
             }
             let leads = &target.leads[usize::from(!self.random.one_in(4))];
             let leads = [leads, &target.leads[0]][usize::from(leads.is_empty())];
-            let is_useful = |entry: &&usize| {
-                self.templates[self.corpus[**entry].template].given.rank < target.rank
-            };
-            if let Some(entry) = self.random.pick(leads).filter(is_useful) {
+            let lead = self.random.pick(leads);
+            if let Some(entry) =
+                lead.filter(|it| self.rank(&self.corpus[**it].program) < target.rank)
+            {
                 return *entry;
             }
         }
-        let entries = &self.templates[self.random.below(self.templates.len())].entries;
+        // A family's share grows with its templates.
+        let family = self.random.below(self.family_of.len());
+        let entries = &self.progress[*self.family_of.values().nth(family).unwrap_or(&0)].entries;
         let later = (self.random.below(entries.len())).max(self.random.below(entries.len()));
         let any = self.random.below(self.corpus.len());
         entries.get(later).copied().unwrap_or(any)
@@ -216,96 +249,128 @@ impl Search<'_> {
 
     fn take_turn(&mut self) {
         let (chosen, started) = (self.choose_entry(), Instant::now());
-        loop {
-            let entry = &self.corpus[chosen];
-            let (index, template) = (entry.template, &self.templates[entry.template]);
-            let donor = self.random.pick(&template.entries).unwrap_or(&chosen);
-            let mut varier = Varier {
-                random: &mut self.random,
-                orders: self.orders,
-                donor: &self.corpus[*donor].input,
-                operands: &entry.operands,
-                is_capped: template.is_capped,
+        let index = self.family(&self.corpus[chosen].program);
+        let family = &self.families[index];
+        let is_sequence = !family.looks.is_empty();
+        let can_vary = is_sequence || self.corpus[chosen].used.contains(&true);
+        while can_vary && started.elapsed() < TURN {
+            let Entry {
+                program: old,
+                used,
+                operands,
+            } = &self.corpus[chosen];
+            let donor = self.random.pick(&self.progress[index].entries);
+            let donor = &self.corpus[*donor.unwrap_or(&chosen)].program;
+            let is_rearranged = is_sequence && !(used.contains(&true) && self.random.one_in(2));
+            let mut new = match is_rearranged {
+                true => self
+                    .parts
+                    .rearranged([old, donor], family, &mut self.random),
+                false => old.clone(),
             };
-            let input = varier.input(&entry.input, &template.given.kinds, entry.used);
-            if entry.used == 0 || started.elapsed() > TURN {
-                return;
-            } else if input != entry.input {
-                self.try_input(index, &input);
+            if !is_rearranged || self.random.one_in(3) {
+                let (kinds, all) = (self.parts.kinds(&new), vec![true; new.input.len()]);
+                let mut varier = Varier {
+                    random: &mut self.random,
+                    orders: self.orders,
+                    donor: &if donor.calls == new.calls {
+                        donor
+                    } else {
+                        &new
+                    }
+                    .input,
+                    operands,
+                    is_capped: new.calls.iter().any(|it| self.capped.contains(it)),
+                    prefers_small: is_sequence,
+                };
+                new.input =
+                    varier.input(&new.input, &kinds, if is_rearranged { &all } else { used });
+            }
+            if new != *old {
+                self.try_program(&new);
             }
         }
     }
 
-    fn try_input(&mut self, template: usize, input: &Input) {
+    fn try_program(&mut self, program: &Program) {
         let started = Instant::now();
-        let run = self.run(template, input, Mode::Trace, Patience::Little);
-        let Template {
-            given, is_capped, ..
-        } = self.templates[template];
+        let run = self.runner.run(program, Mode::Trace, Patience::Little);
         let is_slow = run.outcome == Outcome::RanAway || started.elapsed() > SLOW_RUN;
-        if is_slow && has_large_numbers(&run.input, &given.kinds) {
-            self.templates[template].is_capped = true;
-            if !is_capped {
-                self.write(Record::Capped(given.number));
-            }
+        if is_slow && self.cap_large_numbers(&run.program) {
             return;
         }
-        let Outcome::Returned(assertion) = &run.outcome else {
+        if !run.has_returned() {
             // Until some input gets through, those that fail are all there is to vary.
-            let Template {
-                entries,
-                has_returned,
-                ..
-            } = &self.templates[template];
-            if !has_returned && (entries.is_empty() | self.is_new(template, &run)) {
-                self.keep(template, &run);
+            let progress = &self.progress[self.family(program)];
+            if !progress.has_returned && (progress.entries.is_empty() | self.is_new(&run)) {
+                self.keep(&run);
             }
-            return self.note_trouble(template, run);
-        };
-        let is_new = self.is_new(template, &run);
-        if is_new {
-            self.keep(template, &run);
-            self.write(Record::Kept(Attempt {
-                template: given.number,
-                input: run.input.clone(),
-                mutant: None,
-            }));
+            return self.note_trouble(run);
         }
-        let Some(assertion) = assertion else { return };
-
-        let rank = given.rank + assertion.penalty;
+        let is_new = self.is_new(&run);
+        if is_new {
+            self.keep(&run);
+            self.write(Record::Kept(run.program.clone()));
+        }
+        let rank = run.assertion().map(|it| self.rank(program) + it.penalty);
+        let is_plain = self.parts.0[&program.calls[0]].is_plain;
+        let is_seen_whole = run.assertion().is_some_and(|it| it.is_whole);
         let mut infected = Vec::new();
         for visit in &run.visits {
-            match visit.target.filter(|it| self.targets[*it].rank > rank) {
-                Some(target) if visit.is_infected => infected.push(target),
-                Some(target) => self.targets[target].tries += 1,
-                None => {}
+            let Some(index) = visit.target else { continue };
+            let target = &mut self.targets[index];
+            target.tries.reached += 1;
+            target.tries.unseen += u64::from(visit.is_infected && is_plain && !is_seen_whole);
+            if visit.is_infected && rank.is_some_and(|it| it < target.rank) {
+                infected.push(index);
             }
         }
+        let Some(rank) = rank else { return };
         if !is_new {
             infected.sort_by_key(|target| self.targets[*target].runs);
             infected.truncate(MUTANTS_PER_INPUT);
         }
         for target in infected {
             self.targets[target].runs += 1;
-            if self.targets[target].rank <= rank {
-            } else if self.tells_apart(template, &run, target, Patience::Little) {
-                self.note_case(template, &run, target, rank);
+            if self.targets[target].rank <= rank || Instant::now() > self.deadline {
+            } else if self.tells_apart(&run, target, Patience::Little) {
+                self.targets[target].tries.unseen += 1;
+                self.note_case(&run, target, rank);
             } else {
-                self.targets[target].tries += 1;
+                self.targets[target].tries.in_vain += u64::from(is_plain && is_seen_whole);
             }
         }
     }
 
-    fn tells_apart(&mut self, template: usize, real: &Run, target: usize, wait: Patience) -> bool {
-        let mutated = self.run(template, &real.input, Mode::Mutant(target), wait);
+    /// Gives whether the program has any.
+    fn cap_large_numbers(&mut self, program: &Program) -> bool {
+        let mut has_any = false;
+        for (number, input) in self.parts.split(program) {
+            let mut holes = input.iter().zip(&self.parts.0[&number].kinds);
+            if holes.any(|(value, kind)| *kind == Kind::Integer && value.integer().abs() > CAP) {
+                has_any = true;
+                if self.capped.insert(number) {
+                    self.write(Record::Capped(number));
+                }
+            }
+        }
+        has_any
+    }
+
+    fn tells_apart(&mut self, real: &Run, target: usize, wait: Patience) -> bool {
+        let mutated = self.runner.run(&real.program, Mode::Mutant(target), wait);
         mutated.outcome != real.outcome
     }
 
-    /// Whether the run did anything that no other run of its template has.
-    fn is_new(&mut self, template: usize, run: &Run) -> bool {
+    fn is_steady(&mut self, run: &Run, repeats: usize) -> bool {
+        let mut again = || self.runner.run(&run.program, Mode::Real, Patience::Much);
+        (0..repeats).all(|_| again().outcome == run.outcome)
+    }
+
+    /// Whether the run did anything that no other run of its family has.
+    fn is_new(&mut self, run: &Run) -> bool {
         let mut is_new = false;
-        let kind = 2 * template as u64 + u64::from(run.has_returned());
+        let kind = 2 * self.family(&run.program) as u64 + u64::from(run.has_returned());
         for visit in &run.visits {
             let place = (kind << 44) | ((visit.slot as u64) << 20);
             for feature in features(visit) {
@@ -316,11 +381,11 @@ impl Search<'_> {
         is_new
     }
 
-    fn keep(&mut self, template: usize, run: &Run) {
+    fn keep(&mut self, run: &Run) {
         let entry = self.corpus.len();
         let mut operands = Vec::new();
         for visit in &run.visits {
-            let open = visit.target.filter(|it| self.targets[*it].rank > 0);
+            let open = (visit.target).filter(|it| self.targets[*it].rank > self.best_rank);
             if let Some(target) = open {
                 let leads = &mut self.targets[target].leads[usize::from(visit.is_infected)];
                 if leads.len() == LEADS {
@@ -334,15 +399,15 @@ impl Search<'_> {
                 operands.extend([(left, right), (right, left)]);
             }
         }
-        let own = &mut self.templates[template];
+        let family = self.family(&run.program);
+        let own = &mut self.progress[family];
         if run.has_returned() && !std::mem::replace(&mut own.has_returned, true) {
             own.entries.clear();
         }
         own.entries.push(entry);
         self.corpus.push(Entry {
-            template,
-            input: run.input.clone(),
-            used: run.used,
+            program: run.program.clone(),
+            used: run.used.clone(),
             operands,
         });
     }
@@ -350,91 +415,120 @@ impl Search<'_> {
     /// Shrinks for a limited time, while the real run satisfies `holds`.
     fn shrunk(
         &mut self,
-        template: usize,
-        input: &Input,
+        program: &Program,
         mut holds: impl FnMut(&mut Self, &Run) -> bool,
-    ) -> Input {
-        let (given, started) = (self.templates[template].given, Instant::now());
-        shrink(input.clone(), &given.kinds, |input| {
+    ) -> Program {
+        let (parts, family) = (self.parts, &self.families[self.family(program)]);
+        let (mut program, started) = (program.clone(), Instant::now());
+        let mut fitted = |program: &Program| {
             let has_time = started.elapsed() < LONGEST_SHRINKING;
-            let run = has_time.then(|| self.run(template, input, Mode::Real, Patience::Little))?;
-            holds(self, &run).then_some(run.input)
-        })
+            let run = has_time.then(|| self.runner.run(program, Mode::Real, Patience::Little))?;
+            holds(self, &run).then_some(run.program)
+        };
+        // Plainer values may let a call go, and a call that has gone may have needed odd values.
+        for turn in 0.. {
+            let before = program.calls.clone();
+            while let Some(shorter) = parts.shorter(&program).iter().find_map(&mut fitted) {
+                program = shorter;
+            }
+            for at in (0..program.calls.len()).rev() {
+                let plainer = parts.plainer(&program, at, family);
+                program = plainer.iter().find_map(&mut fitted).unwrap_or(program);
+            }
+            if turn > 0 && program.calls == before {
+                break;
+            }
+            let kinds = parts.kinds(&program);
+            program.input = shrink(program.input.clone(), &kinds, |input| {
+                let (calls, input) = (program.calls.clone(), input.clone());
+                Some(fitted(&Program { calls, input })?.input)
+            });
+        }
+        program
     }
 
-    fn note_case(&mut self, template: usize, found: &Run, target: usize, rank: Rank) {
-        let given = self.templates[template].given;
-        let is_as_good = |run: &Run| pinned(run).is_some_and(|it| given.rank + it.penalty <= rank);
-        let again = self.run(template, &found.input, Mode::Real, Patience::Little);
-        if again.outcome != found.outcome
-            || !self.tells_apart(template, found, target, Patience::Much)
-        {
+    /// With other small numbers in place of zeros, which leave a reader to guess which is which.
+    fn distinguished(
+        &mut self,
+        program: &Program,
+        mut holds: impl FnMut(&mut Self, &Run) -> bool,
+    ) -> Program {
+        let mut run = self.runner.run(program, Mode::Real, Patience::Little);
+        let kinds = self.parts.kinds(program);
+        let is_number =
+            |it: &usize| program.calls.len() > 1 && kinds[*it] == Kind::Integer && run.used[*it];
+        let holes = Vec::from_iter((0..kinds.len()).filter(is_number));
+        for &hole in holes.iter().filter(|it| program.input[**it].integer() == 0) {
+            let mut changed = run.program.clone();
+            let is_new = |new: &Value| holes.iter().all(|it| changed.input[*it] != *new);
+            let new = (1..).map(Value::Integer).find(is_new);
+            changed.input[hole] = new.expect("the numbers go on");
+            let other = self.runner.run(&changed, Mode::Real, Patience::Little);
+            if holds(self, &other) {
+                run = other;
+            }
+        }
+        run.program
+    }
+
+    fn note_case(&mut self, found: &Run, target: usize, rank: Rank) {
+        if !self.is_steady(found, 1) || !self.tells_apart(found, target, Patience::Much) {
             return;
         }
-        let input = self.shrunk(template, &found.input, |search, run| {
-            is_as_good(run) && search.tells_apart(template, run, target, Patience::Little)
-        });
-        let run = self.run(template, &input, Mode::Trace, Patience::Much);
-        let again = self.run(template, &input, Mode::Real, Patience::Much);
-        let Some(assertion) = pinned(&run).filter(|_| again.outcome == run.outcome) else {
+        let holds = |search: &mut Self, run: &Run| {
+            let own = run
+                .assertion()
+                .map(|it| search.rank(&run.program) + it.penalty);
+            own.is_some_and(|it| it <= rank) && search.tells_apart(run, target, Patience::Little)
+        };
+        let program = self.shrunk(&found.program, holds);
+        let program = self.distinguished(&program, holds);
+        let run = self.runner.run(&program, Mode::Trace, Patience::Much);
+        let Some(assertion) = run.assertion().filter(|_| self.is_steady(&run, REPEATS)) else {
             return;
         };
         let mut mutants = Vec::new();
         for visit in run.visits.iter().filter(|visit| visit.is_infected) {
-            let detected = |it: &usize| self.tells_apart(template, &run, *it, Patience::Much);
+            let detected = |it: &usize| self.tells_apart(&run, *it, Patience::Much);
             if let Some(target) = visit.target.filter(detected) {
                 self.targets[target].rank = self.targets[target].rank.min(rank);
                 mutants.push(self.runner.ids[target].clone());
             }
         }
         self.write(Record::Found(Case {
-            template: given.number,
-            input,
+            program,
             assertion: assertion.clone(),
             mutants,
         }));
     }
 
-    /// Notes the first panic at each place, and each template's first hang.
-    fn note_trouble(&mut self, template: usize, run: Run) {
+    /// Notes the first panic at each place that no documentation allows, and each family's first hang.
+    fn note_trouble(&mut self, run: Run) {
         let place = |run: &Run| match &run.outcome {
             Outcome::Panicked(panic) => Some((panic.file.clone(), panic.line)),
             _ => None,
         };
+        let (parts, family) = (self.parts, self.family(&run.program));
+        let is_allowed = |run: &Run| parts.0[&run.program.calls[run.at]].may_panic;
         let is_first = match place(&run) {
-            Some(place) => self.panics.insert(place),
-            None => !std::mem::replace(&mut self.templates[template].has_hung, true),
+            Some(place) => !is_allowed(&run) && self.panics.insert(place),
+            None => !std::mem::replace(&mut self.progress[family].has_hung, true),
         };
         if !is_first {
             return;
         }
-        let input = self.shrunk(template, &run.input, |_, smaller| {
-            !smaller.has_returned() && place(smaller) == place(&run)
+        let program = self.shrunk(&run.program, |_, smaller| {
+            !smaller.has_returned() && place(smaller) == place(&run) && smaller.at <= run.at
         });
-        let last = self.run(template, &input, Mode::Real, Patience::Endless);
-        let panic = match last.outcome {
-            Outcome::Returned(_) => return,
-            Outcome::Panicked(panic) => Some(panic),
+        let last = self.runner.run(&program, Mode::Real, Patience::Endless);
+        let program = joined(parts.split(&program)[..=last.at].to_vec());
+        let panic = match &last.outcome {
+            Outcome::Panicked(panic) if !is_allowed(&last) => Some(panic.clone()),
             Outcome::RanAway => None,
+            _ => return,
         };
-        self.write(Record::Trouble(Trouble {
-            template: self.templates[template].given.number,
-            input,
-            panic,
-        }));
+        self.write(Record::Trouble(Trouble { program, panic }));
     }
-}
-
-fn pinned(run: &Run) -> Option<&Assertion> {
-    match &run.outcome {
-        Outcome::Returned(assertion) => assertion.as_ref(),
-        _ => None,
-    }
-}
-
-fn has_large_numbers(input: &Input, kinds: &[Kind]) -> bool {
-    let mut holes = input.iter().zip(kinds);
-    holes.any(|(value, kind)| *kind == Kind::Integer && value.integer().abs() > CAP)
 }
 
 /// Roughly how often a guard was reached, and how near its operands came, from which side.

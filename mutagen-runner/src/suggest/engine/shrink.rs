@@ -38,13 +38,13 @@ pub fn shrink(
     }
 }
 
-/// The input with a new value in one hole, and before that in all that hold the same text.
+/// The input with a new value in one hole, and before that in all that hold the same text or number.
 fn replacements(input: &Input, kinds: &[Kind], hole: usize, new: &Value) -> Vec<Input> {
     let (mut together, mut alone) = (input.clone(), input.clone());
     alone[hole] = new.clone();
     for (other, value) in together.iter_mut().enumerate() {
-        let is_twin =
-            kinds[other] == Kind::Text && kinds[hole] == Kind::Text && *value == input[hole];
+        let can_be_twin = matches!(kinds[hole], Kind::Text | Kind::Integer);
+        let is_twin = can_be_twin && kinds[other] == kinds[hole] && *value == input[hole];
         if is_twin || other == hole {
             *value = new.clone();
         }
@@ -114,6 +114,7 @@ fn simpler(kind: Kind, value: &Value) -> Vec<Value> {
         (Kind::Char, _) => plainer(value.character())
             .map(|it| Value::Integer(u32::from(it).into()))
             .collect(),
+        (Kind::Choice(_), Value::Integer(old)) => (0..*old).map(Value::Integer).collect(),
         (_, Value::Integer(old)) => smaller(*old).into_iter().map(Value::Integer).collect(),
         (_, Value::Float(old)) => {
             let size = |it: f64| (format!("{it:?}").len(), it.abs());

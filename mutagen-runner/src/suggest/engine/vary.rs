@@ -1,6 +1,6 @@
 //! Makes a new input from an old one.
 
-use super::protocol::{Input, Kind, Orders, Value};
+use super::protocol::{Input, Kind, LARGEST_SIZE, Orders, Value};
 use super::random::Random;
 
 const LONGEST_TEXT: usize = 96;
@@ -26,13 +26,15 @@ pub struct Varier<'a> {
     /// The operands that the old input brought to comparisons.
     pub operands: &'a [(f64, f64)],
     pub is_capped: bool,
+    /// Its numbers are mostly keys and places, which must meet one another.
+    pub prefers_small: bool,
 }
 
 impl Varier<'_> {
-    /// `used` has a bit for each hole that matters.
-    pub fn input(&mut self, old: &Input, kinds: &[Kind], used: u64) -> Input {
+    /// `used` says which holes matter.
+    pub fn input(&mut self, old: &Input, kinds: &[Kind], used: &[bool]) -> Input {
         let mut input = old.clone();
-        let is_used = |hole: &usize| used & (1 << hole) != 0;
+        let is_used = |hole: &usize| used[*hole];
         let holes: Vec<usize> = (0..kinds.len()).filter(is_used).collect();
         let changes = [1, 1, 1, 2, 2, 3, 4, 8][self.random.below(8)];
         for _ in 0..changes {
@@ -49,25 +51,46 @@ impl Varier<'_> {
                 true => &self.donor[hole],
                 false => peers[self.random.below(peers.len())],
             };
-            input[hole] = self.value(kinds[hole], &input[hole], peer);
+            // A character often matters by being in a text, as a delimiter does.
+            let near = input
+                .iter()
+                .zip(kinds)
+                .filter(|_| kinds[hole] != Kind::Integer);
+            let near = near.map(|(value, kind)| match kind {
+                Kind::Char => value.character().into(),
+                _ => value.text().to_owned(),
+            });
+            let near = Vec::from_iter(String::from_iter(near).chars());
+            input[hole] = self.value(kinds[hole], &input[hole], peer, &near);
         }
         input
     }
 
-    fn value(&mut self, kind: Kind, old: &Value, peer: &Value) -> Value {
+    fn value(&mut self, kind: Kind, old: &Value, peer: &Value, near: &[char]) -> Value {
         match kind {
             _ if peer != old && self.random.one_in(8) => peer.clone(),
-            Kind::Text => Value::Text(self.text(old.text(), peer.text()).into_iter().collect()),
+            Kind::Text => Value::Text(
+                self.text(old.text(), peer.text(), near)
+                    .into_iter()
+                    .collect(),
+            ),
             Kind::Bytes => {
-                let text = self.text(old.text(), peer.text()).into_iter();
+                let text = self.text(old.text(), peer.text(), near).into_iter();
                 Value::Text(text.map(|it| char::from(it as u8)).collect())
             }
-            Kind::Char => Value::Integer(u32::from(self.character(&[old.character()])).into()),
+            Kind::Char => Value::Integer(u32::from(self.character(near)).into()),
+            Kind::Integer if self.prefers_small && self.random.one_in(2) => {
+                Value::Integer(self.random.below(6) as i128)
+            }
             Kind::Integer if self.is_capped => {
                 Value::Integer(self.integer(old.integer()).clamp(-CAP, CAP))
             }
+            Kind::Integer if self.random.one_in(24) => Value::Integer(LARGEST_SIZE),
             Kind::Integer => Value::Integer(self.integer(old.integer())),
             Kind::Float => Value::Float(self.float(old.float())),
+            Kind::Choice(5..) if self.random.one_in(2) => {
+                Value::Integer(self.random.below(4) as i128)
+            }
             Kind::Choice(last) => Value::Integer(self.random.below(last as usize + 1) as i128),
         }
     }
@@ -143,14 +166,14 @@ impl Varier<'_> {
         start..length.min(start + 1 + self.random.below(most))
     }
 
-    fn text(&mut self, old: &str, peer: &str) -> Vec<char> {
+    fn text(&mut self, old: &str, peer: &str, near: &[char]) -> Vec<char> {
         let mut text: Vec<char> = old.chars().collect();
         let (part, at) = (self.part(text.len()), self.random.below(text.len() + 1));
         let (point, end) = (at..at, text.len()..text.len());
         let (range, new) = match self.random.below(20) {
             0 | 1 => (part, Vec::new()),
-            2 | 3 => (point, vec![self.character(&text)]),
-            4 | 5 => (at..text.len().min(at + 1), vec![self.character(&text)]),
+            2 | 3 => (point, vec![self.character(near)]),
+            4 | 5 => (at..text.len().min(at + 1), vec![self.character(near)]),
             6 => (point, self.word()),
             7 => (part, self.word()),
             8 => (end, self.word()),
@@ -221,9 +244,10 @@ mod tests {
             donor: &donor,
             operands: &[(f64::MAX, f64::MIN)],
             is_capped: true,
+            prefers_small: false,
         };
         for _ in 0..5000 {
-            input = varier.input(&input, &kinds, 0b0111);
+            input = varier.input(&input, &kinds, &[true, true, true, false]);
             assert!(input[0].text().chars().all(|it| it <= 'ÿ'));
             assert!(input[0].text().chars().count() <= LONGEST_TEXT);
             assert!((0..=2).contains(&input[1].integer()) && input[2].integer().abs() <= CAP);

@@ -1,0 +1,204 @@
+//! Grows, changes and cuts sequences of calls on one value.
+
+use super::protocol::{Input, Kind, Program, Role, TemplateOrders, Value};
+use super::random::Random;
+use std::collections::BTreeMap;
+
+/// Nobody would merge a test with more between its first statement and its last.
+const MOST_CHANGES: usize = 8;
+const MOST_REPLACEMENTS: usize = 40;
+
+/// The templates that a program can be made of, by number.
+pub struct Parts<'a>(pub BTreeMap<u64, &'a TemplateOrders>);
+
+/// A template's number, and the values of its holes.
+pub type Call = (u64, Input);
+
+/// The templates that work on one type of value. One that stands alone is a family's only start.
+#[derive(Default)]
+pub struct Family {
+    pub starts: Vec<u64>,
+    pub changes: Vec<u64>,
+    pub looks: Vec<u64>,
+}
+
+impl Parts<'_> {
+    pub fn families(&self) -> Vec<Family> {
+        let mut families = BTreeMap::<_, Family>::new();
+        for (&number, part) in &self.0 {
+            let (key, list): (_, fn(&mut Family) -> &mut Vec<u64>) = match part.role {
+                Role::Whole => (Err(number), |it| &mut it.starts),
+                Role::Start(family) => (Ok(family), |it| &mut it.starts),
+                Role::Change(family) => (Ok(family), |it| &mut it.changes),
+                Role::Look(family) => (Ok(family), |it| &mut it.looks),
+            };
+            list(families.entry(key).or_default()).push(number);
+        }
+        families.retain(|key, it| key.is_err() || !(it.starts.is_empty() || it.looks.is_empty()));
+        families.into_values().collect()
+    }
+
+    pub fn kinds(&self, program: &Program) -> Vec<Kind> {
+        let kinds = program.calls.iter().flat_map(|it| &self.0[it].kinds);
+        kinds.copied().collect()
+    }
+
+    pub fn split(&self, program: &Program) -> Vec<Call> {
+        let mut values = program.input.iter().cloned();
+        let call = |it: &u64| (*it, values.by_ref().take(self.0[it].kinds.len()).collect());
+        program.calls.iter().map(call).collect()
+    }
+
+    /// Its numbers are small, so that the key which one call gives is often what another asks for.
+    fn any(&self, numbers: &[u64], random: &mut Random) -> Option<Call> {
+        let part = self.0[random.pick(numbers)?];
+        let value = |(kind, seed): (&Kind, &Value)| match kind {
+            Kind::Integer => Value::Integer(random.below(5) as i128),
+            Kind::Choice(last) if random.one_in(2) => {
+                Value::Integer(random.below(*last as usize + 1) as i128)
+            }
+            _ => seed.clone(),
+        };
+        let input = part.kinds.iter().zip(&part.seeds[0]).map(value).collect();
+        Some((part.number, input))
+    }
+
+    /// A short sequence with this call in it, by number.
+    pub fn around(&self, number: u64, family: &Family, random: &mut Random) -> Program {
+        let choose = |all: &[u64], random: &mut Random| match all.contains(&number) {
+            true => self.any(&[number], random),
+            false => self.any(all, random),
+        };
+        let mut calls = Vec::from_iter(choose(&family.starts, random));
+        for _ in 0..random.below(3) {
+            calls.extend(self.any(&family.changes, random));
+        }
+        calls.extend(choose(&family.changes, random));
+        calls.extend(choose(&family.looks, random));
+        joined(calls)
+    }
+
+    /// `donor` is another program of the family. Both begin with a start and end with a look.
+    pub fn rearranged(
+        &self,
+        [old, donor]: [&Program; 2],
+        family: &Family,
+        random: &mut Random,
+    ) -> Program {
+        let (mut calls, donor) = (self.split(old), self.split(donor));
+        for _ in 0..[1, 1, 2, 3][random.below(4)] {
+            let last = calls.len() - 1;
+            let (gap, change) = (1 + random.below(last), 1 + random.below(last - 1));
+            let (range, new) = match random.below(12) {
+                0..=2 => (
+                    last..last + 1,
+                    Vec::from_iter(self.any(&family.looks, random)),
+                ),
+                3 => (0..1, Vec::from_iter(self.any(&family.starts, random))),
+                4 => (gap..gap, donor[1..donor.len() - 1].to_vec()),
+                5 => (0..gap, donor[..donor.len() - 1].to_vec()),
+                6 | 7 if change < last => (change..change + 1, Vec::new()),
+                8 if change < last => {
+                    let again = |_| self.any(&[calls[change].0], random);
+                    (gap..gap, (0..2).filter_map(again).collect())
+                }
+                _ => (gap..gap, Vec::from_iter(self.any(&family.changes, random))),
+            };
+            calls.splice(range, new);
+            while calls.len() > MOST_CHANGES + 2 {
+                calls.remove(1 + random.below(calls.len() - 2));
+            }
+        }
+        joined(calls)
+    }
+
+    /// The program without some of its changes, those that leave out the most first.
+    pub fn shorter(&self, program: &Program) -> Vec<Program> {
+        let (calls, mut all) = (self.split(program), Vec::new());
+        let last = calls.len() - 1;
+        for length in (1..last).rev() {
+            let without = |at: usize| joined([&calls[..at], &calls[at + length..]].concat());
+            all.extend((1..=last - length).map(without));
+        }
+        all
+    }
+
+    /// The program with a shorter call in place of the one `at` this index, the shortest first.
+    pub fn plainer(&self, program: &Program, at: usize, family: &Family) -> Vec<Program> {
+        let calls = self.split(program);
+        let (old, values) = (self.0[&calls[at].0], &calls[at].1);
+        let peers = match old.role {
+            Role::Whole | Role::Start(_) => &family.starts,
+            Role::Change(_) => &family.changes,
+            Role::Look(_) => &family.looks,
+        };
+        let mut peers = Vec::from_iter(peers.iter().map(|it| self.0[it]));
+        peers.retain(|it| it.length < old.length);
+        peers.sort_by_key(|it| it.length);
+        let replaced = |new: &TemplateOrders| {
+            // It takes over the old values, as far as their kinds agree.
+            let mut values = old.kinds.iter().zip(values).peekable();
+            let value = |(kind, seed)| values.next_if(|it| it.0 == kind).map_or(seed, |it| it.1);
+            let input = new
+                .kinds
+                .iter()
+                .zip(&new.seeds[0])
+                .map(value)
+                .cloned()
+                .collect();
+            joined([&calls[..at], &[(new.number, input)], &calls[at + 1..]].concat())
+        };
+        peers
+            .into_iter()
+            .take(MOST_REPLACEMENTS)
+            .map(replaced)
+            .collect()
+    }
+}
+
+pub fn joined(calls: Vec<Call>) -> Program {
+    let (calls, inputs): (_, Vec<_>) = calls.into_iter().unzip();
+    let input = inputs.concat();
+    Program { calls, input }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sequence_keeps_its_shape_however_it_is_rearranged_or_cut() {
+        let roles = [
+            Role::Start(0),
+            Role::Change(0),
+            Role::Change(0),
+            Role::Look(0),
+        ];
+        let part = |number: usize| TemplateOrders {
+            number: number as u64,
+            role: roles[number],
+            length: number as u64,
+            kinds: vec![Kind::Integer; number],
+            seeds: vec![vec![Value::Integer(0); number]],
+            ..TemplateOrders::default()
+        };
+        let all = [0, 1, 2, 3].map(part);
+        let parts = Parts(all.iter().map(|it| (it.number, it)).collect());
+        let (family, random) = (&parts.families()[0], &mut Random(1));
+        let (donor, mut lengths) = (parts.around(2, family, random), [0; MOST_CHANGES + 3]);
+        let mut program = donor.clone();
+        for _ in 0..500 {
+            program = parts.rearranged([&program, &donor], family, random);
+            lengths[program.calls.len()] += 1;
+            let others = [parts.shorter(&program), parts.plainer(&program, 1, family)].concat();
+            for it in others.iter().chain([&program]) {
+                let [0, changes @ .., 3] = &it.calls[..] else {
+                    panic!("{it:?}")
+                };
+                assert!(changes.iter().all(|it| family.changes.contains(it)));
+                assert_eq!(it.input.len(), parts.kinds(it).len());
+            }
+        }
+        assert!(lengths[3..].iter().all(|it| *it > 0), "{lengths:?}");
+    }
+}
