@@ -39,6 +39,8 @@ mod pipeline;
 mod select;
 #[cfg(feature = "cli")]
 mod suggest;
+#[cfg(feature = "cli")]
+mod weakening;
 
 /// Adds the test `mutagen_harness`, which fails with the diffs of the mutants that no test detects.
 ///

@@ -19,3 +19,4 @@ mod suggesting;
 mod support;
 mod terminal;
 mod trying;
+mod weak_tests;

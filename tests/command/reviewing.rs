@@ -60,13 +60,25 @@ fn gaps_are_listed_narrowed_shown_replayed_and_accepted() {
     assert_eq!(listed(""), [&*boundary]);
     let replay = || project.mutagen(&format!("replay {boundary}"));
     project.append("src/lib.rs", BOUNDARY_TEST);
-    replay().exits(2).says("Killed").says("+    total >= 99");
+    let ran = replay().exits(2).says("Killed").says("+    total >= 99");
+    ran.says(&format!("Gap {}", listed("").concat()));
+    let ran = project.mutagen(&format!("replay {boundary} --lib --message-format short"));
+    assert_eq!(
+        ran.exits(2).stdout,
+        project.mutagen("show --message-format short").stdout
+    );
     project.append(
         "src/lib.rs",
         "#[test] fn below() { assert!(!ships_free(99)) }",
     );
     replay().exits(0);
     project.mutagen("--all --lib").exits(0);
+
+    project.write("mutagen-accepted.txt", "");
+    project.mutagen("--all --lib").exits(2);
+    project.mutagen("--function is_adult --lib").exits(0);
+    let ran = project.mutagen("show --message-format short").exits(0);
+    ran.says("warning: From an earlier run: ");
 }
 
 #[test]

@@ -45,7 +45,7 @@ impl<'a> Plain<'a> {
     pub fn builds(&self) -> Result<bool> {
         let mut cargo = self.cargo_test();
         // Cargo takes only one of the two.
-        cargo.add((!self.setup.config.args.cargo.doc).then_some("--no-run"));
+        cargo.add((!self.setup.config.args.cargo.targets.doc).then_some("--no-run"));
         self.run(cargo)
     }
 
@@ -67,6 +67,14 @@ impl<'a> Plain<'a> {
         let config = self.setup.config;
         let mut cargo = self.setup.cargo("test", &config.testing);
         cargo.add([config.args.cargo.common(), config.args.cargo.targets()].concat());
+        // The copy of a change's base has its own, whatever the user's settings say.
+        let metadata = &config.workspace.metadata;
+        cargo.add([format!("--target-dir={}", metadata.target_directory)]);
+        let build = metadata
+            .build_directory
+            .iter()
+            .map(|it| toml::Value::from(it.as_str()));
+        cargo.add(build.map(|it| format!("--config=build.build-dir={it}")));
         cargo
     }
 

@@ -54,16 +54,9 @@ pub enum Command {
     /// List the gaps, or show a gap or a mutant
     Show(ShowArgs),
     /// Judge mutants again, with today's tests
-    Replay {
-        /// Ids of gaps or mutants, or unique prefixes [default: every undetected mutant]
-        #[arg(value_name = "ID")]
-        ids: Vec<String>,
-        /// Print the command that runs one test with the mutant active, for a debugger
-        #[arg(long, requires = "ids")]
-        print_command: bool,
-        #[command(flatten)]
-        last: LastRun,
-    },
+    Replay(super::replay::ReplayArgs),
+    /// Name the tests that detect nothing
+    Tests(Box<TestsArgs>),
     /// Judge a mutant of your own, or the revert of a fix
     Try(Box<super::trying::TryArgs>),
     /// Search for tests that detect the undetected mutants
@@ -79,6 +72,15 @@ pub enum Command {
     /// Print every option, or a command's help
     #[command(hide = true)]
     Help { topic: Option<String> },
+}
+
+#[derive(Args)]
+pub struct TestsArgs {
+    #[command(flatten)]
+    pub run: RunArgs,
+    /// How to print the tests
+    #[arg(long, value_name = "FORMAT", value_enum, default_value_t, hide = true, help_heading = None)]
+    pub message_format: MessageFormat,
 }
 
 #[derive(Args)]

@@ -14,6 +14,7 @@ mod show;
 mod suggest;
 mod time_left;
 mod trying;
+mod weak_tests;
 
 use crate::model::error::{Exit, Result, fault};
 use crate::pipeline::Goal;
@@ -49,23 +50,18 @@ pub fn command() -> Result<Exit> {
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
     let console = &Console::new(cli.verbose);
-    let run = |args, goal| run::run(args, arguments, goal, cli.message_format, console);
+    let run = |args, goal, format| run::run(args, arguments, goal, format, console);
     match &cli.command {
-        None => return run(&cli.run, Goal::Judge),
-        Some(Command::List(args)) => return run(args, Goal::List),
+        None => return run(&cli.run, Goal::Judge, cli.message_format),
+        Some(Command::List(args)) => return run(args, Goal::List, cli.message_format),
         Some(Command::Show(args)) => return show::show(args),
-        Some(Command::Replay {
-            ids,
-            print_command,
-            last,
-        }) => {
-            let goal = if *print_command {
-                Goal::Debug
-            } else {
-                Goal::Replay
-            };
-            return replay::replay(ids, goal, last, console);
+        Some(Command::Replay(args)) => return replay::replay(args, console),
+        Some(Command::Tests(args)) if args.run.shard.is_some() => {
+            return Err(fault!(
+                "`tests` takes no --shard, since what a test adds depends on every mutant"
+            ));
         }
+        Some(Command::Tests(args)) => return run(&args.run, Goal::Appraise, args.message_format),
         Some(Command::Try(args)) => return trying::try_mutants(args, console),
         Some(Command::Suggest(args)) => return suggest::suggest(args, console),
         Some(Command::Accept(args)) => return accept::accept(args),

@@ -69,9 +69,7 @@ impl Output<'_> {
         self.format.tell(&format!("{unjudged}{news}{totals}"));
 
         self.write_with(report, gaps)?;
-        let here = std::env::current_dir().unwrap_or_default();
-        let directory = self.directory.strip_prefix(here).unwrap_or(self.directory);
-        console::say(&format!("Reports are in {}", directory.display()));
+        self.say_where();
         if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
             self.tell_github(report, gaps)?;
         }
@@ -85,6 +83,12 @@ impl Output<'_> {
         };
         console::error(&reason);
         Ok(exit)
+    }
+
+    pub fn say_where(&self) {
+        let here = std::env::current_dir().unwrap_or_default();
+        let directory = self.directory.strip_prefix(here).unwrap_or(self.directory);
+        console::say(&format!("Reports are in {}", directory.display()));
     }
 
     fn tell_github(&self, report: &Report, gaps: &[Gap]) -> Result<()> {

@@ -1,4 +1,4 @@
-//! `cargo mutagen` and `cargo mutagen list`.
+//! `cargo mutagen`, and its commands `list` and `tests`.
 
 use super::console::{self, Console};
 use super::output::{MessageFormat, Output};
@@ -11,6 +11,7 @@ use crate::pipeline::news::News;
 use crate::pipeline::{Findings, Goal, Pipeline};
 use crate::report::terminal;
 use crate::sandbox::supervisors::Supervisors;
+use crate::weakening;
 use crate::wording::counted;
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,20 +42,25 @@ pub fn run(
     let supervisors = &supervisors(args.max_time)?;
     let workspace = Workspace::load(args.cargo.manifest_path.as_deref())?;
     let config = &Config::new(args, &workspace)?;
-    let findings = Pipeline {
+    let pipeline = Pipeline {
         config,
         goal,
         arguments,
         supervisors,
-    }
-    .run(console);
+        judges: None,
+    };
+    // The gate goes first, so that the log that stays is the run's own.
+    let findings =
+        weakening::find(&pipeline, console).and_then(|it| Ok((it, pipeline.run(console)?)));
     console.finish();
+    let (weakening, findings) = findings?;
     let Findings {
-        report,
+        mut report,
         news,
         ending,
         ..
-    } = findings?;
+    } = findings;
+    let weakened = terminal::printable(&weakening.add_to(&mut report));
 
     let output = Output {
         directory: &config.output(),
@@ -69,8 +75,10 @@ pub fn run(
             .for_each(|it| console::say(&terminal::printable(it)));
         let written = args.output.iter().try_for_each(|_| output.write(&report));
         written.map(|()| Exit::Success)
+    } else if goal == Goal::Appraise {
+        super::weak_tests::conclude(&output, &report, &workspace)
     } else {
-        output.conclude(&report, &describe(news), config.gate)
+        output.conclude(&report, &(weakened + &describe(news)), config.gate)
     };
     ending.and(exit)
 }

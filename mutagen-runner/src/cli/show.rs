@@ -13,6 +13,8 @@ use crate::report::{self, Found, Gap, Report, diagnostics, patch, terminal};
 use crate::select::choice::{self, FileGlob};
 use crate::wording::counted;
 
+const EARLIER: &str = "From an earlier run:";
+
 pub fn show(args: &ShowArgs) -> Result<Exit> {
     let (workspace, mut reports) = args.last.open()?;
     match &args.id {
@@ -48,6 +50,11 @@ fn show_one(id: &str, args: &ShowArgs, reports: &[Report], workspace: &Workspace
         console::print_raw(patch.as_bytes());
         return Ok(());
     }
+    let is_earlier = !std::ptr::eq(report, &reports[0]);
+    if is_earlier && args.message_format == MessageFormat::Human {
+        console::print(&format!("{EARLIER}\n\n"));
+    }
+    let warn_of = |gaps: &mut [Gap]| warn_of(gaps, report, is_earlier, args, workspace);
     match (args.message_format, found) {
         (MessageFormat::Human, Found::Mutant(result)) => {
             console::print(&terminal::details(result, source));
@@ -59,18 +66,32 @@ fn show_one(id: &str, args: &ShowArgs, reports: &[Report], workspace: &Workspace
                 terminal::how_to_close(&gap, report)
             ));
         }
-        (format, Found::Gap(gap)) => output::warn_of(&[gap], report, format, Some(workspace)),
-        (format, Found::Mutant(result)) => {
+        (_, Found::Gap(gap)) => warn_of(&mut [gap]),
+        (_, Found::Mutant(result)) => {
             let mut gaps = report.gaps();
             gaps.retain(|gap| gap.results.contains(&result));
             if gaps.is_empty() {
                 let (id, status) = (&result.mutant.id, result.verdict.status);
                 return Err(fault!("{id} is in no gap, since its status is {status}"));
             }
-            output::warn_of(&gaps, report, format, Some(workspace));
+            warn_of(&mut gaps);
         }
     }
     Ok(())
+}
+
+/// An editor shows each warning by itself, so each says if it may be out of date.
+fn warn_of(
+    gaps: &mut [Gap],
+    report: &Report,
+    is_earlier: bool,
+    args: &ShowArgs,
+    workspace: &Workspace,
+) {
+    for gap in gaps.iter_mut().filter(|_| is_earlier) {
+        gap.summary = format!("{EARLIER} {}", gap.summary);
+    }
+    output::warn_of(gaps, report, args.message_format, Some(workspace));
 }
 
 fn list_gaps(args: &ShowArgs, reports: &[Report], workspace: &Workspace) -> Result<()> {
@@ -90,15 +111,15 @@ fn list_gaps(args: &ShowArgs, reports: &[Report], workspace: &Workspace) -> Resu
             let mut results = gap.results.iter();
             results.any(|it| !it.debt && accepted.get(&it.mutant).is_none())
         };
-        let (open, closed): (Vec<_>, Vec<_>) = gaps.into_iter().partition(is_open);
+        let (mut open, closed): (Vec<_>, Vec<_>) = gaps.into_iter().partition(is_open);
         set_aside += closed.len();
         if args.message_format != MessageFormat::Human {
-            output::warn_of(&open, report, args.message_format, Some(workspace));
+            warn_of(&mut open, report, age > 0, args, workspace);
         } else if !open.is_empty() {
-            let heading = if age == 0 {
-                ""
+            let heading = if age > 0 {
+                format!("{EARLIER}\n\n")
             } else {
-                "From an earlier run:\n\n"
+                String::new()
             };
             let entries = open.iter().map(|gap| terminal::gap(gap, report) + "\n");
             console::print(&format!("{heading}{}", String::from_iter(entries)));

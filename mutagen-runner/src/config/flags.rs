@@ -140,6 +140,14 @@ pub struct CargoArgs {
     pub offline: bool,
     #[arg(long, hide = true)]
     pub frozen: bool,
+    #[command(flatten)]
+    pub targets: TargetArgs,
+}
+
+/// Cargo's flags that choose targets.
+#[derive(Args, Clone, Default, PartialEq)]
+#[command(next_help_heading = "As for cargo test")]
+pub struct TargetArgs {
     #[arg(long, hide = true)]
     pub lib: bool,
     #[arg(long, hide = true)]
@@ -195,31 +203,37 @@ impl CargoArgs {
             ("all-features", self.all_features),
             ("no-default-features", self.no_default_features),
         ]);
-        let network = switches(&[
-            ("locked", self.locked),
-            ("offline", self.offline),
-            ("frozen", self.frozen),
-        ]);
         [
             features,
             valued("features", &self.features),
-            network,
+            self.network(),
             valued("target", &self.target),
         ]
         .concat()
     }
 
+    pub fn network(&self) -> Vec<String> {
+        switches(&[
+            ("locked", self.locked),
+            ("offline", self.offline),
+            ("frozen", self.frozen),
+        ])
+    }
+
     pub fn targets(&self) -> Vec<String> {
         let kinds = [
-            ("lib", self.lib),
-            ("bins", self.bins),
-            ("tests", self.tests),
-            ("examples", self.examples),
-            ("benches", self.benches),
+            ("lib", self.targets.lib),
+            ("bins", self.targets.bins),
+            ("tests", self.targets.tests),
+            ("examples", self.targets.examples),
+            ("benches", self.targets.benches),
         ];
         [
             switches(&kinds),
-            switches(&[("all-targets", self.all_targets), ("doc", self.doc)]),
+            switches(&[
+                ("all-targets", self.targets.all_targets),
+                ("doc", self.targets.doc),
+            ]),
             self.named_targets(),
         ]
         .concat()
@@ -227,10 +241,10 @@ impl CargoArgs {
 
     pub fn named_targets(&self) -> Vec<String> {
         [
-            valued("bin", &self.bin),
-            valued("test", &self.test),
-            valued("example", &self.example),
-            valued("bench", &self.bench),
+            valued("bin", &self.targets.bin),
+            valued("test", &self.targets.test),
+            valued("example", &self.targets.example),
+            valued("bench", &self.targets.bench),
         ]
         .concat()
     }

@@ -13,13 +13,12 @@ pub mod results;
 #[cfg(test)]
 mod tests;
 
-pub use grounds::Change;
+pub use grounds::{Change, Ground, Scope};
 
 use crate::judge::Activation;
 use crate::judge::facts::{Fact, Facts, Shown};
 use crate::model::error::{Context, Result};
 use crate::model::mutant::MutantId;
-use grounds::Ground;
 use journal::Journal;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -170,6 +169,13 @@ impl Store {
             fact: fact.clone(),
             is_in_use: true,
         }))
+    }
+
+    /// Whether a test's recording has such a ground, if there is one that holds.
+    pub fn has_used(&self, test: &str, is_such: impl Fn(&Ground) -> bool) -> Option<bool> {
+        let inner = self.0.lock().unwrap();
+        let mut numbers = inner.recorded.get(test)?.iter();
+        Some(numbers.any(|&it| is_such(&inner.grounds[it as usize])))
     }
 
     pub fn forget(&self, test: &str) -> Result<()> {

@@ -12,6 +12,8 @@ mod limits;
 pub mod modules;
 #[cfg(feature = "cli")]
 pub mod test_code;
+#[cfg(feature = "cli")]
+pub mod test_places;
 pub mod tokens;
 
 #[cfg(feature = "cli")]

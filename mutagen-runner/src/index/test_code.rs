@@ -3,12 +3,13 @@
 use super::tokens::{is, is_end};
 use super::{Index, SourceFile, on_deep_stack};
 use crate::model::error::Result;
-use cargo_metadata::{Package, Target};
+use cargo_metadata::{DependencyKind, Package, Target};
 use mutagen_syntax::functions::Marks;
 use proc_macro2::{TokenStream, TokenTree};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::path::Path;
+use std::rc::Rc;
 use syn::parse::Parser;
 use syn::{Attribute, Expr, ExprLit, Lit};
 
@@ -136,23 +137,20 @@ pub struct Product(BTreeMap<String, (String, TestCode)>);
 
 impl Product {
     pub fn of<'a>(root: &Path, packages: impl IntoIterator<Item = &'a Package>) -> Result<Product> {
-        let is_test = |it: &Target| it.is_test() || it.is_bench() || it.is_example();
-        let targets = packages.into_iter().flat_map(|it| &it.targets);
-        let roots = targets.filter(|it| !is_test(it));
-        Product::from_roots(root, Vec::from_iter(roots.map(|it| it.src_path.as_ref())))
+        Product::from_roots(root, roots(packages))
     }
 
-    pub fn from_roots(root: &Path, crates: Vec<&Path>) -> Result<Product> {
-        on_deep_stack(|| {
-            let index = Index::new(root);
-            let modules = crates.iter().flat_map(|it| index.follow(it).modules);
-            let files = modules.filter(|it| !Marks::of(&it.attributes()).is_test);
-            let describe = |file: &SourceFile| {
-                let content = (file.text().to_owned(), TestCode::of(file));
-                (file.name.clone(), content)
-            };
-            Product(files.map(|it| describe(&it.file)).collect())
-        })
+    fn from_roots(root: &Path, crates: Vec<&Path>) -> Result<Product> {
+        let describe = |file: Rc<SourceFile>| {
+            let content = (file.text().to_owned(), TestCode::of(&file));
+            (file.name.clone(), content)
+        };
+        on_deep_stack(|| Product(modules(root, &crates).into_iter().map(describe).collect()))
+    }
+
+    pub fn has_line(&self, file: &str, line: u32) -> bool {
+        let tests = self.0.get(file).map(|(_, tests)| tests);
+        tests.is_some_and(|it| !it.has_item_at(line))
     }
 
     pub fn files(&self) -> impl Iterator<Item = &str> {
@@ -173,6 +171,53 @@ impl Product {
             })
         })
     }
+}
+
+/// The names of the files of a [`Product`], which cost much less than all of it.
+pub fn product_files<'a>(
+    root: &Path,
+    packages: impl IntoIterator<Item = &'a Package>,
+) -> Result<BTreeSet<String>> {
+    let crates = roots(packages);
+    on_deep_stack(|| {
+        modules(root, &crates)
+            .iter()
+            .map(|it| it.name.clone())
+            .collect()
+    })
+}
+
+/// Leaves out a library of helpers: one that is private, and that only other members' tests use.
+pub fn under_test(members: &[Package]) -> impl Iterator<Item = &Package> {
+    members.iter().filter(|package| {
+        let uses = members
+            .iter()
+            .filter(|it| it.id != package.id)
+            .flat_map(|it| &it.dependencies);
+        let mut uses = uses.filter(|it| it.name == *package.name).peekable();
+        let is_private = package.publish.as_ref().is_some_and(Vec::is_empty);
+        !(is_private
+            && uses.peek().is_some()
+            && uses.all(|it| it.kind == DependencyKind::Development))
+    })
+}
+
+fn roots<'a>(packages: impl IntoIterator<Item = &'a Package>) -> Vec<&'a Path> {
+    let is_test = |it: &&Target| it.is_test() || it.is_bench() || it.is_example();
+    let targets = packages.into_iter().flat_map(|it| &it.targets);
+    targets
+        .filter(|it| !is_test(it))
+        .map(|it| it.src_path.as_ref())
+        .collect()
+}
+
+fn modules(root: &Path, crates: &[&Path]) -> Vec<Rc<SourceFile>> {
+    let index = Index::new(root);
+    let modules = crates.iter().flat_map(|it| index.follow(it).modules);
+    modules
+        .filter(|it| !Marks::of(&it.attributes()).is_test)
+        .map(|it| it.file)
+        .collect()
 }
 
 #[cfg(test)]
@@ -202,6 +247,7 @@ mod tests {
         let (_, directory) = Index::example(&[("lib.rs", root), ("a.rs", own), ("b.rs", "")]);
         let product = Product::from_roots(directory.path(), vec![Path::new("lib.rs")]).unwrap();
         assert_eq!(Vec::from_iter(product.files()), ["a.rs", "lib.rs"]);
+        assert!(product.has_line("lib.rs", 1) && !product.has_line("lib.rs", 4));
         assert!(product.names("table.txt") && !product.names("case.txt"));
     }
 }

@@ -58,6 +58,18 @@ impl<'a> Baseline<'a> {
         self.subject_by_id.get(id).copied()
     }
 
+    /// Lets no other test judge.
+    pub fn keep_only(&mut self, is_kept: impl Fn(&Test) -> bool) {
+        let kept = Vec::from_iter(self.tests.iter().map(is_kept));
+        if kept.contains(&false) {
+            self.judges.retain(|&it| kept[it as usize]);
+            self.binaries.retain(|it| kept[it.whole as usize]);
+            for coverage in &mut self.coverage {
+                coverage.tests.retain(|it| kept[it.0 as usize]);
+            }
+        }
+    }
+
     /// It changes whenever a test loses trust.
     pub fn doubts(&self) -> Vec<Trust> {
         self.tests.iter().map(Test::trust).collect()

@@ -5,6 +5,7 @@
 //! For each mutant, [`plan`] names the tests whose outcome is missing, a [`trial`] runs them, and
 //! [`verdicts`] says what follows.
 
+pub mod appraisal;
 mod baseline;
 mod batches;
 mod cause;
@@ -33,12 +34,14 @@ use crate::model::error::Result;
 use crate::model::event::Observer;
 use crate::model::listing::Subject;
 use crate::model::verdict::Verdict;
+use appraisal::Appraisal;
 use executor::Executor;
 use facts::{Fact, Facts, Trace};
 use options::Options;
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 use suite::Suite;
+use test::Test;
 use worker::Worker;
 
 /// The mutants to judge, and the tests to judge them with.
@@ -73,6 +76,16 @@ pub trait Client: Sync {
 
     /// Whether one of these functions may leave something in its process for later tests to find.
     fn keeps_state(&self, entered: &BTreeSet<String>) -> bool;
+
+    /// Whether a test that has been recorded is to judge.
+    fn admits(&self, _: &Test) -> bool {
+        true
+    }
+
+    /// Asks for what each test contributes, besides the verdicts.
+    fn appraisal(&self) -> Option<&Appraisal> {
+        None
+    }
 
     /// Takes each new fact that a later run may use.
     fn keep(&self, _: &Suite, _: &Fact, _: &Trace) -> Result<()> {
@@ -132,7 +145,8 @@ pub fn judge(
     let started = Instant::now();
     let baseline = baseline::complete(&mut workers, task, &mut known);
     effort.clean_run += started.elapsed();
-    let baseline = baseline?;
+    let mut baseline = baseline?;
+    baseline.keep_only(|test| client.admits(test));
     effort.judges = baseline.judges.len();
     effort.entered = baseline.entered.clone();
     effort.starts_programs |= baseline.tests.iter().any(|it| it.profile().starts_programs);

@@ -4,12 +4,13 @@ use super::baseline::Baseline;
 use super::facts::{Fact, Facts, Outcome, Shown, Trace};
 use super::pace::Pace;
 use super::plan::{Kills, Plan};
-use super::test::Trust;
+use super::test::{Test, Trust};
 use super::trial::Trial;
 use super::worker::{self, Worker};
 use super::{Completion, Effort, Origin, Task, sharing, steadiness, verdicts};
 use crate::model::error::Result;
 use crate::model::event::{Event, Stage};
+use crate::model::mutant::MutantId;
 use crate::model::verdict::{Status, Verdict};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Mutex;
@@ -117,6 +118,22 @@ pub fn run<'a>(
             return Ok(Completion::TooSlow(excess));
         }
     }
+
+    if let Some(appraisal) = client.appraisal() {
+        let (started, doubts) = (Instant::now(), baseline.doubts());
+        let completed = appraisal.complete(workers, &rounds.plan, &rounds.outcomes);
+        effort.trials += started.elapsed();
+        completed?;
+        if baseline.doubts() != doubts {
+            let outcomes = rounds
+                .outcomes
+                .into_iter()
+                .map(|it| it.into_inner().unwrap());
+            known.outcomes = ids().cloned().zip(outcomes).collect();
+            return run(workers, task, baseline, known, effort);
+        }
+        appraisal.tally(&rounds.plan, &rounds.outcomes);
+    }
     Ok(Completion::Done)
 }
 
@@ -143,25 +160,7 @@ impl<'a> Rounds<'a> {
                     kills.get(&function),
                 )
             };
-            let of_the_build = |shown| {
-                let tests = tests.iter().take(1).map(|it| it.name.clone()).collect();
-                vec![(Outcome { tests, shown }, Trace::of_nothing())]
-            };
-            let shown = match worker.executor.prepare(id)? {
-                Some((status, reason)) => of_the_build(Shown::Unbuilt(status, reason)),
-                None if tests.is_empty() => of_the_build(Shown::Passed {
-                    fired: false,
-                    left_state: false,
-                }),
-                None => Trial::new(id, pace).run(worker, &tests)?,
-            };
-            for (outcome, trace) in shown {
-                let tests = Vec::from_iter(outcome.tests.iter().flat_map(|it| plan.judge(it)));
-                if outcome.can_be_kept() && tests.iter().all(|it| it.trust() == Trust::Steady) {
-                    let fact = Fact::Outcome(id.clone(), outcome.clone());
-                    (tests.first().iter())
-                        .try_for_each(|test| worker.client.keep(test.suite, &fact, &trace))?;
-                }
+            for outcome in meet(worker, plan, id, &tests, pace)? {
                 if let Shown::Detected(_) = outcome.shown {
                     let mut kills = self.kills.lock().unwrap();
                     let nearby = kills.entry(function).or_default();
@@ -174,4 +173,35 @@ impl<'a> Rounds<'a> {
         worker.client.deliver(subject, verdict, Origin::New);
         Ok(())
     }
+}
+
+/// Runs these tests with a mutant until one detects it, and keeps what they show.
+pub fn meet<'t>(
+    worker: &mut Worker,
+    plan: &Plan,
+    id: &'t MutantId,
+    tests: &[&'t Test<'t>],
+    pace: &'t Pace,
+) -> Result<Vec<Outcome>> {
+    let of_the_build = |shown| {
+        let tests = tests.iter().take(1).map(|it| it.name.clone()).collect();
+        vec![(Outcome { tests, shown }, Trace::of_nothing())]
+    };
+    let shown = match worker.executor.prepare(id)? {
+        Some((status, reason)) => of_the_build(Shown::Unbuilt(status, reason)),
+        None if tests.is_empty() => of_the_build(Shown::Passed {
+            fired: false,
+            left_state: false,
+        }),
+        None => Trial::new(id, pace).run(worker, tests)?,
+    };
+    for (outcome, trace) in &shown {
+        let tests = Vec::from_iter(outcome.tests.iter().flat_map(|it| plan.judge(it)));
+        if outcome.can_be_kept() && tests.iter().all(|it| it.trust() == Trust::Steady) {
+            let fact = Fact::Outcome(id.clone(), outcome.clone());
+            (tests.first().iter())
+                .try_for_each(|test| worker.client.keep(test.suite, &fact, trace))?;
+        }
+    }
+    Ok(shown.into_iter().map(|(outcome, _)| outcome).collect())
 }

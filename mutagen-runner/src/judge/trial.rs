@@ -325,7 +325,7 @@ pub fn detection(test: &Test, failure: &Execution) -> Detection {
         }
         Ending::OutOfMemory => (Status::Killed, "hit the memory cap".to_owned()),
         Ending::Crashed(signal) => (Status::Killed, format!("crashed ({signal})")),
-        Ending::Failed | Ending::Passed => (Status::Killed, "failed".to_owned()),
+        Ending::Failed | Ending::Passed => (Status::Killed, super::appraisal::FAILED.to_owned()),
     };
     let member = suite::failed_test(&failure.output).filter(|_| test.is_whole_binary());
     let name = member.map_or(test.name.clone(), |member| test.suite.name_of(Some(member)));

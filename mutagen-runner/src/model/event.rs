@@ -37,12 +37,19 @@ pub enum Stage<'a> {
     /// The mutant that the user calls this.
     Trying(&'a str),
     CheckingWithNoMutant,
+    Fetching,
     Recording {
         tests: usize,
     },
     Judging {
         mutants: usize,
     },
+    Appraising {
+        mutants: usize,
+    },
+    /// The two runs of the gate on weakened tests.
+    JudgingBase,
+    JudgingOldKills,
     BuildingSearch,
     BuildingCalls(usize),
     Searching {
@@ -59,6 +66,7 @@ impl Stage<'_> {
         match self {
             Stage::Recording { tests: steps }
             | Stage::Judging { mutants: steps }
+            | Stage::Appraising { mutants: steps }
             | Stage::Searching { seconds: steps, .. } => Some(steps),
             _ => None,
         }

@@ -7,3 +7,4 @@ pub mod mutant;
 pub mod piece;
 pub mod source;
 pub mod verdict;
+pub mod weakness;

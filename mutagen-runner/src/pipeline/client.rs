@@ -5,12 +5,15 @@ use crate::build::plain::Plain;
 use crate::build::setup::Setup;
 use crate::evidence::present::Present;
 use crate::evidence::{Recalled, Reuse, Store};
+use crate::judge::appraisal::Appraisal;
 use crate::judge::facts::{Fact, Trace};
 use crate::judge::suite::Suite;
+use crate::judge::test::Test;
 use crate::judge::{Activation, Client, Origin};
 use crate::model::error::Result;
 use crate::model::listing::Subject;
 use crate::model::verdict::{Cause, Verdict};
+use crate::weakening::touched::Touched;
 use std::collections::BTreeSet;
 
 #[derive(Clone, Copy)]
@@ -20,6 +23,9 @@ pub struct RunClient<'a> {
     pub ledger: &'a Ledger<'a>,
     pub present: &'a Present,
     pub store: &'a Store,
+    pub appraisal: Option<&'a Appraisal>,
+    /// Only these tests judge.
+    pub touched: Option<&'a Touched<'a>>,
     pub activation: Activation,
     /// What tests take in such a build says nothing of the usual one, and their failures nothing of the project.
     pub is_optimised: bool,
@@ -61,6 +67,18 @@ impl Client for RunClient<'_> {
 
     fn keeps_state(&self, entered: &BTreeSet<String>) -> bool {
         self.present.keeps_state(entered)
+    }
+
+    fn admits(&self, test: &Test) -> bool {
+        // A plain edit has no probes, so nothing tells what its tests run.
+        let touched = self
+            .touched
+            .filter(|_| self.activation == Activation::Guard);
+        touched.is_none_or(|it| it.has(test, self.store))
+    }
+
+    fn appraisal(&self) -> Option<&Appraisal> {
+        self.appraisal
     }
 
     fn keep(&self, suite: &Suite, fact: &Fact, trace: &Trace) -> Result<()> {

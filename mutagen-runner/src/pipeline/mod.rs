@@ -3,6 +3,7 @@
 //! It selects code, builds it with its mutants ([`planting`]), and enters those in the [`ledger`].
 //! [`trials`] judges the ones behind guards, and [`rebuild`] the rest.
 
+mod appraising;
 mod client;
 mod inspect;
 mod ledger;
@@ -28,12 +29,15 @@ use crate::model::error::{Context as _, Error, Result, fault};
 use crate::model::event::{Notice, Observer, Stage};
 use crate::model::mutant::{Mutant, MutantId};
 use crate::model::verdict::Status;
+use crate::model::weakness::TestFindings;
 use crate::report::{Account, MutantResult, Report, RunInfo, Seconds};
 use crate::sandbox::Site;
 use crate::sandbox::isolation::Isolation;
 use crate::sandbox::supervisors::Supervisors;
 use crate::select::Selection;
 use crate::system::digest::digest;
+use crate::weakening::changes::TestChanges;
+use crate::weakening::touched::Touched;
 use client::RunClient;
 use ledger::{Ledger, Standing};
 use log::Log;
@@ -49,6 +53,8 @@ use work::WorkDirectory;
 pub enum Goal {
     List,
     Judge,
+    /// As `Judge`, and then what each test contributes.
+    Appraise,
     /// As `Judge`, with what the tests print when a single mutant survives.
     Replay,
     /// The command that runs one test with a single mutant.
@@ -70,6 +76,8 @@ pub struct Pipeline<'a> {
     /// The command line that the report gives.
     pub arguments: Vec<String>,
     pub supervisors: &'a Arc<Supervisors>,
+    /// Only the tests that these touch judge.
+    pub judges: Option<&'a TestChanges>,
 }
 
 /// What judging leaves besides verdicts, however far it gets.
@@ -81,6 +89,8 @@ struct Notes {
     changes: HashMap<MutantId, Change>,
     /// For [`Goal::Debug`].
     command: Option<String>,
+    /// For [`Goal::Appraise`].
+    tests: Option<TestFindings>,
 }
 
 impl Pipeline<'_> {
@@ -230,7 +240,7 @@ impl Pipeline<'_> {
         if let Some(store) = store.filter(|_| ledger.standings().next().is_some()) {
             ending = self.judge(&setup, &plain, &ledger, store, planted, &mut notes);
         }
-        findings.command = notes.command;
+        (findings.command, findings.report.run.tests) = (notes.command, notes.tests);
 
         let results = ledger.standings().map(|(subject, standing)| {
             let (mutant, verdict) = (subject.mutant.clone(), standing.verdict());
@@ -299,18 +309,25 @@ impl Pipeline<'_> {
         notes.building += started.elapsed();
         let doctests = doctests.map_err(|error| plain.blame(error, Plain::passes))?;
         let suites = |it: &Planted| [it.builder.suites(&it.built), doctests.clone()].concat();
+        let present = &Present::new(setup, &planted, &suites(&planted));
+        let touched = self.judges.map(|it| Touched::new(it, &planted, present));
+        let begin = || appraising::begin(self.config.workspace, ledger);
+        let appraisal = (self.goal == Goal::Appraise).then(begin).transpose()?;
+        let is_a_run = matches!(self.goal, Goal::Judge | Goal::Appraise);
         let client = RunClient {
             setup,
             plain,
             ledger,
-            present: &Present::new(setup, &planted, &suites(&planted)),
+            present,
+            appraisal: appraisal.as_ref(),
+            touched: touched.as_ref(),
             store: &store,
             activation: Activation::Guard,
             is_optimised: false,
         };
         let recalled = client.recall();
         notes.changes = recalled.changes;
-        if recalled.is_resumed && self.goal == Goal::Judge {
+        if recalled.is_resumed && is_a_run {
             setup.site.observer.stage(Stage::Resuming);
         }
         let Notes {
@@ -348,11 +365,12 @@ impl Pipeline<'_> {
         let packages = planted.builder.packages.clone();
         drop(planted.builder);
         let (snapshot, selection) = (&planted.snapshot, &planted.selection);
-        rebuild::judge(client, snapshot, selection, &packages, &suites, effort)?;
-        // A replay is not the end of a run that is yet to be resumed.
-        match self.goal {
-            Goal::Judge => store.finish(),
-            _ => Ok(()),
+        if self.judges.is_none() || self.config.rebuilds {
+            rebuild::judge(client, snapshot, selection, &packages, &suites, effort)?;
         }
+        let findings = appraisal.map(|it| appraising::findings(&it, snapshot.root()));
+        notes.tests = findings.transpose()?;
+        // A replay is not the end of a run that is yet to be resumed.
+        if is_a_run { store.finish() } else { Ok(()) }
     }
 }

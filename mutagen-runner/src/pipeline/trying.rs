@@ -9,8 +9,8 @@ use crate::build::plan::Style;
 use crate::build::setup::Setup;
 use crate::build::tree::{Texts, is_rust};
 use crate::build::{Builder, Built, Failure as BuildFailure};
-use crate::config::Config;
 use crate::config::workspace::{Workspace, directory};
+use crate::config::{Config, toolchain};
 use crate::edits::{self, Edit, Versions};
 use crate::index::test_code::Product;
 use crate::judge::plainly::{self, Run};
@@ -19,9 +19,11 @@ use crate::model::error::{Context, Error, Result, fault};
 use crate::model::event::{Observer, Stage};
 use crate::sandbox::Site;
 use crate::sandbox::job::{Job, SandboxExecutor};
+use crate::sandbox::protocol::{Confinement, Request};
 use crate::sandbox::snapshot::Snapshot;
 use crate::sandbox::supervisors::Supervisors;
 use crate::system::files;
+use crate::system::process::Launch;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -97,6 +99,7 @@ struct Bench<'a> {
     /// Cargo must see the edits, and not only rustc. It would keep what it made of them once an older
     /// file is back, so they are built in this directory, which no other build uses.
     apart: Option<PathBuf>,
+    has_fetched: bool,
 }
 
 impl<'a> Bench<'a> {
@@ -129,6 +132,7 @@ impl<'a> Bench<'a> {
             snapshot,
             files: all().map(|(file, it)| (&**file, it)).collect(),
             apart,
+            has_fetched: false,
         })
     }
 
@@ -158,6 +162,11 @@ impl<'a> Bench<'a> {
             Ok(Ok(built)) => built,
             Ok(Err(BuildFailure::DoesNotCompile(errors))) => return Ok(Err(errors)),
             Ok(Err(BuildFailure::TakesTooLong)) => return Ok(Err("its build did not end".into())),
+            Err(Error::Fault(_)) if !std::mem::replace(&mut self.has_fetched, true) => {
+                drop(builder);
+                self.fetch()?;
+                return self.build(edit);
+            }
             // Cargo itself may refuse an edit to a manifest.
             Err(Error::Fault(words)) if edit.is_some() => return Ok(Err(words)),
             Err(error) => return Err(error),
@@ -165,6 +174,36 @@ impl<'a> Bench<'a> {
         self.show(edit)?;
         builder.fill_sandbox(&self.snapshot)?;
         Ok(Ok((builder, built)))
+    }
+
+    /// A confined cargo cannot download. This one runs no code, and any lock file that it writes is
+    /// the snapshot's. If it fails, so will the build, with the same words.
+    fn fetch(&self) -> Result<()> {
+        let (setup, site) = (self.setup, self.setup.site);
+        let mut launch = Launch::new(toolchain::cargo(), &setup.here);
+        launch.add([
+            "fetch",
+            "--target",
+            setup.toolchain.host(),
+            "--target",
+            &setup.triple,
+        ]);
+        launch.add([
+            "--manifest-path".into(),
+            self.snapshot.root().join("Cargo.toml"),
+        ]);
+        launch.add(setup.config.args.cargo.network());
+        site.observer.stage(Stage::Fetching);
+        let request = Request {
+            launch,
+            ..Request::default()
+        };
+        let reply = site
+            .supervisors
+            .start(&Confinement::Anywhere)?
+            .run(request)?;
+        site.observer.detail(&reply.output);
+        Ok(())
     }
 
     /// Runs the suites that are wanted, or gives the errors of the build.

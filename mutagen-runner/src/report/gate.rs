@@ -31,7 +31,10 @@ impl Gate {
         }
         let (score, unbuilt) = (report.score(), report.count_cause(Cause::NeedsRebuild));
         let new = report.count_where(MutantResult::is_open);
+        let lost = report
+            .count_where(|it| it.is_open() && report.run.weakened.contains_key(&it.mutant.id));
         let failure = match self.min_score {
+            _ if lost > 0 => format!("the tests no longer detect {}", counted(lost, "mutant")),
             None if new > 0 => format!("{} went undetected", counted(new, "mutant")),
             Some(minimum) if score.percent().is_some_and(|percent| percent < minimum) => {
                 format!("the score, {score}, is below the minimum of {minimum}%")
@@ -92,6 +95,14 @@ mod tests {
         );
         report.results[0].debt = true;
         assert_eq!(Gate::default().check(&report), Ok(()));
+    }
+
+    #[test]
+    fn a_mutant_that_is_no_longer_detected_fails_whatever_the_score() {
+        let mut report = with_statuses(&[Survived, Killed]);
+        report.run.weakened = [(report.results[0].mutant.id.clone(), "t".into())].into();
+        let reason = "the tests no longer detect 1 mutant";
+        assert_eq!(minimum(0.0).check(&report), fails(Exit::Undetected, reason));
     }
 
     #[test]

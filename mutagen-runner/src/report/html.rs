@@ -21,6 +21,7 @@ const SCRIPT: &str = concat!(
     include_str!("html/tabs/gaps.js"),
     include_str!("html/tabs/mutants.js"),
     include_str!("html/tabs/omissions.js"),
+    include_str!("html/tabs/tests.js"),
     include_str!("html/scores.js"),
     include_str!("html/history.js"),
     include_str!("html/keys.js"),

@@ -381,6 +381,8 @@ mod tests {
                 arguments: vec!["--all-features".into()],
                 mutants: vec![sample::id(2)],
             }],
+            weakened: [(sample::id(1), "t (src/lib.rs)".into())].into(),
+            tests: Some(Default::default()),
             shard: Some(Shard { index: 1, count: 3 }),
             digest: "f00d".into(),
             seconds: Seconds {

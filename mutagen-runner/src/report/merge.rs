@@ -39,6 +39,7 @@ pub fn merge(mut parts: Vec<Part>) -> Result<Report> {
         run.notices.extend(part.run.notices.clone());
         run.stale.extend(part.run.stale.clone());
         run.moved.extend(part.run.moved.clone());
+        run.weakened.extend(part.run.weakened.clone());
         run.seconds.build += part.run.seconds.build;
         run.seconds.clean_run += part.run.seconds.clean_run;
         run.seconds.trials += part.run.seconds.trials;

@@ -31,6 +31,8 @@ pub mod patch;
 pub mod sample;
 #[cfg(feature = "cli")]
 pub mod sarif;
+#[cfg(feature = "cli")]
+mod weak_tests;
 
 pub use account::Account;
 pub use gaps::{Gap, GapId};
@@ -45,6 +47,7 @@ use crate::accepted::{Acceptance, Accepted};
 use crate::model::mutant::{Mutant, MutantId};
 use crate::model::source::Source;
 use crate::model::verdict::{Cause, Score, Status, Verdict};
+use crate::model::weakness::TestFindings;
 use crate::wording::counted;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -87,6 +90,11 @@ pub struct RunInfo {
     pub moved: BTreeMap<MutantId, MutantId>,
     /// In joined reports, the runs that judged undetected mutants with other `arguments`.
     pub other_runs: Vec<OtherRun>,
+    /// The mutants that the change has left undetected, each with a test that used to detect it.
+    pub weakened: BTreeMap<MutantId, String>,
+    /// What `tests` found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tests: Option<TestFindings>,
     pub shard: Option<Shard>,
     /// A digest of the workspace's Rust sources and of every id before sharding. Shards of one run
     /// share it.

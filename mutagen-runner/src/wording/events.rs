@@ -27,9 +27,13 @@ impl Display for Stage<'_> {
             Stage::CheckingPlainly => "Checking whether plain `cargo test` fails too".into(),
             Stage::Trying(name) => format!("Trying {name}"),
             Stage::CheckingWithNoMutant => "Checking with no mutant".into(),
+            Stage::Fetching => "Fetching dependencies".into(),
             Stage::Resuming => "Resuming the last run".into(),
             Stage::Recording { .. } => "Running the tests with no mutant".into(),
             Stage::Judging { mutants } => format!("Judging {}", counted(mutants, "mutant")),
+            Stage::Appraising { .. } => "Finding what each test detects".into(),
+            Stage::JudgingBase => "Finding what the changed tests used to detect".into(),
+            Stage::JudgingOldKills => "Checking that today's tests detect the same".into(),
             Stage::BuildingSearch => "Building the search".into(),
             Stage::BuildingCalls(calls) => format!("Building {} to vary", counted(calls, "call")),
             Stage::Searching { mutants, .. } => {

@@ -1,5 +1,6 @@
 //! The whole policy, against tests whose every outcome is scripted.
 
+mod appraising;
 mod clean_runs;
 mod endings;
 mod property;

@@ -1,5 +1,6 @@
 //! An executor that starts nothing. Each test is a function that says how one of its runs goes.
 
+use crate::judge::appraisal::Appraisal;
 use crate::judge::executor::{Execution, Executor, Invocation, Mode, Refusal};
 use crate::judge::facts::{Fact, Facts, Trace};
 use crate::judge::options::Options;
@@ -13,6 +14,7 @@ use crate::model::listing::{Evidence, Subject};
 use crate::model::mutant::{Mutant, MutantId};
 use crate::model::source::{Location, Position};
 use crate::model::verdict::{Status, Verdict};
+use crate::model::weakness::Weakness;
 use crate::system::process::Ending;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
@@ -116,6 +118,7 @@ pub struct Script {
     pub passes_plainly: Option<bool>,
     pub shares_files: bool,
     pub reports_in: bool,
+    pub appraises: bool,
 }
 
 #[derive(Default)]
@@ -131,6 +134,8 @@ pub struct Seen {
     pub kept: Vec<Fact>,
     pub completion: Option<Completion>,
     pub effort: Effort,
+    /// Of each test that an appraisal is sure of.
+    pub weaknesses: Vec<Option<Weakness>>,
     /// How many requests that can fail were made, and which one, counting from 1, is to.
     requests: usize,
     stop_at: usize,
@@ -156,6 +161,7 @@ impl Script {
             passes_plainly: None,
             shares_files: false,
             reports_in: true,
+            appraises: false,
         }
     }
 
@@ -203,20 +209,27 @@ impl Script {
         };
         let mut known = Facts::default();
         self.known.iter().for_each(|fact| known.add(fact.clone()));
+        let ids = subjects.iter().map(|it| it.mutant.id.clone()).collect();
+        let appraisal = Appraisal::new(ids, Box::new(|file, _| file == "product.rs"));
         let mut jobs: Vec<_> = (0..self.options.jobs)
-            .map(|_| Scripted(self, &seen))
+            .map(|_| Scripted(self, &seen, &appraisal))
             .collect();
         let mut effort = Effort::default();
         let completion = judge::judge(
             &mut jobs,
             &task,
             known,
-            &Scripted(self, &seen),
+            &Scripted(self, &seen, &appraisal),
             &seen,
             &mut effort,
         )?;
+        let merits = appraisal
+            .merits()
+            .into_values()
+            .filter(|it| !it.is_in_doubt());
         Ok(Seen {
             effort,
+            weaknesses: merits.map(|it| it.weakness()).collect(),
             completion: Some(completion),
             ..seen.into_inner().unwrap()
         })
@@ -307,7 +320,7 @@ impl Observer for Mutex<Seen> {
     }
 }
 
-struct Scripted<'a>(&'a Script, &'a Mutex<Seen>);
+struct Scripted<'a>(&'a Script, &'a Mutex<Seen>, &'a Appraisal);
 
 impl Scripted<'_> {
     fn call(&self, test: &'static str, after: &[&'static str], invocation: &Invocation) -> Call {
@@ -374,6 +387,10 @@ impl Client for Scripted<'_> {
 
     fn keeps_state(&self, _: &BTreeSet<String>) -> bool {
         self.0.uses_statics
+    }
+
+    fn appraisal(&self) -> Option<&Appraisal> {
+        Some(self.2).filter(|_| self.0.appraises)
     }
 
     fn keep(&self, _: &Suite, fact: &Fact, _: &Trace) -> Result<()> {

@@ -7,6 +7,7 @@ use crate::model::mutant::MutantId;
 use crate::model::piece::Part;
 use crate::model::source::Location;
 use crate::model::verdict::Status;
+use crate::model::weakness::WeakTest;
 use crate::report::left_out::Group;
 use crate::report::table::Table;
 use crate::report::{Account, Gap, GapId, MutantResult, Report, Suggestions};
@@ -22,6 +23,8 @@ pub struct Data<'a> {
     /// The sentences that sum up the `omissions`.
     caveats: Vec<String>,
     omissions: Vec<Omissions>,
+    /// By kind, each with its heading.
+    weak_tests: Vec<(&'static str, &'a [WeakTest])>,
     suggestions: &'a Suggestions,
     gaps: Vec<GapEntry<'a>>,
     files: Vec<File<'a>>,
@@ -94,6 +97,9 @@ impl<'a> Data<'a> {
             notices: &report.run.notices,
             caveats: report.run.account.sentences(),
             omissions: omissions(&report.run.account),
+            weak_tests: (report.run.tests.iter().flat_map(|it| it.by_kind()))
+                .map(|tests| (tests[0].kind.heading(), tests))
+                .collect(),
             suggestions: &report.suggestions,
             gaps: gaps.iter().map(gap).collect(),
             files,

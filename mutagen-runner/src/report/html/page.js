@@ -7,7 +7,7 @@
  * - `select(choice)`, which gives the items that a view shows, and `draw(items, choice)`, which makes their list;
  * - perhaps `start(items, choice)`, which gives the path of an item to bring into sight.
  */
-const TABS = { gaps: gapsTab, mutants: mutantsTab, omissions: omissionsTab };
+const TABS = { tests: testsTab, gaps: gapsTab, mutants: mutantsTab, omissions: omissionsTab };
 const CONTROLS = new Set(Object.values(TABS).flatMap((tab) => tab.controls));
 
 function draw() {

@@ -86,6 +86,21 @@ pub fn changed_between(old: &str, new: &str, directory: &Path) -> Result<Vec<Str
     list(&[&form[..], &[old, new]].concat(), directory)
 }
 
+/// The files below `directory` that differ from `commit`. A list of names alone would have those too
+/// whose time has changed.
+pub fn changed_since(commit: &str, directory: &Path) -> Result<Vec<String>> {
+    let form = [
+        "--numstat",
+        "-z",
+        "--no-renames",
+        "--relative",
+        "--ignore-submodules",
+    ];
+    let lines = list(&[&["diff-index"], &form[..], &[commit]].concat(), directory)?;
+    let name = |line: &String| Some(line.splitn(3, '\t').nth(2)?.to_owned());
+    Ok(lines.iter().filter_map(name).collect())
+}
+
 /// What a commit has in a file below `directory`, if it has that file.
 pub fn content(commit: &str, file: &str, directory: &Path) -> Option<Vec<u8>> {
     read(
