@@ -198,9 +198,15 @@ fn output_that_a_process_outside_holds_open_does_not_hold_up_the_run() {
         wait_until("a test runs", || {
             written(&project, "process").ends_with('\n') || runner.is_finished()
         });
-        let output = format!("/proc/{}/fd/1", written(&project, "process").trim());
-        let _held = std::fs::File::options().write(true).open(output).unwrap();
+        // The test may be running by itself, and in its whole binary.
+        let processes = written(&project, "process");
+        let output = format!(
+            "/proc/{}/fd/1",
+            processes.lines().next().unwrap_or_default()
+        );
+        let held = std::fs::File::options().write(true).open(output);
         project.write("../outside/held", "");
+        let _held = held.unwrap();
         runner.join().unwrap().exits(0);
     });
 }
