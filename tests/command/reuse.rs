@@ -141,6 +141,24 @@ fn a_run_starts_only_the_tests_that_a_change_bears_on_wherever_the_checkout_is()
 }
 
 #[test]
+fn a_snapshot_that_a_test_would_have_written_is_compared_once_it_is_there() {
+    let project = Project::library(
+        r#"pub fn next(n: u8) -> u8 { n + 1 }
+        #[test] fn matches_snapshot() {
+            match std::fs::exists("snapshot").unwrap() {
+                true => assert_eq!(std::fs::read("snapshot").unwrap(), [next(48)]),
+                false => std::fs::write("snapshot", [next(48)]).unwrap(),
+            }
+        }"#,
+    );
+    project.mutagen("--all --lib").exits(2);
+    project
+        .write("snapshot", "1")
+        .mutagen("--all --lib")
+        .exits(0);
+}
+
+#[test]
 fn a_run_says_what_it_reused_and_what_is_new_and_ci_reuses_only_when_asked() {
     let (project, flags) = (shop(), "--lib --function ships_free --only comparison");
     project.mutagen(flags).exits(2);

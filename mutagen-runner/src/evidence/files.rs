@@ -67,6 +67,12 @@ impl Files {
         }
     }
 
+    pub fn is_in_workspace(&self, seen: &Path) -> bool {
+        let is_inside =
+            |name: &PathBuf| crate::sandbox::normal(&self.root.join(name)).starts_with(&self.root);
+        self.names(seen).iter().any(is_inside)
+    }
+
     /// `None` if it has changed during the run, or is no ordinary file.
     pub fn state(&self, name: &Path, look: Look) -> Option<u64> {
         let key = (name.to_owned(), look);

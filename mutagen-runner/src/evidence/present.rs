@@ -43,6 +43,8 @@ enum Use {
     Function(String),
     Guards(Option<String>),
     File(PathBuf, Look),
+    /// A file that it wrote and did not read.
+    Output(PathBuf),
     Context(Scope),
 }
 
@@ -273,6 +275,11 @@ impl Present {
             Use::Context(scope) => {
                 vec![Ground::Context(scope.clone(), self.context(scope)?.clone())]
             }
+            // It may write a missing snapshot, and compare with one that is there. Writes elsewhere last, as to a log.
+            Use::Output(path) if self.files.is_in_workspace(path) => {
+                return self.grounds_of(&Use::File(path.clone(), Look::Examined));
+            }
+            Use::Output(_) => Vec::new(),
             Use::File(path, look) => {
                 let ground = |name: PathBuf| {
                     let state = self.files.state(&name, *look)?;
@@ -311,17 +318,12 @@ fn uses(activation: Activation, suite: &Suite, fact: &Fact, trace: &Trace) -> Op
             let has_no_probes = activation == Activation::Build && contacts.started_program;
             scopes.extend(contacts.started_program.then_some(Scope::Programs));
             scopes.extend(has_no_probes.then_some(Scope::Files));
-            // What it only wrote to, such as a log, had no say in it.
-            let is_input = |(path, look): &(&PathBuf, &Look)| {
-                **look == Look::Read || !contacts.written.contains(*path)
-            };
-            files.extend(
-                contacts
-                    .files
-                    .iter()
-                    .filter(is_input)
-                    .map(|(it, look)| Use::File(it.clone(), *look)),
-            );
+            files.extend(contacts.files.iter().map(|(path, look)| {
+                match *look == Look::Examined && contacts.written.contains(path) {
+                    true => Use::Output(path.clone()),
+                    false => Use::File(path.clone(), *look),
+                }
+            }));
         }
         None => scopes.extend([Scope::Programs, Scope::Files]),
     }
