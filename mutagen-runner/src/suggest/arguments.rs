@@ -262,12 +262,25 @@ impl<'a> CallWriter<'a> {
             return None;
         };
         let is_free = within.function.is_some_and(|it| it.owner.is_none());
-        match parts(elem) {
+        // The argument of `from` or the like chooses the `impl`, so an array will not do.
+        let is_exact = within.function.is_some_and(|it| it.of_trait().is_some());
+        Some(match parts(elem) {
             Some((name, _)) if name == "u8" || is_free && within.bounds_of(&name).is_some() => {
-                Some(bytes())
+                let is_conversion = within
+                    .function
+                    .is_some_and(|it| it.name().ends_with("from"));
+                if is_conversion {
+                    Code::from("&") + bytes() + "[..]"
+                } else {
+                    bytes()
+                }
             }
-            _ => Some(Piece::List(self.value(elem, within)?, ["&[", "]"]).into()),
-        }
+            _ => Piece::List(
+                self.value(elem, within)?,
+                ["&[", if is_exact { "][..]" } else { "]" }],
+            )
+            .into(),
+        })
     }
 
     fn named(&self, written: &syn::Type, within: Scope) -> Option<Code> {

@@ -160,7 +160,9 @@ impl<'a> State<'a> {
                 kinds: draft.kinds.clone(),
                 seeds: seeds.clone(),
                 role: template.role,
-                length: template.written(&seeds[0], SUBJECT).len() as u64,
+                // Operators make a subject harder to read than its length says.
+                length: (template.written(&seeds[0], SUBJECT).len()
+                    + 12 * usize::from(template.is_compound)) as u64,
                 may_panic: template.may_panic,
                 is_plain: template.is_plain,
                 is_capped: false,
@@ -208,6 +210,11 @@ impl<'a> State<'a> {
         search.is_running = true;
         self.rounds += 1;
         let vocabulary = &self.plan.vocabularies[self.plan.homes[home].vocabulary];
+        let panics = self
+            .results
+            .troubles
+            .iter()
+            .filter_map(|it| it.panic.as_ref());
         let orders = Orders {
             seed: self.rounds << 32,
             milliseconds: time.as_millis() as u64,
@@ -217,6 +224,7 @@ impl<'a> State<'a> {
             samples: Vec::from_iter(vocabulary.samples.clone()),
             words: Vec::from_iter(vocabulary.words.clone()),
             numbers: Vec::from_iter(vocabulary.numbers.clone()),
+            panics: panics.map(|it| (it.file.clone(), it.line)).collect(),
             fatal: search.fatal.take(),
         };
         Some((home, orders))

@@ -66,7 +66,7 @@ fn binding(text: &str, pattern: &Pat, later: &str, readers: &BTreeSet<String>) -
 pub fn has_reversed_range(code: &str) -> bool {
     let is_end = |it: char| !it.is_ascii_digit();
     code.match_indices("..").any(|(at, _)| {
-        let start = code[..at].rsplit(is_end).next();
+        let start = code[..at].rsplit(|it: char| !it.is_alphanumeric()).next();
         let end = code[at + 2..].trim_start_matches('=').split(is_end).next();
         let [start, end] = [start, end].map(|it| it?.parse::<u128>().ok());
         end.is_some() && start > end
@@ -143,7 +143,7 @@ mod tests {
 
     #[test]
     fn a_range_that_runs_backwards_is_noticed() {
-        let all = ["f(10..=9)", "f(1..2)", "f(3..)", "&a[..]"].map(has_reversed_range);
+        let all = ["f(10..=9)", "f(1u8..2)", "f(3..)", "&a[..]"].map(has_reversed_range);
         assert_eq!(all, [true, false, false, false]);
     }
 

@@ -86,6 +86,7 @@ pub fn clusters<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Clust
     for &branch in &layout.branches {
         let is_inside = |result: &&MutantResult| holds(branch, result);
         if left.iter().any(is_inside)
+            && !is_unreachable(branch, layout)
             && let Some(kind) = branch_kind(branch, function, layout)
         {
             let inside = left.extract_if(.., |result| is_inside(result));

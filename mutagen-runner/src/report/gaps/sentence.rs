@@ -4,7 +4,7 @@ use super::Kind;
 use super::clusters::{Cluster, Site, forced_value, never_varied, replaces_body, was_reached};
 use super::grouping::Finding;
 use crate::index::layout::{Branch, BranchKind};
-use crate::model::source::Source;
+use crate::model::source::{Location, Source};
 use crate::wording::{brief, counted};
 
 /// A sentence names this many things of a kind.
@@ -85,14 +85,14 @@ fn claim(cluster: &Cluster, source: &Source) -> String {
             format!("no test fails if {} is skipped", named(branch, source))
         }
         (Kind::Boundary, Site::Code(site)) => {
-            let site = code(site);
+            let site = around(lead.mutant.location, site, source);
             format!("no test is on the boundary of the `{original}` in `{site}`")
         }
         (_, site) => {
             // A lone operator or literal says little without the code round it.
             let within = match site {
                 Site::Code(site) if code(site).len() > original.len() + "if ;".len() => {
-                    format!(" in `{}`", code(site))
+                    format!(" in `{}`", around(lead.mutant.location, site, source))
                 }
                 _ => String::new(),
             };
@@ -109,6 +109,24 @@ fn claim(cluster: &Cluster, source: &Source) -> String {
             }
         }
     }
+}
+
+/// A site in brief. Where that would cut off the edit, it begins shortly before that.
+fn around(edit: Location, site: Location, source: &Source) -> String {
+    const CONTEXT: usize = 24;
+    let (whole, start) = (brief(source.slice(site)), site.start);
+    let before = source.slice(Location {
+        start,
+        end: edit.start,
+    });
+    let skipped = before.chars().count().saturating_sub(CONTEXT);
+    if !whole.ends_with('…') || skipped < CONTEXT {
+        return whole;
+    }
+    format!(
+        "…{}",
+        brief(&String::from_iter(source.slice(site).chars().skip(skipped)))
+    )
 }
 
 /// The pattern and the value of a condition that is one `let`.

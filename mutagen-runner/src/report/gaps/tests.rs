@@ -106,16 +106,23 @@ fn no_test_is_asked_of_a_branch_that_is_only_unreachable() {
     let mutants = [
         ("f", "condition", "let Some(x) = y", "true", Some(SameValue)),
         ("f", "string", "\"no\"", "\"\"", Some(Unreached)),
-        ("f", "integer", "7", "8", Some(Unnoticed)),
+        ("f", "variable", "y", "z", Some(Unnoticed)),
     ];
     let last = "Code that is marked as unreachable in `f` needs no test.";
-    let first = "In `f`, no test fails if `7` becomes `8`.";
+    let first = "In `f`, no test fails if `y` in `let Some(x) = y` becomes `z`.";
     assert_told(code, &mutants, &[(first, 1), (last, 2)]);
     let ordinary = told(&code.replace("unreachable", "panic"), &mutants);
     assert_eq!(
         ordinary[0].0,
         "In `f`, no test makes `y` anything but `Some(x)`."
     );
+}
+
+#[test]
+fn a_sentence_shows_the_part_of_a_long_statement_that_is_changed() {
+    let code = format!("fn f() {{ g({}, n < m); }}", "a".repeat(70));
+    let told = told(&code, &[("f", "comparison", "<", "<=", Some(SameValue))]);
+    assert!(told[0].0.ends_with("a, n < m)`."), "{told:?}");
 }
 
 #[test]

@@ -70,7 +70,9 @@ impl Path {
     }
 
     fn debug(self, shown: &str, penalty: Rank) -> Option<Assertion> {
-        if shown == "()" {
+        // The allocator may give the same address each time, until the next process.
+        let digits = |it: &str| it.chars().take_while(char::is_ascii_hexdigit).count();
+        if shown == "()" || shown.split("0x").skip(1).any(|it| digits(it) >= 8) {
             return self.check();
         }
         let text = format!("assert_eq!(format!(\"{{:?}}\", {SUBJECT}), {shown:?});");
@@ -513,6 +515,7 @@ mod tests {
                 r#"assert_eq!(format!("{:?}", x), "Shown");"#,
             ),
             (pinned!(Opaque), ""),
+            (pinned!(vec![1].as_ptr()), ""),
             (pinned!("long".repeat(100)), ""),
             (
                 pinned!("300".parse::<bool>()),

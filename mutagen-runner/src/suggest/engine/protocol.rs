@@ -80,6 +80,8 @@ pub struct Orders {
     pub samples: Vec<String>,
     pub words: Vec<String>,
     pub numbers: Vec<i128>,
+    /// The files and lines of the panics that are known, since each takes long to shrink.
+    pub panics: Vec<(String, u64)>,
     /// The attempt with which a mutant ended the last process.
     pub fatal: Option<Attempt>,
 }
@@ -263,7 +265,7 @@ wire!(enum Kind: Text, Bytes, Char, Integer, Float, Choice(last));
 wire!(enum Value: Text(text), Integer(number), Float(number));
 wire!(enum Record: Kept(it), Found(it), Trouble(it), Capped(it), Tries(it));
 wire!(enum Role: Whole, Start(family), Change(family), Look(family));
-wire!(struct Orders: seed, milliseconds, targets, templates, kept, samples, words, numbers, fatal);
+wire!(struct Orders: seed, milliseconds, targets, templates, kept, samples, words, numbers, panics, fatal);
 wire!(struct TemplateOrders: number, rank, kinds, seeds, role, length, may_panic, is_plain, is_capped);
 wire!(struct Program: calls, input);
 wire!(struct Attempt: at, program, mutant);

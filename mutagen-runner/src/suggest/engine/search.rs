@@ -117,7 +117,7 @@ pub fn search(compiled: &Compiled) {
         targets: orders.targets.iter().map(target).collect(),
         corpus: Vec::new(),
         seen: vec![false; FEATURES],
-        panics: HashSet::new(),
+        panics: orders.panics.iter().cloned().collect(),
     };
     search.resume();
     search.try_seeds();
@@ -357,9 +357,10 @@ impl Search<'_> {
         has_any
     }
 
+    /// The real code runs again from here, since an address on the stack depends on the caller.
     fn tells_apart(&mut self, real: &Run, target: usize, wait: Patience) -> bool {
-        let mutated = self.runner.run(&real.program, Mode::Mutant(target), wait);
-        mutated.outcome != real.outcome
+        let mut is_same = |mode| self.runner.run(&real.program, mode, wait).outcome == real.outcome;
+        !is_same(Mode::Mutant(target)) && is_same(Mode::Real)
     }
 
     fn is_steady(&mut self, run: &Run, repeats: usize) -> bool {
