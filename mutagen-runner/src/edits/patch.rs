@@ -3,11 +3,15 @@
 use super::{Edit, plain, within};
 use crate::model::error::{Result, fault};
 use diffy::patch_set::{FileOperation, FilePatch, ParseOptions, PatchSet};
+use diffy::{Line, Patch};
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 /// The diff's paths may start at the repository's root, the workspace's, or the working directory, `here`.
 pub fn edit(root: &Path, here: &Path, diff: &str) -> Result<Edit> {
+    // A shell or an editor may have dropped the last line's end.
     let diff = plain(diff);
+    let diff = format!("{}\n", diff.strip_suffix('\n').unwrap_or(&diff));
     let count = |start| diff.lines().filter(|it| it.starts_with(start)).count();
     let options = match count("diff --git ") {
         0 if count("+++ ") == 0 => {
@@ -18,64 +22,104 @@ pub fn edit(root: &Path, here: &Path, diff: &str) -> Result<Edit> {
         0 => ParseOptions::unidiff(),
         _ => ParseOptions::gitdiff(),
     };
-    let repository = root.ancestors().find(|it| it.join(".git").exists());
-    let paths = Paths {
-        root,
-        bases: [repository.unwrap_or(root), root, here],
-    };
-    let (mut edit, mut hunks) = (Edit::default(), 0);
-    for file in PatchSet::parse(&diff, options) {
-        let file = file.map_err(|cause| fault!("the diff is damaged: {cause}"))?;
-        hunks += apply(&file, &paths, &mut edit)?;
-    }
+    let files: Result<Vec<_>, _> = PatchSet::parse(&diff, options).collect();
+    let files = files.map_err(|cause| fault!("the diff is damaged: {cause}"))?;
     // The parser passes over what it does not know.
-    if hunks < count("@@ -") {
+    let patches = files.iter().filter_map(|it| it.patch().as_text());
+    if patches.map(|it| it.hunks().len()).sum::<usize>() < count("@@ -") {
         return Err(fault!(
             "the diff is damaged: one of its hunks follows neither a file's names nor a whole hunk"
         ));
     }
-    Ok(edit)
+
+    // Each may have a `src/lib.rs`, so the one that counts is the first from which all of it applies.
+    let repository = root.ancestors().find(|it| it.join(".git").exists());
+    let mut bases = [repository.unwrap_or(root), root, here];
+    if count("diff --git ") == 0 {
+        bases.reverse();
+    }
+    let attempts = bases.map(|base| {
+        let (paths, mut edit) = (Paths { root, base }, Edit::default());
+        let applied = files.iter().try_for_each(|it| apply(it, &paths, &mut edit));
+        let has_file = |it: &&FilePatch<str>| paths.old_file(&old_names(it), &edit).is_ok();
+        let found = files.iter().filter(has_file).count();
+        (applied.map(|()| edit), found)
+    });
+    let best = (attempts.into_iter()).min_by_key(|(edit, found)| (edit.is_err(), Reverse(*found)));
+    best.expect("there are three").0
 }
 
-/// Gives the number of its hunks.
-fn apply(file: &FilePatch<str>, paths: &Paths, edit: &mut Edit) -> Result<usize> {
-    let root = paths.root;
+/// What the diff calls a file before the edit.
+fn old_names<'a>(file: &'a FilePatch<str>) -> Vec<&'a str> {
+    match file.operation() {
+        FileOperation::Create(_) => Vec::new(),
+        FileOperation::Modify { original, modified } => vec![original, modified],
+        FileOperation::Delete(from)
+        | FileOperation::Rename { from, .. }
+        | FileOperation::Copy { from, .. } => vec![from],
+    }
+}
+
+fn apply(file: &FilePatch<str>, paths: &Paths, edit: &mut Edit) -> Result<()> {
+    let (root, patch) = (paths.root, file.patch().as_text());
+    let old = paths.old_file(&old_names(file), edit);
+    // `diff -N` shows a new file as one that was empty.
+    let was_empty = |it: &Patch<str>| it.hunks().iter().map(|it| it.old_range().end()).eq([0]);
     let (from, to) = match file.operation() {
         FileOperation::Create(name) => (None, Some(paths.new_file(name)?)),
-        FileOperation::Delete(name) => (Some(paths.old_file(&[name], edit)?), None),
-        FileOperation::Modify { original, modified } => {
-            let name = paths.old_file(&[original, modified], edit)?;
-            (Some(name.clone()), Some(name))
+        FileOperation::Modify { modified, .. } if old.is_err() && patch.is_some_and(was_empty) => {
+            (None, Some(paths.new_file(modified)?))
         }
-        FileOperation::Rename { from, to } | FileOperation::Copy { from, to } => {
-            let from = paths.old_file(&[from], edit)?;
-            (Some(from), Some(paths.new_file(to)?))
+        FileOperation::Delete(_) => (Some(old?), None),
+        FileOperation::Modify { .. } => old.map(|it| (Some(it.clone()), Some(it)))?,
+        FileOperation::Rename { to, .. } | FileOperation::Copy { to, .. } => {
+            (Some(old?), Some(paths.new_file(to)?))
         }
     };
     let name = from.as_ref().or(to.as_ref()).expect("it has a side");
-    let Some(patch) = file.patch().as_text() else {
-        return Err(fault!("the diff of {name} is binary"));
-    };
+    let patch = patch.ok_or_else(|| fault!("the diff of {name} is binary"))?;
     let text = edit.text(root, name)?.unwrap_or_default();
-    let edited = diffy::apply(&text, patch).map_err(|cause| {
-        let hint = match diffy::apply(&text, &patch.reverse()) {
+    let edited = patched(&text, patch).map_err(|line| {
+        let hint = match patched(&text, &patch.reverse()) {
             Ok(_) => ". It seems that the file has the edit already",
             Err(_) => "",
         };
-        fault!("the diff does not match {name}: {cause}{hint}")
+        fault!("the diff does not match {name} near line {line}{hint}")
     })?;
     if let Some(from) = from.as_ref().filter(|_| !file.operation().is_copy()) {
         edit.set(root, from, None)?;
     }
-    if let Some(to) = &to {
-        edit.set(root, to, Some(edited))?;
+    to.map_or(Ok(()), |to| edit.set(root, &to, Some(edited)))
+}
+
+/// Puts each hunk at the match that is nearest to its old line, or gives that line. `diffy::apply`
+/// goes by the new line, which is wrong for a deletion, and for a hunk cut from a larger diff.
+fn patched(text: &str, patch: &Patch<str>) -> Result<String, usize> {
+    let (mut lines, mut shift) = (Vec::from_iter(text.split_inclusive('\n')), 0);
+    for hunk in patch.hunks() {
+        let (mut old, mut new) = (Vec::new(), Vec::new());
+        for line in hunk.lines() {
+            let (Line::Context(text) | Line::Delete(text) | Line::Insert(text)) = *line;
+            old.extend((!matches!(line, Line::Insert(_))).then_some(text));
+            new.extend((!matches!(line, Line::Delete(_))).then_some(text));
+        }
+        // An empty range has the number of the line before it.
+        let line = hunk.old_range().start();
+        let start = line.saturating_sub(usize::from(!old.is_empty()));
+        let matches = (0..=lines.len()).filter(|&at| lines[at..].starts_with(&old));
+        let at = matches.min_by_key(|at| at.abs_diff(start.saturating_add_signed(shift)));
+        let at = at.ok_or(line)?;
+        shift =
+            ((at + new.len()) as isize).saturating_sub_unsigned(start.saturating_add(old.len()));
+        lines.splice(at..at + old.len(), new);
     }
-    Ok(patch.hunks().len())
+    Ok(lines.concat())
 }
 
 struct Paths<'a> {
     root: &'a Path,
-    bases: [&'a Path; 3],
+    /// Where the diff's paths start.
+    base: &'a Path,
 }
 
 impl Paths<'_> {
@@ -87,7 +131,7 @@ impl Paths<'_> {
         if name.starts_with("a/") || name.starts_with("b/") {
             names.reverse();
         }
-        let paths = (names.into_iter()).flat_map(|name| self.bases.map(|it| it.join(&name)));
+        let paths = names.into_iter().map(|name| self.base.join(name));
         paths.filter_map(|it| within(self.root, &it).filter(|it| !it.is_empty()))
     }
 
@@ -97,7 +141,8 @@ impl Paths<'_> {
         names.sort_by_key(|it| it.len());
         let exists = |it: &String| self.root.join(it).is_file() || edit.files.contains_key(it);
         let found = names.iter().find_map(|it| self.readings(it).find(exists));
-        found.ok_or_else(|| fault!("the workspace has no file {}", names[0]))
+        let name = names.first().map_or("", |it| it.trim_start_matches("a/"));
+        found.ok_or_else(|| fault!("the workspace has no file {name}"))
     }
 
     /// The reading that needs the fewest new directories.
@@ -125,6 +170,8 @@ mod tests {
         let files = [
             (".git/HEAD", ""),
             ("sub/src/a.rs", "one\r\ntwo\r\n"),
+            ("sub/src/twice.rs", "four\nfive\n"),
+            ("sub/twice.rs", "x\ny\nx\ny\nx\n"),
             ("b.rs", "one\ntwo\n"),
         ];
         let (top, _directory) = super::super::example(&files);
@@ -154,10 +201,41 @@ mod tests {
     }
 
     #[test]
+    fn of_two_files_with_its_name_the_diff_means_the_one_that_it_matches() {
+        let diff = "diff --git a/twice.rs b/twice.rs\n--- a/twice.rs\n+++ b/twice.rs\n\
+                    @@ -1 +1 @@\n-four\n+six";
+        assert_eq!(applied(diff), "src/twice.rs=six\nfive\n");
+    }
+
+    #[test]
+    fn among_equal_lines_a_hunk_takes_those_at_its_old_place() {
+        for (hunks, after) in [
+            ("@@ -3 +2,0 @@\n-x\n", "x y y x"),
+            ("@@ -1 +5 @@\n-x\n+z\n", "z y x y x"),
+            (
+                "@@ -0,0 +1,2 @@\n+a\n+b\n@@ -3 +5 @@\n-x\n+z\n",
+                "a b x y z y x",
+            ),
+        ] {
+            assert_eq!(
+                applied(&format!("--- twice.rs\n+++ twice.rs\n{hunks}")),
+                format!("twice.rs={}\n", after.replace(' ', "\n"))
+            );
+        }
+    }
+
+    #[test]
     fn files_can_be_made_and_removed() {
         let diff = "--- a/src/a.rs\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-one\n-two\n\
                     --- /dev/null\n+++ b/src/a/mod.rs\n@@ -0,0 +1 @@\n+one\n";
         assert_eq!(applied(diff), "src/a.rs=gone src/a/mod.rs=one\n");
+        let diff = "diff --git a/sub/twice.rs b/sub/src/é b.rs\nsimilarity index 100%\n\
+                    rename from sub/twice.rs\nrename to sub/src/é b.rs\n";
+        assert_eq!(applied(diff), "src/é b.rs=x\ny\nx\ny\nx\ntwice.rs=gone ");
+        let diff = format!(
+            "--- old/src/a.rs\n+++ new/src/a.rs\n{HUNK}--- old/c.rs\n+++ new/c.rs\n@@ -0,0 +1 @@\n+c\n"
+        );
+        assert_eq!(applied(&diff), "c.rs=c\nsrc/a.rs=one\r\nthree\r\n");
     }
 
     #[test]

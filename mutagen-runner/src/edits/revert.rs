@@ -8,6 +8,7 @@ use crate::index::{SourceFile, on_deep_stack};
 use crate::model::error::{Context, Result, fault};
 use crate::select::diff::git;
 use similar::{Algorithm, DiffTag};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 pub fn edit(workspace: &Workspace, revision: &str) -> Result<Edit> {
@@ -18,20 +19,28 @@ pub fn edit(workspace: &Workspace, revision: &str) -> Result<Edit> {
         fault!("`{revision}` has no parent. If this clone is shallow, fetch more of its history")
     })?;
     let (product, mut edit) = (Product::of(root, workspace.members())?, Edit::default());
-    for file in git::changed_between(&parent, &commit, root)? {
-        if !is_of_product(&file, &product, workspace) {
+    let files = git::changed_between(&parent, &commit, root)?;
+    let at = |commit: &str, file: &str| -> Result<Option<String>> {
+        let text = git::content(commit, file, root).map(String::from_utf8);
+        Ok(text.transpose().cannot("read", file)?.as_deref().map(plain))
+    };
+    let mut sources = Vec::new();
+    for file in files.iter().filter(|it| is_rust(it)) {
+        let [old, new] = [&parent, &commit].map(|it| at(it, file).unwrap_or_default());
+        sources.push((&**file, old, new));
+    }
+    let moves = moves(&sources);
+
+    for file in files.iter().cloned() {
+        if moves.values().any(|it| *it == file) {
+            continue;
+        } else if !is_of_product(&file, &product, workspace) {
             edit.left_out.push(file);
             continue;
         }
-        let at = |commit: &str| -> Result<Option<String>> {
-            let text = git::content(commit, &file, root).map(String::from_utf8);
-            Ok(text
-                .transpose()
-                .cannot("read", &file)?
-                .as_deref()
-                .map(plain))
-        };
-        let (old, new, now) = (at(&parent)?, at(&commit)?, edit.text(root, &file)?);
+        let origin = moves.get(&*file).copied().unwrap_or(&file);
+        let (old, new) = (at(&parent, origin)?, at(&commit, &file)?);
+        let now = edit.text(root, &file)?;
         let undone = match (old, &new) {
             (Some(old), Some(new)) if is_rust(&file) => {
                 Some(on_deep_stack(|| with_old_product(new, &old))?)
@@ -39,7 +48,7 @@ pub fn edit(workspace: &Workspace, revision: &str) -> Result<Edit> {
             (old, _) => old,
         };
         let merged = match (new, now, undone) {
-            (new, _, undone) if new == undone => {
+            (new, _, undone) if new == undone && origin == file => {
                 edit.left_out.push(file);
                 continue;
             }
@@ -54,14 +63,42 @@ pub fn edit(workspace: &Workspace, revision: &str) -> Result<Edit> {
         let merged = merged.ok_or_else(|| {
             fault!("later changes to {file} conflict with undoing `{revision}`. Check out that commit, or give a diff")
         })?;
-        edit.set(root, &file, merged)?;
+        edit.set(root, &file, None)?;
+        edit.set(root, origin, merged)?;
     }
     if edit.files.is_empty() {
         return Err(fault!(
-            "there is nothing to undo: `{revision}` changed none of the code that libraries and programs have here, outside their tests"
+            "there is nothing to undo: `{revision}` changed none of the code that libraries and programs have here, or this checkout lacks its changes"
         ));
     }
     Ok(edit)
+}
+
+/// Takes each file with its old and its new text. Gives the old name of each that was moved, so that
+/// its tests can move back with it. Such a file has most of the lines of one that was removed.
+fn moves<'a>(files: &[(&'a str, Option<String>, Option<String>)]) -> HashMap<&'a str, &'a str> {
+    let lines = |text: &str| -> HashSet<String> {
+        let lines = text.lines().map(str::trim);
+        (lines
+            .filter(|it| it.contains(char::is_alphanumeric))
+            .map(String::from))
+        .collect()
+    };
+    let added = files.iter().filter(|(_, old, _)| old.is_none());
+    let added =
+        Vec::from_iter(added.filter_map(|(file, _, new)| Some((*file, lines(new.as_ref()?)))));
+    let mut moves = HashMap::new();
+    for (origin, old, _) in files.iter().filter(|(_, _, new)| new.is_none()) {
+        let old = lines(old.as_deref().unwrap_or_default());
+        let free = added.iter().filter(|(file, _)| !moves.contains_key(file));
+        let best = free
+            .map(|(file, new)| (old.intersection(new).count(), *file))
+            .max();
+        if let Some((_, file)) = best.filter(|(shared, _)| 2 * shared > old.len()) {
+            moves.insert(file, *origin);
+        }
+    }
+    moves
 }
 
 /// A file that has gone counts if it was beside the modules of today.
@@ -75,7 +112,7 @@ fn is_of_product(file: &str, product: &Product, workspace: &Workspace) -> bool {
     }
     // Markdown that the code includes is documentation, whose examples are tests.
     let is_data = !name.ends_with(".md") && !name.starts_with("Cargo.");
-    product.has(file) || is_data && product.names(&name)
+    product.has(file) || is_data && product.reads(file)
 }
 
 /// A line of the product, with the lines of tests that come just before it.
@@ -189,6 +226,19 @@ mod tests {
         let docs = example("f").replace("///", "//!");
         let undone = with_old_product(&format!("{docs}fn f() {{}}\n"), "use a;\nfn f() {}\n");
         assert_eq!(undone, format!("{docs}use a;\nfn f() {{}}\n"));
+    }
+
+    #[test]
+    fn a_file_has_moved_if_a_new_one_has_most_of_its_lines() {
+        let text = |it: &str| Some(it.replace(' ', "\n"));
+        let files = [
+            ("a", text("1 2 3"), None),
+            ("b", text("4 5 6"), None),
+            ("changed", text("4"), text("4 5 6")),
+            ("new", None, text("3 4")),
+            ("moved", None, text("1 2 7 8 9")),
+        ];
+        assert_eq!(moves(&files), HashMap::from([("moved", "a")]));
     }
 
     #[test]

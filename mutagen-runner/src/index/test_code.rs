@@ -161,14 +161,25 @@ impl Product {
         self.0.contains_key(file)
     }
 
-    /// Whether a string in its code ends with this name, as the path of a file that it includes does.
-    pub fn names(&self, name: &str) -> bool {
-        let ends = ["/", "\"", "="].map(|before| format!("{before}{name}\""));
-        self.0.values().any(|(text, tests)| {
-            (1..).zip(text.lines()).any(|(number, line)| {
-                ends.iter().any(|it| line.contains(it))
-                    && !(tests.has_item_at(number) || tests.has_example_at(number))
-            })
+    /// Whether the strings in one of its files spell a path to this one, whole or in parts. A fixture of
+    /// the tests may have the name of a file that the product opens, but it is somewhere else.
+    pub fn reads(&self, file: &str) -> bool {
+        let file = Path::new(file);
+        self.0.iter().any(|(source, (text, tests))| {
+            let lines = (1..).zip(text.lines());
+            let code =
+                lines.filter(|&(at, _)| !(tests.has_item_at(at) || tests.has_example_at(at)));
+            let strings = code.flat_map(|(_, line)| line.split('"').skip(1).step_by(2));
+            // A build script's instruction ends with a path, and `concat!` may put a directory first.
+            let strings = strings.filter_map(|it| it.rsplit(['=', '}']).next());
+            let paths = Vec::from_iter(strings.map(|it| Path::new(it.trim_start_matches('/'))));
+            let leads_there = |base: &Path, path: &Path| {
+                let place = crate::sandbox::normal(&base.join(path));
+                path.file_name().is_some() && file.starts_with(place)
+            };
+            let mut bases = Path::new(source).ancestors().skip(1);
+            paths.iter().any(|it| it.file_name() == file.file_name())
+                && bases.any(|base| paths.iter().any(|it| leads_there(base, it)))
         })
     }
 }
@@ -243,11 +254,13 @@ mod tests {
     #[test]
     fn the_product_has_no_test_module_and_names_only_what_its_own_code_does() {
         let root = "mod a;\n#[cfg(test)]\nmod b;\n#[test] fn t() { read(\"x/case.txt\") }";
-        let own = "const A: &str = include_str!(\"table.txt\");";
+        let own = "const A: &str = include_str!(\"table.txt\");\n\
+            fn f() { open(dir(\"data\").join(\"words.txt\")) }";
         let (_, directory) = Index::example(&[("lib.rs", root), ("a.rs", own), ("b.rs", "")]);
         let product = Product::from_roots(directory.path(), vec![Path::new("lib.rs")]).unwrap();
         assert_eq!(Vec::from_iter(product.files()), ["a.rs", "lib.rs"]);
         assert!(product.has_line("lib.rs", 1) && !product.has_line("lib.rs", 4));
-        assert!(product.names("table.txt") && !product.names("case.txt"));
+        assert!(product.reads("table.txt") && product.reads("data/words.txt"));
+        assert!(!product.reads("x/case.txt") && !product.reads("tests/table.txt"));
     }
 }
