@@ -15,6 +15,8 @@ pub fn wait(mut turns: u8) {
 fn old() { assert!(is_adult(30)); wait(1) }
 ";
 
+const CHECKING: &str = "Checking with no mutant";
+
 fn patch(file: &str, old: &str, new: &str) -> String {
     format!("--- a/{file}\n+++ b/{file}\n@@ -2 +2 @@\n-{old}\n+{new}\n")
 }
@@ -39,10 +41,15 @@ fn a_revert_a_diff_and_a_replacement_are_judged_and_the_tree_stays_as_it_is() {
     commit();
 
     let ran = project.mutagen("try --revert HEAD~").exits(0);
+    assert!(ran.stderr.contains(CHECKING), "{}", ran.stderr);
     assert!(!ran.stdout.contains("old (src/lib.rs)"), "{}", ran.stdout);
     ran.says("Left as they are: NEWS.md")
         .says("new (src/lib.rs) failed")
         .says("is_adult (line 1) failed");
+
+    let ran = project.mutagen("try --at src/lib.rs:5 --old >= --new <");
+    assert!(!ran.stderr.contains(CHECKING), "{}", ran.stderr);
+    ran.exits(0).says("old (src/lib.rs) failed");
 
     let line = "    age >= 18";
     project
@@ -77,4 +84,31 @@ fn an_edit_to_what_a_build_script_reads_is_seen_and_then_forgotten() {
     ran.exits(0).says("limit (src/lib.rs) failed");
     let ran = project.mutagen("try --lib --at src/lib.rs:1 --old limit --new other");
     ran.exits(2);
+}
+
+#[test]
+fn a_fix_that_moves_its_file_is_undone_and_a_pass_lasts_only_while_its_data_does() {
+    let project = Project::library("pub mod before;\n");
+    project
+        .write(".gitignore", "target\n")
+        .write("src/before.rs", BUGGY);
+    let commit = || ["add .", "commit --message next"].map(|it| git(&project, it));
+    git(&project, "init");
+    commit();
+    git(&project, "mv src/before.rs src/after.rs");
+    project
+        .write("src/lib.rs", "pub mod after;\n")
+        .write("age.txt", "18");
+    edit(&project, "src/after.rs", "age > 18", "age >= 18");
+    let age = "std::fs::read_to_string(\"age.txt\").unwrap().parse().unwrap()";
+    let test = format!("#[test]\nfn new() {{ assert!(is_adult({age})) }}\n");
+    project.append("src/after.rs", &test);
+    commit();
+    let ran = project.mutagen("try --lib --revert HEAD");
+    ran.exits(0).says("before::new (src/lib.rs) failed");
+
+    let mutant = "try --lib --at src/after.rs:2 --old >= --new >";
+    project.mutagen(mutant).exits(0);
+    project.write("age.txt", "17");
+    project.mutagen(mutant).exits(4);
 }

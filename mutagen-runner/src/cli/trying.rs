@@ -49,6 +49,9 @@ pub struct TryArgs {
     /// The memory that a test process may use; 0 for no limit [default: 2G]
     #[arg(long, value_name = "SIZE", value_parser = size, hide = true)]
     memory_cap: Option<u64>,
+    /// Run the failed suites with no mutant even if they are known to pass [default where CI is set]
+    #[arg(long, hide = true)]
+    fresh: bool,
     #[command(flatten)]
     cargo: CargoArgs,
     /// Arguments for the tests
@@ -152,6 +155,7 @@ impl TryArgs {
             test_command: self.test_command.clone(),
             timeout: self.timeout,
             memory_cap: self.memory_cap,
+            fresh: self.fresh,
             cargo: self.cargo.clone(),
             test_arguments: self.test_arguments.clone(),
             ..RunArgs::default()

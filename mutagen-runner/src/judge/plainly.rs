@@ -3,11 +3,13 @@
 
 use super::batches::TIME_FACTOR;
 use super::executor::{Execution, Executor, Invocation, Mode, Refusal};
+use super::facts::{Recording, Role, Trace};
 use super::options::Options;
 use super::suite::Suite;
-use super::test::Test;
+use super::test::{Profile, Test};
 use super::trial;
 use crate::model::error::{Error, Result};
+use crate::sandbox::protocol::Contacts;
 use crate::system::process::Ending;
 use std::time::Duration;
 
@@ -39,6 +41,8 @@ pub struct Run {
     failures: Vec<Failure>,
     /// What was refused in the processes that passed.
     tolerated: Vec<Refusal>,
+    /// What each of those used, where that can be seen.
+    contacts: Vec<Option<Contacts>>,
     not_run: usize,
 }
 
@@ -62,6 +66,16 @@ pub struct Finding {
     pub not_run: usize,
 }
 
+impl From<Recording> for Run {
+    fn from(pass: Recording) -> Run {
+        Run {
+            time: pass.profile.time,
+            tolerated: pass.tolerated,
+            ..Run::default()
+        }
+    }
+}
+
 impl Run {
     pub fn unbuilt(suite: &str, output: String) -> Run {
         let failure = Failure {
@@ -78,6 +92,39 @@ impl Run {
 
     pub fn has_failed(&self) -> bool {
         !self.failures.is_empty()
+    }
+
+    pub fn has_hung(&self) -> bool {
+        self.hangs() > 0
+    }
+
+    /// What there is to keep of it, if it passed.
+    pub fn as_pass(&self) -> Option<(Recording, Trace)> {
+        let join = |mut all: Contacts, more: &Option<Contacts>| {
+            let more = more.as_ref()?;
+            for (path, &look) in &more.files {
+                let known = all.files.entry(path.clone()).or_insert(look);
+                *known = look.max(*known);
+            }
+            all.written.extend(more.written.iter().cloned());
+            all.started_program |= more.started_program;
+            all.used_socket |= more.used_socket;
+            Some(all)
+        };
+        let trace = Trace {
+            contacts: self.contacts.iter().try_fold(Contacts::default(), join),
+            ..Trace::default()
+        };
+        let recording = Recording {
+            role: Role::Judge,
+            profile: Profile {
+                time: self.time,
+                ..Profile::default()
+            },
+            tolerated: self.tolerated.clone(),
+            sightings: Vec::new(),
+        };
+        (!self.has_failed()).then_some((recording, trace))
     }
 
     /// With no mutant, only confinement may fail a test.
@@ -152,6 +199,7 @@ impl Run {
         self.time = self.time.max(run.time);
         if run.passed() {
             self.tolerated.extend(run.refused);
+            self.contacts.push(run.trace.contacts);
             return Ok(None);
         }
         let detection = trial::detection(test, &run);
@@ -166,14 +214,14 @@ impl Run {
     }
 }
 
-/// Takes each run with the mutant, and if that failed, the run with none. Gives nothing if a clock
+/// Takes each run that failed with the mutant, and the run with none. Gives nothing if a clock
 /// has proved too short, so that the mutant must run again.
 pub fn compare<'a>(
-    runs: impl Iterator<Item = (&'a Run, Option<&'a Run>)>,
+    runs: impl Iterator<Item = (&'a Run, &'a Run)>,
     options: &Options,
 ) -> Option<Finding> {
     let mut finding = Finding::default();
-    for (run, clean) in runs.filter_map(|(run, clean)| Some((run, clean?))) {
+    for (run, clean) in runs {
         finding.not_run += run.not_run;
         for failure in &run.failures {
             let least = options.timeout / 2 + TIME_FACTOR * clean.time;
@@ -237,7 +285,7 @@ mod tests {
                 failures: vec![failure.clone()],
                 ..Run::default()
             };
-            let finding = compare([(&run, Some(&clean))].into_iter(), &options);
+            let finding = compare([(&run, &clean)].into_iter(), &options);
             finding.map(|it| (it.detections.len(), it.doubts.len()))
         };
         let hang = Failure {

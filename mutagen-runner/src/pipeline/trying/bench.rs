@@ -1,112 +1,60 @@
-//! Judges the mutants that a user supplies, each as a plain edit of the snapshot.
-//!
-//! Every test runs with the edit first. Only the suites that fail then run with no edit, so a mutant
-//! that survives costs one build.
+//! Builds the snapshot with one edit or with none, and runs its suites.
 
-use super::work::WorkDirectory;
+use super::passes::Passes;
 use crate::build::packages::Packages;
 use crate::build::plan::Style;
 use crate::build::setup::Setup;
 use crate::build::tree::{Texts, is_rust};
 use crate::build::{Builder, Built, Failure as BuildFailure};
+use crate::config::toolchain;
 use crate::config::workspace::{Workspace, directory};
-use crate::config::{Config, toolchain};
 use crate::edits::{self, Edit, Versions};
+use crate::evidence::present::Present;
 use crate::index::test_code::Product;
 use crate::judge::plainly::{self, Run};
 use crate::judge::suite::{Origin, Suite};
 use crate::model::error::{Context, Error, Result, fault};
-use crate::model::event::{Observer, Stage};
-use crate::sandbox::Site;
+use crate::model::event::Stage;
+use crate::pipeline::planting::Planted;
 use crate::sandbox::job::{Job, SandboxExecutor};
 use crate::sandbox::protocol::{Confinement, Request};
 use crate::sandbox::snapshot::Snapshot;
-use crate::sandbox::supervisors::Supervisors;
 use crate::system::files;
 use crate::system::process::Launch;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::SystemTime;
 
-pub use crate::judge::plainly::Finding;
-
-/// Doctests are named by their lines, which an edit moves. So they are compared as one suite.
+/// Doctests are named by their lines, which an edit moves. So those of a crate are compared as one suite.
 const DOCTESTS: &str = "the doctests";
 /// An edit may send a macro or a constant into a loop, and nothing tells how long a build should take.
 const BUILD_TIMEOUTS: u32 = 900;
 
 /// By the suite's name.
-type Runs = HashMap<String, Run>;
+pub type Runs = HashMap<String, Run>;
 
-/// Gives each mutant's finding, or why it does not compile. They come with their names.
-pub fn judge(
-    config: &Config,
-    edits: &[(&str, &Edit)],
-    supervisors: &Arc<Supervisors>,
-    observer: &dyn Observer,
-) -> Result<Vec<Result<Finding, String>>> {
-    let (workspace, options) = (config.workspace, &config.options);
-    let work = WorkDirectory::take(workspace, supervisors, observer)?;
-    let (root, rights) = (&workspace.root, config.rights.clone());
-    let site = Site::new(
-        root,
-        &work.path,
-        rights,
-        config.isolation,
-        supervisors,
-        observer,
-    )?;
-    let setup = Setup::new(config, &site)?;
-    let mut bench = Bench::new(&setup, edits)?;
-
-    let (mut findings, mut clean) = (vec![None; edits.len()], Runs::new());
-    while findings.contains(&None) {
-        let mut tried = Vec::new();
-        for (number, (name, edit)) in edits.iter().enumerate() {
-            if findings[number].is_none() {
-                observer.stage(Stage::Trying(name));
-                tried.push((number, bench.run(Some(edit), &clean, |_| true)?));
-            }
-        }
-        let all = tried.iter().flat_map(|(_, runs)| runs).flatten();
-        let failed = all.filter(|(name, run)| run.has_failed() && !clean.contains_key(*name));
-        let failed = Vec::from_iter(failed.map(|(name, _)| name.as_str()));
-        if !failed.is_empty() || tried.iter().any(|(_, runs)| runs.is_err()) {
-            observer.stage(Stage::CheckingWithNoMutant);
-            let runs = bench.run(None, &clean, |name| failed.contains(&name))?;
-            let broken = |errors| Error::from(BuildFailure::DoesNotCompile(errors));
-            clean.extend(runs.map_err(broken)?);
-            clean.values().try_for_each(Run::check_clean)?;
-        }
-        for (number, runs) in tried {
-            let compare = |runs: Runs| {
-                let runs = BTreeMap::from_iter(runs);
-                let pairs = runs.iter().map(|(name, run)| (run, clean.get(name)));
-                plainly::compare(pairs, options)
-            };
-            findings[number] = runs.map(compare).transpose();
-        }
-    }
-    Ok(findings.into_iter().flatten().collect())
-}
-
-struct Bench<'a> {
+pub struct Bench<'a> {
     setup: &'a Setup<'a>,
     snapshot: Snapshot,
+    taken: SystemTime,
     /// The files that any of the edits changes.
     files: BTreeMap<&'a str, &'a Versions>,
     /// Cargo must see the edits, and not only rustc. It would keep what it made of them once an older
     /// file is back, so they are built in this directory, which no other build uses.
     apart: Option<PathBuf>,
     has_fetched: bool,
+    /// What suites do with no edit.
+    pub clean: Runs,
+    pub passes: Passes,
 }
 
 impl<'a> Bench<'a> {
-    fn new(setup: &'a Setup<'a>, edits: &[(&str, &'a Edit)]) -> Result<Self> {
+    pub fn new(setup: &'a Setup<'a>, edits: &[(&str, &'a Edit)]) -> Result<Self> {
         let (workspace, work) = (setup.config.workspace, &setup.site.work);
         let reports = crate::report::files(&setup.config.output()).to_vec();
         let excluded = [workspace.build_directories(), reports].concat();
+        let taken = SystemTime::now();
         let snapshot = Snapshot::take(&workspace.root, work, excluded)?;
         let all = || edits.iter().flat_map(|(_, edit)| &edit.files);
         for (file, versions) in all() {
@@ -130,9 +78,12 @@ impl<'a> Bench<'a> {
         Ok(Bench {
             setup,
             snapshot,
+            taken,
             files: all().map(|(file, it)| (&**file, it)).collect(),
             apart,
             has_fetched: false,
+            clean: Runs::new(),
+            passes: Passes::open(setup)?,
         })
     }
 
@@ -206,44 +157,115 @@ impl<'a> Bench<'a> {
         Ok(())
     }
 
-    /// Runs the suites that are wanted, or gives the errors of the build.
-    fn run(
-        &mut self,
-        edit: Option<&Edit>,
-        clean: &Runs,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Result<Runs, String>> {
-        let (mut builder, built) = match self.build(edit)? {
+    /// Runs every suite, or gives the errors of the build.
+    pub fn run_with(mut self, edit: &Edit) -> Result<(Self, Result<Runs, String>)> {
+        let (mut builder, built) = match self.build(Some(edit))? {
             Ok(both) => both,
-            Err(errors) => return Ok(Err(errors)),
+            Err(errors) => return Ok((self, Err(errors))),
         };
         let (mut suites, mut runs) = (builder.suites(&built), Runs::new());
-        suites.retain(|it| is_wanted(&it.name));
-        let name_of = |suite: &Suite| match suite.origin {
-            Origin::Crate(_) => suite.name.clone(),
-            _ if suite.program.is_none() => suite.name.clone(),
-            _ => DOCTESTS.to_owned(),
+        match builder.doctests(&built, &self.snapshot) {
+            Err(Error::BrokenProject(output)) => {
+                let output = output.replacen(" with no mutant", "", 1);
+                runs.insert(DOCTESTS.into(), Run::unbuilt(DOCTESTS, output));
+            }
+            doctests => suites.extend(doctests?),
+        }
+        let clocks = |name: &str| {
+            let usual = self.clean.get(name).map(|it| it.time);
+            Some(plainly::Clocks::new(usual, &self.setup.config.options))
         };
-        if is_wanted(DOCTESTS) {
-            match builder.doctests(&built, &self.snapshot) {
-                Err(Error::BrokenProject(output)) if edit.is_some() => {
-                    let output = output.replacen(" with no mutant", "", 1);
-                    runs.insert(DOCTESTS.into(), Run::unbuilt(DOCTESTS, output));
-                }
-                doctests => suites.extend(doctests?),
+        runs.extend(self.run(&builder, &suites, clocks)?);
+
+        // What a suite usually takes must be measured now, if a clock is to decide.
+        let is_known = |name: &String| self.clean.contains_key(name);
+        let needs_pass = runs
+            .iter()
+            .any(|(it, run)| run.has_failed() && !is_known(it));
+        if needs_pass && self.apart.is_none() && !runs.values().any(Run::has_hung) {
+            let present;
+            (self, present) = self.present(builder, built, &suites)?;
+            for (name, run) in self.passes.recall(&present) {
+                self.clean.entry(name).or_insert(run);
             }
         }
+        Ok((self, Ok(runs)))
+    }
 
+    /// Fails unless the project builds with no edit, and the suites of these names pass.
+    pub fn check_clean(mut self, names: &[&str]) -> Result<Self> {
+        let (mut builder, built) = self.build(None)?.map_err(BuildFailure::DoesNotCompile)?;
+        let mut suites = builder.suites(&built);
+        if names.iter().any(|it| it.starts_with(DOCTESTS)) {
+            suites.extend(builder.doctests(&built, &self.snapshot)?);
+        }
+        let mut wanted = suites.clone();
+        wanted.retain(|it| names.contains(&&*name_of(it)));
+        let mut runs = self.run(&builder, &wanted, |_| None)?;
+        runs.values().try_for_each(Run::check_clean)?;
+
+        if self.apart.is_none() && !wanted.is_empty() {
+            let present;
+            (self, present) = self.present(builder, built, &suites)?;
+            let known = wanted.iter().filter(|it| it.origin.stem().is_some());
+            for (name, suite) in BTreeMap::from_iter(known.map(|it| (name_of(it), it))) {
+                self.passes.keep(&present, suite, &name, &runs[&name])?;
+            }
+        }
+        // A suite that an edit adds has nothing to fail without it.
+        for &name in names {
+            let run = runs.remove(name).unwrap_or_default();
+            self.clean.entry(name.to_owned()).or_insert(run);
+        }
+        Ok(self)
+    }
+
+    fn run(
+        &self,
+        builder: &Builder,
+        suites: &[Suite],
+        clocks: impl Fn(&str) -> Option<plainly::Clocks>,
+    ) -> Result<Runs> {
         let (sandbox, options) = (&builder.sandbox, &self.setup.config.options);
         let job = Job::new(0, sandbox, options)?;
-        let mut executor = SandboxExecutor { job, sandbox };
-        for suite in &suites {
+        let (mut executor, mut runs) = (SandboxExecutor { job, sandbox }, Runs::new());
+        for suite in suites {
             let name = name_of(suite);
-            let usual: Option<Duration> = clean.get(&name).map(|it| it.time);
-            let clocks = edit.map(|_| plainly::Clocks::new(usual, options));
+            let clocks = clocks(&name);
             (runs.entry(name).or_default()).add(&mut executor, suite, clocks)?;
         }
-        Ok(Ok(runs))
+        Ok(runs)
+    }
+
+    /// What the suites depend on with no edit. A build with one serves to tell that: its files are
+    /// read as they are without it, and if it changed which files those are, no pass will match.
+    fn present(
+        mut self,
+        builder: Builder<'a>,
+        built: Built,
+        suites: &[Suite],
+    ) -> Result<(Self, Present)> {
+        self.show(None)?;
+        let planted = Planted {
+            snapshot: self.snapshot,
+            taken: self.taken,
+            builder,
+            built,
+            selection: Default::default(),
+            probes: Default::default(),
+            candidates: Default::default(),
+        };
+        let present = Present::new(self.setup, &planted, suites);
+        self.snapshot = planted.snapshot;
+        Ok((self, present))
+    }
+}
+
+fn name_of(suite: &Suite) -> String {
+    match &suite.origin {
+        Origin::Doctests { name, .. } => format!("{DOCTESTS} of {name}"),
+        Origin::Unknown if suite.program.is_some() => DOCTESTS.to_owned(),
+        _ => suite.name.clone(),
     }
 }
 
