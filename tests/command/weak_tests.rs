@@ -2,6 +2,7 @@
 
 use crate::support::{edit, git};
 use mutagen_tests::Project;
+use std::collections::BTreeSet;
 
 const CODE: &str = "pub fn is_adult(age: u8) -> bool {
     age >= 18
@@ -81,4 +82,48 @@ fn new_only_fails_a_change_that_loses_a_kill_and_passes_one_that_loses_none() {
         git(&project, "status --porcelain").stdout,
         " M src/lib.rs\n"
     );
+
+    // That holds though the function moves to another file, under another name.
+    let (function, rest) = CODE.split_at(CODE.find("pub fn last").unwrap());
+    let rest = rest.replace("check(18, true);", "");
+    let import = "mod ages;\npub use ages::of_age as is_adult;\n";
+    project.write("src/lib.rs", format!("{import}{rest}"));
+    project.write("src/ages.rs", function.replace("is_adult", "of_age"));
+    let ran = project.mutagen("--all --lib --since HEAD --new-only");
+    ran.exits(2)
+        .says("No longer detected: src/ages.rs:2:9 Replacing `>=` with `>`");
+}
+
+#[test]
+fn new_only_sees_a_kill_lost_through_a_doctest_a_file_of_data_or_a_manifest() {
+    let code = "/// ```\n/// assert!(!subject::documented(false));\n/// ```\n\
+        pub fn documented(it: bool) -> bool { it }\n\
+        pub fn listed(it: bool) -> bool { it }\n\
+        #[test] fn cases() {\n\
+            for it in std::fs::read_to_string(\"data/cases\").unwrap().lines() {\n\
+                assert_eq!(listed(it.parse().unwrap()).to_string(), it)\n\
+            }\n\
+        }\n";
+    let (project, cases) = (Project::library(code), "true\nfalse\n");
+    project.write(".gitignore", "target\nCargo.lock\n");
+    project.write("data/cases", cases);
+    for arguments in ["init", "add .", "commit --message first"] {
+        git(&project, arguments);
+    }
+    let lost_by = || {
+        project.mutagen("--all --since HEAD --new-only").exits(2);
+        git(&project, "checkout .");
+        let report = project.report();
+        let tests = report["mutagen"]["weakened"].as_object().unwrap().values();
+        BTreeSet::from_iter(tests.map(|it| it.as_str().unwrap().to_owned()))
+    };
+    let [doctest, test] = ["src/lib.rs - documented (line 1)", "cases (src/lib.rs)"]
+        .map(|it| BTreeSet::from([it.to_owned()]));
+
+    edit(&project, "src/lib.rs", "```", "```no_run");
+    assert_eq!(lost_by(), doctest);
+    project.write("data/cases", "true\n");
+    assert_eq!(lost_by(), test);
+    project.append("Cargo.toml", "[lib]\ndoctest = false\n");
+    assert_eq!(lost_by(), doctest);
 }

@@ -3,7 +3,7 @@
 
 #[cfg(feature = "cli")]
 mod edit;
-mod follow;
+pub mod follow;
 mod format;
 #[cfg(all(test, feature = "cli"))]
 mod tests;

@@ -1,4 +1,5 @@
-//! What a change took from the tests, or altered in them. What it only added can weaken none.
+//! What a change took from the tests, or altered in them. What it only added can weaken none, unless
+//! it takes over a name.
 
 use crate::build::tree::is_rust;
 use crate::config::workspace::Workspace;
@@ -75,6 +76,7 @@ impl TestChanges {
                         || file.split('/').any(|it| it == "src") && !file.contains("test");
                     let is_product =
                         product.contains(file) || !root.join(file).exists() && was_module();
+                    changes.data.extend(lost_documents(file, &old, &new));
                     let lost = Lost::between(&old, &new, is_product);
                     if lost != Lost::default() {
                         // A test may compile it, as those of error messages do.
@@ -105,6 +107,25 @@ fn may_be_data(file: &str, root: &Path, index: &Index) -> bool {
         || name != "Cargo.lock" && is_named()
 }
 
+/// The files that a module no longer takes its documentation from. Their examples were tests.
+fn lost_documents(file: &str, old: &str, new: &str) -> Vec<String> {
+    let documents = |text: &str| -> BTreeSet<String> {
+        let code = SourceFile::of(text).tokens().to_string().replace(' ', "");
+        let rests = code.split("doc=include_str!(\"").skip(1);
+        rests
+            .filter_map(|it| Some(it.split_once('"')?.0.into()))
+            .collect()
+    };
+    if !old.contains("include_str") {
+        return Vec::new();
+    }
+    let from_root = |path: &String| {
+        let path = crate::sandbox::normal(&Path::new(file).with_file_name(path));
+        path.to_string_lossy().replace('\\', "/")
+    };
+    (documents(old).difference(&documents(new)).map(from_root)).collect()
+}
+
 fn chooses_otherwise(old: &str, new: &str) -> bool {
     let [old, new] = [old, new].map(|it| Value::Table(it.parse().unwrap_or_default()));
     CHOOSING.iter().any(|path| {
@@ -131,8 +152,7 @@ impl Lost {
                 items.retain(|it| !is_product || tests.has_item_at(*it.lines.end()));
                 items
             });
-        let [before, after] = [&old_items, &new_items]
-            .map(|items| HashSet::<_>::from_iter(items.iter().map(|it| it.digest)));
+        let after = HashSet::<_>::from_iter(new_items.iter().map(|it| it.digest));
 
         let mut lost = Lost::default();
         for item in old_items.iter().filter(|it| !after.contains(&it.digest)) {
@@ -141,10 +161,11 @@ impl Lost {
                 false => lost.has_declarations = true,
             }
         }
-        // A new macro may take the place of one such as `assert`.
-        let added = new_items.iter().filter(|it| !before.contains(&it.digest));
-        let mut macros = added.filter_map(|it| it.defines.as_ref());
-        lost.has_declarations |= macros.any(|name| old.after(name).any(|it| it.starts_with('!')));
+        // A new item may take the place of a macro such as `assert`, or of the function under test.
+        let defined = HashSet::<_>::from_iter(old_items.iter().flat_map(|it| &it.defines));
+        let used = HashSet::<_>::from_iter(old_items.iter().flat_map(|it| &it.uses));
+        let mut added = new_items.iter().flat_map(|it| &it.defines);
+        lost.has_declarations |= added.any(|it| used.contains(it) && !defined.contains(it));
         let is_kept = |code: &String| new_tests.examples.iter().any(|(_, it)| it == code);
         let examples = old_tests.examples.iter().filter(|(_, code)| !is_kept(code));
         lost.examples = examples.map(|(lines, _)| lines.clone()).collect();
@@ -157,8 +178,9 @@ struct Item {
     digest: u64,
     lines: Lines,
     is_function: bool,
-    /// The name of the macro that it is.
+    /// Its name, if it is a macro, a constant, or a function other than a test.
     defines: Option<String>,
+    uses: Vec<String>,
 }
 
 fn add_items(code: TokenStream, scope: u64, items: &mut Vec<Item>) {
@@ -172,15 +194,21 @@ fn add_items(code: TokenStream, scope: u64, items: &mut Vec<Item>) {
         };
         let has = |word| head.iter().any(|it| is(it, word));
         let is_function = (0..own.len()).any(|at| tokens::function(&own[at..]).is_some());
+        let is_test = tokens::names(&text(outer, 2, &[])).any(|it| it.ends_with("test"));
+        let is_keyword = |it: &TokenTree| {
+            ["fn", "const", "macro_rules"]
+                .iter()
+                .any(|word| is(it, word))
+        };
+        let mut rest = head.iter().skip_while(|it| !is_keyword(it));
+        let name = rest.find(|it| matches!(it, TokenTree::Ident(_)) && !is_keyword(it));
         let mut add = |text: &str| {
             items.push(Item {
                 digest: digest((scope, text)),
                 lines: test_code::lines(whole),
                 is_function,
-                defines: head
-                    .get(2)
-                    .filter(|_| has("macro_rules"))
-                    .map(TokenTree::to_string),
+                defines: name.filter(|_| !is_test).map(TokenTree::to_string),
+                uses: tokens::names(text).map(String::from).collect(),
             })
         };
         match last {
@@ -236,6 +264,7 @@ mod tests {
             ("true", "1 > 0"),
             ("Prose", "Other"),
             ("{f, g}", "{f, g, h}"),
+            ("const", "fn helper() {} #[test] fn f() {} const"),
             (
                 "#[test]",
                 "#[test] fn new() {}\n/// Why.\n#[allow(unused)]\n#[test]",
@@ -257,6 +286,10 @@ mod tests {
             lost("const", "macro_rules! assert { () => {} }\nconst"),
             "declarations"
         );
+        assert_eq!(
+            lost("const", "fn f() -> bool { true }\nconst"),
+            "declarations"
+        );
         assert_eq!(lost("```\n", "```no_run\n"), "example 1..=4");
         assert_eq!(
             lost("cfg(test)", "cfg(all(test, windows))"),
@@ -266,6 +299,14 @@ mod tests {
             lost("tests {", "tests { #![cfg(any())]"),
             "10, 12, declarations"
         );
+    }
+
+    #[test]
+    fn a_document_that_is_no_longer_included_is_lost() {
+        let old = "#![doc = include_str!(\"../README.md\")]\nconst A: &str = include_str!(\"a\");";
+        let lost = |new: &str| lost_documents("x/src/lib.rs", old, new);
+        assert_eq!(lost(&format!("// {old}")), ["x/README.md"]);
+        assert!(lost(old.lines().next().unwrap()).is_empty());
     }
 
     #[test]

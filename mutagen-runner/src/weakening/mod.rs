@@ -2,31 +2,36 @@
 //! longer are.
 //!
 //! If a change has taken anything from the tests ([`changes`]), the [`base`] is built. There only the
-//! tests that were [`touched`] judge. Today's tests then judge what those detected.
+//! tests that were [`touched`] judge. Today's tests then judge what those detected, wherever
+//! it has [`moved`].
 
 mod base;
 pub mod changes;
+mod moved;
 pub mod touched;
 
-use crate::config::Config;
+use crate::config::flags::RunArgs;
+use crate::config::{Config, Scope};
 use crate::model::error::{Error, Result};
 use crate::model::event::{Event, Observer, Stage};
-use crate::model::mutant::{Mutant, MutantId};
+use crate::model::mutant::MutantId;
+use crate::model::source::Source;
 use crate::model::verdict::Status;
 use crate::pipeline::work::WorkDirectory;
 use crate::pipeline::{Goal, Pipeline};
 use crate::report::{MutantResult, Report};
-use crate::select::diff::git;
+use crate::select::diff::{Changes, git};
 use base::Base;
 use changes::TestChanges;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 #[derive(Default)]
 pub struct Weakening {
     /// Each mutant that a touched test detected at the base, with that test.
     killers: BTreeMap<MutantId, String>,
-    /// What today's tests do with those that still exist.
-    today: Report,
+    /// What today's tests do with those that still exist, and the files that they are in.
+    results: Vec<MutantResult>,
+    sources: moved::Sources,
     /// Why the base could not be judged.
     obstacle: Option<String>,
 }
@@ -87,25 +92,64 @@ pub fn find(run: &Pipeline, observer: &dyn Observer) -> Result<Weakening> {
         Some((it.mutant.id.clone(), test?.clone()))
     };
     let killers = BTreeMap::from_iter(before.results.iter().filter_map(killer));
-    let mutants = before.mutants().filter(|it| killers.contains_key(&it.id));
-    let mutants: Vec<Mutant> = mutants
-        .filter(|it| root.join(&it.file).exists())
-        .cloned()
-        .collect();
     let mut weakening = Weakening {
         killers,
         ..Weakening::default()
     };
-    if !mutants.is_empty() {
+    let judge_today = |config: Config| {
         observer.stage(Stage::JudgingOldKills);
-        let mut same = Config::replaying(config.args, config.workspace, mutants)?;
-        same.reuse = config.reuse;
-        weakening.today = judge(&same, None)?;
+        let reuse = run.config.reuse;
+        judge(&Config { reuse, ..config }, None)
+    };
+    let args = &RunArgs {
+        new_only: false,
+        ..config.args.clone()
+    };
+    let mut killed = Vec::from_iter(before.mutants());
+    killed.retain(|it| weakening.killers.contains_key(&it.id));
+    let in_place = killed.iter().filter(|it| root.join(&it.file).exists());
+    let in_place = Vec::from_iter(in_place.map(|&it| it.clone()));
+    if !in_place.is_empty() {
+        let today = judge_today(Config::replaying(args, config.workspace, in_place)?)?;
+        (weakening.results, weakening.sources) = (today.results, today.sources);
+    }
+
+    let found = HashSet::<_>::from_iter(weakening.results.iter().map(|it| &it.mutant.id));
+    killed.retain(|it| !found.contains(&it.id));
+    let changed = config.scope.changes().into_iter().flat_map(Changes::files);
+    let read = |file: String| {
+        let text = std::fs::read_to_string(root.join(&file)).ok()?;
+        Some((file, Source::new(text)))
+    };
+    let changed = changed.filter(|_| !killed.is_empty()).filter_map(read);
+    let moved = moved::destinations(&killed, &before.sources, &changed.collect());
+    if !moved.is_empty() {
+        let mut files = Changes::default();
+        moved.iter().for_each(|it| files.mark_new(&it.file));
+        let today = judge_today(Config {
+            scope: Scope::Changed(files),
+            ..Config::replaying(args, config.workspace, moved)?
+        })?;
+        weakening.follow(&before, today);
     }
     Ok(weakening)
 }
 
 impl Weakening {
+    /// Takes the results of those mutants of today that were detected under another id.
+    fn follow(&mut self, before: &Report, today: Report) {
+        let [then, now] = [before, &today].map(|it| (it.mutants().collect(), &it.sources));
+        let old_ids = moved::old_ids(then, now);
+        for result in today.results {
+            let id = &result.mutant.id;
+            if let Some(test) = old_ids.get(id).and_then(|old| self.killers.get(old)) {
+                self.killers.insert(id.clone(), test.clone());
+                self.results.push(result);
+            }
+        }
+        self.sources.extend(today.sources);
+    }
+
     /// Adds the mutants that are no longer known to be detected, and gives what to tell of the gate.
     pub fn add_to(self, report: &mut Report) -> String {
         if let Some(obstacle) = self.obstacle {
@@ -114,11 +158,7 @@ impl Weakening {
             report.run.notices.push(notice.clone());
             return crate::report::capitalised(notice) + "\n";
         }
-        let Report {
-            sources,
-            mut results,
-            ..
-        } = self.today;
+        let (sources, mut results) = (self.sources, self.results);
         let (count, kept) = (
             results.len(),
             results
