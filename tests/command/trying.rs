@@ -63,6 +63,7 @@ fn a_revert_a_diff_and_a_replacement_are_judged_and_the_tree_stays_as_it_is() {
         .says("does not match src/lib.rs");
     project.mutagen("try --lib same.diff").exits(2);
     let ran = project.mutagen("try --lib --timeout 300ms --at src/lib.rs:9 --old 1 --new 0");
+    assert!(ran.stderr.contains(CHECKING), "{}", ran.stderr);
     ran.exits(0).says("old (src/lib.rs) was still running");
     assert_eq!(git(&project, "status --porcelain").stdout, "");
 
@@ -107,8 +108,14 @@ fn a_fix_that_moves_its_file_is_undone_and_a_pass_lasts_only_while_its_data_does
     let ran = project.mutagen("try --lib --revert HEAD");
     ran.exits(0).says("before::new (src/lib.rs) failed");
 
-    let mutant = "try --lib --at src/after.rs:2 --old >= --new >";
-    project.mutagen(mutant).exits(0);
+    // In a copy, cargo gives packages other ids.
+    let mutant = || {
+        let mut command = project.mutagen_command("try --lib --at src/after.rs:2 --old >= --new >");
+        mutagen_tests::run(command.env("MUTAGEN_ISOLATION", "copy"))
+    };
+    mutant().exits(0).says(CHECKING);
+    let ran = mutant().exits(0);
+    assert!(!ran.stderr.contains(CHECKING), "{}", ran.stderr);
     project.write("age.txt", "17");
-    project.mutagen(mutant).exits(4);
+    mutant().exits(4);
 }

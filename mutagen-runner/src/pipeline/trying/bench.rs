@@ -2,6 +2,7 @@
 
 use super::passes::Passes;
 use crate::build::packages::Packages;
+use crate::build::paths::Paths;
 use crate::build::plan::Style;
 use crate::build::setup::Setup;
 use crate::build::tree::{Texts, is_rust};
@@ -21,6 +22,7 @@ use crate::sandbox::protocol::{Confinement, Request};
 use crate::sandbox::snapshot::Snapshot;
 use crate::system::files;
 use crate::system::process::Launch;
+use cargo_metadata::{PackageId, Target};
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -44,8 +46,9 @@ pub struct Bench<'a> {
     /// file is back, so they are built in this directory, which no other build uses.
     apart: Option<PathBuf>,
     has_fetched: bool,
-    /// What suites do with no edit.
+    /// What suites do with no edit, and what they did in earlier runs that still hold.
     pub clean: Runs,
+    pub recalled: Runs,
     pub passes: Passes,
 }
 
@@ -83,6 +86,7 @@ impl<'a> Bench<'a> {
             apart,
             has_fetched: false,
             clean: Runs::new(),
+            recalled: Runs::new(),
             passes: Passes::open(setup)?,
         })
     }
@@ -177,17 +181,14 @@ impl<'a> Bench<'a> {
         };
         runs.extend(self.run(&builder, &suites, clocks)?);
 
-        // What a suite usually takes must be measured now, if a clock is to decide.
-        let is_known = |name: &String| self.clean.contains_key(name);
+        let is_known = |it: &String| self.clean.contains_key(it) || self.recalled.contains_key(it);
         let needs_pass = runs
             .iter()
             .any(|(it, run)| run.has_failed() && !is_known(it));
-        if needs_pass && self.apart.is_none() && !runs.values().any(Run::has_hung) {
+        if needs_pass && self.apart.is_none() {
             let present;
             (self, present) = self.present(builder, built, &suites)?;
-            for (name, run) in self.passes.recall(&present) {
-                self.clean.entry(name).or_insert(run);
-            }
+            self.recalled.extend(self.passes.recall(&present));
         }
         Ok((self, Ok(runs)))
     }
@@ -246,6 +247,7 @@ impl<'a> Bench<'a> {
         suites: &[Suite],
     ) -> Result<(Self, Present)> {
         self.show(None)?;
+        let built = with_real_ids(built, builder.paths(), self.setup.config.workspace)?;
         let planted = Planted {
             snapshot: self.snapshot,
             taken: self.taken,
@@ -259,6 +261,26 @@ impl<'a> Bench<'a> {
         self.snapshot = planted.snapshot;
         Ok((self, present))
     }
+}
+
+/// Cargo ran where the tests do, which may be a copy, and a package's id holds its directory.
+fn with_real_ids(mut built: Built, paths: &Paths, workspace: &Workspace) -> Result<Built> {
+    let key = |target: &Target| {
+        let (path, roots) = (&target.src_path, [&paths.tested, &paths.spelled]);
+        let inside = roots.iter().find_map(|it| path.strip_prefix(it).ok());
+        (target.name.clone(), inside.unwrap_or(path).to_owned())
+    };
+    let mut ids = HashMap::new();
+    for (id, target, _) in &mut built.units {
+        let mut members = workspace.members().iter();
+        let member = members.find(|it| it.targets.iter().any(|it| key(it) == key(target)));
+        let member = member.ok_or_else(|| fault!("no package has {}", target.src_path))?;
+        ids.insert(std::mem::replace(id, member.id.clone()), &member.id);
+    }
+    let real = |id: PackageId| ids.get(&id).map_or(id, |&it| it.clone());
+    built.stamps = (built.stamps.into_iter().map(|(id, it)| (real(id), it))).collect();
+    built.generated = (built.generated.into_iter().map(|(id, it)| (real(id), it))).collect();
+    Ok(built)
 }
 
 fn name_of(suite: &Suite) -> String {

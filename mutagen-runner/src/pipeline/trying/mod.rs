@@ -54,6 +54,10 @@ pub fn judge(
             }
         }
         let all = tried.iter().flat_map(|(_, runs)| runs).flatten();
+        // If a clock is to decide, what a suite usually takes must be measured under today's load.
+        if !all.clone().any(|(_, run)| run.has_hung()) {
+            bench.clean.extend(bench.recalled.drain());
+        }
         let failed = all.filter(|(name, run)| run.has_failed() && !bench.clean.contains_key(*name));
         let failed = Vec::from_iter(failed.map(|(name, _)| name.as_str()));
         if !failed.is_empty() || tried.iter().any(|(_, runs)| runs.is_err()) {
