@@ -6,7 +6,7 @@ use crate::model::shape;
 use crate::tokens;
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned, ToTokens};
-use syn::{Expr, ExprBinary};
+use syn::{BinOp, Expr, ExprBinary};
 
 pub fn negation(original: &Expr, mutant: &Switch) -> TokenStream {
     let (index, is_idle, table) = (&mutant.index, mutant.is_idle(), mutant.table());
@@ -22,7 +22,7 @@ pub fn logic(binary: &ExprBinary, mutant: &Switch) -> TokenStream {
         operand(&binary.right, mutant.glue),
         mutant.is_off(),
     );
-    let negation = matches!(binary.op, syn::BinOp::And(_)).then(|| quote_spanned!(mutant.glue=> !));
+    let negation = matches!(binary.op, BinOp::And(_)).then(|| quote_spanned!(mutant.glue=> !));
     quote_spanned! {mutant.glue=>
         match #negation (#is_off) { __is_or => if (if #left { !__is_or } else { __is_or }) { #right } else { __is_or } }
     }
@@ -63,11 +63,28 @@ fn swap(
     quote_spanned!(mutant.glue=> if #is_off { #original } else { #edited })
 }
 
-fn new_operator(mutant: &Switch) -> (&'static str, TokenStream) {
-    let (Guard::Operator(new) | Guard::Compare(new)) = mutant.guard else {
-        unreachable!("it has no operator")
-    };
-    (new, mutant.parse(new))
+/// `left op right`, or the same with the operator of one of the mutants. `operands` are the two, borrowed.
+fn swap_each(
+    (left, op, right): (&dyn ToTokens, &BinOp, &dyn ToTokens),
+    operands: TokenStream,
+    mutants: &[&Switch],
+) -> TokenStream {
+    let old = shape::symbol(op);
+    mutants
+        .iter()
+        .fold(quote!(#left #op #right), |original, mutant| {
+            let (Guard::Operator(new) | Guard::Compare(new)) = mutant.guard else {
+                unreachable!("it has no operator")
+            };
+            let tokens = mutant.parse(new);
+            swap(
+                original,
+                mutant,
+                (&old, new),
+                operands.clone(),
+                quote!(#left #tokens #right),
+            )
+        })
 }
 
 pub fn binary_operator(
@@ -79,16 +96,7 @@ pub fn binary_operator(
     let (glue, (a, b)) = (mutants[0].glue, mutants[0].operand_names());
     let variable = shape::variable(right).filter(|_| mutants[0].landmark.is_none());
     let b = variable.unwrap_or(&b);
-    let choice = mutants.iter().fold(quote!(#a #op #b), |original, mutant| {
-        let (new, tokens) = new_operator(mutant);
-        swap(
-            original,
-            mutant,
-            (&shape::symbol(op), new),
-            quote_spanned!(glue=> &#a, &#b),
-            quote!(#a #tokens #b),
-        )
-    });
+    let choice = swap_each((&a, op, b), quote_spanned!(glue=> &#a, &#b), mutants);
     let (left, right) = (operand(left, glue), operand(right, glue));
     match variable {
         // Binding a `&mut` would move it, where the operator only borrows it again.
@@ -126,18 +134,8 @@ pub fn comparison(
 ) -> TokenStream {
     let (glue, (a, b)) = (mutants[0].glue, mutants[0].operand_names());
     let star = quote_spanned!(a.span()=> *);
-    let choice = mutants
-        .iter()
-        .fold(quote!(#star #a #op #star #b), |original, mutant| {
-            let (new, tokens) = new_operator(mutant);
-            swap(
-                original,
-                mutant,
-                (&shape::symbol(op), new),
-                quote!(#a, #b),
-                quote!(#star #a #tokens #star #b),
-            )
-        });
+    let (one, other) = (quote!(#star #a), quote!(#star #b));
+    let choice = swap_each((&one, op, &other), quote!(#a, #b), mutants);
     let (left, right) = (operand(left, glue), operand(right, glue));
     quote_spanned!(glue=> match (&#left, &#right) { (#a, #b) => #choice })
 }

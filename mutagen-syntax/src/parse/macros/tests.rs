@@ -162,17 +162,14 @@ fn an_exported_macro_names_the_runtime_through_its_own_crate() {
     assert_eq!(code(Case::new(rules).plain()), rules.replace(' ', ""));
 }
 
+fn last_id(code: &str) -> String {
+    let mut mutants = Case::new(code).only("arithmetic").mutants();
+    mutants.pop().unwrap().id
+}
+
 #[test]
 fn a_mutant_in_a_macro_call_does_not_renumber_its_twin_outside() {
-    let last = |code| {
-        Case::new(code)
-            .only("arithmetic")
-            .mutants()
-            .pop()
-            .unwrap()
-            .id
-    };
-    assert_eq!(last("own!(a + b); a + b;"), last("a + b;"));
+    assert_eq!(last_id("own!(a + b); a + b;"), last_id("a + b;"));
 }
 
 #[test]
@@ -231,20 +228,12 @@ fn what_stands_beside_an_item_in_a_rule_has_mutants_or_is_named() {
 
 #[test]
 fn a_mutant_in_a_new_place_renumbers_no_twin() {
-    let last = |code: &str| {
-        Case::new(code)
-            .only("arithmetic")
-            .mutants()
-            .pop()
-            .unwrap()
-            .id
-    };
     assert_eq!(
-        last("cfg_select! { a => a + b } own!(a + b);"),
-        last("own!(a + b);")
+        last_id("cfg_select! { a => a + b } own!(a + b);"),
+        last_id("own!(a + b);")
     );
     assert_eq!(
-        last("macro_rules! m { (a) => { struct S; a + b }; () => { a + b } }"),
-        last("macro_rules! m { () => { a + b } }")
+        last_id("macro_rules! m { (a) => { struct S; a + b }; () => { a + b } }"),
+        last_id("macro_rules! m { () => { a + b } }")
     );
 }
