@@ -215,7 +215,9 @@ pub fn is_opaque_macro(expr: &Expr) -> bool {
 pub fn is_block_like(expr: &Expr) -> bool {
     match expr {
         Expr::Macro(call) => matches!(call.mac.delimiter, syn::MacroDelimiter::Brace(_)),
-        _ => matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::If(_)),
+        Expr::Block(_) | Expr::Const(_) | Expr::TryBlock(_) | Expr::Unsafe(_) => true,
+        Expr::ForLoop(_) | Expr::If(_) | Expr::Loop(_) | Expr::Match(_) | Expr::While(_) => true,
+        _ => false,
     }
 }
 
@@ -422,8 +424,8 @@ mod tests {
         tells(ends_in_cast, "a as T ¦ a + b as T", "a ¦ a as T + b");
         tells(
             is_block_like,
-            "m! {} ¦ for a in b {} ¦ while a {} ¦ if a {}",
-            "m!() ¦ a",
+            "m! {} ¦ for a in b {} ¦ while a {} ¦ if a {} ¦ match a {} ¦ loop {} ¦ unsafe {}",
+            "m!() ¦ a ¦ async {}",
         );
         tells(
             has_let,

@@ -212,3 +212,14 @@ pub fn prepend(block: &mut Block, statements: TokenStream) {
     let statements = Stmt::Item(syn::Item::Verbatim(statements));
     block.stmts.insert(0, statements);
 }
+
+#[test]
+fn a_guarded_match_is_still_a_statement_with_no_semicolon() {
+    let code = "match a { Some(c @ '+') | Some(c @ '-') => g(c), _ => () } b";
+    let rewritten = crate::testing::Case::new(code).only("pattern").rewritten();
+    let code = rewritten.code.to_string();
+    assert!(
+        code.matches("match a").count() > 1 && !code.contains(") b"),
+        "{code}"
+    );
+}
