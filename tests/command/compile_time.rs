@@ -55,6 +55,33 @@ fn rebuild_judges_constants_and_leaves_the_source_as_it_was() {
 }
 
 #[test]
+fn a_const_fn_takes_guards_though_its_const_callers_are_not_chosen() {
+    let project = Project::library(
+        "pub mod callers;
+        pub const fn double(n: u8) -> u8 { n * 2 }
+        #[test] fn sums() { assert_eq!(callers::eightfold(3), 24) }",
+    );
+    project.write(
+        "src/callers.rs",
+        "const fn fourfold(n: u8) -> u8 { crate::double(crate::double(n)) }
+        pub const fn eightfold(n: u8) -> u8 { crate::double(fourfold(n)) }",
+    );
+    let arguments = "--function double --lib --only arithmetic";
+    project.mutagen(arguments).exits(0);
+    assert_eq!(statuses(&project.mutants(), "double"), ["Killed"]);
+
+    // No name tells that this calls it.
+    project.append(
+        "src/lib.rs",
+        "\nuse callers::eightfold as alias; pub const N: u8 = alias(1);",
+    );
+    project
+        .mutagen(&format!("{arguments} --rebuild"))
+        .exits(0)
+        .says("Rebuilding for 1 of 1 mutant");
+}
+
+#[test]
 fn a_proc_macro_gets_a_build_for_each_mutant_that_runs_in_one() {
     let project = Project::library(
         "use proc_macro::TokenStream;

@@ -2,9 +2,10 @@
 //! The rest can hold guards. Where this misses one, rustc's error brings it to light.
 
 use crate::index::SourceFile;
-use crate::index::tokens::{self, is, is_block};
+use crate::index::tokens::{self, is, is_block, position};
+use crate::model::source::Location;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -20,6 +21,8 @@ struct Definition {
     line: u32,
     name: String,
     owner: Option<String>,
+    /// Where a function has the word `const`.
+    keyword: Option<Location>,
     calls: Vec<Call>,
 }
 
@@ -91,41 +94,76 @@ impl Uses {
         }
     }
 
-    /// `is_chosen` is given a `const fn`'s file and line. One that is not chosen stays `const`.
-    pub fn evaluated(&self, is_chosen: impl Fn(&str, u32) -> bool) -> Evaluated<'_> {
-        let stays = |it: &Definition| !it.name.ends_with('!') && !is_chosen(&it.file, it.line);
-        let mut found = Vec::from_iter(self.definitions.iter().map(stays));
-        let staying = self.definitions.iter().filter(|it| stays(it));
-        let mut calls = Vec::from_iter(self.roots.iter().chain(staying.flat_map(|it| &it.calls)));
-        while let Some(call) = calls.pop() {
-            for (definition, is_found) in self.definitions.iter().zip(&mut found) {
-                if !*is_found && call.may_reach(definition) {
-                    *is_found = true;
-                    calls.extend(&definition.calls);
-                }
-            }
-        }
-        let found = self
-            .definitions
-            .iter()
-            .zip(found)
-            .filter(|(_, is_found)| *is_found);
+    /// `is_chosen` is given a definition's file and line. A `const fn` in an example always stays one.
+    pub fn evaluated(
+        &self,
+        is_chosen: impl Fn(&str, u32) -> bool,
+        wanted_macros: &HashSet<&str>,
+    ) -> Evaluated<'_> {
+        let all = || self.definitions.iter().enumerate();
+        let is_chosen = |it: &Definition| is_chosen(&it.file, it.line);
+        let examples = all().filter(|(_, it)| it.file.is_empty() && it.keyword.is_some());
+        let calls = self.roots.iter();
+        let calls = calls.chain(examples.flat_map(|(_, it)| &it.calls));
+        let called = all().filter(|(_, it)| calls.clone().any(|call| call.may_reach(it)));
+        let found = self.spread(called.map(|it| it.0), |caller, it| caller.may_call(it));
+
         let mut evaluated = Evaluated::default();
-        for (definition, _) in found {
-            evaluated
-                .functions
-                .insert((&definition.file, definition.line));
+        for definition in found.iter().map(|&it| &self.definitions[it]) {
+            let place = (&*definition.file, definition.line);
+            evaluated.functions.insert(place);
             evaluated.macros.extend(definition.name.strip_suffix('!'));
         }
+        let may_have_guards = |it: &Definition| {
+            it.keyword.is_none() && wanted_macros.contains(it.name.trim_end_matches('!'))
+                || is_chosen(it)
+        };
+        let guarded = all().filter(|(at, it)| may_have_guards(it) && !found.contains(at));
+        let callers = self.spread(guarded.map(|it| it.0), |it, caller| caller.may_call(it));
+        let callers = callers.iter().map(|&it| &self.definitions[it]);
+        evaluated.callers = callers
+            .filter(|it| !is_chosen(it))
+            .filter_map(|it| Some((it.file.clone(), it.keyword?)))
+            .collect();
         evaluated
     }
 
-    fn define(&mut self, name: &TokenTree, suffix: &str, file: &str, owner: Option<&str>) -> Time {
+    /// These definitions, and all that one of them leads to.
+    fn spread(
+        &self,
+        first: impl Iterator<Item = usize>,
+        leads_to: impl Fn(&Definition, &Definition) -> bool,
+    ) -> BTreeSet<usize> {
+        let mut waiting = Vec::from_iter(first);
+        let mut found = BTreeSet::from_iter(waiting.iter().copied());
+        while let Some(from) = waiting.pop() {
+            for (at, definition) in self.definitions.iter().enumerate() {
+                if leads_to(&self.definitions[from], definition) && found.insert(at) {
+                    waiting.push(at);
+                }
+            }
+        }
+        found
+    }
+
+    /// A macro has no `keyword`.
+    fn define(
+        &mut self,
+        name: &TokenTree,
+        keyword: Option<&TokenTree>,
+        file: &str,
+        owner: Option<&str>,
+    ) -> Time {
+        let suffix = if keyword.is_none() { "!" } else { "" };
         self.definitions.push(Definition {
             file: file.to_owned(),
             line: name.span().start().line as u32,
             name: format!("{name}{suffix}"),
             owner: owner.map(String::from),
+            keyword: keyword.map(|it| Location {
+                start: position(it.span().start()),
+                end: position(it.span().end()),
+            }),
             calls: Vec::new(),
         });
         Time::With(self.definitions.len() - 1)
@@ -170,13 +208,16 @@ impl Uses {
                     );
                 }
                 [_, _, name, ..] if is(tree, "macro_rules") => {
-                    next_block = Some(self.define(name, "!", file, None))
+                    next_block = Some(self.define(name, None, file, None))
                 }
                 [_, name, ..] if is(tree, "fn") && !matches!(name, TokenTree::Group(_)) => {
                     now = time;
-                    next_block = Some(match (1..=4).any(|steps| before(steps, "const")) {
-                        true => self.define(name, "", file, owner),
-                        false => Time::Run,
+                    let is_qualifier =
+                        |it: &&TokenTree| matches!(it, TokenTree::Ident(_) | TokenTree::Literal(_));
+                    let mut qualifiers = trees[..at].iter().rev().take_while(is_qualifier);
+                    next_block = Some(match qualifiers.find(|it| is(it, "const")) {
+                        None => Time::Run,
+                        keyword => self.define(name, keyword, file, owner),
                     });
                 }
                 [_, next, ..] if is(tree, "const") && is_block(next) => {
@@ -221,6 +262,14 @@ pub struct Evaluated<'a> {
     /// By file and line.
     pub functions: HashSet<(&'a str, u32)>,
     pub macros: HashSet<&'a str>,
+    /// The `const` of each function that must give it up, as a guarded one that it calls does.
+    pub callers: Vec<(String, Location)>,
+}
+
+impl Definition {
+    fn may_call(&self, other: &Definition) -> bool {
+        self.calls.iter().any(|call| call.may_reach(other))
+    }
 }
 
 impl Call {
@@ -294,7 +343,9 @@ mod tests {
         let (index, directory) = Index::example(&[("a.rs", DEFINITIONS), ("b.rs", code)]);
         let files = || index.below(directory.path(), &["rs"], &[]);
         let uses = Uses::of(["two", "new", "get"].map(String::from).iter(), files);
-        let found = uses.evaluated(|file, _| file == "a.rs").functions;
+        let found = uses
+            .evaluated(|file, _| file == "a.rs", &HashSet::new())
+            .functions;
         (1..=6)
             .filter(|line| found.contains(&("a.rs", *line)))
             .collect()
@@ -308,7 +359,14 @@ mod tests {
             ("const N: u8 = <T>::new();", &[3, 4, 5]),
             ("struct S([u8; x.get::<T>()]);", &[4]),
             ("const N: u8 = m!();", &[2, 6]),
-            ("const fn unchosen() { two() }", &[2]),
+            (
+                "const fn unchosen() { two() } const N: u8 = unchosen();",
+                &[2],
+            ),
+            (
+                "/// ```\n/// const fn example() { two() }\n/// ```\nfn f() {}",
+                &[2],
+            ),
             ("fn f() { one(); const N: u8 = two(); B::new() }", &[2]),
             ("fn f() { g(const { two() }, one()) }", &[2]),
             ("fn f() { [one(); two()] }", &[2]),
@@ -321,6 +379,25 @@ mod tests {
         ] {
             assert_eq!(evaluated(code), lines, "{code}");
         }
+    }
+
+    #[test]
+    fn only_the_callers_of_a_guarded_function_give_up_their_const() {
+        let code = "const fn near() { two() }
+            pub const extern \"C\" fn far() { near() }
+            const fn other() { get() }";
+        let (index, directory) = Index::example(&[("a.rs", DEFINITIONS), ("b.rs", code)]);
+        let files = || index.below(directory.path(), &["rs"], &[]);
+        let uses = Uses::of(["two".to_owned()].iter(), files);
+        let found = uses.evaluated(|file, line| (file, line) == ("a.rs", 2), &HashSet::new());
+        let places = found
+            .callers
+            .iter()
+            .map(|(file, it)| (&**file, it.start.line, it.start.column));
+        assert_eq!(
+            BTreeSet::from_iter(places),
+            [("a.rs", 1, 1), ("b.rs", 1, 1), ("b.rs", 2, 17)].into()
+        );
     }
 
     #[test]

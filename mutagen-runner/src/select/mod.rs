@@ -20,6 +20,7 @@ use crate::index::{Index, on_deep_stack};
 use crate::model::error::{Result, fault};
 use crate::model::event::Notice;
 use crate::model::piece::{Intent, Piece, Reason};
+use crate::model::source::Location;
 use crate::wording::spelling::suggestion;
 use cargo_metadata::{Package, PackageId};
 use choice::{Choice, FileGlob};
@@ -68,6 +69,8 @@ pub struct Selection {
     pub marks: HashSet<(String, u32)>,
     /// The files that are to get probes, until they have them.
     pub probed: BTreeMap<String, probes::Probed>,
+    /// The word `const` of each function that is not chosen, and calls code with guards.
+    pub const_callers: Vec<(String, Location)>,
     pub notices: Vec<Notice>,
     /// All the code that the run answers for.
     pub pieces: Vec<Piece>,

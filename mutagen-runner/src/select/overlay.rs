@@ -58,7 +58,7 @@ impl Overlay {
         self.text() != before
     }
 
-    /// Adds statements, which [`Overlay::be_cautious`] takes out again.
+    /// Adds text that [`Overlay::be_cautious`] takes out again.
     pub fn add_probes(&mut self, probes: impl Iterator<Item = (Position, String)>) {
         let cautious = String::new;
         self.insertions.extend(probes.map(|(at, text)| Insertion {

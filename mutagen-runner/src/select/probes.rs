@@ -1,5 +1,7 @@
 //! Puts a probe at the start of every function that the tests could call, chosen or not. A test then
 //! tells which bodies it ran, and an edit to any other leaves its results standing.
+//!
+//! Since it rewrites all those files, it also takes the `const` from callers of guarded code.
 
 use super::overlay::Overlay;
 use super::{Selection, is_product};
@@ -7,7 +9,7 @@ use crate::config::Config;
 use crate::index::Index;
 use crate::index::fingerprint::{Body, Fingerprint};
 use crate::index::modules::Module;
-use crate::model::source::Source;
+use crate::model::source::{Location, Source};
 use crate::sandbox::snapshot::Snapshot;
 use crate::system::digest::digest;
 use cargo_metadata::{Edition, Target};
@@ -56,6 +58,10 @@ impl Probes {
             let root = if edition == Edition::E2015 { "" } else { "::" };
             let call = |body| format!("{root}__mutagen::__private::enter(0x{});", key(&file, body));
             let calls = print.bodies.iter().map(|body| (body.start, call(body)));
+            let keywords = selection.const_callers.iter().filter(|it| it.0 == file);
+            let comment =
+                |(_, it): &(_, Location)| [(it.start, " /*".into()), (it.end, "*/".into())];
+            let calls = calls.chain(keywords.flat_map(comment));
             match selection.overlays.get_mut(&file) {
                 Some(overlay) => overlay.add_probes(calls),
                 None => {

@@ -47,7 +47,14 @@ pub fn write(index: &Index, config: &Config, packages: &[Chosen], selection: &mu
         unused.retain(|other| !used.iter().any(|it| it.starts_with(other)));
         index.below(&config.workspace.root, &["rs", "md"], &unused)
     });
-    let evaluated = uses.evaluated(|file, line| places.contains(&(file, line)));
+    let macros = assuming
+        .iter()
+        .filter_map(|(_, it)| Some(it.definition.as_ref()?.0.as_str()));
+    let evaluated = uses.evaluated(
+        |file, line| places.contains(&(file, line)),
+        &macros.collect(),
+    );
+    selection.const_callers = evaluated.callers.clone();
     for chosen in packages.iter().filter(|chosen| !chosen.items.is_empty()) {
         let files = BTreeSet::from_iter(chosen.items.iter().map(|(file, ..)| *file));
         let texts = files
