@@ -114,6 +114,7 @@ impl<'a> Builder<'a> {
             is_bulk: config.mutates_everything(),
             members: workspace.members().iter().filter_map(member).collect(),
             runtimes: setup.runtimes.clone(),
+            host: setup.toolchain.host().to_owned(),
             wrapper: setup.wrapper.clone(),
             outer_wrapper: setup.outer_wrapper(),
             rustdoc: setup.rustdoc.clone(),

@@ -19,6 +19,8 @@ pub struct Plan {
     pub members: BTreeMap<PathBuf, Vec<String>>,
     /// By target triple. The host's has none.
     pub runtimes: BTreeMap<String, Runtime>,
+    /// The triple of a crate for which cargo names no target.
+    pub host: String,
     /// The project's own workspace wrapper, and its rustdoc.
     pub wrapper: Option<PathBuf>,
     pub rustdoc: PathBuf,

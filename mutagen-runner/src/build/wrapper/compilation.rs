@@ -100,6 +100,25 @@ impl<'a> Compilation<'a> {
         self.out_dir.join(format!("{}.d", self.stem))
     }
 
+    /// A test binary that can be loaded anywhere has its whole table of tests relocated at each start.
+    fn can_have_fixed_addresses(&self) -> bool {
+        let sways_linking = |argument: &String| {
+            let signs = [
+                "linker",
+                "link-arg",
+                "relocation-model",
+                "crt-static",
+                "prefer-dynamic",
+                "-Z",
+            ];
+            signs.iter().any(|sign| argument.contains(sign))
+        };
+        let target = values(&self.arguments, "--target").next();
+        target.unwrap_or(&self.plan.host).ends_with("-linux-gnu")
+            && self.is_libtest()
+            && !self.arguments.iter().any(sways_linking)
+    }
+
     /// Gives it the runtime, and the flags that a build with mutants needs.
     pub fn adapt(&mut self) -> Result<()> {
         let Plan {
@@ -122,6 +141,9 @@ impl<'a> Compilation<'a> {
             .install(&self.out_dir)?;
         if self.is_libtest() {
             self.arguments.extend(self.plan.for_drafts.clone());
+        }
+        if self.can_have_fixed_addresses() {
+            self.arguments.push("-Clink-arg=-no-pie".into());
         }
         let arguments = &mut self.arguments;
 
