@@ -327,7 +327,8 @@ impl Pipeline<'_> {
         };
         let recalled = client.recall();
         notes.changes = recalled.changes;
-        if recalled.is_resumed && is_a_run {
+        let is_resumed = recalled.is_resumed;
+        if is_resumed && is_a_run {
             setup.site.observer.stage(Stage::Resuming);
         }
         let Notes {
@@ -371,6 +372,9 @@ impl Pipeline<'_> {
         let findings = appraisal.map(|it| appraising::findings(&it, snapshot.root()));
         notes.tests = findings.transpose()?;
         // A replay is not the end of a run that is yet to be resumed.
-        if is_a_run { store.finish() } else { Ok(()) }
+        match is_a_run || !is_resumed {
+            true => store.finish(),
+            false => Ok(()),
+        }
     }
 }
