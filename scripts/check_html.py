@@ -155,8 +155,9 @@ def usual(mutants: list[Json]) -> list[Json]:
 
 
 def check_gaps(page: Page) -> None:
+    page.click("#show-gaps")
     gaps, drawn = page.gaps, page.ids(".gap")
-    expect("the gaps on opening", drawn, [gap["id"] for gap in gaps[: max(len(drawn), 1)]])
+    expect("the first gaps", drawn, [gap["id"] for gap in gaps[: max(len(drawn), 1)]])
     replay, accept = page.texts(f"{card(gaps[0])} > .command code")
     for command, name in ((replay, "replay"), (accept, "accept")):
         expect(f"the {name} command", command.split()[:4], ["cargo", "mutagen", name, gaps[0]["id"]])
@@ -187,6 +188,7 @@ def check_back_to_gap(page: Page) -> None:
     gap = [gap for gap in page.gaps[:30] if len(gap["mutants"]) > 1][-1:]
     if not gap:
         return
+    page.click("#show-gaps")
     own = card(gap[0])
     while not page.ids(own):
         page.scroll_to("#listing .undrawn")
@@ -368,6 +370,41 @@ def check_omissions(page: Page) -> None:
         expect(f"the line of {place}", page.in_sight(".line.marked"), [place.rpartition(":")[2]])
 
 
+def check_weak_tests(page: Page) -> None:
+    weak = page.run.get("tests", {}).get("weak", [])
+    expect("the page opens on the weak tests", bool(page.texts("#show-tests[aria-pressed=true]")), bool(weak))
+    if not weak:
+        return
+
+    def expect_shown(what: str, tests: list[Json]) -> None:
+        drawn = set(page.ids(".omission"))
+        expect(f"{what}: the count", (page.count(), page.texts("#show-tests span")), (len(tests), [str(len(tests))]))
+        expect(f"{what}: any test drawn", bool(drawn), bool(tests))
+        expect(f"{what}: tests drawn wrongly", drawn - {test["name"] for test in tests}, set())
+
+    expect_shown("the weak tests", weak)
+    page.press("j")
+    expect("the first test takes the focus", page.ids("article:focus"), [weak[0]["name"]])
+    page.click(".section > summary")
+    expect("a folded kind's tests", weak[0]["name"] in page.ids(".omission"), False)
+    for test in {test["kind"]: test for test in weak}.values():
+        place = f"{test['file']}:{test['line']}:{test['column']}"
+        on_line = [it for it in weak if (it["file"], it["line"]) == (test["file"], test["line"])]
+        named = [it for it in weak if test["name"] in it["name"]]
+        for text, found in ((test["name"], named), (place, on_line), (f"--> /home/me/{place}", on_line)):
+            page.enter("#search", text)
+            expect_shown(f"a search for {text}", found)
+        expect("its place", place in page.texts(".omission .place > :first-child"), True)
+
+    page.open()
+    page.click("#show-tests")
+    page.click("nav .file")
+    file = page.texts("nav .file > :first-child")[0]
+    expect_shown(f"the weak tests in {file}", [test for test in weak if test["file"] == file])
+    page.travel(-1)
+    expect_shown("back at the weak tests", weak)
+
+
 def check_diffs(page: Page) -> None:
     """Follows links to mutants from all over the report. Python counts characters as the report does."""
     longest = max(page.mutants, key=lambda mutant: len(mutant["replacement"]))
@@ -412,6 +449,7 @@ def check_narrow_window(page: Page) -> None:
     page.tab.resize(*WINDOW)
 
 
+PAGE_CHECKS = [check_omissions, check_weak_tests, check_contrast]
 GAP_CHECKS = [check_gaps, check_gap_links, check_back_to_gap]
 MUTANT_CHECKS = [
     check_filters,
@@ -433,7 +471,7 @@ def check(tab: Tab, report: Path, project: Path | None, screenshot: Path | None)
     print(f"{len(page.mutants)} mutants, loaded in {time.monotonic() - started:.2f} s")
     if screenshot:
         screenshot.write_bytes(tab.screenshot())
-    for step in [check_omissions, check_contrast, *GAP_CHECKS * bool(page.gaps), *MUTANT_CHECKS * bool(page.mutants)]:
+    for step in [*PAGE_CHECKS, *GAP_CHECKS * bool(page.gaps), *MUTANT_CHECKS * bool(page.mutants)]:
         page.open()
         step(page)
     if page.gaps:

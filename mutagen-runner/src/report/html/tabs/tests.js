@@ -10,7 +10,11 @@ const testsTab = {
   controls: [],
   select({ view }) {
     const query = view.search.trim().toLowerCase();
-    return weakTests.filter(({ file, line, name }) => `${file}:${line} ${name}`.toLowerCase().includes(query));
+    // A pasted place may have more before it, as an absolute path does.
+    const isAt = ({ file, line }) => `${query}:`.includes(`${file}:${line}:`.toLowerCase());
+    const mentions = ({ file, line, name }) => `${file}:${line} ${name}`.toLowerCase().includes(query);
+    const isChosen = ({ file }) => ["", file].includes(view.file) && !view.function;
+    return weakTests.filter((test) => isChosen(test) && (isAt(test) || mentions(test)));
   },
   draw(items) {
     const kinds = [...Map.groupBy(items, (test) => test.heading)];
