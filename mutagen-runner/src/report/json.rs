@@ -37,21 +37,22 @@ pub fn read(path: &Path) -> Result<Report> {
 }
 
 fn parse(text: &str) -> Result<Report, String> {
-    // The format is read alone first, since the rest of a newer report may have any shape.
-    match serde_json::from_str(text) {
-        Ok(Preview {
-            mutagen: Version { format: FORMAT },
-        }) => serde_json::from_str::<Document>(text)
-            .map_err(damaged)?
-            .into_report(),
-        Ok(Preview {
-            mutagen: Version { format },
-        }) if format > FORMAT => Err(format!(
+    let format = match serde_json::from_str::<Document>(text) {
+        Ok(document) if document.mutagen.format == FORMAT => return document.into_report(),
+        Ok(document) => Some(document.mutagen.format),
+        // The rest of a newer report may have any shape, so its format is read alone.
+        Err(damage) => match serde_json::from_str::<Preview>(text) {
+            Ok(preview) if preview.mutagen.format == FORMAT => return Err(damaged(damage)),
+            Err(cause) if !cause.is_data() => return Err(damaged(cause)),
+            preview => preview.ok().map(|it| it.mutagen.format),
+        },
+    };
+    Err(match format {
+        Some(format) if format > FORMAT => format!(
             "it has format {format}, and this version reads format {FORMAT}: upgrade cargo-mutagen"
-        )),
-        Err(cause) if !cause.is_data() => Err(damaged(cause)),
-        _ => Err("it is not a report that mutagen wrote".into()),
-    }
+        ),
+        _ => "it is not a report that mutagen wrote".into(),
+    })
 }
 
 fn damaged(cause: impl Display) -> String {

@@ -7,7 +7,7 @@ use crate::config::toolchain::Toolchain;
 use crate::model::error::{Context, Result};
 use crate::model::event::{Observer, Stage};
 use crate::sandbox::supervisors::Supervisor;
-use crate::system::digest::digest;
+use crate::system::digest::{digest, of_writing};
 use crate::system::{env, files};
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
@@ -47,12 +47,7 @@ impl Runtime {
         let directory = std::path::absolute(cache.join(format!("runtime-{key:016x}")))
             .cannot("find", &cache)?;
         let index = directory.join("index.json");
-        let cached = || {
-            serde_json::from_slice(&fs::read(&index).ok()?)
-                .ok()
-                .filter(Runtime::is_whole)
-        };
-        if let Some(runtime) = cached() {
+        if let Some(runtime) = Runtime::load(&index) {
             return Ok(runtime);
         }
 
@@ -62,15 +57,29 @@ impl Runtime {
         let _lock = lock
             .and_then(|lock| lock.lock().map(|()| lock))
             .cannot("write to", &directory)?;
-        if let Some(runtime) = cached() {
+        if let Some(runtime) = Runtime::load(&index) {
             return Ok(runtime);
         }
         let runtime = compile::compile(recipe, &directory, supervisor)?;
-        files::write_atomically(
-            &index,
-            serde_json::to_vec(&runtime).cannot("write", &index)?,
-        )?;
+        runtime.save(&index)?;
         Ok(runtime)
+    }
+
+    fn save(&self, index: &Path) -> Result<()> {
+        let text = serde_json::to_vec(&(self, self.stamp())).cannot("write", index)?;
+        files::write_atomically(index, text)
+    }
+
+    /// `None` if it has not been built, or is damaged.
+    fn load(index: &Path) -> Option<Runtime> {
+        let (runtime, stamp): (Runtime, u64) =
+            serde_json::from_slice(&fs::read(index).ok()?).ok()?;
+        (runtime.stamp() == stamp || runtime.is_whole()).then_some(runtime)
+    }
+
+    /// Changes when a library is written, so that only then must they all be read.
+    fn stamp(&self) -> u64 {
+        digest(Vec::from_iter(self.0.iter().map(|it| of_writing(&it.0))))
     }
 
     fn is_whole(&self) -> bool {
@@ -102,5 +111,20 @@ impl Runtime {
         };
         let core = self.0.iter().filter(move |(path, _)| is_core(path));
         core.map(move |(path, _)| format!("--extern={name}={}", path.display()))
+    }
+}
+
+#[test]
+fn a_library_that_was_only_touched_still_serves_and_a_damaged_one_does_not() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (library, index) = (scratch.path().join("a"), scratch.path().join("index"));
+    fs::write(&library, "whole").unwrap();
+    let runtime = Runtime(vec![(library.clone(), digest(b"whole".to_vec()))]);
+    runtime.save(&index).unwrap();
+    for (text, serves) in [("whole", true), ("wrong", false)] {
+        fs::write(&library, text).unwrap();
+        let file = File::options().write(true).open(&library).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+        assert_eq!(Runtime::load(&index).is_some(), serves, "{text}");
     }
 }
