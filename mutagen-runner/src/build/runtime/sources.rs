@@ -31,8 +31,8 @@ pub const PROFILES: &str = r#"
     build-override.codegen-units = 4
     build-override.debug = false
     build-override.strip = "debuginfo"
-    package.proc-macro2.opt-level = 1
-    package.quote.opt-level = 1
+    package.proc-macro2 = { opt-level = 1, codegen-units = 1 }
+    package.quote = { opt-level = 1, codegen-units = 1 }
 "#;
 
 pub fn write(directory: &Path) -> Result<()> {
