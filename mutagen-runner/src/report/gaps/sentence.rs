@@ -7,22 +7,22 @@ use crate::index::layout::{Branch, BranchKind};
 use crate::model::source::{Location, Source};
 use crate::wording::{brief, counted};
 
-/// A sentence names this many things of a kind.
+/// A sentence names this many things of a kind, or one more if that is all.
 const NAMED: usize = 3;
 
 /// The first cluster has the example.
 pub fn of(finding: &Finding, clusters: &[Cluster], source: &Source) -> String {
     let first = &clusters[0];
     let functions = |conjunction| {
-        let names = clusters.iter().map(|it| it.function().to_owned());
+        let names = clusters.iter().map(|it| short(it.function()));
         enumeration(names, conjunction, "other function")
     };
     let sites = |other| {
         let code = |cluster: &Cluster| match cluster.site {
-            Site::Branch(arm) => source.slice(arm.head),
-            _ => source.slice(cluster.lead().mutant.location),
+            Site::Branch(arm) => brief(source.slice(arm.head)),
+            Site::Code(site) => failing_call(cluster.lead().mutant.location, site, source),
+            Site::Function => brief(source.slice(cluster.lead().mutant.location)),
         };
-        let code = |cluster| brief(code(cluster).trim_end_matches(['?', ';']));
         enumeration(clusters.iter().map(code), "or", other)
     };
     let claim = match finding {
@@ -37,6 +37,9 @@ pub fn of(finding: &Finding, clusters: &[Cluster], source: &Source) -> String {
             let functions = functions("and");
             return format!("Code that is marked as unreachable in {functions} needs no test.");
         }
+        Finding::Arms(_) if sites("other pattern") == "`_`" => {
+            "no test takes the catch-all match arm, `_`".to_owned()
+        }
         Finding::Arms(_) => format!("no test takes the match arm for {}", sites("other pattern")),
         Finding::LostErrors(_) => {
             format!(
@@ -50,7 +53,7 @@ pub fn of(finding: &Finding, clusters: &[Cluster], source: &Source) -> String {
         Finding::Edit(_) => claim(first, source),
     };
     if clusters.iter().all(|it| it.function() == first.function()) {
-        return format!("In `{}`, {claim}.", first.function());
+        return format!("In `{}`, {claim}.", short(first.function()));
     }
     let (initial, rest) = claim.split_at(1);
     format!("{}{rest}, in {}.", initial.to_uppercase(), functions("or"))
@@ -66,7 +69,17 @@ fn claim(cluster: &Cluster, source: &Source) -> String {
             "no test fails if the whole body is deleted".to_owned()
         }
         (Kind::UncheckedFunction, _) => {
-            format!("no test fails if the whole body is just `{replacement}`")
+            let inner = replacement
+                .strip_prefix("{ ")
+                .and_then(|it| it.strip_suffix(" }"));
+            let value = inner.unwrap_or(&replacement);
+            format!("no test fails if the whole body is just `{value}`")
+        }
+        (Kind::ErrorPath, Site::Branch(branch)) if branch.kind == BranchKind::Then => {
+            format!(
+                "no test checks the error that is returned if `{}`",
+                code(branch.head)
+            )
         }
         (Kind::ErrorPath, Site::Branch(branch)) => {
             format!("no test checks the error of {}", named(branch, source))
@@ -109,6 +122,45 @@ fn claim(cluster: &Cluster, source: &Source) -> String {
             }
         }
     }
+}
+
+/// `Iter::len` for `<Iter<'_, T> as ExactSizeIterator>::len`. Only `fmt` needs its trait.
+fn short(function: &str) -> String {
+    let (mut name, mut arguments, mut last) = (String::new(), 0, ' ');
+    for character in function.chars() {
+        match character {
+            '<' if arguments > 0 || last.is_alphanumeric() => arguments += 1,
+            '>' if arguments > 0 && last != '-' => arguments -= 1,
+            _ if arguments == 0 => name.push(character),
+            _ => {}
+        }
+        last = character;
+    }
+    let parts = || {
+        let (outer, rest) = name.split_once('<')?;
+        let (of_type, rest) = rest.split_once(" as ")?;
+        let (_, method) = rest.split_once(">::").filter(|it| it.1 != "fmt")?;
+        let is_named = of_type.starts_with(char::is_alphabetic);
+        is_named.then(|| format!("{outer}{of_type}::{method}"))
+    };
+    parts().unwrap_or_else(|| name.clone())
+}
+
+/// The call whose error an edit loses. The edit may have no more of it than its `?`.
+fn failing_call(edit: Location, site: Location, source: &Source) -> String {
+    let (start, end) = (site.start, edit.end);
+    let whole = match source.slice(edit) {
+        "?" => source.slice(Location { start, end }),
+        own => own,
+    };
+    let whole = whole.trim_end_matches(['?', ';']);
+    let mut depth = 0;
+    let before = whole.char_indices().rfind(|&(at, character)| {
+        depth += i32::from(")]}".contains(character)) - i32::from("([{".contains(character));
+        let goes_on = character.is_whitespace() && whole[at..].trim_start().starts_with('.');
+        depth < 0 || depth == 0 && character.is_whitespace() && !goes_on
+    });
+    brief(before.map_or(whole, |(at, it)| &whole[at + it.len_utf8()..]))
 }
 
 /// A site in brief. Where that would cut off the edit, it begins shortly before that.
@@ -165,7 +217,7 @@ fn enumeration(all: impl Iterator<Item = String>, conjunction: &str, other: &str
             names.push(name);
         }
     }
-    if names.len() > NAMED {
+    if names.len() > NAMED + 1 {
         let unnamed = names.drain(NAMED..).count();
         names.push(counted(unnamed, other));
     }

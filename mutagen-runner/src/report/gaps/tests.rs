@@ -166,8 +166,25 @@ fn a_function_whose_body_can_be_replaced_is_one_gap() {
     let body = &PRICE[PRICE.find('{').unwrap()..];
     let mut mutants = UNTAKEN.to_vec();
     mutants.push(("price", "body", body, "{ 0 }", Some(Unchecked)));
-    let text = "In `price`, no test fails if the whole body is just `{ 0 }`.";
+    let text = "In `price`, no test fails if the whole body is just `0`.";
     assert_told(PRICE, &mutants, &[(text, 6)]);
+}
+
+#[test]
+fn a_sentence_has_a_short_name_and_the_call_before_a_question_mark() {
+    let (code, function) = (
+        "fn a() { let n = 2 + f(x(1, 2)?); }",
+        "<It<'_, T> as Read<u8>>::a",
+    );
+    let mutants = [(
+        function,
+        "swallowed_error",
+        "?",
+        ".unwrap()",
+        Some(Unchecked),
+    )];
+    let text = "In `It::a`, no test checks what happens when `x(1, 2)` fails.";
+    assert_told(code, &mutants, &[(text, 1)]);
 }
 
 #[test]
@@ -181,7 +198,7 @@ fn the_functions_of_one_name_that_no_test_runs_are_one_gap() {
             ("c", "integer", "3", "0", Some(Unreached)),
         ],
         &[
-            ("No test calls `S<T>::a` or `<R as X>::a`.", 2),
+            ("No test calls `S::a` or `R::a`.", 2),
             ("No test runs the mutated code of `c`.", 1),
         ],
     );
@@ -205,7 +222,7 @@ fn the_errors_that_a_function_can_lose_are_one_gap() {
                 2,
             ),
             (
-                "In `b`, no test checks the error of the branch for `bad`.",
+                "In `b`, no test checks the error that is returned if `bad`.",
                 2,
             ),
         ],
