@@ -55,16 +55,22 @@ fn a_suggested_patch_passes_and_detects_what_was_undetected() {
         .says("nothing to search for");
 }
 
-/// Each kind of API that takes more than literals, in a crate without `std`.
+/// Each kind of API that takes more than literals, in a crate without `std` and with a lint of its own.
 const KINDS: &str = r#"#![no_std]
+#![warn(unused_results)]
 pub struct Desk<T> { last: Option<T>, next: usize }
 impl<T> Desk<T> {
     pub fn open() -> Self { Desk { last: None, next: 0 } }
     pub fn add(&mut self, item: T) -> usize { self.last = Some(item); self.next += 1; self.next }
     pub fn peek(&self) -> Option<&T> { self.last.as_ref() }
     pub fn reset(&mut self) { self.next = 0; }
-    pub fn keep(&mut self, wanted: impl Fn(&T) -> bool) { self.last.take_if(|it| !wanted(it)); }
+    pub fn keep(&mut self, wanted: impl Fn(&T) -> bool) { _ = self.last.take_if(|it| !wanted(it)); }
 }
+pub trait Count {
+    fn count(&self) -> usize;
+    fn is_idle(&self) -> bool { self.count() == 0 }
+}
+impl<T> Count for Desk<T> { fn count(&self) -> usize { self.next } }
 
 #[derive(Debug, PartialEq)]
 pub enum Outcome { Done, Full }
@@ -97,9 +103,11 @@ fn state_closures_buffers_and_streams_get_tests_that_compile_without_a_warning()
     project.mutagen(run_arguments).exits(2);
     let ran = project.mutagen("suggest --patch --max-time 20").exits(0);
     for code in [
-        "fn add_after_reset()",
+        "_after_reset()",
+        "desk.is_idle()",
+        "#[allow(unused_results)]",
         "desk.keep(|",
-        "let mut out = [0; 1];",
+        "let mut out = [0; ",
         "relay(&b\"",
     ] {
         assert!(ran.stdout.contains(code), "{code} is not in {}", ran.stdout);

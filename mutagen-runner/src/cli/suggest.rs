@@ -139,6 +139,9 @@ fn totals(findings: &Findings, sought: &[Mutant]) -> String {
         let count = counted(*count, "mutant");
         text += &printable(&format!("Told {count} apart, but the test {reason}.\n"));
     }
+    if findings.is_unlinted {
+        text += "The project's lints could not be run on the tests. suggest-log.txt says why.\n";
+    }
     if let count @ 1.. = findings.possibly_equivalent.len() {
         let count = counted(count, "mutant");
         text += &format!("Possibly equivalent, since no input told them apart: {count}.\n");

@@ -15,6 +15,8 @@ const MOST_STEPS: usize = 12;
 const MOST_FORMS: usize = 8;
 /// A template has only so many holes, and an enum's plain variants need none.
 const MOST_HOLES_IN_A_VARIANT: usize = 4;
+/// The types whose values are written with an operator.
+const WITH_OPERATORS: [&str; 3] = ["Range", "RangeInclusive", "SystemTime"];
 pub const INTEGERS: &[&str] = &[
     "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
 ];
@@ -94,6 +96,14 @@ pub fn integer() -> Code {
     hole(Literal::Integer(String::new()), Value::Integer(5))
 }
 
+pub fn float() -> Code {
+    hole(Literal::Float(String::new()), Value::Float(5.0))
+}
+
+fn collected(item: Code) -> Code {
+    Code::from(Piece::List(item, ["vec![", "]"])) + ".into_iter().collect()"
+}
+
 fn duration() -> Code {
     Code::from("std::time::Duration::new") + Code::arguments([integer(), integer()])
 }
@@ -162,8 +172,30 @@ impl<'a> CallWriter<'a> {
     }
 
     pub fn owner_of(&self, function: &Function) -> Option<&'a Type> {
-        let name = &function.owner.as_ref()?.name;
-        self.survey.type_named(name, function.definition.module)
+        let owner = function.owner.as_ref()?;
+        self.survey.type_named(&owner.name, owner.module)
+    }
+
+    pub fn is_of_own_trait(&self, function: &Function) -> bool {
+        let own = |name| self.survey.type_named(name, function.definition.module);
+        function.of_trait().and_then(own).is_some()
+    }
+
+    /// A value of another crate's type, for a method that one of the package's traits gives it.
+    pub fn extended(&self, method: &Function) -> Option<Code> {
+        let owner = method.owner.as_ref()?;
+        let value = match &owner.written {
+            _ if INTEGERS.contains(&&*owner.name) => {
+                hole(Literal::Integer(owner.name.clone()), Value::Integer(5))
+            }
+            slice @ syn::Type::Slice(_) => self.slice(slice, method.into())?,
+            syn::Type::Reference(it) => self.value(&it.elem, method.into())?,
+            other => self.value(other, method.into())?,
+        };
+        Some(match value.is_borrowed() {
+            true => Code::from("(") + value + ")",
+            false => value,
+        })
     }
 
     pub fn members(&self, owner: &'a Type) -> impl Iterator<Item = &'a Function> {
@@ -231,6 +263,9 @@ impl<'a> CallWriter<'a> {
                 (inner, Some(_)) => Some(Code::from("&mut ") + value(inner)?),
                 (inner, _) if parts(inner).is_some_and(|it| it.0 == "str") => Some(text()),
                 (inner @ syn::Type::Slice(_), _) => self.slice(inner, within),
+                (inner, _) if parts(inner).is_some_and(|it| WITH_OPERATORS.contains(&&*it.0)) => {
+                    Some(Code::from("&(") + value(inner)? + ")")
+                }
                 (inner, _) => Some(Code::from("&") + value(inner)?),
             },
             // Only behind `&mut`. What is to be filled matters by its length alone.
@@ -291,6 +326,12 @@ impl<'a> CallWriter<'a> {
             return Some(integer());
         } else if let Some(own) = self.own_type(written, within) {
             return self.made(own);
+        } else if let Some((module, meant)) = self.survey.aliases.get(&name) {
+            let within = Scope {
+                module: *module,
+                function: None,
+            };
+            return self.deeper(|| self.value(meant, within));
         }
         let imports = &self.survey.modules[within.module].imports;
         let import = imports.iter().find(|it| it.name.as_ref() == Some(&name));
@@ -305,7 +346,7 @@ impl<'a> CallWriter<'a> {
                     hole(Literal::Byte, Value::Integer(b'a'.into()))
                 }
                 name if INTEGERS.contains(&name) => integer(),
-                "f32" | "f64" => hole(Literal::Float(String::new()), Value::Float(5.0)),
+                "f32" | "f64" => float(),
                 "bool" => Code::truth(false),
                 "char" => hole(Literal::Char, Value::Integer(b'a'.into())),
                 "str" => text(),
@@ -313,6 +354,13 @@ impl<'a> CallWriter<'a> {
                 "Cow" => text() + ".into()",
                 "Vec" => Piece::List(first()?, ["vec![", "]"]).into(),
                 "Box" => Code::from("Box::new(") + first()? + ")",
+                "Rc" => Code::from("std::rc::Rc::new(") + first()? + ")",
+                "Arc" => Code::from("std::sync::Arc::new(") + first()? + ")",
+                "VecDeque" | "HashSet" | "BTreeSet" => collected(first()?),
+                "HashMap" | "BTreeMap" => {
+                    let second = self.value(arguments.get(1)?, within)?;
+                    collected(Code::arguments([first()?, second]))
+                }
                 "Option" => {
                     let some = self.attempt(first).map(|it| Code::from("Some(") + it + ")");
                     Code::choice(["None".into()].into_iter().chain(some).collect())?
@@ -467,6 +515,7 @@ impl<'a> CallWriter<'a> {
             let mut inputs = it.signature.inputs.iter().map(|it| module.source(it));
             inputs.any(|it| it.contains("Self") || it.contains(&wanted.definition.name))
         };
+        let is_iterator = self.implements(wanted, "Iterator").is_some();
         let mut makers: Vec<_> = (self.survey.functions.iter())
             .filter(|it| it.is_callable() && it.receiver() == Receiver::None)
             .filter(|it| {
@@ -477,6 +526,8 @@ impl<'a> CallWriter<'a> {
             })
             .filter_map(|it| Some((it, self.unwrapping(it, wanted)?)))
             .filter(|(it, _)| !takes_itself(it))
+            // An iterator's default is empty, and so shows nothing of its methods.
+            .filter(|(it, _)| !(is_iterator && it.of_trait() == Some("Default")))
             .collect();
         let is_helper = |it: &Function| self.survey.module_of(it).is_for_tests;
         makers.sort_by_key(|(it, _)| {

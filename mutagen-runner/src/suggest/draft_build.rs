@@ -3,6 +3,7 @@
 use super::conduct::{Grounds, Objection};
 use super::engine::protocol::DIRECTORY_VARIABLE;
 use super::home::Home;
+use super::lints::{self, Lint};
 use super::plan::Plan;
 use crate::build::setup::Setup;
 use crate::build::tree::DRAFT;
@@ -31,13 +32,14 @@ macro_rules! carry {
     ($($file:literal),*) => { [$(($file, include_str!(concat!("engine/", $file)))),*] };
 }
 
-const ENGINE_FILES: [(&str, &str); 12] = carry!(
+const ENGINE_FILES: [(&str, &str); 13] = carry!(
     "mod.rs",
     "holes.rs",
     "machine.rs",
     "observe.rs",
     "protocol.rs",
     "random.rs",
+    "refine.rs",
     "run.rs",
     "search.rs",
     "sequence.rs",
@@ -124,6 +126,11 @@ impl<'a> DraftBuild<'a> {
             }
         }
         Ok(rejected)
+    }
+
+    /// What the project's lints say of these items, unless they cannot be run.
+    pub fn lint(&self, items: &[&Item]) -> Result<Option<Vec<Vec<Lint>>>> {
+        lints::check(self.setup, &self.planted, self.homes, items)
     }
 
     /// It must not outlive the build.

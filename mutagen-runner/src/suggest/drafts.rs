@@ -55,7 +55,7 @@ fn draft(number: usize, plan: &Plan) -> Item {
         Some(attribute) => format!("{attribute} async fn"),
         None => "fn".to_owned(),
     };
-    let pin = "(path, it)) => (&&&&&__Seen(it)).__pin(path)";
+    let pin = "(path, it)) => (&&&&&&__Seen(it)).__pin(path)";
     let look = format!(
         "{HOLES}.begin_subject(); {HOLES}.conclude(match (&&&&__Seen(&({subject}))).__open() \
          {{ __Ok({pin}, __Err({pin} }});"

@@ -1,7 +1,7 @@
 //! What a search has found, for the terminal, the report and the patch.
 
 use super::engine::protocol::{LARGEST_SIZE, PRIVATE_PENALTY, Role, SUBJECT, Trouble, Value};
-use super::home::Home;
+use super::home::{self, Home};
 use super::plan::Plan;
 use super::rounds::Results;
 use super::tidy;
@@ -21,6 +21,8 @@ pub struct Findings {
     pub possible_bugs: Vec<PossibleBug>,
     /// How many mutants some input told apart and no test detects, for each reason.
     pub lost: BTreeMap<String, usize>,
+    /// The project's lints could not be run on some test.
+    pub is_unlinted: bool,
     homes: Vec<Home>,
 }
 
@@ -53,7 +55,7 @@ fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
             }
             Some(_) => continue,
         };
-        let code = plan.written(program, &format!("{SUBJECT};"));
+        let code = plan.written(program, &[&format!("{SUBJECT};")]);
         // If it is a constructor that fails, nothing uses its value.
         let code = match template.role {
             Role::Start(_) => code.replacen("let mut ", "let ", 1),
@@ -84,6 +86,7 @@ impl Findings {
         Findings {
             tests: verified.tests,
             lost,
+            is_unlinted: verified.is_unlinted,
             possibly_equivalent: plan
                 .in_plain_view
                 .iter()
@@ -117,25 +120,10 @@ impl Findings {
 
     /// `prefix` is the workspace's path in its repository.
     pub fn patch(&self, prefix: &str) -> String {
-        let mut by_file = BTreeMap::<_, BTreeMap<_, Vec<&str>>>::new();
-        for Test { home, code, .. } in &self.tests {
-            let homes = by_file.entry(&self.homes[*home].file).or_default();
-            homes
-                .entry((self.homes[*home].end, *home))
-                .or_default()
-                .push(code);
-        }
-        let mut whole = String::new();
-        for (file, homes) in by_file {
-            let first = homes.keys().next().expect("it has a test").1;
-            let old = &self.homes[first].text;
-            let add = |text: String, (&(_, home), tests): (&(usize, usize), &Vec<&str>)| {
-                self.homes[home].with_tests(&text, tests)
-            };
-            // From the end, so that the places before stay where they are.
-            let new = homes.iter().rev().fold(old.clone(), add);
-            whole += &patch::between(old, &new, file, prefix);
-        }
-        whole
+        let tests = self.tests.iter().map(|it| (it.home, &*it.code));
+        let files = home::files_with(&self.homes, tests).into_iter();
+        files
+            .map(|(file, (old, new))| patch::between(old, &new, file, prefix))
+            .collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Makes templates that call a function directly, whether or not a test does.
 
 use super::arguments::{CallWriter, parts, text};
-use super::engine::protocol::{PRIVATE_PENALTY, Rank, Role};
+use super::engine::protocol::{DETOUR_PENALTY, PRIVATE_PENALTY, Rank, Role};
 use super::generics::failing_writer;
 use super::survey::{Definition, Function, Impl, Reach, Receiver, Type};
 use super::template::{Code, Template};
@@ -10,6 +10,7 @@ use syn::FnArg;
 
 /// An iterator may never end. A test leaves this out where it has fewer items.
 pub const FIRST_ITEMS: &str = ".take(20)";
+pub const COLLECT: &str = ".collect::<Vec<_>>()";
 const OPERATORS: [(&str, &str); 10] = [
     ("Add", "+"),
     ("Sub", "-"),
@@ -63,7 +64,11 @@ impl<'a> CallWriter<'a> {
             (_, Some(owner)) if function.receiver() != Receiver::None => {
                 Some(self.looks(&self.made(owner)?.into(), function))
             }
-            (Some(_), None) => None,
+            (Some(_), None) => {
+                let is_method = function.receiver() != Receiver::None;
+                let value = (is_method && self.is_of_own_trait(function)).then_some(function);
+                Some(self.looks(&self.extended(value?)?.into(), function))
+            }
             _ => {
                 let call = |arguments| Some(Call::from(self.call_with(function, arguments)?));
                 Some(self.results(function, &call))
@@ -220,7 +225,7 @@ impl<'a> CallWriter<'a> {
         };
         let is_statement = function.result().is_none() && function.of_trait() != Some("Hash");
         if self.gives_iterator(function) {
-            whole.code = whole.code + FIRST_ITEMS + ".collect::<Vec<_>>()";
+            whole.code = whole.code + FIRST_ITEMS + COLLECT;
         }
         let mut all = vec![Template {
             is_statement,
@@ -283,7 +288,10 @@ impl<'a> CallWriter<'a> {
         method: &'a Function,
         arguments: Option<Vec<Code>>,
     ) -> Option<Call> {
-        let (mut call, value) = (receiver.clone(), receiver.code.clone());
+        let (mut call, mut value) = (receiver.clone(), receiver.code.clone());
+        if method.of_trait() == Some("IntoIterator") && !method.borrowing().is_empty() {
+            value = Code::from(format!("({}", method.borrowing())) + value + ")";
+        }
         let of_trait = method.of_trait().unwrap_or_default();
         let only = || arguments.clone()?.pop();
         let operator = OPERATORS
@@ -339,7 +347,8 @@ impl<'a> CallWriter<'a> {
                 value + format!(".{name}") + Code::arguments(arguments?) + method.awaiting()
             }
         };
-        call.name = snake_case(&format!("{} {}", receiver.name, method.name()));
+        let lent = method.borrowing().replace('&', "ref ");
+        call.name = snake_case(&format!("{} {lent} {}", receiver.name, method.name()));
         Some(call)
     }
 
@@ -364,7 +373,11 @@ impl<'a> CallWriter<'a> {
                     + ").is_err()",
             );
         }
-        Some([value].into_iter().chain(all).map(of).collect())
+        let special = all.into_iter().map(|it| Template {
+            rank: DETOUR_PENALTY,
+            ..of(it)
+        });
+        Some([of(value)].into_iter().chain(special).collect())
     }
 }
 
@@ -445,6 +458,13 @@ mod tests {
                 "greet(&mut &mut [0u8; 1][..])"
             ]
         );
+    }
+
+    #[test]
+    fn a_trait_s_own_methods_are_called_on_each_type_that_has_it() {
+        let source = "type Width = u16; impl Pad for str {}
+            pub trait Pad { fn pad(&self, to: Width) -> String {} }";
+        assert_eq!(calls(source), [(0, r#""".pad(5)"#.into())]);
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! Chooses concrete types for type parameters, and values for what only bounds describe.
 
-use super::arguments::{CallWriter, INTEGERS, Scope, bytes, integer, parts, parts_of_path, text};
+use super::arguments::{
+    CallWriter, INTEGERS, Scope, bytes, float, integer, parts, parts_of_path, text,
+};
 use super::survey::{Function, Type};
 use super::template::{Code, Piece};
 use std::collections::BTreeMap;
@@ -76,15 +78,18 @@ impl<'a> CallWriter<'a> {
         })
     }
 
-    /// Empty if it needs none, or none are known.
+    /// Empty if it needs none.
     fn type_arguments(&self, of: &'a Type) -> String {
         let argument = |parameter: &GenericParam| match parameter {
             GenericParam::Type(it) if it.default.is_none() => Some(self.type_for(&it.ident, of)),
             GenericParam::Const(it) if it.default.is_none() => Some(Some("3")),
             _ => None,
         };
-        let all: Option<Vec<_>> = of.generics.params.iter().filter_map(argument).collect();
-        all.map_or_else(|| self.usual_arguments(of), |it| it.join(", "))
+        let all = Vec::from_iter(of.generics.params.iter().filter_map(argument));
+        let usual = all.contains(&None).then(|| self.usual_arguments(of));
+        // An integer meets many bounds that are not known here, such as those of arithmetic.
+        let guessed = || Vec::from_iter(all.iter().map(|it| it.unwrap_or("i32"))).join(", ");
+        usual.flatten().unwrap_or_else(guessed)
     }
 
     /// It goes by the bounds in the type's definition, and in its own `impl`s.
@@ -100,13 +105,15 @@ impl<'a> CallWriter<'a> {
             "Write" if self.is_of_text(bound, of.definition.module) => Some("String"),
             "Write" => Some("Vec<u8>"),
             "Read" | "BufRead" => Some("&[u8]"),
+            "Float" => Some("f64"),
+            "BuildHasher" => Some("std::collections::hash_map::RandomState"),
             _ => None,
         }
     }
 
     /// The arguments that the package's code and documentation give it most, of those that name
     /// only integers.
-    fn usual_arguments(&self, of: &Type) -> String {
+    fn usual_arguments(&self, of: &Type) -> Option<String> {
         let mut counts = BTreeMap::<_, usize>::new();
         let files = self.survey.modules.iter().filter(|it| it.depth == 0);
         for after in files.flat_map(|it| it.text.split(&*of.definition.name).skip(1)) {
@@ -123,7 +130,7 @@ impl<'a> CallWriter<'a> {
             }
         }
         let usual = counts.into_iter().max_by_key(|(_, count)| *count);
-        usual.map(|it| it.0).unwrap_or_default()
+        usual.map(|it| it.0)
     }
 
     /// Whether a `Write` in this module is that of `fmt`.
@@ -151,6 +158,8 @@ impl<'a> CallWriter<'a> {
             "IntoIterator" => list(),
             "Iterator" => Some(list()? + ".into_iter()"),
             "ToString" => Some(text()),
+            "Float" => Some(float()),
+            "BuildHasher" => Some("Default::default()".into()),
             "Write" if self.is_of_text(bound, within.module) => Some("String::new()".into()),
             // A write to a full slice fails.
             "Write" if self.flavour(2) == 1 => Some(failing_writer()),

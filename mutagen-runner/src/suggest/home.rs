@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-const MARK: char = '\u{feff}';
+pub const MARK: char = '\u{feff}';
 
 #[derive(Clone, Default)]
 pub struct Home {
@@ -22,6 +22,8 @@ pub struct Home {
     pub edition: &'static str,
     /// Its crate has `no_std`, perhaps on some condition.
     pub may_lack_std: bool,
+    /// Which of `std` and `alloc` its crate's root declares, perhaps on some condition.
+    pub declared: Vec<&'static str>,
     /// A test would bring the module with it.
     pub is_new: bool,
     /// The `cfg` attributes that it is under.
@@ -35,6 +37,26 @@ pub struct Home {
     pub constructors: BTreeMap<(String, String), String>,
     /// The index of its package's vocabulary.
     pub vocabulary: usize,
+}
+
+/// Each file's text before and after it gets these tests, which come with the indices of their homes.
+pub fn files_with<'a>(
+    homes: &'a [Home],
+    tests: impl Iterator<Item = (usize, &'a str)>,
+) -> BTreeMap<&'a str, (&'a str, String)> {
+    let mut by_place = BTreeMap::<_, Vec<_>>::new();
+    for (home, code) in tests {
+        let place = (homes[home].end, home);
+        by_place.entry(place).or_default().push(code);
+    }
+    let mut files = BTreeMap::new();
+    // From the end, so that the places before stay where they are.
+    for ((_, home), tests) in by_place.into_iter().rev() {
+        let Home { file, text, .. } = &homes[home];
+        let (_, new) = files.entry(&**file).or_insert((&**text, text.clone()));
+        *new = homes[home].with_tests(new, &tests);
+    }
+    files
 }
 
 impl Home {
@@ -56,7 +78,7 @@ impl Home {
     }
 
     /// `text` is the file's, perhaps with more after this module. Each test ends in a line break.
-    pub fn with_tests(&self, text: &str, tests: &[&str]) -> String {
+    fn with_tests(&self, text: &str, tests: &[&str]) -> String {
         let mark = text.len() - text.trim_start_matches(MARK).len();
         let (before, after) = text.split_at(mark + self.end);
         let (code, space) = before.split_at(before.trim_end().len());

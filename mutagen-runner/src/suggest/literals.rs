@@ -98,6 +98,7 @@ impl Visit<'_> for Literals<'_> {
                     .push((it.question_token.span().byte_range(), ".unwrap()".into()));
                 None
             }
+            Expr::Repeat(it) if matches!(*it.expr, Expr::Lit(_)) => return,
             Expr::Repeat(it) => return self.visit_expr(&it.expr),
             Expr::MethodCall(call) if call.method == "expect" => {
                 return self.visit_expr(&call.receiver);

@@ -5,7 +5,8 @@
 //!    For a type with state they are the parts of [`sequences`].
 //! 2. [`drafts`] writes each as a function, and the [`draft_build`] compiles them into the test
 //!    binaries. There the [`engine`] fills the holes, in [`rounds`].
-//! 3. [`compose`] makes tests of the fewest cases that detect the most, and [`verify`] runs each.
+//! 3. [`compose`] makes tests of the fewest cases that detect the most. [`verify`] runs each,
+//!    once the project's [`lints`] have nothing to say of it.
 //!
 //! Every process is sealed: it ends at its first attempt to do harm. [`conduct`] says what that is.
 
@@ -26,6 +27,7 @@ mod from_signatures;
 mod from_tests;
 mod generics;
 mod home;
+mod lints;
 mod literals;
 mod paths;
 mod plan;

@@ -2,7 +2,10 @@
 
 use super::arguments::CallWriter;
 use super::call_graph::CallGraph;
-use super::engine::protocol::{Case, Input, Program, Rank, Role, SETUP_PENALTY, SUBJECT};
+use super::engine::protocol::{
+    Case, DETOUR_PENALTY, Input, Program, Rank, Role, SETUP_PENALTY, SUBJECT,
+};
+use super::from_signatures::{COLLECT, FIRST_ITEMS};
 use super::from_tests;
 use super::home::Home;
 use super::sequences::Family;
@@ -24,6 +27,8 @@ const MOST_FOR_A_FUNCTION: usize = 40;
 /// And these many parts of sequences, which are smaller.
 const MOST_PARTS: usize = 900;
 const MOST_HOLES: usize = 96;
+/// More statements than these, taken from a test, are seldom all needed.
+const SHORT_SETUP: usize = 3;
 
 #[derive(Default)]
 pub struct Plan {
@@ -43,6 +48,21 @@ pub struct Planned {
     pub template: Template,
     pub draft: Draft,
     pub seeds: Vec<Input>,
+}
+
+impl Planned {
+    fn seeded(&self, last: &str) -> String {
+        self.template.written(&self.seeds[0], last)
+    }
+
+    /// How hard it is to read, and to see the point of.
+    pub fn cost(&self) -> u64 {
+        let length = match self.template.shows_contents() {
+            true => self.template.name.len() / 2,
+            false => self.seeded(SUBJECT).len() + 12 * usize::from(self.template.is_compound),
+        };
+        length as u64
+    }
 }
 
 impl Plan {
@@ -77,23 +97,40 @@ impl Plan {
 
     pub fn rank(&self, case: &Case) -> Rank {
         let ranks = case.program.calls.iter().map(|it| self.template(*it).rank);
-        ranks.max().unwrap_or_default() + case.assertion.penalty
+        ranks.max().unwrap_or_default() + case.program.penalty() + case.assertion.penalty
     }
 
-    /// A program's statements, and then `last` with its subject, if it has one.
-    pub fn written(&self, program: &Program, last: &str) -> String {
+    /// For a change, the look that makes the same call and does no more.
+    pub fn twin(&self, number: usize) -> Option<u64> {
+        let change = &self.templates[number];
+        let Role::Change(family) = change.template.role else {
+            return None;
+        };
+        let statement = change.seeded("").replace("let _ = ", "");
+        let is_twin = |look: &Planned| {
+            let call = look.seeded(SUBJECT).replace(FIRST_ITEMS, "");
+            let rest = statement.strip_prefix(call.trim_end_matches(COLLECT));
+            look.draft.kinds == change.draft.kinds && matches!(rest, Some(";\n" | ".unwrap();\n"))
+        };
+        let is_alike =
+            |it: &Template| it.role == Role::Look(family) && it.name == change.template.name;
+        let mut all = self.templates.iter();
+        Some(all.position(|it| is_alike(&it.template) && is_twin(it))? as u64)
+    }
+
+    /// A program's statements. Each call with a subject is written in the next of the `assertions`.
+    pub fn written(&self, program: &Program, assertions: &[&str]) -> String {
         let (mut code, mut input) = (String::new(), &program.input[..]);
+        let mut assertions = assertions.iter().copied();
         for number in &program.calls {
             let Planned {
                 template, draft, ..
             } = &self.templates[*number as usize];
             let own = input.split_off(..draft.kinds.len());
-            let last = if template.subject.0.is_empty() {
-                ""
-            } else {
-                last
-            };
-            code += &template.written(own.expect("a program has a value for each hole"), last);
+            let has_subject = !template.subject.0.is_empty();
+            let last = has_subject.then(|| assertions.next()).flatten();
+            let own = own.expect("a program has a value for each hole");
+            code += &template.written(own, last.unwrap_or_default());
         }
         let parts = || program.calls.iter().map(|it| self.template(*it));
         match parts().all(|it| it.role != Role::Whole && !it.changes) {
@@ -158,6 +195,7 @@ impl Plan {
             some.map(|it| it.name().to_owned()).collect()
         };
         self.readers.extend(&methods(false) - &methods(true));
+        self.readers.insert("clone".into());
 
         let mut vocabulary = Vocabulary::default();
         for function in &survey.functions {
@@ -208,6 +246,7 @@ fn home(survey: &Survey, index: usize, vocabulary: usize) -> Home {
             .filter(|it| it.is_test())
     };
     let with_prefix = tests().filter(|it| it.name().starts_with("test_")).count();
+    let root = survey.modules.iter().find(|it| it.krate == module.krate);
     // A test would hide a function that a glob brings in.
     let names = survey.functions.iter().map(|it| it.name().to_owned());
     Home {
@@ -218,8 +257,13 @@ fn home(survey: &Survey, index: usize, vocabulary: usize) -> Home {
         path: module.path.clone(),
         suite: survey.crates[module.krate].file.clone(),
         edition: survey.crates[module.krate].edition.as_str(),
-        may_lack_std: (survey.modules.iter().find(|it| it.krate == module.krate))
-            .is_some_and(|root| root.text.contains("no_std")),
+        may_lack_std: root.is_some_and(|it| it.text.contains("no_std")),
+        declared: ["std", "alloc"]
+            .into_iter()
+            .filter(|name| {
+                root.is_some_and(|it| it.text.contains(&format!("extern crate {name};")))
+            })
+            .collect(),
         is_new: module.is_new,
         conditions: module.conditions.clone(),
         taken: names.collect(),
@@ -399,6 +443,11 @@ fn merged(templates: Vec<Template>) -> Vec<Planned> {
         let draft = template.draft();
         if !draft.setup.is_empty() || template.role != Role::Whole {
             template.rank += SETUP_PENALTY;
+        }
+        let setup = template.written(&draft.seed, "");
+        let is_long = setup.matches(";\n").count() > SHORT_SETUP || setup.contains("for ");
+        if template.role == Role::Whole && !draft.setup.is_empty() && is_long {
+            template.rank += DETOUR_PENALTY;
         }
         let shape: String = [&draft.setup, &draft.subject]
             .into_iter()

@@ -6,11 +6,12 @@ use super::engine::protocol::{
     ATTEMPT_FILE, Attempt, Case, ORDERS_FILE, Orders, Program, RECORDS_FILE, Rank, Record,
     SETUP_PENALTY, SUBJECT, TemplateOrders, Tries, Trouble, UNRANKED, Wire,
 };
-use super::plan::{Plan, Planned};
+use super::plan::Plan;
 use crate::judge::executor::Mode;
 use crate::model::error::{Context, Result};
 use crate::model::event::{Notice, Stage};
 use crate::model::mutant::Mutant;
+use crate::system::digest::digest;
 use crate::system::files;
 use crate::system::process::Ending;
 use std::collections::{BTreeMap, BTreeSet};
@@ -51,6 +52,7 @@ struct State<'a> {
     plan: &'a Plan,
     searches: Vec<ModuleSearch>,
     ranks: BTreeMap<String, Rank>,
+    sites: BTreeMap<String, u64>,
     results: Results,
     rounds: u64,
     /// The seconds that the observer has been told of.
@@ -113,7 +115,7 @@ pub fn search(
             let crash = (ending != Ending::Passed).then(|| "ends the process".to_owned());
             let harm_or_crash = harm.as_ref().map(ToString::to_string).or(crash);
             if let Some((harm, attempt)) = harm_or_crash.zip(attempt.as_ref()) {
-                let code = plan.written(&attempt.program, SUBJECT);
+                let code = plan.written(&attempt.program, &[SUBJECT]);
                 let with = attempt.mutant.as_deref().unwrap_or("the real code");
                 observer.detail(&format!("with {with}, this {harm}:\n{code}"));
             }
@@ -149,20 +151,16 @@ impl<'a> State<'a> {
     fn new(plan: &'a Plan, compiled: &[usize], targets: &[Mutant]) -> Self {
         let mut searches = Vec::from_iter(plan.homes.iter().map(|_| ModuleSearch::default()));
         for &number in compiled {
-            let Planned {
-                template,
-                draft,
-                seeds,
-            } = &plan.templates[number];
+            let planned = &plan.templates[number];
+            let template = &planned.template;
             searches[template.home].templates.push(TemplateOrders {
                 number: number as u64,
                 rank: template.rank,
-                kinds: draft.kinds.clone(),
-                seeds: seeds.clone(),
+                kinds: planned.draft.kinds.clone(),
+                seeds: planned.seeds.clone(),
                 role: template.role,
-                // Operators make a subject harder to read than its length says.
-                length: (template.written(&seeds[0], SUBJECT).len()
-                    + 12 * usize::from(template.is_compound)) as u64,
+                cost: planned.cost(),
+                twin: plan.twin(number),
                 may_panic: template.may_panic,
                 is_plain: template.is_plain,
                 is_capped: false,
@@ -174,6 +172,10 @@ impl<'a> State<'a> {
             ranks: targets
                 .iter()
                 .map(|it| (it.id.0.clone(), UNRANKED))
+                .collect(),
+            sites: targets
+                .iter()
+                .map(|it| (it.id.0.clone(), digest((&it.file, it.location.start.line))))
                 .collect(),
             results: Results::default(),
             rounds: 0,
@@ -219,6 +221,7 @@ impl<'a> State<'a> {
             seed: self.rounds << 32,
             milliseconds: time.as_millis() as u64,
             targets: Vec::from_iter(self.ranks.clone()),
+            sites: self.ranks.keys().map(|it| self.sites[it]).collect(),
             templates: search.templates.clone(),
             kept: search.kept.clone(),
             samples: Vec::from_iter(vocabulary.samples.clone()),

@@ -53,7 +53,10 @@ impl<'a> CallWriter<'a> {
     /// Whether it has state: some method changes it, and is no builder's setting.
     pub fn has_state(&self, owner: &'a Type) -> bool {
         self.methods(owner).any(|it| {
-            let is_own = matches!(it.of_trait(), None | Some("Write" | "Read" | "Extend"));
+            let is_own = matches!(
+                it.of_trait(),
+                None | Some("Write" | "Read" | "Extend" | "Hasher")
+            ) || self.is_of_own_trait(it);
             is_own && self.may_change(it, owner) && !self.is_setting(it, owner)
         })
     }
@@ -117,7 +120,8 @@ impl<'a> Family<'a, '_> {
     fn variable(&self) -> String {
         let name = snake_case(&self.owner.definition.name);
         let last = name.rsplit('_').next().unwrap_or_default();
-        let is_free = |it: &&str| syn::parse_str::<syn::Ident>(it).is_ok();
+        let is_free =
+            |it: &&str| syn::parse_str::<syn::Ident>(it).is_ok() && !["char", "str"].contains(it);
         [last, &name]
             .into_iter()
             .find(is_free)
@@ -168,8 +172,10 @@ impl<'a> Family<'a, '_> {
             return all;
         };
         let statement = match method.receiver() {
+            // A builder's setting, which belongs with the constructor.
+            Receiver::Owned if gives_itself && method.is_inherent() => return all,
             Receiver::Owned | Receiver::Shared if is_direct && gives_itself => {
-                Code::from(format!("{name} = ")) + call.code + ";\n"
+                Code::from(format!("let mut {name} = ")) + call.code + ";\n"
             }
             _ if method.of_trait() == Some("IndexMut") => {
                 call.code + " = " + super::arguments::integer() + ";\n"
@@ -193,7 +199,9 @@ impl<'a> Family<'a, '_> {
     }
 
     fn views(&self, source: &'a Function) -> Vec<View<'a>> {
-        let Some((of, unwrapping)) = self.writer.returned_type(source) else {
+        // `iter` gives what `(&it).into_iter()` does, and reads better.
+        let returned = self.writer.returned_type(source);
+        let Some((of, unwrapping)) = returned.filter(|_| source.borrowing().is_empty()) else {
             return Vec::new();
         };
         let view = |of, variant| View {
@@ -265,7 +273,7 @@ impl<'a> Family<'a, '_> {
                 && method.receiver() == Receiver::Shared
                 && method.signature.inputs.len() == 1
                 && iterator.is_none()
-                && getters < MOST_GETTERS;
+                && (getters < MOST_GETTERS || method.name() == "iter");
             getters += usize::from(is_getter);
             let own = (self.distance)(method).filter(|_| is_explored);
             let source = (self.distance)(view.source).filter(|_| is_getter);
@@ -380,6 +388,7 @@ mod tests {
                 pub fn cut(&mut self, r: impl RangeBounds<usize>) -> Result<u8, E> {}
                 pub fn iter(&self) -> Iter<'_, T> {} pub fn entry(&mut self, t: T) -> Entry<'_, T> {} }
             impl<T> Iterator for Iter<'_, T> { fn size_hint(&self) -> (usize, Option<usize>) {} }
+            impl<'a, T> IntoIterator for &'a BigBag<T> { fn into_iter(self) -> Iter<'a, T> {} }
             impl<T> Held<'_, T> { pub fn remove(self) -> T {} }";
         assert_has(
             source,
@@ -388,6 +397,7 @@ mod tests {
                 "bag.retain(|_, a| *a > 5);",
                 "bag.cut(5..=5).unwrap();",
                 "bag.iter().take(20).collect::<Vec<_>>()",
+                "(&bag).into_iter().take(20).collect::<Vec<_>>()",
                 "let mut iter = bag.iter();\niter.next();\niter.next();\niter.size_hint()",
                 "let Entry::Held(held) = bag.entry(5) else { unreachable!() };\nheld.remove();",
             ],

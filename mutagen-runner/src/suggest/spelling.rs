@@ -1,6 +1,6 @@
 //! The ways to write a check, from the one that reads best to the one that compiles anywhere.
 
-use super::engine::protocol::Assertion;
+use super::engine::protocol::{Assertion, DEBUG_PENALTY};
 use super::home::Home;
 use proc_macro2::{TokenStream, TokenTree};
 
@@ -30,9 +30,22 @@ pub fn from_std(code: &str) -> impl Iterator<Item = &'static str> {
     used.map(|(_, path)| path)
 }
 
+pub fn is_in_alloc(path: &str) -> bool {
+    FROM_STD.iter().any(|it| it.1 == path)
+}
+
 /// Whether rustc's message is about something that only `std` has.
 pub fn lacks_std(message: &str) -> bool {
-    let names = ["std", "format", "vec", "Vec", "String", "to_string", "Box"];
+    let names = [
+        "std",
+        "alloc",
+        "format",
+        "vec",
+        "Vec",
+        "String",
+        "to_string",
+        "Box",
+    ];
     let is_missing = ["cannot find", "undeclared", "unresolved", "no method"];
     names.iter().any(|it| message.contains(&format!("`{it}`")))
         && is_missing.iter().any(|it| message.contains(it))
@@ -41,10 +54,16 @@ pub fn lacks_std(message: &str) -> bool {
 /// `assert_eq!(x, (Side::Left, 1))` for an assertion that the `Debug` output is `(Left, 1)`.
 pub fn by_value(assertion: &Assertion, home: &Home) -> Option<String> {
     let (shown, of_type) = assertion.comparable.as_ref()?;
-    let rest = assertion
-        .text
-        .strip_prefix("assert_eq!(format!(\"{:?}\", ")?;
-    let (subject, _) = rest.split_once("), \"")?;
+    let subject = match assertion.text.strip_prefix("assert_eq!(format!(\"{:?}\", ") {
+        Some(rest) => rest.split_once("), \"")?.0,
+        None => {
+            (assertion
+                .text
+                .strip_prefix("assert_eq!(")?
+                .split_once(".to_string(), "))?
+            .0
+        }
+    };
     let mut names = Vec::new();
     capitalised(shown.parse().ok()?, &mut names);
     let mut value = shown.clone();
@@ -57,7 +76,15 @@ pub fn by_value(assertion: &Assertion, home: &Home) -> Option<String> {
             words.find_map(|it| home.constructors.get(&(it.to_owned(), name.to_string())))?;
         value.replace_range(name.span().byte_range(), path);
     }
-    Some(format!("assert_eq!({subject}, {value});"))
+    Some(match value.as_str() {
+        _ if assertion.penalty == DEBUG_PENALTY => {
+            format!("assert!(matches!({subject}, {value}));")
+        }
+        "[]" => format!("assert!({subject}.is_empty());"),
+        // Few collections can be compared with an array, but their slices can.
+        _ if value.starts_with('[') => format!("assert_eq!({subject}[..], {value});"),
+        _ => format!("assert_eq!({subject}, {value});"),
+    })
 }
 
 fn capitalised(tokens: TokenStream, names: &mut Vec<proc_macro2::Ident>) {
@@ -93,6 +120,7 @@ mod tests {
         let expected = r#"assert_eq!(x.unwrap(), (Some(Side::Left), "Left"));"#;
         assert_eq!(written(r#"(Some(Left), "Left")"#).unwrap(), expected);
         assert_eq!(written("(Up, 1)"), None);
+        assert_eq!(written("[1]").unwrap(), "assert_eq!(x.unwrap()[..], [1]);");
     }
 
     #[test]

@@ -71,6 +71,7 @@ pub enum Reach {
     Public,
 }
 
+#[derive(Clone)]
 pub struct Function {
     pub definition: Definition,
     pub owner: Option<Owner>,
@@ -82,7 +83,11 @@ pub struct Function {
 /// The `impl` that a function is in.
 #[derive(Clone)]
 pub struct Owner {
+    /// Where the `impl` is.
+    pub module: usize,
+    /// The type's last name, if it has one, and the whole type, which may be a reference to that.
     pub name: String,
+    pub written: syn::Type,
     pub generics: syn::Generics,
     pub of_trait: Option<String>,
     /// The types that the `impl` gives names to.
@@ -137,6 +142,12 @@ pub struct Survey {
     pub functions: Vec<Function>,
     pub types: Vec<Type>,
     pub impls: Vec<Impl>,
+    /// By its name, the module of each alias, and what it stands for.
+    pub aliases: BTreeMap<String, (usize, syn::Type)>,
+    /// The methods that traits provide, each with its trait's name and parameters.
+    provided: Vec<(String, syn::Generics, Function)>,
+    /// The `impl`s of traits that have yet to get those, with the names of their own methods.
+    heirs: Vec<(Owner, Vec<String>)>,
     /// The `cfg` attributes in each macro's definition, which it may put on the items that it is given.
     macros: BTreeMap<String, Vec<String>>,
 }
@@ -163,6 +174,24 @@ impl Survey {
         self.crates.push(krate);
         if let Some(root) = files.first() {
             self.add_file(module, root, &files);
+        }
+        self.inherit();
+    }
+
+    /// Gives each `impl` of one of the package's traits the methods that it leaves to that trait.
+    fn inherit(&mut self) {
+        for (owner, own) in std::mem::take(&mut self.heirs) {
+            for (of_trait, generics, method) in &self.provided {
+                let is_own = own.contains(&method.definition.name);
+                if owner.of_trait.as_ref() == Some(of_trait) && !is_own {
+                    let mut owner = owner.clone();
+                    owner.generics.params.extend(generics.params.clone());
+                    self.functions.push(Function {
+                        owner: Some(owner),
+                        ..method.clone()
+                    });
+                }
+            }
         }
     }
 
@@ -200,7 +229,10 @@ impl Survey {
                 }),
                 Item::Impl(it) => self.add_impl(index, it),
                 Item::Struct(it) => self.add_struct(index, it),
-                Item::Trait(it) => _ = self.add_type(index, &it.ident, &it.vis, &it.attrs),
+                Item::Trait(it) => self.add_trait(index, it),
+                Item::Type(it) if it.generics.params.is_empty() => {
+                    self.aliases.insert(it.ident.to_string(), (index, *it.ty));
+                }
                 Item::Enum(it) => self.add_enum(index, it),
                 Item::Macro(it) => self.add_macro(index, it, files),
                 _ => {}
@@ -267,11 +299,14 @@ impl Survey {
 
     fn add_impl(&mut self, module: usize, item: syn::ItemImpl) {
         let last = |path: &syn::Path| path.segments.last().map(|it| it.ident.to_string());
-        let syn::Type::Path(own) = &*item.self_ty else {
-            return;
+        let own = match &*item.self_ty {
+            syn::Type::Reference(it) => &it.elem,
+            other => other,
         };
         let owner = Owner {
-            name: last(&own.path).unwrap_or_default(),
+            module,
+            name: super::arguments::parts(own).unwrap_or_default().0,
+            written: (*item.self_ty).clone(),
             generics: item.generics,
             of_trait: item.trait_.and_then(|(path, _)| last(&path)),
             associated: Vec::from_iter(item.items.iter().filter_map(|it| match it {
@@ -286,8 +321,10 @@ impl Survey {
                 of_type: owner.name.clone(),
                 has_macros: item.items.iter().any(|it| matches!(it, ImplItem::Macro(_))),
             }));
+        let mut names = Vec::new();
         for member in item.items {
             let ImplItem::Fn(it) = member else { continue };
+            names.push(it.sig.ident.to_string());
             let reach = match owner.of_trait {
                 Some(_) => Reach::Public,
                 None => reach(&it.vis),
@@ -300,6 +337,26 @@ impl Survey {
                 signature: it.sig,
                 body: it.block,
             });
+        }
+        self.heirs.push((owner, names));
+    }
+
+    fn add_trait(&mut self, module: usize, item: syn::ItemTrait) {
+        self.add_type(module, &item.ident, &item.vis, &item.attrs);
+        for member in item.items {
+            if let syn::TraitItem::Fn(it) = member
+                && let Some(body) = it.default
+            {
+                let method = Function {
+                    definition: self.define(module, &it.sig.ident, Reach::Public, &it.attrs),
+                    owner: None,
+                    attributes: it.attrs,
+                    signature: it.sig,
+                    body,
+                };
+                let name = item.ident.to_string();
+                self.provided.push((name, item.generics.clone(), method));
+            }
         }
     }
 
@@ -463,7 +520,19 @@ impl Function {
             None => Receiver::None,
             Some(syn::ReceiverKind::Reference(_, _, None)) => Receiver::Shared,
             Some(syn::ReceiverKind::Reference(..)) => Receiver::Mutable,
-            Some(_) => Receiver::Owned,
+            Some(_) => match self.borrowing() {
+                "" => Receiver::Owned,
+                "&" => Receiver::Shared,
+                _ => Receiver::Mutable,
+            },
+        }
+    }
+
+    /// What its receiver needs in front, if its `impl` is for a reference.
+    pub fn borrowing(&self) -> &'static str {
+        match self.owner.as_ref().map(|it| &it.written) {
+            Some(syn::Type::Reference(it)) => it.mutability.map_or("&", |_| "&mut "),
+            _ => "",
         }
     }
 

@@ -273,6 +273,12 @@ impl Literal {
 }
 
 impl Template {
+    /// Whether it is a look at all that the value holds, which says the most of what a change did.
+    pub fn shows_contents(&self) -> bool {
+        let is_named_so = ["iter", "deref", "as_slice", "as_str"].contains(&&*self.name);
+        is_named_so && matches!(self.role, Role::Look(_))
+    }
+
     pub fn draft(&self) -> Draft {
         let mut holes = Vec::new();
         let (setup, subject) = (self.setup.draft(&mut holes), self.subject.draft(&mut holes));
@@ -290,7 +296,14 @@ impl Template {
         let values = &mut input.iter();
         let (setup, subject) = (self.setup.written(values), self.subject.written(values));
         let (before, after) = last.split_once(SUBJECT).unwrap_or((last, ""));
-        let stands_alone = !before.ends_with('!') && !after.starts_with(['.', ' ']);
+        let stands_alone = !before.ends_with('!') && !after.starts_with(['.', ' ', '[']);
+        // A method call dereferences by itself.
+        if let Some(value) = subject
+            .strip_prefix("&*")
+            .filter(|_| after.starts_with('.'))
+        {
+            return format!("{setup}{before}{value}{after}");
+        }
         match self.is_compound && !stands_alone {
             true => format!("{setup}{before}({subject}){after}"),
             false => format!("{setup}{before}{subject}{after}"),

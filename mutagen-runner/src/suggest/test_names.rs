@@ -1,17 +1,24 @@
 //! Names a test after what it calls, and what is special about its input or its result.
 
+use super::engine::protocol::{Assertion, SUBJECT};
 use super::home::Home;
 use super::survey::Survey;
 use std::collections::BTreeSet;
 
 /// Of an error's message or a function's name, a test's name has so many words at most.
-const MOST_WORDS: usize = 4;
+const MOST_WORDS: usize = 5;
+/// In an error's message, the words that a name does without, and those that begin its details.
+const FILLERS: [&str; 9] = ["a", "an", "the", "is", "are", "was", "were", "there", "be"];
+const JOINTS: [&str; 10] = [
+    "or", "because", "while", "when", "in", "at", "for", "but", "with", "after",
+];
 const LONGEST_VAGUE_NAME: usize = 5;
 
 pub fn snake_case(name: &str) -> String {
     let (mut snake, mut last) = (String::new(), ' ');
     for character in name.chars() {
-        let is_new_word = character.is_ascii_uppercase() && last.is_ascii_lowercase();
+        let is_new_word =
+            character.is_ascii_uppercase() && (last.is_ascii_lowercase() || last.is_ascii_digit());
         snake.extend(is_new_word.then_some('_'));
         snake.push(character.to_ascii_lowercase());
         last = character;
@@ -48,14 +55,15 @@ pub fn subject(code: &str, survey: &Survey) -> String {
 /// What the assertion says of its subject, if that is a failure.
 pub fn failure(assertion: &str) -> Option<String> {
     let (_, rest) = assertion.split_once("err()")?;
-    let message = rest.split('"').rev().nth(1).unwrap_or_default();
+    let message = rest.split('"').nth(1).unwrap_or_default();
     let words = message
-        .split([':', ',', '\'', '`', '('])
+        .split([':', ',', '\'', '`', '(', '\\'])
         .next()
         .unwrap_or_default();
     let words = words
         .split(' ')
-        .take_while(|it| it.chars().all(char::is_alphabetic));
+        .take_while(|it| it.chars().all(char::is_alphabetic) && !JOINTS.contains(it))
+        .filter(|it| !FILLERS.contains(it));
     let mut words: Vec<_> = words.take(MOST_WORDS).collect();
     while words.last().is_some_and(|it| it.len() <= 2) {
         words.pop();
@@ -80,16 +88,25 @@ pub fn peculiarity(inputs: &[String]) -> Option<&'static str> {
         _ if all(&|it| !it.is_ascii()) => "with_non_ascii_text",
         _ if all(&|it| it.contains("\\u{1b}")) => "with_escape_sequences",
         _ if all(&|it| it.contains("\\r")) => "with_carriage_returns",
-        _ if all(&|it| it.contains("\"\"")) => "with_empty_text",
+        _ if all(&|it| it.contains("\\n")) => "with_line_breaks",
+        _ if all(&|it| it.contains("\\t")) => "with_tabs",
+        _ if all(&|it| {
+            ["(\"\"", " \"\"", "b\"\""]
+                .iter()
+                .any(|empty| it.contains(empty))
+        }) =>
+        {
+            "with_empty_text"
+        }
         _ if all(&has_long_number) => "with_large_numbers",
         _ => return None,
     })
 }
 
-/// `subject` is what it calls, if that is one thing, and `function` is where its mutants are.
+/// `subject` is what it calls, and `function` is where its mutants are.
 /// The name is added to those `taken`.
 pub fn name(
-    subject: Option<&str>,
+    subject: &str,
     remark: Option<&str>,
     function: &str,
     home: &Home,
@@ -100,7 +117,7 @@ pub fn name(
     let whole = snake_case(&format!("{} {function}", owner.unwrap_or_default()));
     let function = snake_case(function);
     // Such a name as `cmp` says little without its type.
-    let subject = subject
+    let subject = Some(subject)
         .filter(|it| *it != function || it.len() > LONGEST_VAGUE_NAME)
         .unwrap_or(&whole);
     let within = match function.as_str() {
@@ -120,34 +137,43 @@ pub fn name(
         None => format!("{prefix}{subject}{within}"),
     };
     let longer = remark.map(|remark| format!("{prefix}{subject}{within}_{remark}"));
-    let numbered = (2..).map(|number| format!("{plain}_{number}"));
-    first_free(
-        [plain.clone()].into_iter().chain(longer).chain(numbered),
-        home,
-        taken,
-    )
+    let qualified = format!("{prefix}{whole}_{}", remark.unwrap_or("edge_cases"));
+    let names = [plain].into_iter().chain(longer).chain([qualified]);
+    first_free(names.collect(), home, taken)
 }
 
-/// What the assertion at the end of this code expects, if that is nothing, or a variant.
-pub fn expectation(code: &str, shown: Option<&str>) -> Option<String> {
-    let kinds = [
-        (".is_none());", "is_none"),
-        (">().is_empty());", "is_empty"),
-    ];
-    let nothing = kinds.into_iter().find(|it| code.ends_with(it.0));
-    let mut words = shown
+/// What the assertion expects, if a word or two can say so.
+pub fn expectation(assertion: &Assertion) -> Option<String> {
+    let (before, after) = assertion.text.split_once(SUBJECT)?;
+    let after = after.trim_start_matches(".unwrap()");
+    let shown = assertion.comparable.as_ref().map(|it| &*it.0);
+    let value = shown.or_else(|| after.strip_prefix(", ")?.strip_suffix(");"));
+    let unquoted = value.and_then(|it| it.split(['"', '\'']).next());
+    let mut words = unquoted
         .unwrap_or_default()
-        .split('"')
-        .next()?
         .split(|it: char| !it.is_alphanumeric());
-    let variant =
-        words.find(|it| it.starts_with(char::is_uppercase) && !["Some", "Ok"].contains(it));
-    let variant = variant.map(|it| format!("gives_{}", snake_case(it)));
-    nothing.map(|it| it.1.to_owned()).or(variant)
+    let is_variant = |it: &&str| {
+        it.starts_with(char::is_uppercase)
+            && !["Some", "Ok", "Ordering", "Duration", "UNIX"].contains(it)
+    };
+    Some(match (after, value) {
+        (".is_ok());", _) => "succeeds".into(),
+        (".is_empty());", _) | (_, Some("[]" | "\"\"")) => "is_empty".into(),
+        (".is_none());", _) => "returns_none".into(),
+        (");", _) => format!("returns_{}", !before.ends_with('!')),
+        (_, Some(number)) if number.parse::<u8>().is_ok() => format!("returns_{number}"),
+        _ => match words.find(is_variant) {
+            Some(variant) => format!("returns_{}", snake_case(variant)),
+            None if after.contains("is_some") || after.starts_with(", Some(") => {
+                "returns_some".into()
+            }
+            None => return None,
+        },
+    })
 }
 
 /// The first of a builder's settings in this statement.
-pub fn setting(statement: &str) -> Option<&str> {
+fn setting(statement: &str) -> Option<&str> {
     let mut methods = statement
         .split(").")
         .skip(1)
@@ -157,45 +183,61 @@ pub fn setting(statement: &str) -> Option<&str> {
     })
 }
 
-/// Such as `get_is_none_after_clear`: what it looks at, and after which of its `calls`. That is
-/// the one that has its mutants, or else the last.
-pub fn of_sequence(
-    calls: &[&str],
-    expected: Option<&str>,
-    function: &str,
-    home: &Home,
-    taken: &mut BTreeSet<String>,
-) -> String {
-    let (look, before) = calls.split_last().expect("a sequence has a look");
-    let function = function.rsplit("::").next().unwrap_or_default();
-    let mutated = before
-        .iter()
-        .rposition(|it| it.ends_with(function) && it != look);
-    let cause = mutated.unwrap_or(before.len() - 1);
-    let prefix = if home.has_prefixes { "test_" } else { "" };
-    let expected = expected.map(|it| format!("_{it}")).unwrap_or_default();
-    let after = |cause: &str| match cause.starts_with("with_") {
-        true => format!("{prefix}{look}{expected}_{cause}"),
-        false => format!("{prefix}{look}{expected}_after_{cause}"),
-    };
-    let plain = after(before[cause]);
-    let earlier = before[..cause].iter().rfind(|it| **it != before[cause]);
-    let longer = earlier.map(|it| after(&format!("{it}_and_{}", before[cause])));
-    let numbered = (2..).map(|number| format!("{plain}_{number}"));
-    first_free(
-        [plain.clone()].into_iter().chain(longer).chain(numbered),
-        home,
-        taken,
-    )
+/// What there is to name a sequence by.
+pub struct Sequence<'a> {
+    /// Its constructor, its changes and its look.
+    pub calls: &'a [&'a str],
+    pub first_line: &'a str,
+    pub variable: &'a str,
+    pub shows_contents: bool,
 }
 
-fn first_free(
-    mut names: impl Iterator<Item = String>,
-    home: &Home,
-    taken: &mut BTreeSet<String>,
-) -> String {
+impl Sequence<'_> {
+    /// Such as `get_returns_none_after_clear`: what it looks at, what it expects, and after which
+    /// call. That is the `function` that has its mutants, or else the last.
+    pub fn name(
+        &self,
+        expected: Option<&str>,
+        function: &str,
+        home: &Home,
+        taken: &mut BTreeSet<String>,
+    ) -> String {
+        let (look, before) = self.calls.split_last().expect("a sequence has a look");
+        let function = snake_case(function.rsplit("::").next().unwrap_or_default());
+        let mutated = (before.iter()).rposition(|it| it.ends_with(&function) && it != look);
+        let cause = mutated.unwrap_or(before.len() - 1);
+        let when = match (cause, setting(self.first_line)) {
+            (0, Some(setting)) => format!("_with_{}", setting.trim_start_matches("with_")),
+            (0, _) if before[0] == "default" => "_by_default".into(),
+            (0, _) if self.first_line.ends_with("();") && mutated.is_none() => "_when_new".into(),
+            (0, _) if mutated.is_none() => String::new(),
+            _ if before[cause] == *look => "_when_repeated".into(),
+            _ => format!("_after_{}", before[cause]),
+        };
+        let what = match (self.shows_contents && !look.ends_with(&function), expected) {
+            (true, Some("is_empty")) => "is_empty".to_owned(),
+            (true, _) => "contents".to_owned(),
+            (false, Some(expected)) => format!("{look}_{expected}"),
+            (false, None) => look.to_string(),
+        };
+        let (prefix, variable) = (if home.has_prefixes { "test_" } else { "" }, self.variable);
+        let mut names = vec![format!("{prefix}{what}{when}")];
+        let earlier = (before.iter().take(cause).skip(1)).rfind(|it| **it != before[cause]);
+        names.extend(earlier.map(|it| format!("{prefix}{what}_after_{it}_and_{}", before[cause])));
+        if !names[0].contains(&function) {
+            names.push(format!("{prefix}{what}{when}_via_{function}"));
+        }
+        names.push(format!("{prefix}{variable}_{what}{when}"));
+        first_free(names, home, taken)
+    }
+}
+
+/// The first of the names that is free, or else the very first with a number.
+fn first_free(names: Vec<String>, home: &Home, taken: &mut BTreeSet<String>) -> String {
+    let numbered = (2..).map(|number| format!("{}_{number}", names[0]));
     let is_free = |name: &String| !home.taken.contains(name) && taken.insert(name.clone());
-    names.find(is_free).expect("the numbers go on")
+    let mut all = names.iter().cloned().chain(numbered);
+    all.find(is_free).expect("the numbers go on")
 }
 
 #[cfg(test)]
@@ -218,21 +260,42 @@ mod tests {
     }
 
     #[test]
+    fn a_name_says_what_is_expected_if_that_is_simple() {
+        for (text, expected) in [
+            ("assert!(!x);", Some("returns_false")),
+            ("assert_eq!(x.unwrap(), 3);", Some("returns_3")),
+            ("assert_eq!(x, Some(300));", Some("returns_some")),
+            (
+                "assert_eq!(x, std::cmp::Ordering::Less);",
+                Some("returns_less"),
+            ),
+            ("assert_eq!(x, \"Left\");", None),
+        ] {
+            let assertion = Assertion {
+                text: text.replacen('x', SUBJECT, 1),
+                ..Assertion::default()
+            };
+            assert_eq!(expectation(&assertion).as_deref(), expected);
+        }
+    }
+
+    #[test]
     fn a_sequence_is_named_after_its_look_and_the_call_with_its_mutants() {
-        let (calls, taken) = (["new", "add", "clear", "add", "get"], &mut BTreeSet::new());
-        let mut name = || {
-            of_sequence(
-                &calls,
-                Some("is_none"),
-                "Desk::clear",
-                &Home::default(),
-                taken,
-            )
+        let taken = &mut BTreeSet::new();
+        let mut name = |calls: &[&str]| {
+            let sequence = Sequence {
+                calls,
+                first_line: "let mut desk = Desk::new();",
+                variable: "desk",
+                shows_contents: calls.ends_with(&["iter"]),
+            };
+            sequence.name(Some("is_empty"), "Desk::clear", &Home::default(), taken)
         };
-        assert_eq!(
-            [name(), name()],
-            ["get_is_none_after_clear", "get_is_none_after_add_and_clear"]
-        );
+        let calls = ["new", "add", "clear", "add", "top"];
+        assert_eq!(name(&calls), "top_is_empty_after_clear");
+        assert_eq!(name(&calls), "top_is_empty_after_add_and_clear");
+        assert_eq!(name(&["new", "clear", "iter"]), "is_empty_after_clear");
+        assert_eq!(name(&["new", "top"]), "top_is_empty_when_new");
     }
 
     #[test]
@@ -243,10 +306,9 @@ mod tests {
             ..Home::default()
         };
         let taken = &mut BTreeSet::new();
-        let names =
-            [(); 2].map(|()| name(Some("total"), Some("fails"), "Cart::round", &home, taken));
-        assert_eq!(names, ["test_total_round_fails", "test_total_fails_2"]);
-        let mixed = name(None, None, "<Cart<T> as Ord>::cmp", &home, taken);
-        assert_eq!(mixed, "test_cart_cmp_edge_cases");
+        let names = [(); 2].map(|()| name("total", Some("fails"), "Cart::round", &home, taken));
+        assert_eq!(names, ["test_total_round_fails", "test_cart_round_fails"]);
+        let vague = name("cmp", None, "<Cart<T> as Ord>::cmp", &home, taken);
+        assert_eq!(vague, "test_cart_cmp_edge_cases");
     }
 }

@@ -17,12 +17,28 @@ pub fn statements(code: &str, readers: &BTreeSet<String>) -> String {
     for statement in parsed.stmts.iter().rev() {
         let text = &block[statement.span().byte_range()];
         let kept = match statement {
-            Stmt::Local(local) => binding(text, &local.pat, &later.join("\n"), readers),
+            Stmt::Local(local) => binding(text, &local.pat, &in_scope(&local.pat, &later), readers),
             _ => Some(unnegated(text).unwrap_or(text.to_owned())),
         };
         later.splice(..0, kept);
     }
     later.join("\n")
+}
+
+/// The `later` code that can see this variable, which is up to the next of its name.
+fn in_scope(pattern: &Pat, later: &[String]) -> String {
+    let Pat::Ident(variable) = pattern else {
+        return later.join("\n");
+    };
+    let mut code = String::new();
+    for statement in later {
+        let starts = ["let", "let mut"].map(|it| format!("{it} {} =", variable.ident));
+        if let Some(value) = starts.iter().find_map(|it| statement.strip_prefix(it)) {
+            return code + value;
+        }
+        code = code + statement + "\n";
+    }
+    code
 }
 
 /// A `let` with no needless `mut` or name, or nothing if no `later` code uses it.
@@ -60,17 +76,6 @@ fn binding(text: &str, pattern: &Pat, later: &str, readers: &BTreeSet<String>) -
         }
         _ => Some(text.to_owned()),
     }
-}
-
-/// Whether it has the like of `3..1`, which clippy refuses even where that is the point.
-pub fn has_reversed_range(code: &str) -> bool {
-    let is_end = |it: char| !it.is_ascii_digit();
-    code.match_indices("..").any(|(at, _)| {
-        let start = code[..at].rsplit(|it: char| !it.is_alphanumeric()).next();
-        let end = code[at + 2..].trim_start_matches('=').split(is_end).next();
-        let [start, end] = [start, end].map(|it| it?.parse::<u128>().ok());
-        end.is_some() && start > end
-    })
 }
 
 /// Every kind of bracket becomes a parenthesis.
@@ -135,16 +140,14 @@ mod tests {
             tidied("let (mut a, b) = f();\ng(b);"),
             "let (_, b) = f();\ng(b);"
         );
+        assert_eq!(
+            tidied("let mut c = new();\nlet mut c = c.total();\nc.add();"),
+            "let c = new();\nlet mut c = c.total();\nc.add();"
+        );
         for used in ["c.add();", "f(&mut c);", "c += 1;", "c[0].x = 1;"] {
             let code = format!("let n = 1;\nlet mut c = format!(\"{{n}}\");\n{used}");
             assert_eq!(tidied(&code), code);
         }
-    }
-
-    #[test]
-    fn a_range_that_runs_backwards_is_noticed() {
-        let all = ["f(10..=9)", "f(1u8..2)", "f(3..)", "&a[..]"].map(has_reversed_range);
-        assert_eq!(all, [true, false, false, false]);
     }
 
     #[test]

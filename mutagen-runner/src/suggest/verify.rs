@@ -4,6 +4,7 @@ use super::compose::{Composer, Sketch};
 use super::conduct::Objection;
 use super::draft_build::{DraftBuild, Item, Run};
 use super::findings::Test;
+use super::lints::remedies;
 use super::plan::Plan;
 use crate::judge::executor::Mode;
 use crate::model::error::Result;
@@ -17,7 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Each is a process of its own, so a hash map's order differs among them. The first has none of
 /// the user's variables, so that no test pins one.
 const CLEAN_RUNS: usize = 5;
-const MOST_BUILDS: usize = 6;
+const MOST_BUILDS: usize = 8;
 /// After so many builds, no other case is tried in place of one that was lost.
 const LAST_NEW_START: usize = 3;
 
@@ -26,12 +27,14 @@ pub struct Verified {
     pub tests: Vec<Test>,
     /// Why each mutant that was told apart has no test.
     pub lost: BTreeMap<MutantId, String>,
+    pub is_unlinted: bool,
 }
 
 /// A sketch that fails is repaired if it can be. If not, another case is tried for its mutants.
 pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Result<Verified> {
     let (mut tests, mut taken) = (Vec::<Test>::new(), vec![BTreeSet::new(); plan.homes.len()]);
     let (mut sketches, mut lost) = (Vec::<Sketch>::new(), BTreeMap::new());
+    let mut is_unlinted = false;
     let covered = |tests: &[Test]| {
         BTreeSet::from_iter(tests.iter().flat_map(|it| it.suggested.mutants.clone()))
     };
@@ -63,6 +66,15 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Re
         let suite_of = |item: &Item| &plan.homes[item.home].suite;
         let unbuilt: BTreeSet<_> = rejected.keys().map(|it| suite_of(&items[*it])).collect();
 
+        let is_built = |it: &usize| !unbuilt.contains(suite_of(&items[*it]));
+        let built = Vec::from_iter((0..items.len()).filter(is_built));
+        let mut lints = BTreeMap::new();
+        if !built.is_empty() && !is_unlinted {
+            let all = build.lint(&Vec::from_iter(built.iter().map(|it| &items[*it])))?;
+            is_unlinted = all.is_none();
+            lints.extend(built.into_iter().zip(all.unwrap_or_default()));
+        }
+
         let (mut job, mut again) = (build.job(0)?, Vec::new());
         for (index, sketch) in sketches.into_iter().enumerate() {
             let (name, item) = (&names[index], &items[index]);
@@ -72,8 +84,17 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Re
             } else if unbuilt.contains(suite_of(item)) {
                 again.push(sketch.clone());
                 "is in a crate with another that does not compile".to_owned()
+            } else if let Some(lints @ [first, ..]) = lints.get(&index).map(Vec::as_slice) {
+                observer.detail(&format!("`{}` objects to this:\n{}", first.name, item.code));
+                taken[sketch.home].insert(name.clone());
+                again.extend(sketch.reworded(name, remedies(&item.code, lints)));
+                format!("draws the lint `{}`", first.name)
             } else {
                 match detected(build, &mut job, &sketch, name)? {
+                    Ok(mutants) if !sketch.is_served_by(&mutants) && sketch.has_spare() => {
+                        again.extend(sketch.repaired(None));
+                        "passes with the mutant too".to_owned()
+                    }
                     Ok(mutants) => {
                         taken[sketch.home].insert(name.clone());
                         tests.extend((!mutants.is_empty()).then(|| test(item, mutants, plan)));
@@ -99,7 +120,11 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Re
     }
     let covered = covered(&tests);
     lost.retain(|id, _| !covered.contains(id));
-    Ok(Verified { tests, lost })
+    Ok(Verified {
+        tests,
+        lost,
+        is_unlinted,
+    })
 }
 
 /// The mutants with which it fails, unless with none it ever fails or draws an objection.

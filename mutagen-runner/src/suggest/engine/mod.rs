@@ -8,6 +8,7 @@ mod machine;
 pub mod observe;
 pub mod protocol;
 mod random;
+mod refine;
 mod run;
 mod search;
 mod sequence;

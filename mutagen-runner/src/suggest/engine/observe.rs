@@ -1,7 +1,7 @@
 //! Writes the assertion that pins a value, whose type only the compiler knows.
 //!
 //! A method call takes the first impl that applies as references are taken off its receiver. So
-//! `(&&&&&Seen(&value)).__pin(..)` finds the best of several ways, each a trait with its own bounds.
+//! `(&&&&&&Seen(&value)).__pin(..)` finds the best of several ways, each a trait with its own bounds.
 
 use super::protocol::{Assertion, DEBUG_PENALTY, PRIVATE_PENALTY, Rank, SUBJECT};
 use std::borrow::Cow;
@@ -21,7 +21,8 @@ pub mod prelude {
     pub use super::Seen as __Seen;
     pub use super::{OpenOpaqueResult as _, OpenOption as _, OpenResult as _, OpenWhole as _};
     pub use super::{
-        PinDebug as _, PinDisplay as _, PinEqual as _, PinLiteral as _, PinOpaque as _,
+        PinDebug as _, PinDisplay as _, PinEqual as _, PinError as _, PinLiteral as _,
+        PinOpaque as _,
     };
     pub use std::result::Result::{Err as __Err, Ok as __Ok};
 }
@@ -138,7 +139,7 @@ pub trait PinLiteral {
     fn __pin(self, path: Path) -> Pinned;
 }
 
-impl<T: Literal> PinLiteral for &&&&&Seen<'_, T> {
+impl<T: Literal> PinLiteral for &&&&&&Seen<'_, T> {
     fn __pin(self, path: Path) -> Pinned {
         let text = self.0.assertion()?;
         match self.0.exact().filter(|it| text == equals(it)) {
@@ -147,6 +148,23 @@ impl<T: Literal> PinLiteral for &&&&&Seen<'_, T> {
             }
             _ => path.assert(text, 0, LONGEST),
         }
+    }
+}
+
+pub trait PinError {
+    fn __pin(self, path: Path) -> Pinned;
+}
+
+/// Its variant, if the runner can write that, will outlast the wording of its message.
+impl<T: std::error::Error + PartialEq> PinError for &&&&&Seen<'_, T> {
+    fn __pin(self, path: Path) -> Pinned {
+        let (assertion, shown) = (PinDisplay::__pin(*self, path)?, format!("{:?}", self.0));
+        let name = std::any::type_name::<T>().to_owned();
+        let is_plain = path.access == ".unwrap_err()" && !shown.contains(['{', '"']);
+        Some(Assertion {
+            comparable: is_plain.then_some((shown, name)),
+            ..assertion
+        })
     }
 }
 
@@ -174,16 +192,8 @@ pub trait PinEqual {
 impl<T: Debug + PartialEq> PinEqual for &&&Seen<'_, T> {
     fn __pin(self, path: Path) -> Pinned {
         let shown = format!("{:?}", self.0);
-        let penalty = if shown.contains('{') {
-            PRIVATE_PENALTY
-        } else {
-            0
-        };
-        let mut assertion = path.debug(&shown, penalty)?;
-        if assertion.is_whole {
-            assertion.comparable = Some((shown, std::any::type_name::<T>().to_owned()));
-        }
-        Some(assertion)
+        let penalty = PRIVATE_PENALTY * Rank::from(shown.contains('{'));
+        Some(path.debug(&shown, penalty)?.of::<T>(shown))
     }
 }
 
@@ -193,7 +203,23 @@ pub trait PinDebug {
 
 impl<T: Debug> PinDebug for &&Seen<'_, T> {
     fn __pin(self, path: Path) -> Pinned {
-        path.debug(&format!("{:?}", self.0), DEBUG_PENALTY)
+        let shown = format!("{:?}", self.0);
+        let assertion = path.debug(&shown, DEBUG_PENALTY)?;
+        // A variant may do as a pattern.
+        let is_variant = shown.starts_with(char::is_uppercase) && !shown.contains('{');
+        Some(match is_variant {
+            true => assertion.of::<T>(shown),
+            false => assertion,
+        })
+    }
+}
+
+impl Assertion {
+    /// With what the runner needs to write the value in place of its `Debug` output.
+    fn of<T>(mut self, shown: String) -> Assertion {
+        let name = std::any::type_name::<T>().to_owned();
+        self.comparable = self.is_whole.then_some((shown, name));
+        self
     }
 }
 
@@ -223,7 +249,10 @@ pub trait Literal {
 
     /// A reference to it as code.
     fn borrowed(&self) -> Option<String> {
-        Some(format!("&{}", self.comparable()?))
+        Some(match self.comparable()? {
+            sum if sum.starts_with("std::time::UNIX_EPOCH +") => format!("&({sum})"),
+            code => format!("&{code}"),
+        })
     }
 
     /// The assertion for a reference to it.
@@ -479,8 +508,8 @@ mod tests {
     macro_rules! pinned {
         ($value:expr) => {
             match (&&&&Seen(&$value)).__open() {
-                Ok((path, value)) => (&&&&&Seen(value)).__pin(path),
-                Err((path, value)) => (&&&&&Seen(value)).__pin(path),
+                Ok((path, value)) => (&&&&&&Seen(value)).__pin(path),
+                Err((path, value)) => (&&&&&&Seen(value)).__pin(path),
             }
             .map_or(String::new(), |it| it.text.replace(SUBJECT, "x"))
         };

@@ -45,6 +45,15 @@ pub struct Program {
     pub input: Input,
 }
 
+impl Program {
+    /// What its input adds to the rank of its calls.
+    pub fn penalty(&self) -> Rank {
+        const SHORT_TEXT: usize = 32;
+        let is_long = |it: &Value| it.text().chars().count() > SHORT_TEXT;
+        DETOUR_PENALTY * Rank::from(self.input.iter().any(is_long))
+    }
+}
+
 /// A template's place in a program. The parts of a sequence have the number of their family.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Role {
@@ -59,11 +68,12 @@ pub enum Role {
 
 /// How much a maintainer would like a test. Lower is better.
 pub type Rank = u64;
-/// What counts against a test: statements before its assertion, a private item, and `Debug` output,
-/// which is no promise.
+/// What counts against a test: statements before its assertion, more code or text than its point
+/// may need, a private item, and `Debug` output, which is no promise.
 pub const SETUP_PENALTY: Rank = 1;
-pub const PRIVATE_PENALTY: Rank = 2;
-pub const DEBUG_PENALTY: Rank = 4;
+pub const DETOUR_PENALTY: Rank = 2;
+pub const PRIVATE_PENALTY: Rank = 4;
+pub const DEBUG_PENALTY: Rank = 8;
 /// The rank of a mutant that nothing has told apart.
 pub const UNRANKED: Rank = Rank::MAX;
 
@@ -73,6 +83,8 @@ pub struct Orders {
     pub milliseconds: u64,
     /// Each mutant's id, and the best rank so far of a call that tells it apart.
     pub targets: Vec<(String, Rank)>,
+    /// For each target, a number that it shares with the others on its line.
+    pub sites: Vec<u64>,
     pub templates: Vec<TemplateOrders>,
     /// The programs that earlier processes found to be worth varying.
     pub kept: Vec<Program>,
@@ -95,8 +107,10 @@ pub struct TemplateOrders {
     /// Never empty.
     pub seeds: Vec<Input>,
     pub role: Role,
-    /// How long its code is.
-    pub length: u64,
+    /// Of two that show a mutant, the one that costs less is the better to read.
+    pub cost: u64,
+    /// For a change, the look that makes the same call.
+    pub twin: Option<u64>,
     /// Its documentation says that it can panic.
     pub may_panic: bool,
     /// It is one call, which can be given anything that a caller could give it.
@@ -121,7 +135,7 @@ pub struct Assertion {
     pub penalty: Rank,
     /// It pins all that there is to the value.
     pub is_whole: bool,
-    /// If it pins `Debug` output and the value can be compared, that output and the type's name.
+    /// If it pins `Debug` output and the value can be compared or matched, that output and the type's name.
     pub comparable: Option<(String, String)>,
     /// If the subject panics, as much of its message as does not depend on the input.
     pub panic: Option<String>,
@@ -158,6 +172,8 @@ pub const SUBJECT: &str = "\u{1}";
 pub struct Case {
     pub program: Program,
     pub assertion: Assertion,
+    /// The twin of its last change, and what pins the result of that.
+    pub earlier: Option<(u64, Assertion)>,
     pub mutants: Vec<String>,
 }
 
@@ -265,12 +281,12 @@ wire!(enum Kind: Text, Bytes, Char, Integer, Float, Choice(last));
 wire!(enum Value: Text(text), Integer(number), Float(number));
 wire!(enum Record: Kept(it), Found(it), Trouble(it), Capped(it), Tries(it));
 wire!(enum Role: Whole, Start(family), Change(family), Look(family));
-wire!(struct Orders: seed, milliseconds, targets, templates, kept, samples, words, numbers, panics, fatal);
-wire!(struct TemplateOrders: number, rank, kinds, seeds, role, length, may_panic, is_plain, is_capped);
+wire!(struct Orders: seed, milliseconds, targets, sites, templates, kept, samples, words, numbers, panics, fatal);
+wire!(struct TemplateOrders: number, rank, kinds, seeds, role, cost, twin, may_panic, is_plain, is_capped);
 wire!(struct Program: calls, input);
 wire!(struct Attempt: at, program, mutant);
 wire!(struct Assertion: text, penalty, is_whole, comparable, panic);
-wire!(struct Case: program, assertion, mutants);
+wire!(struct Case: program, assertion, earlier, mutants);
 wire!(struct Trouble: program, panic);
 wire!(struct Tries: reached, in_vain, unseen);
 wire!(struct Panic: file, line, message);
@@ -349,6 +365,7 @@ mod tests {
                 penalty: 1,
                 ..Assertion::default()
             },
+            earlier: None,
             mutants: vec!["0123456789ab".into()],
         });
         let line = record.to_line();

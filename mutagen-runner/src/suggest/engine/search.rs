@@ -2,18 +2,18 @@
 
 use super::protocol::{
     Attempt, Case, DIRECTORY_VARIABLE, Kind, ORDERS_FILE, Orders, Program, RECORDS_FILE, Rank,
-    Record, Tries, Trouble, UNRANKED, Value, Wire,
+    Record, Tries, UNRANKED, Value, Wire,
 };
 use super::random::{Random, mix};
 use super::run::{Compiled, Outcome, Patience, Run, Runner};
 use super::sequence::{Family, Parts, joined};
-use super::shrink::shrink;
 use super::vary::{CAP, Varier};
 use super::watch::{Mode, Visit};
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 /// An input that shows nothing new is tried with only so many of the mutants that it reaches.
@@ -23,34 +23,31 @@ const LEADS: usize = 12;
 /// How many samples a new template is first tried with, and in how many sequences a new part is.
 const FIRST_SAMPLES: usize = 150;
 const FIRST_SEQUENCES: usize = 3;
-/// A result must come this often in a row. Each new hash map has an order of its own.
-const REPEATS: usize = 12;
 /// How long one entry is varied for, so that slow code gets no more time than quick code.
 const TURN: Duration = Duration::from_micros(1500);
 const SLOW_RUN: Duration = Duration::from_millis(50);
-const LONGEST_SHRINKING: Duration = Duration::from_millis(600);
 /// The size of the table of what has been seen. A collision only loses a little guidance.
 const FEATURES: usize = 1 << 22;
 
 /// How the search has gone with one family.
 #[derive(Default)]
-struct Progress {
+pub struct Progress {
     /// Indices into the corpus.
     entries: Vec<usize>,
     has_returned: bool,
-    has_hung: bool,
+    pub has_hung: bool,
 }
 
 /// A program that did something new.
-struct Entry {
-    program: Program,
-    used: Vec<bool>,
-    operands: Vec<(f64, f64)>,
+pub struct Entry {
+    pub program: Program,
+    pub used: Vec<bool>,
+    pub operands: Vec<(f64, f64)>,
 }
 
 #[derive(Default)]
-struct Target {
-    rank: Rank,
+pub struct Target {
+    pub rank: Rank,
     tries: Tries,
     /// How many inputs it was run on.
     runs: u64,
@@ -58,25 +55,25 @@ struct Target {
     leads: [Vec<usize>; 2],
 }
 
-struct Search<'a> {
-    orders: &'a Orders,
-    parts: &'a Parts<'a>,
-    families: &'a [Family],
+pub struct Search<'a> {
+    pub orders: &'a Orders,
+    pub parts: &'a Parts<'a>,
+    pub families: &'a [Family],
     /// By the number of each template that can be used, the index of its family.
     family_of: BTreeMap<u64, usize>,
-    progress: Vec<Progress>,
+    pub progress: Vec<Progress>,
     /// The templates that large numbers make slow.
     capped: HashSet<u64>,
     /// No program here has a better one.
     best_rank: Rank,
-    runner: Runner<'a>,
+    pub runner: Runner<'a>,
     random: Random,
     records: File,
     deadline: Instant,
-    targets: Vec<Target>,
-    corpus: Vec<Entry>,
+    pub targets: Vec<Target>,
+    corpus: Vec<Rc<Entry>>,
     seen: Vec<bool>,
-    panics: HashSet<(String, u64)>,
+    pub panics: HashSet<(String, u64)>,
 }
 
 /// Carries out the runner's orders, if there are any.
@@ -130,7 +127,7 @@ pub fn search(compiled: &Compiled) {
 }
 
 impl Search<'_> {
-    fn write(&mut self, record: Record) {
+    pub fn write(&mut self, record: Record) {
         let written = self.records.write_all(record.to_line().as_bytes());
         written.expect("the job may write here");
     }
@@ -140,13 +137,13 @@ impl Search<'_> {
         is_settled || self.runner.is_spent() || Instant::now() > self.deadline
     }
 
-    fn family(&self, program: &Program) -> usize {
+    pub fn family(&self, program: &Program) -> usize {
         self.family_of[&program.calls[0]]
     }
 
-    fn rank(&self, program: &Program) -> Rank {
+    pub fn rank(&self, program: &Program) -> Rank {
         let ranks = program.calls.iter().map(|it| self.parts.0[it].rank);
-        ranks.max().unwrap_or_default()
+        ranks.max().unwrap_or_default() + program.penalty()
     }
 
     fn can_run(&self, program: &Program) -> bool {
@@ -176,6 +173,7 @@ impl Search<'_> {
             self.write(Record::Found(Case {
                 program: run.program,
                 assertion,
+                earlier: None,
                 mutants: fatal.mutant.iter().cloned().collect(),
             }));
         }
@@ -249,47 +247,41 @@ impl Search<'_> {
 
     fn take_turn(&mut self) {
         let (chosen, started) = (self.choose_entry(), Instant::now());
-        let index = self.family(&self.corpus[chosen].program);
-        let family = &self.families[index];
-        let is_sequence = !family.looks.is_empty();
-        let can_vary = is_sequence || self.corpus[chosen].used.contains(&true);
+        let entry = self.corpus[chosen].clone();
+        let can_vary = entry.program.calls.len() > 1 || entry.used.contains(&true);
         while can_vary && started.elapsed() < TURN {
-            let Entry {
-                program: old,
-                used,
-                operands,
-            } = &self.corpus[chosen];
-            let donor = self.random.pick(&self.progress[index].entries);
-            let donor = &self.corpus[*donor.unwrap_or(&chosen)].program;
-            let is_rearranged = is_sequence && !(used.contains(&true) && self.random.one_in(2));
-            let mut new = match is_rearranged {
-                true => self
-                    .parts
-                    .rearranged([old, donor], family, &mut self.random),
-                false => old.clone(),
-            };
-            if !is_rearranged || self.random.one_in(3) {
-                let (kinds, all) = (self.parts.kinds(&new), vec![true; new.input.len()]);
-                let mut varier = Varier {
-                    random: &mut self.random,
-                    orders: self.orders,
-                    donor: &if donor.calls == new.calls {
-                        donor
-                    } else {
-                        &new
-                    }
-                    .input,
-                    operands,
-                    is_capped: new.calls.iter().any(|it| self.capped.contains(it)),
-                    prefers_small: is_sequence,
-                };
-                new.input =
-                    varier.input(&new.input, &kinds, if is_rearranged { &all } else { used });
-            }
-            if new != *old {
+            let new = self.varied(&entry);
+            if new != entry.program {
                 self.try_program(&new);
             }
         }
+    }
+
+    pub fn varied(&mut self, entry: &Entry) -> Program {
+        let (old, index) = (&entry.program, self.family(&entry.program));
+        let donor = self.random.pick(&self.progress[index].entries);
+        let donor = donor.map_or(old, |it| &self.corpus[*it].program);
+        let is_sequence = old.calls.len() > 1;
+        let is_rearranged = is_sequence && !(entry.used.contains(&true) && self.random.one_in(2));
+        let mut new = match is_rearranged {
+            true => (self.parts).rearranged([old, donor], &self.families[index], &mut self.random),
+            false => old.clone(),
+        };
+        if !is_rearranged || self.random.one_in(3) {
+            let (kinds, all) = (self.parts.kinds(&new), vec![true; new.input.len()]);
+            let donor = [&new, donor][usize::from(donor.calls == new.calls)];
+            let mut varier = Varier {
+                random: &mut self.random,
+                orders: self.orders,
+                donor: &donor.input,
+                operands: &entry.operands,
+                is_capped: new.calls.iter().any(|it| self.capped.contains(it)),
+                prefers_small: is_sequence,
+            };
+            let used = if is_rearranged { &all } else { &entry.used };
+            new.input = varier.input(&new.input, &kinds, used);
+        }
+        new
     }
 
     fn try_program(&mut self, program: &Program) {
@@ -358,14 +350,9 @@ impl Search<'_> {
     }
 
     /// The real code runs again from here, since an address on the stack depends on the caller.
-    fn tells_apart(&mut self, real: &Run, target: usize, wait: Patience) -> bool {
+    pub fn tells_apart(&mut self, real: &Run, target: usize, wait: Patience) -> bool {
         let mut is_same = |mode| self.runner.run(&real.program, mode, wait).outcome == real.outcome;
         !is_same(Mode::Mutant(target)) && is_same(Mode::Real)
-    }
-
-    fn is_steady(&mut self, run: &Run, repeats: usize) -> bool {
-        let mut again = || self.runner.run(&run.program, Mode::Real, Patience::Much);
-        (0..repeats).all(|_| again().outcome == run.outcome)
     }
 
     /// Whether the run did anything that no other run of its family has.
@@ -406,129 +393,11 @@ impl Search<'_> {
             own.entries.clear();
         }
         own.entries.push(entry);
-        self.corpus.push(Entry {
+        self.corpus.push(Rc::new(Entry {
             program: run.program.clone(),
             used: run.used.clone(),
             operands,
-        });
-    }
-
-    /// Shrinks for a limited time, while the real run satisfies `holds`.
-    fn shrunk(
-        &mut self,
-        program: &Program,
-        mut holds: impl FnMut(&mut Self, &Run) -> bool,
-    ) -> Program {
-        let (parts, family) = (self.parts, &self.families[self.family(program)]);
-        let (mut program, started) = (program.clone(), Instant::now());
-        let mut fitted = |program: &Program| {
-            let has_time = started.elapsed() < LONGEST_SHRINKING;
-            let run = has_time.then(|| self.runner.run(program, Mode::Real, Patience::Little))?;
-            holds(self, &run).then_some(run.program)
-        };
-        // Plainer values may let a call go, and a call that has gone may have needed odd values.
-        for turn in 0.. {
-            let before = program.calls.clone();
-            while let Some(shorter) = parts.shorter(&program).iter().find_map(&mut fitted) {
-                program = shorter;
-            }
-            for at in (0..program.calls.len()).rev() {
-                let plainer = parts.plainer(&program, at, family);
-                program = plainer.iter().find_map(&mut fitted).unwrap_or(program);
-            }
-            if turn > 0 && program.calls == before {
-                break;
-            }
-            let kinds = parts.kinds(&program);
-            program.input = shrink(program.input.clone(), &kinds, |input| {
-                let (calls, input) = (program.calls.clone(), input.clone());
-                Some(fitted(&Program { calls, input })?.input)
-            });
-        }
-        program
-    }
-
-    /// With other small numbers in place of zeros, which leave a reader to guess which is which.
-    fn distinguished(
-        &mut self,
-        program: &Program,
-        mut holds: impl FnMut(&mut Self, &Run) -> bool,
-    ) -> Program {
-        let mut run = self.runner.run(program, Mode::Real, Patience::Little);
-        let kinds = self.parts.kinds(program);
-        let is_number =
-            |it: &usize| program.calls.len() > 1 && kinds[*it] == Kind::Integer && run.used[*it];
-        let holes = Vec::from_iter((0..kinds.len()).filter(is_number));
-        for &hole in holes.iter().filter(|it| program.input[**it].integer() == 0) {
-            let mut changed = run.program.clone();
-            let is_new = |new: &Value| holes.iter().all(|it| changed.input[*it] != *new);
-            let new = (1..).map(Value::Integer).find(is_new);
-            changed.input[hole] = new.expect("the numbers go on");
-            let other = self.runner.run(&changed, Mode::Real, Patience::Little);
-            if holds(self, &other) {
-                run = other;
-            }
-        }
-        run.program
-    }
-
-    fn note_case(&mut self, found: &Run, target: usize, rank: Rank) {
-        if !self.is_steady(found, 1) || !self.tells_apart(found, target, Patience::Much) {
-            return;
-        }
-        let holds = |search: &mut Self, run: &Run| {
-            let own = run
-                .assertion()
-                .map(|it| search.rank(&run.program) + it.penalty);
-            own.is_some_and(|it| it <= rank) && search.tells_apart(run, target, Patience::Little)
-        };
-        let program = self.shrunk(&found.program, holds);
-        let program = self.distinguished(&program, holds);
-        let run = self.runner.run(&program, Mode::Trace, Patience::Much);
-        let Some(assertion) = run.assertion().filter(|_| self.is_steady(&run, REPEATS)) else {
-            return;
-        };
-        let mut mutants = Vec::new();
-        for visit in run.visits.iter().filter(|visit| visit.is_infected) {
-            let detected = |it: &usize| self.tells_apart(&run, *it, Patience::Much);
-            if let Some(target) = visit.target.filter(detected) {
-                self.targets[target].rank = self.targets[target].rank.min(rank);
-                mutants.push(self.runner.ids[target].clone());
-            }
-        }
-        self.write(Record::Found(Case {
-            program,
-            assertion: assertion.clone(),
-            mutants,
         }));
-    }
-
-    /// Notes the first panic at each place that no documentation allows, and each family's first hang.
-    fn note_trouble(&mut self, run: Run) {
-        let place = |run: &Run| match &run.outcome {
-            Outcome::Panicked(panic) => Some((panic.file.clone(), panic.line)),
-            _ => None,
-        };
-        let (parts, family) = (self.parts, self.family(&run.program));
-        let is_allowed = |run: &Run| parts.0[&run.program.calls[run.at]].may_panic;
-        let is_first = match place(&run) {
-            Some(place) => !is_allowed(&run) && self.panics.insert(place),
-            None => !std::mem::replace(&mut self.progress[family].has_hung, true),
-        };
-        if !is_first {
-            return;
-        }
-        let program = self.shrunk(&run.program, |_, smaller| {
-            !smaller.has_returned() && place(smaller) == place(&run) && smaller.at <= run.at
-        });
-        let last = self.runner.run(&program, Mode::Real, Patience::Endless);
-        let program = joined(parts.split(&program)[..=last.at].to_vec());
-        let panic = match &last.outcome {
-            Outcome::Panicked(panic) if !is_allowed(&last) => Some(panic.clone()),
-            Outcome::RanAway => None,
-            _ => return,
-        };
-        self.write(Record::Trouble(Trouble { program, panic }));
     }
 }
 

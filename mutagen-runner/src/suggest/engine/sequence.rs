@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 /// Nobody would merge a test with more between its first statement and its last.
 const MOST_CHANGES: usize = 8;
 const MOST_REPLACEMENTS: usize = 40;
+/// A call with fewer holes takes no list.
+const A_LIST: usize = 6;
 
 /// The templates that a program can be made of, by number.
 pub struct Parts<'a>(pub BTreeMap<u64, &'a TemplateOrders>);
@@ -112,47 +114,70 @@ impl Parts<'_> {
         joined(calls)
     }
 
-    /// The program without some of its changes, those that leave out the most first.
-    pub fn shorter(&self, program: &Program) -> Vec<Program> {
+    /// The program with fewer calls, those that leave out the most first.
+    pub fn shorter(&self, program: &Program, family: &Family) -> Vec<Program> {
         let (calls, mut all) = (self.split(program), Vec::new());
         let last = calls.len() - 1;
         for length in (1..last).rev() {
             let without = |at: usize| joined([&calls[..at], &calls[at + length..]].concat());
             all.extend((1..=last - length).map(without));
         }
+        for at in 1..last {
+            let change = self.0[&calls[at].0];
+            let first = change.kinds.first();
+            let text = first.filter(|it| matches!(it, Kind::Text | Kind::Bytes));
+            let takes_text = |it: &&u64| text.is_some() && self.0[*it].kinds.first() == text;
+            // If a mutant shows in a change, it is that call which the test should look at.
+            for look in change
+                .twin
+                .iter()
+                .chain(family.looks.iter().filter(takes_text))
+            {
+                let look = self.taking_over(*look, &calls[at]);
+                all.extend(look.map(|it| joined([&calls[..at], &[it]].concat())));
+            }
+            // A constructor may take the items that the change was given.
+            for start in family
+                .starts
+                .iter()
+                .filter(|_| change.kinds.len() >= A_LIST)
+            {
+                let start = self.taking_over(*start, &calls[at]);
+                all.extend(start.map(|it| joined([&[it], &calls[at + 1..]].concat())));
+            }
+        }
         all
     }
 
-    /// The program with a shorter call in place of the one `at` this index, the shortest first.
+    /// The program with a plainer call in place of the one `at` this index, the plainest first.
     pub fn plainer(&self, program: &Program, at: usize, family: &Family) -> Vec<Program> {
         let calls = self.split(program);
-        let (old, values) = (self.0[&calls[at].0], &calls[at].1);
+        let old = self.0[&calls[at].0];
         let peers = match old.role {
             Role::Whole | Role::Start(_) => &family.starts,
             Role::Change(_) => &family.changes,
             Role::Look(_) => &family.looks,
         };
         let mut peers = Vec::from_iter(peers.iter().map(|it| self.0[it]));
-        peers.retain(|it| it.length < old.length);
-        peers.sort_by_key(|it| it.length);
-        let replaced = |new: &TemplateOrders| {
-            // It takes over the old values, as far as their kinds agree.
-            let mut values = old.kinds.iter().zip(values).peekable();
-            let value = |(kind, seed)| values.next_if(|it| it.0 == kind).map_or(seed, |it| it.1);
-            let input = new
-                .kinds
-                .iter()
-                .zip(&new.seeds[0])
-                .map(value)
-                .cloned()
-                .collect();
-            joined([&calls[..at], &[(new.number, input)], &calls[at + 1..]].concat())
-        };
+        peers.retain(|it| it.cost < old.cost);
+        peers.sort_by_key(|it| it.cost);
+        let peers = peers.into_iter().take(MOST_REPLACEMENTS);
         peers
-            .into_iter()
-            .take(MOST_REPLACEMENTS)
-            .map(replaced)
+            .filter_map(|it| self.taking_over(it.number, &calls[at]))
+            .map(|new| joined([&calls[..at], &[new], &calls[at + 1..]].concat()))
             .collect()
+    }
+
+    /// A call of this template with the values of another call, as far as their kinds agree.
+    pub fn taking_over(&self, number: u64, (old, values): &Call) -> Option<Call> {
+        let (new, mut left) = (self.0.get(&number)?, self.0[old].kinds.iter().zip(values));
+        let value = |(kind, seed): (&Kind, &Value)| {
+            let skipped = left.clone().position(|it| it.0 == kind);
+            let old = skipped.and_then(|it| left.nth(it));
+            old.map_or(seed, |it| it.1).clone()
+        };
+        let input = new.kinds.iter().zip(&new.seeds[0]).map(value).collect();
+        Some((number, input))
     }
 }
 
@@ -177,7 +202,8 @@ mod tests {
         let part = |number: usize| TemplateOrders {
             number: number as u64,
             role: roles[number],
-            length: number as u64,
+            cost: number as u64,
+            twin: Some(3),
             kinds: vec![Kind::Integer; number],
             seeds: vec![vec![Value::Integer(0); number]],
             ..TemplateOrders::default()
@@ -190,7 +216,11 @@ mod tests {
         for _ in 0..500 {
             program = parts.rearranged([&program, &donor], family, random);
             lengths[program.calls.len()] += 1;
-            let others = [parts.shorter(&program), parts.plainer(&program, 1, family)].concat();
+            let others = [
+                parts.shorter(&program, family),
+                parts.plainer(&program, 1, family),
+            ]
+            .concat();
             for it in others.iter().chain([&program]) {
                 let [0, changes @ .., 3] = &it.calls[..] else {
                     panic!("{it:?}")
