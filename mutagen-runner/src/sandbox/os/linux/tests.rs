@@ -290,3 +290,26 @@ fn a_program_has_the_same_contacts_on_its_second_run() {
         (second, true, false)
     );
 }
+
+#[cfg(target_env = "gnu")]
+#[test]
+fn a_child_searches_for_its_libraries_once_unless_it_has_a_path_of_its_own() {
+    if is_judged() {
+        return;
+    }
+    let mut place = Place::new();
+    let mut searches = |script: &str| {
+        let mut request = place.shell(script);
+        request.launch.set("LD_DEBUG", "libs");
+        request.launch.set("LD_DEBUG_OUTPUT", "searches");
+        let logs = place.contacts(request).written.into_iter();
+        let logs = logs.map(|log| fs::read_to_string(log).unwrap());
+        logs.filter(|log| log.contains("find library=libc.so"))
+            .count()
+    };
+    let (usual, own) = (
+        "/bin/true; /bin/true; :",
+        "LD_LIBRARY_PATH=/own /bin/true; :",
+    );
+    assert_eq!([usual, usual, own, own].map(&mut searches), [2, 0, 1, 1]);
+}

@@ -63,7 +63,7 @@ impl Witness {
             loader: std::mem::take(&mut self.loader),
             ..Witness::default()
         };
-        self.loader.expect(&request.launch);
+        self.loader.expect();
     }
 
     /// Adds what it saw. Gives no reply if the command must run again with no filter.
@@ -109,15 +109,17 @@ impl Witness {
                 false => Answer::GoOn,
             };
         };
-        if let (Some(_), [touch]) = (self.leader, &attempt.touches[..])
-            && let Some(answer) = self.loader.answer(touch)
-        {
-            return answer;
-        }
         let executed = attempt
             .touches
             .first()
             .filter(|touch| touch.effect == Effect::Execute);
+        if executed.is_some() {
+            self.loader.begin(caller);
+        } else if let [touch] = &attempt.touches[..]
+            && let Some(answer) = self.loader.answer(caller, touch)
+        {
+            return answer;
+        }
         let starts_program = executed.is_some() && self.leader.is_some();
         // The search for a program may take several tries.
         let program = executed
