@@ -50,7 +50,7 @@ function resolve(asked) {
 
   const choice = { view, exact, found, statuses, marked: marked?.file && marked };
   const items = Object.fromEntries(Object.entries(TABS).map(([name, tab]) => [name, tab.select(choice)]));
-  const fullTab = Object.keys(TABS).find((name) => items[name].length > 0);
-  const tab = Object.hasOwn(TABS, view.show) ? view.show : (exact ?? fullTab ?? "mutants");
+  const fullTab = [exact, ...Object.keys(TABS)].find((name) => items[name]?.length > 0);
+  const tab = Object.hasOwn(TABS, view.show) ? view.show : (fullTab ?? "mutants");
   return { ...choice, items, tab };
 }
