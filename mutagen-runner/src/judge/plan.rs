@@ -172,10 +172,18 @@ impl<'a> Plan<'a> {
                 last_killer != Some(&test.name),
                 test.suite.kind != Kind::Libtest,
                 infection == Infection::Same,
-                test.profile().time / (1 + 4 * kills.unwrap_or(&0)),
+                test.profile()
+                    .time
+                    .div_f32(likelihood_of_a_kill(kills.copied().unwrap_or(0))),
             )
         });
         let tests = candidates.into_iter();
         tests.map(|(test, _)| self.baseline.test(test)).collect()
     }
+}
+
+/// As a multiple of any other test's. It has a bound, since most tests that reach a mutant kill it, and
+/// a slow test that has killed often should not go before them all.
+fn likelihood_of_a_kill(earlier_kills: u32) -> f32 {
+    4.0 - 3.0 / (1.0 + 2.0 * earlier_kills as f32)
 }
