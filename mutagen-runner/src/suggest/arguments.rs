@@ -96,6 +96,11 @@ pub fn integer() -> Code {
     hole(Literal::Integer(String::new()), Value::Integer(5))
 }
 
+/// One whose type rustc could not infer.
+pub fn integer_of(of_type: &str) -> Code {
+    hole(Literal::Integer(of_type.into()), Value::Integer(5))
+}
+
 pub fn float() -> Code {
     hole(Literal::Float(String::new()), Value::Float(5.0))
 }
@@ -185,9 +190,7 @@ impl<'a> CallWriter<'a> {
     pub fn extended(&self, method: &Function) -> Option<Code> {
         let owner = method.owner.as_ref()?;
         let value = match &owner.written {
-            _ if INTEGERS.contains(&&*owner.name) => {
-                hole(Literal::Integer(owner.name.clone()), Value::Integer(5))
-            }
+            _ if INTEGERS.contains(&&*owner.name) => integer_of(&owner.name),
             slice @ syn::Type::Slice(_) => self.slice(slice, method.into())?,
             syn::Type::Reference(it) => self.value(&it.elem, method.into())?,
             other => self.value(other, method.into())?,

@@ -7,8 +7,6 @@ use std::path::{Path, PathBuf};
 
 /// The kernel's own files, which the standard library and the C library read as they need.
 const SYSTEM: [&str; 3] = ["/proc", "/sys", "/dev"];
-/// The loader reads it on some starts of a program, and is spared that on others.
-const LOADERS_CACHE: &str = "/etc/ld.so.cache";
 
 #[derive(Debug, PartialEq)]
 pub enum Objection {
@@ -67,7 +65,6 @@ impl Grounds {
             !self.is_own(path)
                 && !plain.starts_with(&self.workspace)
                 && !SYSTEM.iter().any(|root| plain.starts_with(root))
-                && plain != Path::new(LOADERS_CACHE)
                 && !usual.files.contains_key(*path)
         };
         let (path, _) = contacts.files.iter().find(is_foreign)?;

@@ -461,10 +461,19 @@ mod tests {
     }
 
     #[test]
+    fn a_literal_has_its_type_where_that_cannot_be_inferred() {
+        let source = "pub fn f(a: impl Into<u64>, b: &[&[u8]]) -> u8 {}";
+        assert_eq!(calls(source), [(0, r#"f(5u64, &[&b"abc"[..]])"#.into())]);
+    }
+
+    #[test]
     fn a_trait_s_own_methods_are_called_on_each_type_that_has_it() {
         let source = "type Width = u16; impl Pad for str {}
             pub trait Pad { fn pad(&self, to: Width) -> String {} }";
         assert_eq!(calls(source), [(0, r#""".pad(5)"#.into())]);
+        let source = "pub trait Pad {} impl Pad for str {} pub trait Fill {}
+            impl<T: Pad + ?Sized> Fill for T { fn fill(&self) -> String {} }";
+        assert_eq!(calls(source), [(0, r#""".fill()"#.into())]);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Chooses concrete types for type parameters, and values for what only bounds describe.
 
 use super::arguments::{
-    CallWriter, INTEGERS, Scope, bytes, float, integer, parts, parts_of_path, text,
+    CallWriter, INTEGERS, Scope, bytes, float, integer, integer_of, parts, parts_of_path, text,
 };
 use super::survey::{Function, Type};
 use super::template::{Code, Piece};
@@ -154,7 +154,10 @@ impl<'a> CallWriter<'a> {
             "AsRef" if matches!(arguments.first(), Some(syn::Type::Slice(_))) => {
                 Some(self.slice(arguments.first()?, within)?)
             }
-            "Into" | "AsRef" | "Borrow" => first(),
+            "Into" | "AsRef" | "Borrow" => match parts(arguments.first()?) {
+                Some((name, _)) if INTEGERS.contains(&&*name) => Some(integer_of(&name)),
+                _ => first(),
+            },
             "IntoIterator" => list(),
             "Iterator" => Some(list()? + ".into_iter()"),
             "ToString" => Some(text()),
@@ -178,9 +181,11 @@ impl<'a> CallWriter<'a> {
             _ => {
                 let mut own = self.survey.impls.iter().filter(|it| it.of_trait == name);
                 let made = own.find_map(|it| {
-                    let implementor = self.survey.type_named(&it.of_type, it.module)?;
-                    let is_own_trait = self.survey.type_named(&name, within.module).is_some();
-                    self.attempt(|| self.made(implementor).filter(|_| is_own_trait))
+                    self.survey.type_named(&name, within.module)?;
+                    match self.survey.type_named(&it.of_type, it.module) {
+                        Some(implementor) => self.attempt(|| self.made(implementor)),
+                        None => (it.of_type == "str").then(text),
+                    }
                 });
                 Some(made.unwrap_or_else(integer))
             }

@@ -149,7 +149,7 @@ impl Plan {
     fn add_package(&mut self, mut survey: Survey, targets: &[&Mutant], suites: &BTreeSet<String>) {
         let new = survey.add_missing_test_modules();
         let survey = &survey;
-        let mut homes: Vec<_> = survey.tests().into_keys().chain(new).collect();
+        let mut homes: Vec<_> = survey.test_modules().into_iter().chain(new).collect();
         let mut places = BTreeSet::new();
         homes.retain(|home| {
             let module = &survey.modules[*home];

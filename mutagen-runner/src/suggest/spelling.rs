@@ -5,16 +5,17 @@ use super::home::Home;
 use proc_macro2::{TokenStream, TokenTree};
 
 /// What the prelude has only with `std`: a sign of its use in code, and its path.
-const FROM_STD: [(&str, &str); 6] = [
+const FROM_STD: [(&str, &str); 7] = [
     ("format!", "std::format"),
     ("vec!", "std::vec"),
     ("Vec", "std::vec::Vec"),
     ("String", "std::string::String"),
     (".to_string()", "std::string::ToString"),
+    (".to_owned()", "std::borrow::ToOwned"),
     ("Box", "std::boxed::Box"),
 ];
 
-/// The paths that this code needs in a crate without `std`.
+/// The paths that this code needs in a crate without `std`, and does not import itself.
 pub fn from_std(code: &str) -> impl Iterator<Item = &'static str> {
     let stands_alone = |sign: &str| {
         let is_in_name = |it: char| it.is_alphanumeric() || it == '_';
@@ -26,7 +27,7 @@ pub fn from_std(code: &str) -> impl Iterator<Item = &'static str> {
     };
     let used = FROM_STD
         .into_iter()
-        .filter(move |(sign, _)| stands_alone(sign));
+        .filter(move |(sign, _)| stands_alone(sign) && !code.contains(&format!("::{sign};")));
     used.map(|(_, path)| path)
 }
 
@@ -44,6 +45,7 @@ pub fn lacks_std(message: &str) -> bool {
         "Vec",
         "String",
         "to_string",
+        "to_owned",
         "Box",
     ];
     let is_missing = ["cannot find", "undeclared", "unresolved", "no method"];

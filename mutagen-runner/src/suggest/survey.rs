@@ -3,7 +3,7 @@
 use crate::index::tokens::position;
 use crate::index::{Index, SourceFile, modules, parse_items};
 use cargo_metadata::Edition;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 use std::rc::Rc;
@@ -425,13 +425,14 @@ impl Survey {
         &self.modules[function.definition.module]
     }
 
-    /// The tests of each module that has any.
-    pub fn tests(&self) -> BTreeMap<usize, Vec<&Function>> {
-        let mut tests = BTreeMap::<_, Vec<_>>::new();
-        for test in self.functions.iter().filter(|it| it.is_test()) {
-            tests.entry(test.definition.module).or_default().push(test);
-        }
-        tests
+    /// The modules that have tests. A macro may write all those of one that is called `tests`.
+    pub fn test_modules(&self) -> BTreeSet<usize> {
+        let tests = self.functions.iter().filter(|it| it.is_test());
+        let is_called_so = |it: &Module| {
+            it.is_for_tests && !it.is_new && it.path.last().is_some_and(|it| it == "tests")
+        };
+        let named = (0..self.modules.len()).filter(|it| is_called_so(&self.modules[*it]));
+        tests.map(|it| it.definition.module).chain(named).collect()
     }
 
     /// The plainest that the package's `async` tests have. A wrong guess only fails to compile.
@@ -451,8 +452,8 @@ impl Survey {
 
     /// Gives a test module to each file of the product that has none, and says which they are.
     pub fn add_missing_test_modules(&mut self) -> Vec<usize> {
-        let (tests, first) = (self.tests(), self.modules.len());
-        let is_tested = |at| tests.keys().any(|it| self.modules[*it].parent == Some(at));
+        let (tests, first) = (self.test_modules(), self.modules.len());
+        let is_tested = |at| tests.iter().any(|it| self.modules[*it].parent == Some(at));
         let mut added = Vec::new();
         for (index, module) in self.modules.iter().enumerate() {
             if module.is_for_tests || module.depth > 0 || is_tested(index) {

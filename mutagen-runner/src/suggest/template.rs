@@ -246,7 +246,10 @@ impl Piece {
             Piece::Literal(literal, _) => literal.written(value),
             Piece::Choice(options, _) => Vec::from_iter(options.iter().map(write)).remove(chosen),
             Piece::List(item, [open, close]) => {
-                let items = [(); LONGEST_LIST].map(|()| write(item));
+                // Byte strings of different lengths are of different types.
+                let is_bytes = matches!(item.0[..], [Piece::Literal(Literal::Bytes, _)]);
+                let as_slice = |it| if is_bytes { format!("&{it}[..]") } else { it };
+                let items = [(); LONGEST_LIST].map(|()| as_slice(write(item)));
                 format!("{open}{}{close}", items[..chosen].join(", "))
             }
             Piece::Step(value, call) | Piece::Setting(value, call) => {

@@ -56,6 +56,7 @@ pub fn subject(code: &str, survey: &Survey) -> String {
 pub fn failure(assertion: &str) -> Option<String> {
     let (_, rest) = assertion.split_once("err()")?;
     let message = rest.split('"').nth(1).unwrap_or_default();
+    let message = message.replace("n't", "nt");
     let words = message
         .split([':', ',', '\'', '`', '(', '\\'])
         .next()
@@ -154,14 +155,16 @@ pub fn expectation(assertion: &Assertion) -> Option<String> {
         .split(|it: char| !it.is_alphanumeric());
     let is_variant = |it: &&str| {
         it.starts_with(char::is_uppercase)
-            && !["Some", "Ok", "Ordering", "Duration", "UNIX"].contains(it)
+            && !["Some", "Ok", "Ordering", "Duration", "UNIX", "EPOCH"].contains(it)
     };
     Some(match (after, value) {
         (".is_ok());", _) => "succeeds".into(),
         (".is_empty());", _) | (_, Some("[]" | "\"\"")) => "is_empty".into(),
         (".is_none());", _) => "returns_none".into(),
         (");", _) => format!("returns_{}", !before.ends_with('!')),
-        (_, Some(number)) if number.parse::<u8>().is_ok() => format!("returns_{number}"),
+        (_, Some(number)) if shown.is_none() && number.parse::<u8>().is_ok() => {
+            format!("returns_{number}")
+        }
         _ => match words.find(is_variant) {
             Some(variant) => format!("returns_{}", snake_case(variant)),
             None if after.contains("is_some") || after.starts_with(", Some(") => {
@@ -255,6 +258,8 @@ mod tests {
         assert_eq!(subject("TaxRate::parse(1).of(price())", &survey), "of");
         let assertion = r#"assert_eq!(x.unwrap_err().to_string(), "invalid digit at 3");"#;
         assert_eq!(failure(assertion).unwrap(), "reports_invalid_digit");
+        let assertion = r#"assert_eq!(x.unwrap_err(), "couldn't parse \"a\"");"#;
+        assert_eq!(failure(assertion).unwrap(), "reports_couldnt_parse");
         assert_eq!(failure("assert!(x.is_err());").unwrap(), "fails");
         assert_eq!(failure("assert!(x);"), None);
     }

@@ -76,6 +76,10 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Re
         }
 
         let (mut job, mut again) = (build.job(0)?, Vec::new());
+        // A binary's first start finds its libraries by another way than the later ones do.
+        for home in BTreeSet::from_iter(items.iter().map(|it| it.home)) {
+            build.usual_contacts(&mut job, home)?;
+        }
         for (index, sketch) in sketches.into_iter().enumerate() {
             let (name, item) = (&names[index], &items[index]);
             let reason = if let Some(error) = rejected.get(&index) {

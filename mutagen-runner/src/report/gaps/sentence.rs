@@ -124,7 +124,8 @@ fn claim(cluster: &Cluster, source: &Source) -> String {
     }
 }
 
-/// `Iter::len` for `<Iter<'_, T> as ExactSizeIterator>::len`. Only `fmt` needs its trait.
+/// `Iter::len` for `<Iter<'_, T> as ExactSizeIterator>::len`. The trait stays for `fmt`, and
+/// for a type that says little, such as `T` or `&[u8]`.
 fn short(function: &str) -> String {
     let (mut name, mut arguments, mut last) = (String::new(), 0, ' ');
     for character in function.chars() {
@@ -140,7 +141,7 @@ fn short(function: &str) -> String {
         let (outer, rest) = name.split_once('<')?;
         let (of_type, rest) = rest.split_once(" as ")?;
         let (_, method) = rest.split_once(">::").filter(|it| it.1 != "fmt")?;
-        let is_named = of_type.starts_with(char::is_alphabetic);
+        let is_named = of_type.starts_with(char::is_alphabetic) && of_type.len() > 1;
         is_named.then(|| format!("{outer}{of_type}::{method}"))
     };
     parts().unwrap_or_else(|| name.clone())

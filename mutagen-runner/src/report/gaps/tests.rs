@@ -198,7 +198,7 @@ fn the_functions_of_one_name_that_no_test_runs_are_one_gap() {
             ("c", "integer", "3", "0", Some(Unreached)),
         ],
         &[
-            ("No test calls `S::a` or `R::a`.", 2),
+            ("No test calls `S::a` or `<R as X>::a`.", 2),
             ("No test runs the mutated code of `c`.", 1),
         ],
     );

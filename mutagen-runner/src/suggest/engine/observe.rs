@@ -466,11 +466,15 @@ impl<T: Literal, const N: usize> Literal for [T; N] {
 
 impl<T: Literal> Literal for Vec<T> {
     fn exact(&self) -> Option<String> {
-        Some(format!("vec![{}]", joined(self, T::exact)?))
+        let text = T::as_text(self).map(|it| it + ".to_vec()");
+        text.or_else(|| Some(format!("vec![{}]", joined(self, T::exact)?)))
     }
 
     fn comparable(&self) -> Option<String> {
-        Some(format!("vec![{}]", joined(self, T::comparable)?))
+        match T::as_text(self) {
+            Some(_) => self.exact(),
+            None => Some(format!("vec![{}]", joined(self, T::comparable)?)),
+        }
     }
 
     fn assertion(&self) -> Option<String> {
@@ -535,6 +539,10 @@ mod tests {
             (pinned!(Some('a')), "assert_eq!(x, Some('a'));"),
             (pinned!(Some(&mut 1)), "assert_eq!(x, Some(&mut 1));"),
             (pinned!(&b"a\n"[..]), r#"assert_eq!(x, b"a\n");"#),
+            (
+                pinned!(vec![vec![b'a']]),
+                r#"assert_eq!(x, [b"a".to_vec()]);"#,
+            ),
             (pinned!(vec![1u8, 0]), "assert_eq!(x, [1, 0]);"),
             (pinned!(None::<u8>), "assert!(x.is_none());"),
             (pinned!(Ok::<_, u8>(Opaque)), "assert!(x.is_ok());"),

@@ -20,10 +20,8 @@ const MOST_NEIGHBOURS: usize = 3;
 /// How much longer an assertion may become for the sake of ordinary inputs.
 const MOST_GROWTH: usize = 12;
 
-/// Whether all that it shows is that a new value is empty, which few faults would change.
-fn is_hollow(run: &Run) -> bool {
-    let is_empty = |it: &Assertion| it.text.ends_with(".is_empty());");
-    run.program.calls.len() == 2 && run.assertion().is_some_and(is_empty)
+fn expects_nothing(run: &Run) -> bool {
+    (run.assertion()).is_some_and(|it| it.text.ends_with(".is_empty());"))
 }
 
 impl Search<'_> {
@@ -48,9 +46,11 @@ impl Search<'_> {
             return;
         }
         let (program, targets) = self.widened(found, target, rank);
-        let was_hollow = is_hollow(&self.real(&program));
+        let had_items = !expects_nothing(&self.real(&program));
         let holds = |search: &mut Self, run: &Run| {
-            (was_hollow || !is_hollow(run)) && search.detects(run, &targets, rank)
+            // Few faults would change that a new value is empty.
+            let is_hollow = run.program.calls.len() == 2 && expects_nothing(run);
+            !(had_items && is_hollow) && search.detects(run, &targets, rank)
         };
         let program = self.shrunk(&program, holds);
         let program = self.made_ordinary(program, holds);
