@@ -54,7 +54,10 @@ pub fn check(
         supervisor.capture(request, &scratch)
     };
     let (version, _) = cargo(vec!["clippy".into(), "--version".into()])?;
+    let has_allowance = items.iter().any(|it| it.code.contains("#[allow("));
     let (command, rest): (_, &[_]) = match version.ending {
+        // With lints capped, rustc would not say that a lint which is allowed here is forbidden.
+        Ending::Passed if has_allowance => ("clippy", &["--no-deps"]),
         // A lint that is denied would keep the crates that need its crate from being checked.
         Ending::Passed => ("clippy", &["--no-deps", "--", "--cap-lints=warn"]),
         _ => ("check", &[]),

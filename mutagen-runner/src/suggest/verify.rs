@@ -92,7 +92,10 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Re
                 observer.detail(&format!("`{}` objects to this:\n{}", first.name, item.code));
                 taken[sketch.home].insert(name.clone());
                 again.extend(sketch.reworded(name, remedies(&item.code, lints)));
-                format!("draws the lint `{}`", first.name)
+                match first.name.as_str() {
+                    "E0453" => "draws a lint that the project forbids".to_owned(),
+                    name => format!("draws the lint `{name}`"),
+                }
             } else {
                 match detected(build, &mut job, &sketch, name)? {
                     Ok(mutants) if !sketch.is_served_by(&mutants) && sketch.has_spare() => {
