@@ -9,8 +9,13 @@ use crate::model::event::Trouble;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-/// The time that the repeats of one batch may take.
+/// The repeats of a test may take this long, or this many times the test's own time if that is less.
 const REHEARSAL: Duration = Duration::from_millis(25);
+const REPEATS: u32 = 5;
+/// A busy machine makes a test seem slower than it is, so small batches would mostly time their own start.
+const BATCH: Duration = Duration::from_millis(100);
+/// Tests that could clash must run at the same moment in each job.
+const EXPOSED_BATCH: Duration = Duration::from_millis(5);
 /// The time that explaining one failure may take.
 const INQUIRY: Duration = Duration::from_secs(2);
 
@@ -23,10 +28,14 @@ pub fn rehearse(workers: &mut [Worker], mut tests: Vec<&Test>) -> Result<()> {
         is_worthwhile && profile.clean_passes == 0 && !test.is_flaky()
     });
     tests.sort_by_key(|test| test.profile().time);
-    let mut batches = batches::of(&tests, std::iter::repeat(REHEARSAL / 5));
+    let (exposed, others): (Vec<_>, Vec<_>) = tests.iter().partition(|it| it.profile().is_exposed);
+    let mut batches = batches::of(&others, std::iter::repeat(BATCH));
+    batches.extend(batches::of(&exposed, std::iter::repeat(EXPOSED_BATCH)));
     while let Some(batch) = batches.pop() {
         let control = workers[0].control(&batch);
-        let failures = worker::on_each(workers, |it| first_failure(it, control, REHEARSAL, 1..=8))?;
+        let share = |test: &&Test| (REPEATS * test.profile().own_time()).min(REHEARSAL);
+        let time = REHEARSAL.max(batch.iter().map(share).sum());
+        let failures = worker::on_each(workers, |it| first_failure(it, control, time, 1..=8))?;
         let (worker, was_alone) = (&mut workers[0], control.needs.is_alone);
         let Some(failure) = failures.into_iter().flatten().next() else {
             batch
