@@ -90,7 +90,7 @@ pub fn try_mutants(args: &TryArgs, console: &Console) -> Result<Exit> {
         let (colour, status) = match exit {
             Exit::Success => (GREEN.bold(), "Detected"),
             Exit::Undetected => (YELLOW.bold(), "Survived"),
-            _ => (RED.bold(), "No verdict"),
+            _ => (RED.bold(), "No verdict for"),
         };
         let (name, text) = (printable(name), printable(&text));
         console::print(&format!(
