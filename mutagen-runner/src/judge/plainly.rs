@@ -103,8 +103,7 @@ impl Run {
         let join = |mut all: Contacts, more: &Option<Contacts>| {
             let more = more.as_ref()?;
             for (path, &look) in &more.files {
-                let known = all.files.entry(path.clone()).or_insert(look);
-                *known = look.max(*known);
+                all.add_file(path.clone(), look);
             }
             all.written.extend(more.written.iter().cloned());
             all.started_program |= more.started_program;

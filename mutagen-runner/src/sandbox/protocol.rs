@@ -127,7 +127,7 @@ impl Reply {
 /// What a command and its descendants used or tried to use, whether or not that worked.
 ///
 /// Paths are absolute, and otherwise as they were named: no link in them is resolved. The places
-/// where the loader looked in vain for the libraries of the command's own program are left out.
+/// where the loader looked in vain for a program's libraries may be left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Contacts {
     /// What it found by a link or a new name of its own making is here by the old name too.
@@ -138,6 +138,14 @@ pub struct Contacts {
     pub used_socket: bool,
     /// What it made, changed or removed. Each is among the files too.
     pub written: BTreeSet<PathBuf>,
+}
+
+impl Contacts {
+    /// Of two looks at one file, the greater stands.
+    pub fn add_file(&mut self, path: PathBuf, look: Look) {
+        let known = self.files.entry(path).or_insert(look);
+        *known = look.max(*known);
+    }
 }
 
 /// How much a command may have learned of a file. The greater includes the lesser.

@@ -199,8 +199,7 @@ impl Witness {
         let mut contacts = rest;
         for (path, look) in files {
             // Two spellings, such as `a/b` and `a//b`, may be one path.
-            let strongest = contacts.files.entry(path.into()).or_insert(look);
-            *strongest = look.max(*strongest);
+            contacts.add_file(path.into(), look);
         }
         Some(contacts)
     }
