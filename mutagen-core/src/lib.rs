@@ -17,6 +17,7 @@
 //! is left exactly as written.
 
 mod budget;
+mod default;
 mod entry;
 mod flags;
 mod function;
@@ -34,6 +35,7 @@ pub use mutagen_macros::mutate;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::budget::{spin, step};
+    pub use crate::default::{Defaulted, NO_DEFAULT};
     pub use crate::entry::enter;
     pub use crate::function::{Function, Witness};
     pub use crate::primitive::{assign, compute};

@@ -66,9 +66,13 @@ pub fn overlay(request: TokenStream, item: TokenStream) -> TokenStream {
     let Some(instructions) = instructions() else {
         return item;
     };
+    let request = &decode(&text_of(request)).expect("the runner wrote the request");
+    if instructions.can_do_without(request) {
+        return item;
+    }
     let job = Job {
         build: Build::Runner,
-        request: &decode(&text_of(request)).expect("the runner wrote the request"),
+        request,
         instructions,
         runtime: Runtime::named(RUNNERS_RUNTIME),
     };

@@ -258,6 +258,7 @@ pub mod examples {
             target,
             pieces: Vec::new(),
             risk: Risk::Safe,
+            proviso: protocol::Proviso::Nothing,
             host: target,
             acts_on_entry: false,
             landmark: Some(target.start),

@@ -18,6 +18,12 @@ pub struct Location {
     pub end: Position,
 }
 
+impl Location {
+    pub fn contains(self, inner: Location) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+}
+
 impl From<Point> for Position {
     fn from(Point { line, column }: Point) -> Self {
         Position { line, column }

@@ -23,7 +23,7 @@ impl Rules {
             mutate_unsafe: self.mutate_unsafe,
             skipped_calls: self.skip_calls.clone(),
             swaps: self.swaps.clone().into_iter().collect(),
-            withdrawals: Vec::new(),
+            ..Instructions::default()
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Decides which mutants are compiled in and how, and describes them all.
 
 use crate::expand::captures;
-use crate::expand::guards::{Guards, Layout, Switch};
+use crate::expand::guards::{default, Guards, Layout, Switch};
 use crate::model::cfg::Conditions;
 use crate::model::edit::Edit;
 use crate::model::facts::Facts;
@@ -9,7 +9,7 @@ use crate::model::mutation::{Guard, Mutation, Tier};
 use crate::model::shape;
 use crate::model::site::Node;
 use crate::parse::nodes::{Placed, Setting};
-use crate::protocol::{Evidence, Mutant, Request, Risk, Withdrawals};
+use crate::protocol::{Evidence, Mutant, Proviso, Request, Risk, Withdrawals};
 use crate::tokens::{start_of, Extent, Landmarks};
 use crate::validate::find::Found;
 use crate::validate::ids::Id;
@@ -106,10 +106,12 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// Whether the function may be compiled with no guard in it.
+    /// Whether the function may be left with no mutant in it.
     fn is_bare(&self) -> bool {
         !self.listed.iter().any(|(conditions, mutant)| {
-            *conditions == self.nodes[0].conditions && self.guards.ids.contains(&mutant.id)
+            *conditions == self.nodes[0].conditions
+                && mutant.proviso == Proviso::Nothing
+                && self.guards.ids.contains(&mutant.id)
         })
     }
 
@@ -145,6 +147,12 @@ impl Planner<'_, '_> {
                 self.left_out += 1;
                 continue;
             }
+            let may_soften = host.conditions == self.nodes[0].conditions
+                && self.landmarks.as_ref().is_some_and(|it| !it.are_spent());
+            let mut proviso = match guard {
+                Guard::Panic => Proviso::IsAlone,
+                _ => Proviso::Nothing,
+            };
             let mut take_landmark = || Some(self.landmarks.as_mut()?.take_near(&extent));
             let landmark = take_landmark();
             let capture_landmark = lost.first().and_then(|_| take_landmark());
@@ -162,14 +170,11 @@ impl Planner<'_, '_> {
                     copied_captures,
                     ..
                 } = &mut self.guards;
-                switches.push(Switch::new(
-                    &runtime,
-                    ids.len(),
-                    guard,
-                    edit,
-                    &code,
-                    landmark,
-                ));
+                let mut switch = Switch::new(&runtime, ids.len(), guard, edit, &code, landmark);
+                if may_soften && default::soften(&mut switch) {
+                    proviso = Proviso::HasDefault;
+                }
+                switches.push(switch);
                 ids.push(id.text.clone());
                 for (closure, place) in lost {
                     let check = capture_landmark.map(|landmark| (place, landmark));
@@ -177,6 +182,7 @@ impl Planner<'_, '_> {
                 }
             }
             let listed = self.list(&found, id, &extent);
+            listed.proviso = proviso;
             listed.landmark = landmark.map(start_of);
             listed.capture_landmark = capture_landmark.map(start_of);
             if is_apart {
@@ -223,6 +229,7 @@ impl Planner<'_, '_> {
             target: mutation.edit.target.region(),
             pieces: mutation.edit.listed_pieces(),
             risk: mutation.risk(),
+            proviso: Proviso::Nothing,
             host: host.region(),
             acts_on_entry: matches!(placed.node, Node::Body(_)),
             landmark: None,

@@ -1,6 +1,7 @@
 //! What the runner asks of the macro. Under plain `cargo test` the defaults hold.
 
 use super::encoding::encoded;
+use super::listing::Region;
 
 /// Names a file that holds the encoded [`Instructions`].
 pub const INSTRUCTIONS_VARIABLE: &str = "MUTAGEN_ORDERS";
@@ -15,6 +16,22 @@ encoded! {
         pub swaps: Vec<(String, String)>,
         /// By the function's digest, so that an edit to a function voids what was found about it.
         pub withdrawals: Vec<(String, Withdrawals)>,
+        /// Unless this is empty, rustc is asked only about the functions in these files and regions.
+        pub in_question: Vec<(String, Region)>,
+    }
+}
+
+impl Instructions {
+    /// Whether the attempt would show as much with this item as it was written.
+    pub fn can_do_without(&self, item: &Request) -> bool {
+        let is_inside = |(file, region): &(String, Region)| {
+            let lines = region.start.line..=region.end.line;
+            *file == item.file && item.chosen.iter().any(|key| lines.contains(&key.line))
+        };
+        // A `const fn` cannot call one that has lost its `const`.
+        !self.in_question.is_empty()
+            && item.unevaluated.is_empty()
+            && !self.in_question.iter().any(is_inside)
     }
 }
 

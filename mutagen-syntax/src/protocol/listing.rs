@@ -72,6 +72,7 @@ encoded! {
         pub target: Region,
         pub pieces: Vec<Piece>,
         pub risk: Risk,
+        pub proviso: Proviso,
         /// The code that its guard wraps.
         pub host: Region,
         /// It acts as the function begins, although its host is the whole body.
@@ -137,6 +138,18 @@ encoded! {
         Checked,
         /// As `Checked`, and its errors may show elsewhere in the function.
         Flow,
+    }
+}
+
+encoded! {
+    /// What else must hold for a mutant that has compiled to count.
+    #[derive(Copy)]
+    pub enum Proviso {
+        Nothing,
+        /// rustc gives no warning, at its landmark, that its type has no default.
+        HasDefault,
+        /// Its function is left with no other mutant.
+        IsAlone,
     }
 }
 

@@ -51,6 +51,7 @@ fn every_record_reads_back_as_written() {
             target: region(1, 3, 4),
             pieces: vec![Piece::Text(AWKWARD.into()), Piece::Code(region(2, 1, 9))],
             risk: Risk::Flow,
+            proviso: Proviso::HasDefault,
             host: region(1, 1, 6),
             acts_on_entry: true,
             landmark: Some(region(4, 5, 6).start),
@@ -79,6 +80,7 @@ fn instructions_and_requests_read_back_as_written() {
     };
     assert_round_trip(Instructions::default());
     assert_round_trip(Instructions {
+        in_question: vec![("a.rs".into(), Region::default())],
         operators: operators.clone(),
         mutate_unsafe: true,
         skipped_calls: vec![AWKWARD.into()],
@@ -109,4 +111,32 @@ fn a_region_contains_itself_and_nothing_that_sticks_out() {
     let outer = region(1, 2, 5);
     assert!(outer.contains(outer) && outer.contains(region(1, 3, 4)));
     assert!(!outer.contains(region(1, 1, 4)) && !outer.contains(region(1, 3, 6)));
+}
+
+#[test]
+fn a_question_needs_only_the_items_that_hold_its_functions_or_that_lose_a_const() {
+    let key = |line| FunctionKey {
+        line,
+        name: "f".into(),
+    };
+    let [start, end] = [3, 5].map(|line| Point { line, column: 1 });
+    let question = Instructions {
+        in_question: vec![("a.rs".into(), Region { start, end })],
+        ..Instructions::default()
+    };
+    for (file, line, is_const, is_spare) in [
+        ("a.rs", 3, false, false),
+        ("a.rs", 6, false, true),
+        ("b.rs", 3, false, true),
+        ("b.rs", 3, true, false),
+    ] {
+        let item = Request {
+            file: file.into(),
+            chosen: vec![key(1), key(line)],
+            unevaluated: Vec::from_iter(is_const.then(|| key(line))),
+            ..Request::default()
+        };
+        assert_eq!(question.can_do_without(&item), is_spare, "{file}:{line}");
+        assert!(!Instructions::default().can_do_without(&item));
+    }
 }

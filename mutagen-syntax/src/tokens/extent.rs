@@ -147,6 +147,14 @@ impl Landmarks {
         }
     }
 
+    /// Once this holds, mutants must share them.
+    pub fn are_spent(&self) -> bool {
+        self.starts
+            .iter()
+            .rev()
+            .all(|(at, _)| self.taken.contains(at))
+    }
+
     /// As near as may be, so that a panic in the mutant names the right line.
     pub fn take_near(&mut self, site: &Extent) -> Span {
         let start = site.start();

@@ -5,6 +5,7 @@
 //! a plain edit in a copy of the body, and the next attempt says which of them compile. The
 //! [`search`] does that for all functions at once.
 
+pub mod provisos;
 mod search;
 mod suspects;
 #[cfg(test)]
@@ -14,7 +15,7 @@ pub use search::Blame;
 
 use crate::model::mutant::MutantId;
 use crate::model::source::Location;
-use mutagen_syntax::protocol::{Instructions, Withdrawals, encode};
+use mutagen_syntax::protocol::{Instructions, Region, Withdrawals};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -43,7 +44,7 @@ pub enum Ruling {
     Apart,
 }
 
-/// One of rustc's errors.
+/// One of rustc's errors or warnings.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct CompilerError {
     pub code: String,
@@ -55,15 +56,23 @@ pub struct CompilerError {
 /// A file, and a location in it.
 pub type Spot = (String, Location);
 
-/// The text of the file that tells the macro what to plant.
-pub fn instructions(rules: &crate::select::rules::Rules, rulings: &Rulings) -> String {
+/// A check of some functions, for its errors alone.
+pub struct Question {
+    /// They leave no mutant in the other functions.
+    pub rulings: Rulings,
+    /// The file and region of each.
+    pub functions: Vec<(String, Region)>,
+}
+
+/// What the macro is to plant.
+pub fn instructions(rules: &crate::select::rules::Rules, rulings: &Rulings) -> Instructions {
     let withdrawals = rulings
         .iter()
         .map(|(digest, ruled)| (digest.clone(), ruled.withdrawals()));
-    encode(&Instructions {
+    Instructions {
         withdrawals: withdrawals.collect(),
         ..rules.instructions()
-    })
+    }
 }
 
 impl Ruled {

@@ -1,15 +1,17 @@
 //! The search for the mutants that do not compile, from one attempt to the next.
 
-use super::suspects::{contains, is_about_captures, is_about_moves, is_edits_fault, likelihood};
-use super::{CompilerError, Ruling, Rulings, Spot};
+use super::suspects::{is_about_captures, is_about_moves, is_edits_fault, likelihood};
+use super::{CompilerError, Question, Ruling, Rulings, Spot};
 use crate::model::listing::{Listed, Listing};
 use crate::model::mutant::MutantId;
-use crate::model::source::Position;
+use crate::model::source::{Location, Position};
 use mutagen_syntax::protocol::{Function, Risk};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// How many times as many suspects an error gets each time that its function fails again.
 const WIDENING: usize = 4;
+/// With suspects put back in this many functions, one of them is likely to fail again.
+const MANY_RESTORED: usize = 4;
 /// A call that cannot be made at compile time.
 const NOT_CONST: &str = "E0015";
 const CHANGES_CAPTURES: &str = "the edit changes what a `move` closure owns";
@@ -24,6 +26,8 @@ pub struct Blame<'a> {
     searches: HashMap<&'a str, Search<'a>>,
     /// The digests of the functions that had errors in the last attempt.
     failed: HashSet<&'a str>,
+    /// Of those that have had suspects put back since.
+    restored: HashSet<&'a str>,
     /// Each is put back only once, so that the search ends.
     put_back: HashSet<&'a MutantId>,
 }
@@ -59,23 +63,33 @@ impl<'a> Blame<'a> {
             before: Rulings::new(),
             searches: HashMap::new(),
             failed: HashSet::new(),
+            restored: HashSet::new(),
             put_back: HashSet::new(),
         }
     }
 
-    /// While suspects are to be put back, what rustc makes would not be kept. So the next attempt need only
-    /// check the crate, with these rulings, which leave no mutant in the functions that are sound.
-    pub fn question(&self) -> Option<Rulings> {
+    /// While the search is unlikely to end with the next attempt, that need only check the functions
+    /// that are in doubt.
+    pub fn question(&self) -> Option<Question> {
         let mut doubts = self.searches.values().flat_map(|search| &search.doubts);
-        doubts.find(|doubt| doubt.suspects.len() > 1 || doubt.is_outlived)?;
+        let is_hard =
+            |it: &Doubt| it.suspects.len() > 1 || it.is_outlived || !self.put_back.is_empty();
+        if !doubts.any(is_hard) && self.restored.len() < MANY_RESTORED {
+            return None;
+        }
+        let is_in_doubt =
+            |digest: &str| self.failed.contains(digest) || self.restored.contains(digest);
         let mut rulings = self.rulings.clone();
         for (Function { digest, .. }, listed) in self.listing.present() {
-            if !self.failed.contains(&**digest) {
+            if !is_in_doubt(digest) {
                 let mutants = &mut rulings.entry(digest.clone()).or_default().mutants;
                 mutants.insert(listed.id.clone(), Ruling::Unguardable(String::new()));
             }
         }
-        Some(rulings)
+        let functions = self.listing.functions.iter();
+        let in_doubt = functions.filter(|it| is_in_doubt(&it.digest));
+        let functions = in_doubt.map(|it| (it.file.clone(), it.region)).collect();
+        Some(Question { rulings, functions })
     }
 
     /// Takes in the errors of an attempt. False if nothing has changed.
@@ -91,6 +105,7 @@ impl<'a> Blame<'a> {
 
         let (mut named, mut doubted) = (Vec::new(), BTreeMap::<_, (_, Vec<_>)>::new());
         self.failed.clear();
+        self.restored.clear();
         for failure in failures {
             let listed = self
                 .named_by(failure)
@@ -231,6 +246,7 @@ impl<'a> Blame<'a> {
             Vec::from_iter(suspects.filter(|it| !is_rejected(it) && !kept.contains(&it.id)))
         {
             self.put_back.insert(&listed.id);
+            self.restored.insert(self.digest(listed));
             self.record(listed, None);
         }
     }
@@ -321,8 +337,8 @@ impl<'a> Blame<'a> {
     /// The innermost one.
     fn function_at(&self, (file, spot): &Spot) -> Option<usize> {
         let functions = self.listing.functions.iter().enumerate();
-        let holders =
-            functions.filter(|(_, it)| it.file == *file && contains(it.region.into(), *spot));
+        let holders = functions
+            .filter(|(_, it)| it.file == *file && Location::from(it.region).contains(*spot));
         Some(holders.max_by_key(|(_, it)| it.region.start)?.0)
     }
 }

@@ -3,7 +3,7 @@
 use super::CompilerError;
 use crate::model::listing::Listed;
 use crate::model::source::{Location, Position};
-use mutagen_syntax::protocol::{Function, Risk};
+use mutagen_syntax::protocol::{Function, Proviso, Risk};
 
 /// A type lacks a trait, an operator, a method or an index, or a name or an argument is missing.
 const LACKS: &[&str] = &[
@@ -54,10 +54,6 @@ pub fn is_about_captures(listed: &Listed, failure: &CompilerError) -> bool {
     spots.any(|(_, spot)| Some(spot.start) == landmark && spot.start == spot.end)
 }
 
-pub fn contains(outer: Location, inner: Location) -> bool {
-    outer.start <= inner.start && inner.end <= outer.end
-}
-
 /// The lowest is the likeliest cause of an error. `None` if it can hardly be the cause.
 pub fn likelihood(listed: &Listed, failure: &CompilerError) -> Option<(u8, u32, u32)> {
     let (host, spots) = (Location::from(listed.record.host), || {
@@ -73,20 +69,22 @@ pub fn likelihood(listed: &Listed, failure: &CompilerError) -> Option<(u8, u32, 
     let is_about_moves = is_about_moves(failure);
     let cause = spots().nth(1).unwrap_or(main);
     let (rank, (lines, columns)) = match listed.record.risk {
+        // It may be rejected for want of a default, and would then seem to explain the error.
+        _ if is_about_moves && listed.record.proviso == Proviso::HasDefault => return None,
         // rustc points at the assignments that may be skipped.
         Risk::Flow if is_about_moves && spots().any(|spot| spot.start == host.start) => (0, (0, 0)),
         Risk::Flow if is_about_moves && host.end >= cause.end => (0, gap(host.end, cause.end)),
         _ if host == main && !is_about_moves => {
             (u8::from(listed.record.risk == Risk::Safe), (0, 0))
         }
-        Risk::Flow if contains(main, host) => (2, gap(host.end, main.end)),
-        Risk::Flow if contains(cause, host) => (2, gap(host.end, cause.end)),
-        Risk::Checked | Risk::Flow if !listed.record.acts_on_entry && contains(host, main) => {
+        Risk::Flow if main.contains(host) => (2, gap(host.end, main.end)),
+        Risk::Flow if cause.contains(host) => (2, gap(host.end, cause.end)),
+        Risk::Checked | Risk::Flow if !listed.record.acts_on_entry && host.contains(main) => {
             (3, gap(host.start, main.start))
         }
         Risk::Flow => (4, gap(host.start, main.start)),
         Risk::Checked if !listed.record.acts_on_entry => (5, gap(host.start, main.start)),
-        _ if spots().any(|spot| contains(spot, host) || contains(host, spot)) => {
+        _ if spots().any(|spot| spot.contains(host) || host.contains(spot)) => {
             (6, gap(host.start, main.start))
         }
         _ => return None,

@@ -171,7 +171,7 @@ fn exactly_the_mutants_that_fail_by_themselves_are_rejected_and_none_needs_a_bui
         let mut blame = Blame::new(&listing, Rulings::new());
         for attempt in 1.. {
             let question = blame.question();
-            let failures = rustc(question.as_ref().unwrap_or(&blame.rulings));
+            let failures = rustc(question.as_ref().map_or(&blame.rulings, |it| &it.rulings));
             if question.is_none() && failures.is_empty() {
                 break;
             }

@@ -1,10 +1,11 @@
 //! Cargo's call of rustc for one crate of the workspace, changed to compile a copy of it.
 
 use crate::build::argfile::{self, values};
-use crate::build::blame::{self, Rulings};
+use crate::build::blame::{self, Question, Rulings};
 use crate::build::plan::{Crates, Plan, Style};
 use crate::model::error::{Context, Result};
 use crate::system::digest::digest;
+use mutagen_syntax::protocol::{Instructions, encode};
 use std::cell::Cell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -161,6 +162,8 @@ impl<'a> Compilation<'a> {
 
         argfile::remove(arguments, "--cap-lints", "");
         arguments.push("--cap-lints=allow".into());
+        // This is how rustc tells of a mutant whose type has no default.
+        arguments.push("--force-warn=deprecated".into());
         if *style == Style::Optimised(Crates::Members) {
             arguments.push("-Copt-level=1".into());
             // Their default, and that of overflow checks, goes by the level.
@@ -193,12 +196,17 @@ impl<'a> Compilation<'a> {
 
     /// Compiles the copy at `root`, without the mutants that are withdrawn.
     pub fn attempt(&self, root: &Path, rulings: &Rulings) -> Result<Output> {
-        self.run(root, rulings, |_| self.arguments.clone())
+        let instructions = blame::instructions(&self.plan.rules, rulings);
+        self.run(root, &instructions, |_| self.arguments.clone())
     }
 
     /// As an attempt, for its errors alone. It leaves the build directory as it is.
-    pub fn check(&self, root: &Path, rulings: &Rulings) -> Result<Output> {
-        self.run(root, rulings, |scratch| {
+    pub fn check(&self, root: &Path, question: &Question) -> Result<Output> {
+        let instructions = Instructions {
+            in_question: question.functions.clone(),
+            ..blame::instructions(&self.plan.rules, &question.rulings)
+        };
+        self.run(root, &instructions, |scratch| {
             let mut arguments = self.arguments.clone();
             for (flag, value) in [("--emit", ""), ("--out-dir", ""), ("-C", "incremental=")] {
                 argfile::remove(&mut arguments, flag, value);
@@ -213,16 +221,12 @@ impl<'a> Compilation<'a> {
     fn run(
         &self,
         root: &Path,
-        rulings: &Rulings,
+        instructions: &Instructions,
         arguments: impl Fn(&Path) -> Vec<String>,
     ) -> Result<Output> {
         let scratch = tempfile::tempdir().cannot("write to", env::temp_dir())?;
-        let instructions = scratch.path().join("instructions");
-        fs::write(
-            &instructions,
-            blame::instructions(&self.plan.rules, rulings),
-        )
-        .cannot("write", &instructions)?;
+        let file = scratch.path().join("instructions");
+        fs::write(&file, encode(instructions)).cannot("write", &file)?;
 
         let mut command = command(self.program);
         command.args(argfile::shorten(
@@ -231,7 +235,7 @@ impl<'a> Compilation<'a> {
         )?);
         command
             .current_dir(root)
-            .env(crate::system::env::build::INSTRUCTIONS, instructions);
+            .env(crate::system::env::build::INSTRUCTIONS, file);
         // Whatever `env!` takes must lead to the tests' workspace.
         let paths = &self.plan.paths;
         command.envs(env::vars_os().filter_map(|(name, value)| {

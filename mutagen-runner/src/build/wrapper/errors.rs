@@ -1,4 +1,4 @@
-//! Reads rustc's errors, and where in the workspace each one points.
+//! Reads rustc's errors and warnings, and where in the workspace each one points.
 
 use crate::build::blame::CompilerError;
 use crate::build::tree::DRAFT;
@@ -7,7 +7,12 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use std::path::Path;
 
 /// `root` is the directory in which rustc ran, with these `remappings` of the paths that it shows.
-pub fn read(stderr: &[u8], root: &Path, remappings: &[(&str, &str)]) -> Vec<CompilerError> {
+pub fn read(
+    stderr: &[u8],
+    level: DiagnosticLevel,
+    root: &Path,
+    remappings: &[(&str, &str)],
+) -> Vec<CompilerError> {
     let file_shown_as = |shown: &Path| {
         let undo =
             |&(from, to): &(&str, &str)| Some(Path::new(from).join(shown.strip_prefix(to).ok()?));
@@ -18,13 +23,22 @@ pub fn read(stderr: &[u8], root: &Path, remappings: &[(&str, &str)]) -> Vec<Comp
     let diagnostics = text
         .lines()
         .filter_map(|line| serde_json::from_str(line).ok());
-    let is_error = |said: &Diagnostic| {
-        said.level == DiagnosticLevel::Error && !said.message.starts_with("aborting due to")
-    };
+    let is_wanted =
+        |said: &Diagnostic| said.level == level && !said.message.starts_with("aborting due to");
     diagnostics
-        .filter(is_error)
+        .filter(is_wanted)
         .map(|error| describe(error, &file_shown_as))
         .collect()
+}
+
+/// The user has not asked for these, and cargo may be set to fail on any.
+pub fn without_warnings(stderr: &[u8]) -> Vec<u8> {
+    let is_warning = |line| {
+        let said = serde_json::from_slice::<Diagnostic>(line);
+        said.is_ok_and(|it| it.level == DiagnosticLevel::Warning)
+    };
+    let lines = stderr.split_inclusive(|&byte| byte == b'\n');
+    Vec::from_iter(lines.filter(|line| !is_warning(line))).concat()
 }
 
 /// The file and line of the draft that caused the error, if one did, and the message.

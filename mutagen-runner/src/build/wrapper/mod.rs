@@ -6,7 +6,7 @@ mod errors;
 mod inputs;
 mod memory;
 
-use super::blame::{Blame, Rulings};
+use super::blame::{Blame, Rulings, provisos};
 use super::plan::{Plan, Style, Unit};
 use super::tools::exit_code;
 use super::tree::{DRAFT, is_rust};
@@ -15,8 +15,10 @@ use crate::model::listing::{self, Listing};
 use crate::sandbox::os;
 use crate::system::digest;
 use crate::system::env::build::{RULES_STAMP, STAMP};
+use cargo_metadata::diagnostic::DiagnosticLevel;
 use compilation::Compilation;
 use inputs::Inputs;
+use mutagen_syntax::protocol::encode;
 use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
@@ -71,6 +73,7 @@ pub fn run(plan: &Plan, caller: Caller, mut words: Vec<OsString>) -> Result<i32>
         ..Unit::default()
     };
     let (mut output, rulings) = compile(&compilation, &mut unit, known.unwrap_or_default())?;
+    output.stderr = errors::without_warnings(&output.stderr);
     unit.time = compilation.last_time.get();
     if output.status.success() {
         let inputs = read_inputs(&compilation);
@@ -114,9 +117,17 @@ fn compile(
     let listing = Listing::parse(&unit.listing);
     let mut blame = Blame::new(&listing, known);
     let mut question = None;
+    let said = |output: &Output, level| {
+        errors::read(
+            &output.stderr,
+            level,
+            &paths.mutated,
+            &compilation.remappings(),
+        )
+    };
     while question.is_some() || !output.status.success() {
         unit.attempts += 1;
-        let errors = errors::read(&output.stderr, &paths.mutated, &compilation.remappings());
+        let errors = said(&output, DiagnosticLevel::Error);
         // A crate that stands in for `std` cannot link the runtime, and no test binary can link it.
         if !unit.is_libtest && errors.iter().any(|error| error.code == DUPLICATE_OF_STD) {
             unit.listing.clear();
@@ -135,7 +146,7 @@ fn compile(
         }
         question = blame.question();
         output = match &question {
-            Some(rulings) => compilation.check(&paths.mutated, rulings)?,
+            Some(question) => compilation.check(&paths.mutated, question)?,
             None => compilation.attempt(&paths.mutated, &blame.rulings)?,
         };
     }
@@ -159,6 +170,13 @@ fn compile(
     unit.rulings = own
         .map(|(digest, ruled)| (digest.clone(), ruled.clone()))
         .collect();
+    if !unit.listing.is_empty() {
+        // These rulings are not remembered, so that the next build compiles the same code.
+        let warnings = said(&output, DiagnosticLevel::Warning);
+        let absent =
+            provisos::settle(&Listing::parse(&unit.listing), &warnings, &mut unit.rulings)?;
+        unit.listing.extend([&encode(&absent), "\n"]);
+    }
     Ok((output, blame.rulings))
 }
 

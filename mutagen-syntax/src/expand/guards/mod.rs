@@ -3,6 +3,7 @@
 //! With no mutant active the original must run as written: its operands once and in order, its own
 //! operator driving inference, and its temporaries living as long as before.
 
+pub mod default;
 pub mod idle;
 mod layout;
 mod operators;

@@ -119,6 +119,7 @@ impl Switch {
             Guard::Replace | Guard::Attempt | Guard::Pattern => {
                 switch.copy = switch.edited(edit, host.clone())
             }
+            Guard::Return(ref value) => switch.copy = switch.parse(value),
             _ => {}
         }
         switch

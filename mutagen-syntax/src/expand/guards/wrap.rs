@@ -15,12 +15,8 @@ pub fn on_entry(switches: &[Switch]) -> TokenStream {
         let is_off = mutant.is_off();
         match &mutant.guard {
             Guard::Return(value) if mutant.landmark.is_none() => return_if_it_fits(value, mutant),
-            Guard::Return(value) => {
-                let value = mutant.parse(value);
-                quote_spanned!(mutant.glue=> if #is_off {} else { return #value; })
-            }
             Guard::Panic => quote_spanned!(mutant.glue=> if #is_off {} else { ::core::panic!() }),
-            Guard::Replace => {
+            Guard::Return(_) | Guard::Replace => {
                 let body = &mutant.copy;
                 quote_spanned!(mutant.glue=> if #is_off {} else { return #body; })
             }
