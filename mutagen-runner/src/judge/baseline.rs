@@ -79,8 +79,8 @@ impl<'a> Baseline<'a> {
     fn add(&mut self, test: u32, recording: Recording) {
         self.judges
             .extend((recording.role != Role::Ignored).then_some(test));
-        for (id, sighting) in recording.sightings {
-            if let Some(subject) = self.subject(&id) {
+        for (id, sighting) in recording.sightings.iter() {
+            if let Some(subject) = self.subject(id) {
                 self.coverage[subject].add(test, sighting);
             }
         }

@@ -98,7 +98,7 @@ pub fn keep(worker: &Worker, test: &Test, role: Role, pass: Execution) -> Result
         role,
         profile: test.profile(),
         tolerated: pass.refused,
-        sightings: pass.record.sightings.into_iter().collect(),
+        sightings: pass.record.encoded_sightings(),
     };
     recall(worker, test, &recording);
     let fact = Fact::Recording(test.name.clone(), recording);

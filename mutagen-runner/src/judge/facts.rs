@@ -1,7 +1,7 @@
 //! What runs of tests have shown. Verdicts follow from these facts and from nothing else.
 
 use super::executor::Refusal;
-use super::record::Sighting;
+use super::record::Sightings;
 use super::test::{Profile, Trust};
 use crate::model::mutant::MutantId;
 use crate::model::verdict::Status;
@@ -27,8 +27,7 @@ pub struct Recording {
     pub profile: Profile,
     /// What was refused, and did not fail it.
     pub tolerated: Vec<Refusal>,
-    /// By the mutant's id.
-    pub sightings: Vec<(String, Sighting)>,
+    pub sightings: Sightings,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

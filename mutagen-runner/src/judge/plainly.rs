@@ -121,7 +121,7 @@ impl Run {
                 ..Profile::default()
             },
             tolerated: self.tolerated.clone(),
-            sightings: Vec::new(),
+            sightings: Default::default(),
         };
         (!self.has_failed()).then_some((recording, trace))
     }

@@ -41,6 +41,24 @@ impl Sighting {
     }
 }
 
+/// The sightings of a recording. They stay encoded until they are read, since a store holds very many,
+/// and those that no longer hold are never read.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sightings(#[serde(with = "serde_bytes")] Vec<u8>);
+
+impl Sightings {
+    /// Each with its mutant's id.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Sighting)> {
+        let mut rest = &self.0[..];
+        std::iter::from_fn(move || {
+            let taken = (!rest.is_empty()).then(|| postcard::take_from_bytes(rest))?;
+            let (next, later) = taken.expect("this program encoded them");
+            rest = later;
+            Some(next)
+        })
+    }
+}
+
 /// Two primitive values, as text.
 pub type Pair = (String, String);
 
@@ -83,6 +101,11 @@ impl Record {
             ))
         };
         self.sightings.iter().map(of_one).fold(0, u64::wrapping_add)
+    }
+
+    pub fn encoded_sightings(&self) -> Sightings {
+        let add = |bytes, one| postcard::to_extend(&one, bytes).expect("a vector has room");
+        Sightings(self.sightings.iter().fold(Vec::new(), add))
     }
 
     fn of(&mut self, id: &str) -> &mut Sighting {

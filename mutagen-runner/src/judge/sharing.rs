@@ -8,7 +8,7 @@ use super::baseline::{Baseline, Family};
 use super::clean_run;
 use super::executor::{Execution, Invocation, Mode};
 use super::facts::{Recording, Role};
-use super::record::{Infection, Sighting};
+use super::record::{Infection, Sighting, Sightings};
 use super::test::{Test, Trust};
 use super::worker::{self, Worker};
 use crate::model::error::{Error, Result};
@@ -32,12 +32,9 @@ pub struct Binary {
 /// By the subject's number.
 type Reach = HashMap<usize, Infection>;
 
-fn reach_of<'s>(
-    sightings: impl IntoIterator<Item = (&'s String, &'s Sighting)>,
-    baseline: &Baseline,
-) -> Reach {
-    let of_one = |(id, it): (&String, &Sighting)| baseline.subject(id).zip(it.infection());
-    sightings.into_iter().filter_map(of_one).collect()
+fn reach_of(sightings: &Sightings, baseline: &Baseline) -> Reach {
+    let of_one = |(id, it): (&str, Sighting)| baseline.subject(id).zip(it.infection());
+    sightings.iter().filter_map(of_one).collect()
 }
 
 /// What a record can be relied on to repeat: whether the mutant is reached, and whether its value
@@ -84,10 +81,7 @@ pub fn examine(
     let mut found = found.into_inner().unwrap();
     found.sort_by_key(|(whole, ..)| *whole);
     for (whole, members, recording) in found {
-        let reach = reach_of(
-            recording.sightings.iter().map(|(id, it)| (id, it)),
-            baseline,
-        );
+        let reach = reach_of(&recording.sightings, baseline);
         let disputed = match &recording.role {
             Role::Whole(ids) => ids.iter().filter_map(|id| baseline.subject(id)).collect(),
             _ => Vec::new(),
@@ -180,7 +174,7 @@ fn disputed(
         let tests = baseline.coverage[subject].tests.iter();
         tests.filter(|(test, _)| members.contains(test))
     };
-    let reach = reach_of(&together.record.sightings, baseline);
+    let reach = reach_of(&together.record.encoded_sightings(), baseline);
     let differs = |&subject: &usize| {
         extent(apart(subject).map(|it| &it.1).min()) != extent(reach.get(&subject))
     };
@@ -204,7 +198,10 @@ fn disputed(
         }
     }
     if !disputed.is_empty() {
-        let again = reach_of(&worker.record_again(whole)?.record.sightings, baseline);
+        let again = reach_of(
+            &worker.record_again(whole)?.record.encoded_sightings(),
+            baseline,
+        );
         let before = disputed.len();
         disputed.retain(|subject| extent(again.get(subject)) == extent(reach.get(subject)));
         whole.learn(|profile| profile.varies = disputed.len() < before);

@@ -44,7 +44,9 @@ use log::Log;
 use news::News;
 use planting::Planted;
 use std::collections::{BTreeSet, HashMap};
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 use waivers::Waivers;
 use work::WorkDirectory;
@@ -138,7 +140,13 @@ impl Pipeline<'_> {
                 .iter()
                 .for_each(|notice| log.notice(notice));
         } else {
-            findings.ending = self.find(selection, &work, &mut waivers, &log, &mut findings);
+            // The store is read while the code is built.
+            let (path, reuse) = (work.path.join("evidence"), config.reuse);
+            findings.ending = thread::scope(|scope| {
+                let open = || scope.spawn(|| Store::open(&path, reuse));
+                let store = (self.goal != Goal::List).then(open);
+                self.find(selection, &work, store, &mut waivers, &log, &mut findings)
+            });
         }
         if let Err(error) = &findings.ending {
             log.write(&format!("error: {error}"));
@@ -169,13 +177,12 @@ impl Pipeline<'_> {
         &self,
         selection: Selection,
         work: &WorkDirectory,
+        store: Option<ScopedJoinHandle<Result<Store>>>,
         waivers: &mut Waivers,
         log: &Log,
         findings: &mut Findings,
     ) -> Result<()> {
         let config = self.config;
-        let open = || Store::open(&work.path.join("evidence"), config.reuse);
-        let store = (self.goal != Goal::List).then(open).transpose()?;
         // A command that the user runs has no namespace, and must not meet the real workspace.
         let isolation = if self.goal == Goal::Debug {
             Some(Isolation::Copy)
@@ -238,6 +245,7 @@ impl Pipeline<'_> {
 
         let (ledger, mut ending) = (Ledger::new(entries, log), Ok(()));
         if let Some(store) = store.filter(|_| ledger.standings().next().is_some()) {
+            let store = store.join().unwrap_or_else(|panic| resume_unwind(panic))?;
             ending = self.judge(&setup, &plain, &ledger, store, planted, &mut notes);
         }
         (findings.command, findings.report.run.tests) = (notes.command, notes.tests);
