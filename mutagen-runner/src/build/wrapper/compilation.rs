@@ -165,7 +165,7 @@ impl<'a> Compilation<'a> {
         // This is how rustc tells of a mutant whose type has no default.
         arguments.push("--force-warn=deprecated".into());
         if *style == Style::Optimised(Crates::Members) {
-            arguments.push("-Copt-level=1".into());
+            arguments.push("-Copt-level=3".into());
             // Their default, and that of overflow checks, goes by the level.
             arguments.extend(asserts.then(|| "-Cdebug-assertions=on".into()));
         }
