@@ -414,18 +414,21 @@ mod tests {
             ..Check::default()
         };
         let mut left = vec![
-            check("private", 1, "abcd"),
-            check("narrow", 0, "a"),
-            check("wide but long", 0, "ab"),
-            check("wide", 0, "ab"),
-            check("other", 0, "bc"),
+            check("private", Rank::PRIVATE, "abcd"),
+            check("narrow", Rank::BEST, "a"),
+            check("wide but long", Rank::BEST, "ab"),
+            check("wide", Rank::BEST, "ab"),
+            check("other", Rank::BEST, "bc"),
         ];
         let chosen = cover(&mut left, BTreeSet::new());
         let chosen = Vec::from_iter(chosen.iter().map(|it| (&*it.code, it.own.len())));
         assert_eq!(chosen, [("wide", 2), ("other", 1), ("private", 1)]);
         assert_eq!(left.len(), 2);
 
-        let mut left = vec![check("", 0, "a"), check(&"long".repeat(30), 0, "ab")];
+        let mut left = vec![
+            check("", Rank::BEST, "a"),
+            check(&"long".repeat(30), Rank::BEST, "ab"),
+        ];
         assert_eq!(cover(&mut left, BTreeSet::new()).len(), 1);
     }
 }

@@ -32,9 +32,10 @@ macro_rules! carry {
     ($($file:literal),*) => { [$(($file, include_str!(concat!("engine/", $file)))),*] };
 }
 
-const ENGINE_FILES: [(&str, &str); 13] = carry!(
+const ENGINE_FILES: [(&str, &str); 14] = carry!(
     "mod.rs",
     "holes.rs",
+    "literal.rs",
     "machine.rs",
     "observe.rs",
     "protocol.rs",

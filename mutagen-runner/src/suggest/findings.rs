@@ -1,6 +1,6 @@
 //! What a search has found, for the terminal, the report and the patch.
 
-use super::engine::protocol::{LARGEST_SIZE, PRIVATE_PENALTY, Role, SUBJECT, Trouble, Value};
+use super::engine::protocol::{LARGEST_SIZE, Rank, Role, SUBJECT, Trouble, Value};
 use super::home::{self, Home};
 use super::plan::Plan;
 use super::rounds::Results;
@@ -44,7 +44,7 @@ fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
     let mut shortest = BTreeMap::<_, PossibleBug>::new();
     for Trouble { program, panic } in troubles {
         let template = plan.template(program.calls[program.calls.len() - 1]);
-        let is_private = template.rank & PRIVATE_PENALTY != 0;
+        let is_private = template.rank.has(Rank::PRIVATE);
         let (key, what) = match panic {
             _ if is_private || program.input.contains(&Value::Integer(LARGEST_SIZE)) => continue,
             None => (template.name.clone(), "this seems not to end.".to_owned()),

@@ -1,7 +1,7 @@
 //! Makes templates that call a function directly, whether or not a test does.
 
 use super::arguments::{CallWriter, parts, text};
-use super::engine::protocol::{DETOUR_PENALTY, PRIVATE_PENALTY, Rank, Role};
+use super::engine::protocol::{Rank, Role};
 use super::generics::failing_writer;
 use super::survey::{Definition, Function, Impl, Reach, Receiver, Type};
 use super::template::{Code, Template};
@@ -121,7 +121,7 @@ impl<'a> CallWriter<'a> {
         for call in &mut all {
             call.methods = (call.role == Role::Whole).then(|| called.clone());
             (call.home, call.imports) = (self.home, imports.clone());
-            call.rank += PRIVATE_PENALTY * Rank::from(is_private);
+            call.rank = call.rank.and(Rank::PRIVATE.only_if(is_private));
             call.conditions = used.iter().flat_map(|it| it.conditions.clone()).collect();
             call.conditions.sort();
             call.conditions.dedup();
@@ -374,7 +374,7 @@ impl<'a> CallWriter<'a> {
             );
         }
         let special = all.into_iter().map(|it| Template {
-            rank: DETOUR_PENALTY,
+            rank: Rank::DETOUR,
             ..of(it)
         });
         Some([of(value)].into_iter().chain(special).collect())
@@ -423,7 +423,7 @@ mod tests {
                 "fn f<T: Eq>(a: &[T], b: Option<(f32, char)>, c: &[&str], d: impl AsRef<str>) -> u8 {}"
             ),
             [(
-                PRIVATE_PENALTY,
+                Rank::PRIVATE,
                 r#"f(b"abc", Some((5.0, 'a')), &[""], "")"#.into()
             )]
         );
@@ -435,7 +435,7 @@ mod tests {
             pub fn open(name: &str) -> Option<Self> {} pub fn tax(self, tax: Tax) -> Cart {}
             pub fn total(&self) -> u8 {} }";
         let expected = r#"Cart::open("").unwrap().tax(Tax::High).total()"#;
-        assert_eq!(calls(source), [(0, expected.into())]);
+        assert_eq!(calls(source), [(Rank::BEST, expected.into())]);
     }
 
     #[test]
@@ -444,7 +444,7 @@ mod tests {
             "pub struct Item { pub price: u32, pub offer: Offer } pub enum Offer { Off(u8) }
             pub async fn cost(item: &Item) -> u32 {}";
         let expected = "cost(&Item { price: 5, offer: Offer::Off(5) }).await";
-        assert_eq!(calls(source), [(0, expected.into())]);
+        assert_eq!(calls(source), [(Rank::BEST, expected.into())]);
     }
 
     #[test]
@@ -463,17 +463,20 @@ mod tests {
     #[test]
     fn a_literal_has_its_type_where_that_cannot_be_inferred() {
         let source = "pub fn f(a: impl Into<u64>, b: &[&[u8]]) -> u8 {}";
-        assert_eq!(calls(source), [(0, r#"f(5u64, &[&b"abc"[..]])"#.into())]);
+        assert_eq!(
+            calls(source),
+            [(Rank::BEST, r#"f(5u64, &[&b"abc"[..]])"#.into())]
+        );
     }
 
     #[test]
     fn a_trait_s_own_methods_are_called_on_each_type_that_has_it() {
         let source = "type Width = u16; impl Pad for str {}
             pub trait Pad { fn pad(&self, to: Width) -> String {} }";
-        assert_eq!(calls(source), [(0, r#""".pad(5)"#.into())]);
+        assert_eq!(calls(source), [(Rank::BEST, r#""".pad(5)"#.into())]);
         let source = "pub trait Pad {} impl Pad for str {} pub trait Fill {}
             impl<T: Pad + ?Sized> Fill for T { fn fill(&self) -> String {} }";
-        assert_eq!(calls(source), [(0, r#""".fill()"#.into())]);
+        assert_eq!(calls(source), [(Rank::BEST, r#""".fill()"#.into())]);
     }
 
     #[test]

@@ -11,7 +11,6 @@
 //! Every process is sealed: it ends at its first attempt to do harm. [`conduct`] says what that is.
 
 mod arguments;
-mod call_graph;
 mod compose;
 mod conduct;
 mod draft_build;
@@ -29,7 +28,7 @@ mod generics;
 mod home;
 mod lints;
 mod literals;
-mod paths;
+mod makers;
 mod plan;
 mod rounds;
 mod sequences;

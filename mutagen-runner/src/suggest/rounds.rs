@@ -3,8 +3,8 @@
 use super::draft_build::{DraftBuild, Run};
 use super::drafts::DRIVER;
 use super::engine::protocol::{
-    ATTEMPT_FILE, Attempt, Case, ORDERS_FILE, Orders, Program, RECORDS_FILE, Rank, Record,
-    SETUP_PENALTY, SUBJECT, TemplateOrders, Tries, Trouble, UNRANKED, Wire,
+    ATTEMPT_FILE, Attempt, Case, ORDERS_FILE, Orders, Program, RECORDS_FILE, Rank, Record, SUBJECT,
+    TemplateOrders, Tries, Trouble, Wire,
 };
 use super::plan::Plan;
 use crate::judge::executor::Mode;
@@ -123,7 +123,11 @@ pub fn search(
             state.searches[home].spent += begun.elapsed();
             let records = records.lines().filter_map(Record::from_line);
             state.end(home, records, attempt, harm.is_some());
-            let found = state.ranks.values().filter(|it| **it != UNRANKED).count();
+            let found = state
+                .ranks
+                .values()
+                .filter(|it| **it != Rank::UNFOUND)
+                .count();
             observer.detail(&format!(
                 "searched in {file}: {ending:?}, {found} told apart so far"
             ));
@@ -171,7 +175,7 @@ impl<'a> State<'a> {
             searches,
             ranks: targets
                 .iter()
-                .map(|it| (it.id.0.clone(), UNRANKED))
+                .map(|it| (it.id.0.clone(), Rank::UNFOUND))
                 .collect(),
             sites: targets
                 .iter()
@@ -195,7 +199,7 @@ impl<'a> State<'a> {
     }
 
     fn begin(&mut self, time: Duration) -> Option<(usize, Orders)> {
-        if self.ranks.values().all(|rank| *rank <= SETUP_PENALTY) {
+        if self.ranks.values().all(|rank| *rank <= Rank::SETUP) {
             return None;
         }
         let waiting = self
@@ -252,7 +256,7 @@ impl<'a> State<'a> {
                 Record::Trouble(it) => self.results.troubles.push(it),
                 Record::Found(case) => {
                     for id in &case.mutants {
-                        let rank = self.ranks.entry(id.clone()).or_insert(UNRANKED);
+                        let rank = self.ranks.entry(id.clone()).or_insert(Rank::UNFOUND);
                         *rank = self.plan.rank(&case).min(*rank);
                     }
                     self.results.cases.push(case);

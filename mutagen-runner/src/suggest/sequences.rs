@@ -3,7 +3,7 @@
 //! Each part is compiled alone, so one that rustc rejects costs no other.
 
 use super::arguments::{CallWriter, parts};
-use super::engine::protocol::{DEBUG_PENALTY, Role};
+use super::engine::protocol::{Rank, Role};
 use super::from_signatures::{Call, of};
 use super::survey::{Function, Reach, Receiver, Type};
 use super::template::{Code, Piece, Template};
@@ -331,7 +331,7 @@ impl Call {
         Call {
             code: Code::from("format!(\"{:?}\", ") + self.code + ")",
             name: snake_case(&format!("{} debug", self.name)),
-            penalty: DEBUG_PENALTY,
+            penalty: Rank::DEBUG,
             ..self
         }
     }

@@ -1,6 +1,6 @@
 //! The ways to write a check, from the one that reads best to the one that compiles anywhere.
 
-use super::engine::protocol::{Assertion, DEBUG_PENALTY};
+use super::engine::protocol::{Assertion, Rank};
 use super::home::Home;
 use proc_macro2::{TokenStream, TokenTree};
 
@@ -79,7 +79,7 @@ pub fn by_value(assertion: &Assertion, home: &Home) -> Option<String> {
         value.replace_range(name.span().byte_range(), path);
     }
     Some(match value.as_str() {
-        _ if assertion.penalty == DEBUG_PENALTY => {
+        _ if assertion.penalty == Rank::DEBUG => {
             format!("assert!(matches!({subject}, {value}));")
         }
         "[]" => format!("assert!({subject}.is_empty());"),

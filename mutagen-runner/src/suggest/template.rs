@@ -3,7 +3,7 @@
 //! It has two spellings. Its draft reads the holes at run time, and is compiled once for the search.
 //! With an input in the holes, it is the code of a test. Both number the holes in one order.
 
-use super::engine::observe::{byte_string, grouped};
+use super::engine::literal::{byte_string, grouped};
 use super::engine::protocol::{Input, Kind, LARGEST_SIZE, Rank, Role, SUBJECT, Value};
 use std::collections::BTreeSet;
 use std::ops::Add;

@@ -4,6 +4,7 @@
 //! they use only `std` and `mutagen-core`, and keep to the oldest Rust that a project may have.
 
 pub mod holes;
+pub mod literal;
 mod machine;
 pub mod observe;
 pub mod protocol;

@@ -49,8 +49,9 @@ impl Program {
     /// What its input adds to the rank of its calls.
     pub fn penalty(&self) -> Rank {
         const SHORT_TEXT: usize = 32;
+        const FEW_CALLS: usize = 6;
         let is_long = |it: &Value| it.text().chars().count() > SHORT_TEXT;
-        DETOUR_PENALTY * Rank::from(self.input.iter().any(is_long))
+        Rank::DETOUR.only_if(self.calls.len() > FEW_CALLS || self.input.iter().any(is_long))
     }
 }
 
@@ -66,16 +67,37 @@ pub enum Role {
     Look(u64),
 }
 
-/// How much a maintainer would like a test. Lower is better.
-pub type Rank = u64;
-/// What counts against a test: statements before its assertion, more code or text than its point
-/// may need, a private item, and `Debug` output, which is no promise.
-pub const SETUP_PENALTY: Rank = 1;
-pub const DETOUR_PENALTY: Rank = 2;
-pub const PRIVATE_PENALTY: Rank = 4;
-pub const DEBUG_PENALTY: Rank = 8;
-/// The rank of a mutant that nothing has told apart.
-pub const UNRANKED: Rank = Rank::MAX;
+/// What counts against a test. Lower is better, and each flaw outweighs all those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    flaws: u64,
+}
+
+impl Rank {
+    pub const BEST: Rank = Rank { flaws: 0 };
+    /// It has statements before its assertion.
+    pub const SETUP: Rank = Rank { flaws: 1 };
+    /// It has more code or text than its point may need.
+    pub const DETOUR: Rank = Rank { flaws: 2 };
+    pub const PRIVATE: Rank = Rank { flaws: 4 };
+    /// It pins `Debug` output, which is no promise.
+    pub const DEBUG: Rank = Rank { flaws: 8 };
+    /// That of a mutant that nothing has told apart.
+    pub const UNFOUND: Rank = Rank { flaws: u64::MAX };
+
+    pub fn has(self, flaw: Rank) -> bool {
+        self.and(flaw) == self
+    }
+
+    pub fn and(self, other: Rank) -> Rank {
+        let flaws = self.flaws | other.flaws;
+        Rank { flaws }
+    }
+
+    pub fn only_if(self, holds: bool) -> Rank {
+        if holds { self } else { Rank::BEST }
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Orders {
@@ -157,7 +179,7 @@ impl Assertion {
             .any(|it| message.starts_with(it)))
         .then(|| Assertion {
             text: format!("{SUBJECT};"),
-            penalty: SETUP_PENALTY,
+            penalty: Rank::DETOUR,
             panic: Some(start.trim_end_matches([' ', '(', ':', '-']).to_owned()),
             ..Assertion::default()
         })
@@ -283,6 +305,7 @@ wire!(enum Record: Kept(it), Found(it), Trouble(it), Capped(it), Tries(it));
 wire!(enum Role: Whole, Start(family), Change(family), Look(family));
 wire!(struct Orders: seed, milliseconds, targets, sites, templates, kept, samples, words, numbers, panics, fatal);
 wire!(struct TemplateOrders: number, rank, kinds, seeds, role, cost, twin, may_panic, is_plain, is_capped);
+wire!(struct Rank: flaws);
 wire!(struct Program: calls, input);
 wire!(struct Attempt: at, program, mutant);
 wire!(struct Assertion: text, penalty, is_whole, comparable, panic);
@@ -362,7 +385,7 @@ mod tests {
             },
             assertion: Assertion {
                 text: format!("assert!({SUBJECT});"),
-                penalty: 1,
+                penalty: Rank::SETUP,
                 ..Assertion::default()
             },
             earlier: None,

@@ -1,8 +1,6 @@
 //! Turns what the search has hit upon into a program that a person would write.
 
-use super::protocol::{
-    Assertion, Case, Kind, Program, Rank, Record, SETUP_PENALTY, Trouble, Value,
-};
+use super::protocol::{Assertion, Case, Kind, Program, Rank, Record, Trouble, Value};
 use super::run::{Outcome, Patience, Run};
 use super::search::{Entry, Search};
 use super::sequence::joined;
@@ -37,7 +35,7 @@ impl Search<'_> {
     /// Whether a test of this rank or better would detect all these targets.
     fn detects(&mut self, run: &Run, targets: &[usize], rank: Rank) -> bool {
         let own = run.assertion().map(|it| it.penalty);
-        own.is_some_and(|it| it + self.rank(&run.program) <= rank)
+        own.is_some_and(|it| it.and(self.rank(&run.program)) <= rank)
             && (targets.iter()).all(|it| self.tells_apart(run, *it, Patience::Little))
     }
 
@@ -58,7 +56,7 @@ impl Search<'_> {
         let Some(assertion) = run.assertion().filter(|_| self.is_steady(&run, REPEATS)) else {
             return;
         };
-        let (rank, mut mutants) = (self.rank(&program) + assertion.penalty, Vec::new());
+        let (rank, mut mutants) = (self.rank(&program).and(assertion.penalty), Vec::new());
         for visit in run.visits.iter().filter(|visit| visit.is_infected) {
             let detected = |it: &usize| self.tells_apart(&run, *it, Patience::Much);
             if let Some(target) = visit.target.filter(detected) {
@@ -158,7 +156,7 @@ impl Search<'_> {
     ) -> Program {
         let (parts, kinds) = (self.parts, self.parts.kinds(&program));
         let seeds = Vec::from_iter(program.calls.iter().flat_map(|it| &parts.0[it].seeds[0]));
-        let has_statements = self.rank(&program) & SETUP_PENALTY != 0;
+        let has_statements = self.rank(&program).has(Rank::SETUP);
         let mut run = self.real(&program);
         for (hole, kind) in kinds.iter().enumerate() {
             let (old, used) = (&run.program.input, &run.used);
@@ -196,7 +194,7 @@ impl Search<'_> {
         let twin = self.parts.0[&change.0].twin?;
         let look = self.parts.taking_over(twin, change)?;
         let run = self.real(&joined([before, &[look]].concat()));
-        let is_plain = |it: &&Assertion| it.penalty == 0 && it.is_whole;
+        let is_plain = |it: &&Assertion| it.penalty == Rank::BEST && it.is_whole;
         let assertion = run.assertion().filter(is_plain)?;
         (self.is_steady(&run, REPEATS)).then(|| (twin, assertion.clone()))
     }

@@ -2,7 +2,7 @@
 
 use super::protocol::{
     Attempt, Case, DIRECTORY_VARIABLE, Kind, ORDERS_FILE, Orders, Program, RECORDS_FILE, Rank,
-    Record, Tries, UNRANKED, Value, Wire,
+    Record, Tries, Value, Wire,
 };
 use super::random::{Random, mix};
 use super::run::{Compiled, Outcome, Patience, Run, Runner};
@@ -106,7 +106,7 @@ pub fn search(compiled: &Compiled) {
             .filter(|it| it.is_capped)
             .map(|it| it.number)
             .collect(),
-        best_rank: present().map(|it| it.rank).min().unwrap_or(UNRANKED),
+        best_rank: present().map(|it| it.rank).min().unwrap_or(Rank::UNFOUND),
         records: File::create(directory.join(RECORDS_FILE)).expect("the job may write here"),
         runner: Runner::new(&directory, ids, parts, compiled).expect("the job may write here"),
         random: Random(orders.seed),
@@ -143,7 +143,7 @@ impl Search<'_> {
 
     pub fn rank(&self, program: &Program) -> Rank {
         let ranks = program.calls.iter().map(|it| self.parts.0[it].rank);
-        ranks.max().unwrap_or_default() + program.penalty()
+        ranks.fold(program.penalty(), Rank::and)
     }
 
     fn can_run(&self, program: &Program) -> bool {
@@ -225,7 +225,7 @@ impl Search<'_> {
         for _ in 0..if self.random.one_in(3) { 0 } else { 50 } {
             let target = &self.targets[self.random.below(self.targets.len())];
             // A better test for a mutant matters less than a first one for another.
-            if target.rank != UNRANKED && !self.random.one_in(4) {
+            if target.rank != Rank::UNFOUND && !self.random.one_in(4) {
                 continue;
             }
             let leads = &target.leads[usize::from(!self.random.one_in(4))];
@@ -304,7 +304,7 @@ impl Search<'_> {
             self.keep(&run);
             self.write(Record::Kept(run.program.clone()));
         }
-        let rank = run.assertion().map(|it| self.rank(program) + it.penalty);
+        let rank = run.assertion().map(|it| self.rank(program).and(it.penalty));
         let is_plain = self.parts.0[&program.calls[0]].is_plain;
         let is_seen_whole = run.assertion().is_some_and(|it| it.is_whole);
         let mut infected = Vec::new();

@@ -1,6 +1,6 @@
 //! Which functions may call which, as far as their names tell.
 
-use super::survey::{Function, Survey};
+use crate::suggest::survey::{Function, Survey};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 pub struct CallGraph<'a> {

@@ -1,6 +1,6 @@
 //! What one module must write to name an item of another. A wrong guess only fails to compile.
 
-use super::survey::{CrateKind, Definition, Import, Reach, Survey, Type};
+use super::{CrateKind, Definition, Import, Reach, Survey, Type};
 use cargo_metadata::Edition;
 use std::collections::BTreeMap;
 
@@ -91,7 +91,7 @@ impl Survey {
             .collect()
     }
 
-    /// For [`Home::constructors`](super::home::Home::constructors).
+    /// For [`Home::constructors`](crate::suggest::home::Home::constructors).
     pub fn constructors(&self, module: usize) -> BTreeMap<(String, String), String> {
         let mut all = BTreeMap::new();
         for of in &self.types {
