@@ -2,6 +2,7 @@
 //! to be untested.
 
 use super::Kind;
+use super::worth::{Aside, is_often_harmless};
 use crate::index::layout::{Branch, BranchKind, Layout, encloses};
 use crate::model::source::Location;
 use crate::model::verdict::{Cause, Status};
@@ -17,8 +18,9 @@ pub struct Cluster<'a> {
     pub results: Vec<&'a MutantResult>,
     /// Its condition never varied, and looks as if no test could make it.
     pub is_defensive: bool,
-    /// Its branch only leaves early, which often saves work and changes nothing.
-    pub is_shortcut: bool,
+    /// Its code is of a form that often gives the same either way.
+    pub is_often_harmless: bool,
+    pub aside: Option<Aside>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,8 @@ impl<'a> Cluster<'a> {
             site,
             results,
             is_defensive: false,
-            is_shortcut: false,
+            is_often_harmless: false,
+            aside: None,
         }
     }
 
@@ -49,10 +52,32 @@ impl<'a> Cluster<'a> {
     pub fn function(&self) -> &'a str {
         &self.lead().mutant.function
     }
+
+    /// Its function's own name, without its type or its module.
+    pub fn name(&self) -> &'a str {
+        self.function().rsplit("::").next().unwrap_or_default()
+    }
+
+    /// Whether tests run its statement, and pass without it.
+    pub fn is_deleted(&self) -> bool {
+        let lead = self.lead();
+        let is_removed = effect(lead) == Effect::RemovesCode && lead.mutant.replacement.is_empty();
+        self.kind == Kind::UncheckedValue && is_removed
+    }
 }
 
 /// `function` has all of a function's mutants, whatever became of them.
 pub fn clusters<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Cluster<'a>> {
+    let mut clusters = divided(function, layout);
+    for cluster in &mut clusters {
+        cluster.is_often_harmless = is_often_harmless(cluster, layout);
+        cluster.is_defensive = is_defensive(cluster.lead(), layout);
+        cluster.aside = Aside::of(cluster, layout);
+    }
+    clusters
+}
+
+fn divided<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Cluster<'a>> {
     let mut left = function.to_vec();
     left.retain(|result| result.is_undetected());
     if left.is_empty() {
@@ -109,13 +134,6 @@ pub fn clusters<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Clust
             _ => Kind::UncheckedValue,
         };
         clusters.push(cluster);
-    }
-    for cluster in &mut clusters {
-        cluster.is_defensive = is_defensive(cluster.lead(), layout);
-        if let Site::Branch(branch) = cluster.site {
-            let words = Vec::from_iter(layout.words_at(branch.body));
-            cluster.is_shortcut = matches!(words[..], ["return" | "continue"]);
-        }
     }
     clusters
 }
@@ -240,11 +258,11 @@ pub fn forced_value(result: &MutantResult) -> bool {
 
 /// Of a comparison's mutants, only the one that moves its boundary can give the same value.
 pub fn misses_boundary(result: &MutantResult) -> bool {
-    effect(result) == Effect::ChangesComparison && result.verdict.cause == Some(Cause::SameValue)
+    changes_comparison(result) && result.verdict.cause == Some(Cause::SameValue)
 }
 
-pub fn removes_code(result: &MutantResult) -> bool {
-    effect(result) == Effect::RemovesCode
+pub fn changes_comparison(result: &MutantResult) -> bool {
+    effect(result) == Effect::ChangesComparison
 }
 
 pub fn loses_error(result: &MutantResult) -> bool {

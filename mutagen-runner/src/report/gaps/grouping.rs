@@ -1,17 +1,23 @@
 //! Makes gaps of one file's clusters. Each is a gap by itself, unless others show the same thing.
 
-use super::clusters::{self, Cluster, Site, loses_error, never_varied, removes_code, was_reached};
+use super::clusters::{self, Cluster, Site, loses_error};
+use super::worth::{Aside, weight};
 use super::{Gap, GapId, Kind, Urgency, sentence};
 use crate::index::layout::{BranchKind, Layout, digest};
-use crate::model::verdict::Cause;
 use crate::report::{MutantResult, Report};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// What a gap's clusters have in common. With the file, it is all that the gap's id depends on.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Finding<'a> {
     /// No test runs the functions of this name, such as the `size_hint` of each iterator.
     Uncalled(&'a str),
+    /// No test runs some functions of one type or module, whose bodies have the form with this digest.
+    Siblings(String),
+    /// This function's patterns can lose some alternatives.
+    Alternatives(&'a str),
+    /// The file's code that few would test, for this reason.
+    Aside(Aside),
     /// No test takes some match arms of this function.
     Arms(&'a str),
     /// This function can lose the errors of its calls.
@@ -39,13 +45,43 @@ pub fn gaps<'a>(report: &'a Report, file: &'a [MutantResult]) -> Vec<Gap<'a>> {
             group.push(cluster);
         }
     }
+    join_siblings(&mut groups, layout);
     let gap = |(finding, clusters)| gap(&finding, clusters, report);
     groups.into_iter().map(gap).collect()
 }
 
+/// Uncalled functions that share their name with no other may share their form, as `kb` and `mb` do.
+fn join_siblings<'a>(groups: &mut BTreeMap<Finding<'a>, Vec<Cluster<'a>>>, layout: &Layout) {
+    let mut forms = BTreeMap::<_, Vec<_>>::new();
+    for (finding, clusters) in &*groups {
+        if let (Finding::Uncalled(name), [only]) = (finding, &clusters[..])
+            && let Some(function) = layout.function_around(only.lead().mutant.location)
+        {
+            let is_mark = |word: &&str| !word.contains(char::is_alphanumeric);
+            let words = layout.words_at(function.body);
+            let form = words.map(|it| Some(it).filter(is_mark).unwrap_or("_"));
+            let owner = only.function().strip_suffix(name).into_iter();
+            forms
+                .entry(digest(owner.chain(form)))
+                .or_default()
+                .push(finding.clone());
+        }
+    }
+    for (form, findings) in forms.into_iter().filter(|it| it.1.len() > 1) {
+        let clusters = findings
+            .iter()
+            .filter_map(|it| groups.remove(it))
+            .flatten()
+            .collect();
+        groups.insert(Finding::Siblings(form), clusters);
+    }
+}
+
 fn finding<'a>(cluster: &Cluster<'a>, layout: &Layout) -> Finding<'a> {
-    let (lead, function) = (cluster.lead(), cluster.function());
-    let name = function.rsplit("::").next().unwrap_or(function);
+    let (lead, function, name) = (cluster.lead(), cluster.function(), cluster.name());
+    if let Some(aside) = cluster.aside.filter(|_| cluster.kind != Kind::Unreachable) {
+        return Finding::Aside(aside);
+    }
     match (cluster.kind, cluster.site) {
         (Kind::Unreachable, _) => return Finding::Unreachable,
         (Kind::UnreachedFunction, _) => return Finding::Uncalled(name),
@@ -58,8 +94,10 @@ fn finding<'a>(cluster: &Cluster<'a>, layout: &Layout) -> Finding<'a> {
         _ => {}
     }
     let original = Vec::from_iter(layout.words_at(lead.mutant.location));
-    if let Some(callee) = callee(&original).filter(|_| is_deleted(cluster)) {
+    if let Some(callee) = callee(&original).filter(|_| cluster.is_deleted()) {
         return Finding::DroppedCall(callee);
+    } else if matches!(original[..], ["|", ..] | [.., "|"]) && lead.mutant.replacement.is_empty() {
+        return Finding::Alternatives(function);
     }
     let (around, side) = match cluster.site {
         Site::Function => (vec![name], None),
@@ -72,12 +110,6 @@ fn finding<'a>(cluster: &Cluster<'a>, layout: &Layout) -> Finding<'a> {
     let replacement = String::from_iter(lead.mutant.replacement.split_whitespace());
     let edit = [&*kind, &replacement, if is_slight { function } else { "" }];
     Finding::Edit(digest(edit.into_iter().chain(original).chain(around)))
-}
-
-/// Whether tests run its statement, and pass without it.
-fn is_deleted(cluster: &Cluster) -> bool {
-    let lead = cluster.lead();
-    cluster.kind == Kind::UncheckedValue && removes_code(lead) && lead.mutant.replacement.is_empty()
 }
 
 /// `self.log.push` for the words of `self.log.push(x)`, if they are one plain call.
@@ -119,6 +151,10 @@ fn gap<'a>(finding: &Finding, mut clusters: Vec<Cluster<'a>>, report: &'a Report
 fn id(file: &str, finding: &Finding) -> GapId {
     let digits = match finding {
         Finding::Uncalled(name) => digest([file, "uncalled", name]),
+        Finding::Siblings(form) => digest([file, "siblings", form]),
+        Finding::Alternatives(function) => digest([file, "alternatives", function]),
+        Finding::Aside(Aside::Retired) => digest([file, "retired"]),
+        Finding::Aside(Aside::Room) => digest([file, "room"]),
         Finding::Arms(function) => digest([file, "arms", function]),
         Finding::LostErrors(function) => digest([file, "errors", function]),
         Finding::DroppedCall(callee) => digest([file, "call", callee]),
@@ -126,27 +162,4 @@ fn id(file: &str, finding: &Finding) -> GapId {
         Finding::Unreachable => digest([file, "unreachable"]),
     };
     GapId(format!("g{}", &digits[1..]))
-}
-
-/// Code that no input has tried can nearly always be tested, and so can a statement that might as
-/// well not be there. Other changes that tests run through are often harmless, as with a shortcut
-/// or a spare element. What several functions show is seldom an accident.
-fn weight(clusters: &[Cluster], mutants: usize) -> u32 {
-    let (cluster, lead) = (&clusters[0], clusters[0].lead());
-    let base = match cluster.kind {
-        Kind::Unreachable => return 0,
-        _ if cluster.is_defensive => return 1,
-        Kind::UnreachedBranch if cluster.is_shortcut => 18,
-        Kind::UncheckedBranch if cluster.is_shortcut => 6,
-        Kind::UncheckedFunction | Kind::UnreachedBranch => 30,
-        Kind::Boundary | Kind::ErrorPath => 26,
-        Kind::UncheckedValue if is_deleted(cluster) => 26,
-        Kind::UnreachedFunction => 24,
-        Kind::UncheckedValue if never_varied(lead) || !was_reached(lead) => 20,
-        Kind::UncheckedBranch => 14,
-        Kind::UncheckedValue if lead.verdict.cause == Some(Cause::SameValue) => 20,
-        Kind::UncheckedValue => 10,
-    };
-    let functions = BTreeSet::from_iter(clusters.iter().map(Cluster::function));
-    base + 4 * mutants.ilog2() + 2 * functions.len().min(4) as u32
 }

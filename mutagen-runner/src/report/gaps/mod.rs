@@ -1,13 +1,15 @@
 //! Gaps: groups of undetected mutants that show one and the same thing about the tests.
 //!
 //! `clusters` divides a function's undetected mutants by what they show. `grouping` makes gaps of
-//! a file's clusters, and `sentence` says what each gap is. All of it is a function of the report.
+//! a file's clusters, `sentence` says what each gap is, and `worth` how it ranks. All of it is a
+//! function of the report.
 
 mod clusters;
 mod grouping;
 mod sentence;
 #[cfg(test)]
 mod tests;
+mod worth;
 
 use super::{MutantResult, Report, SuggestedTest};
 use crate::system::parallel;

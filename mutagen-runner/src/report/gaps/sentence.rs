@@ -3,6 +3,7 @@
 use super::Kind;
 use super::clusters::{Cluster, Site, forced_value, never_varied, replaces_body, was_reached};
 use super::grouping::Finding;
+use super::worth::Aside;
 use crate::index::layout::{Branch, BranchKind};
 use crate::model::source::{Location, Source};
 use crate::wording::{brief, counted};
@@ -27,15 +28,37 @@ pub fn of(finding: &Finding, clusters: &[Cluster], source: &Source) -> String {
     };
     let claim = match finding {
         // A diff or a shard may show only an untaken branch of a function that tests do call.
-        Finding::Uncalled(_) if clusters.iter().all(|it| replaces_body(it.lead())) => {
+        Finding::Uncalled(_) | Finding::Siblings(_)
+            if clusters.iter().all(|it| replaces_body(it.lead())) =>
+        {
             return format!("No test calls {}.", functions("or"));
         }
-        Finding::Uncalled(_) => {
+        Finding::Uncalled(_) | Finding::Siblings(_) => {
             return format!("No test runs the mutated code of {}.", functions("or"));
         }
         Finding::Unreachable => {
             let functions = functions("and");
             return format!("Code that is marked as unreachable in {functions} needs no test.");
+        }
+        Finding::Aside(Aside::Retired) => {
+            let functions = functions("and");
+            return format!(
+                "Changes go undetected in deprecated, hidden or dead code: {functions}."
+            );
+        }
+        Finding::Aside(Aside::Room) => {
+            "changes to how much memory is reserved go undetected".into()
+        }
+        Finding::Alternatives(_) => {
+            let lost = |it: &Cluster| {
+                brief(
+                    source
+                        .slice(it.lead().mutant.location)
+                        .trim_matches([' ', '|']),
+                )
+            };
+            let lost = enumeration(clusters.iter().map(lost), "or", "other alternative");
+            format!("no test fails if a pattern loses {lost}")
         }
         Finding::Arms(_) if sites("other pattern") == "`_`" => {
             "no test takes the catch-all match arm, `_`".to_owned()

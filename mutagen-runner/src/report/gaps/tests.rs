@@ -205,6 +205,72 @@ fn the_functions_of_one_name_that_no_test_runs_are_one_gap() {
 }
 
 #[test]
+fn uncalled_functions_of_one_form_are_one_gap() {
+    assert_told(
+        "fn kb() { n * KB } fn mb() { n * MB } fn half() { n / 2 }",
+        &[
+            ("kb", "body", "{ n * KB }", "{ 0 }", Some(Unreached)),
+            ("mb", "body", "{ n * MB }", "{ 0 }", Some(Unreached)),
+            ("half", "body", "{ n / 2 }", "{ 0 }", Some(Unreached)),
+        ],
+        &[
+            ("No test calls `kb` or `mb`.", 2),
+            ("No test calls `half`.", 1),
+        ],
+    );
+}
+
+#[test]
+fn the_alternatives_that_a_function_can_lose_are_one_gap() {
+    assert_told(
+        "fn f() { match x { A | B => 1, C | D => 2 } }",
+        &[
+            ("f", "alternative", "| B", "", Some(Unchecked)),
+            ("f", "alternative", "C |", "", Some(Unchecked)),
+        ],
+        &[("In `f`, no test fails if a pattern loses `B` or `C`.", 2)],
+    );
+}
+
+#[test]
+fn deprecated_code_and_reserved_memory_come_last() {
+    let code = "#[deprecated(note = \"no\")] #[inline] pub(crate) fn old() { 1 }
+        fn new() { let v = Vec::with_capacity(n + 2); if v.len() < v.capacity() { g(3) } }";
+    assert_told(
+        code,
+        &[
+            ("old", "body", "{ 1 }", "{ 0 }", Some(Unreached)),
+            ("new", "integer", "2", "3", Some(Unnoticed)),
+            ("new", "comparison", "<", "<=", Some(Unnoticed)),
+        ],
+        &[
+            (
+                "In `new`, no test fails if `<` in `v.len() < v.capacity()` becomes `<=`.",
+                1,
+            ),
+            (
+                "In `new`, changes to how much memory is reserved go undetected.",
+                1,
+            ),
+            (
+                "Changes go undetected in deprecated, hidden or dead code: `old`.",
+                1,
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_boundary_at_which_a_branch_does_nothing_comes_after_another() {
+    let code = "fn f() { if a > most { most = a } if b < least { least = 0 } }";
+    let mutants = [
+        ("f", "comparison", ">", ">=", Some(SameValue)),
+        ("f", "comparison", "<", "<=", Some(SameValue)),
+    ];
+    assert!(told(code, &mutants)[0].0.contains("b < least"));
+}
+
+#[test]
 fn the_errors_that_a_function_can_lose_are_one_gap() {
     let code = "fn a() { x()?; y()?; } fn b() { if bad { return Err(E); } }";
     let mutants = [
