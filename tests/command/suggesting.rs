@@ -80,6 +80,13 @@ pub fn put(byte: u8, out: &mut [u8]) -> Outcome {
     Outcome::Done
 }
 
+pub fn settle(text: &str) -> usize {
+    extern crate std;
+    let mut debt = text.len();
+    debt %= 3;
+    (debt > 2).then(std::process::abort).map_or(text.len(), |it| it)
+}
+
 macro_rules! cfg_hosted { ($($item:item)*) => { $(#[cfg(not(miri))] $item)* } }
 pub mod streams {
     extern crate std;
@@ -109,6 +116,7 @@ fn state_closures_buffers_and_streams_get_tests_that_compile_without_a_warning()
         "desk.keep(|",
         "let mut out = [0; ",
         "relay(&b\"",
+        "settle(\"aaa\")",
     ] {
         assert!(ran.stdout.contains(code), "{code} is not in {}", ran.stdout);
     }
@@ -119,9 +127,11 @@ fn state_closures_buffers_and_streams_get_tests_that_compile_without_a_warning()
     project.mutagen(run_arguments).exits(0);
 }
 
-/// Only `spool` keeps to itself, and gives the same on every machine and day.
-const DEEDS: &str = r#"
-fn act<T>(deed: impl Fn() -> T) { deed(); }
+/// Only `spool` keeps to itself, gives the same on every machine and day, and has a test that the
+/// crate's lints allow.
+const DEEDS: &str = r#"#![forbid(unused_results)]
+fn act<T>(deed: impl Fn() -> T) { _ = deed(); }
+pub fn mark(n: u8, is_large: &mut bool) -> u8 { *is_large = n > 3; 0 }
 pub fn wipe(n: u8) -> bool { act(|| std::fs::remove_file("notes.txt")); n > 3 }
 pub fn miss(n: u8) -> bool { act(|| std::fs::remove_file("absent/file")); n > 3 }
 pub fn launch(n: u8) -> bool { act(|| std::process::Command::new("true").status()); n > 3 }
@@ -146,6 +156,7 @@ fn no_test_is_suggested_that_was_seen_to_reach_outside_itself() {
     let ran = run(suggest.env("SECRET_OF_THE_USER", "1"));
     if cfg!(target_os = "linux") {
         let ran = ran.exits(0).says("gave up 4 calls");
+        let ran = ran.says("draws a lint that the project forbids");
         let added = ran
             .stdout
             .lines()

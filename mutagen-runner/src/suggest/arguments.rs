@@ -27,6 +27,8 @@ pub struct CallWriter<'a> {
     /// Where values of several types would do, which is being written, and how many there are.
     pub flavour: Cell<usize>,
     pub flavours: Cell<usize>,
+    /// A type that wraps a writer gets one that fills up, so that its writes can fail.
+    pub has_small_writer: bool,
     /// The type arguments that have been chosen.
     pub instances: RefCell<HashMap<*const Type, String>>,
 }
@@ -105,7 +107,9 @@ fn collected(item: Code) -> Code {
 }
 
 fn duration() -> Code {
-    Code::from("std::time::Duration::new") + Code::arguments([integer(), integer()])
+    let whole = Code::from("std::time::Duration::from_secs(") + integer() + ")";
+    let exact = Code::from("std::time::Duration::new") + Code::arguments([integer(), integer()]);
+    Piece::Choice(vec![whole, exact], 0).into()
 }
 
 impl Function {
@@ -130,6 +134,7 @@ impl<'a> CallWriter<'a> {
             imports: RefCell::default(),
             flavour: Cell::new(0),
             flavours: Cell::new(1),
+            has_small_writer: false,
             instances: RefCell::default(),
         }
     }

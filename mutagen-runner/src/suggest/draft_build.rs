@@ -32,12 +32,13 @@ macro_rules! carry {
     ($($file:literal),*) => { [$(($file, include_str!(concat!("engine/", $file)))),*] };
 }
 
-const ENGINE_FILES: [(&str, &str); 14] = carry!(
+const ENGINE_FILES: [(&str, &str); 15] = carry!(
     "mod.rs",
     "holes.rs",
     "literal.rs",
     "machine.rs",
     "observe.rs",
+    "polish.rs",
     "protocol.rs",
     "random.rs",
     "refine.rs",

@@ -1,9 +1,9 @@
 //! Writes each template as a function that the search can call, and keeps those that compile.
 
+use super::compose::spelling;
 use super::draft_build::{DraftBuild, ENGINE, Item};
 use super::engine::protocol::Role;
 use super::plan::{Plan, Planned};
-use super::spelling;
 use super::template::HOLES;
 use crate::model::error::Result;
 use crate::model::event::Stage;

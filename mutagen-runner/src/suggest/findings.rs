@@ -1,10 +1,10 @@
 //! What a search has found, for the terminal, the report and the patch.
 
+use super::compose::tidy;
 use super::engine::protocol::{LARGEST_SIZE, Rank, Role, SUBJECT, Trouble, Value};
 use super::home::{self, Home};
 use super::plan::Plan;
 use super::rounds::Results;
-use super::tidy;
 use super::verify::Verified;
 use crate::model::mutant::{Mutant, MutantId};
 use crate::report::{SuggestedTest, Suggestions, patch};

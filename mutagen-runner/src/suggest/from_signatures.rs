@@ -3,9 +3,9 @@
 use super::arguments::{CallWriter, parts, text};
 use super::engine::protocol::{Rank, Role};
 use super::generics::failing_writer;
+use super::naming::snake_case;
 use super::survey::{Definition, Function, Impl, Reach, Receiver, Type};
 use super::template::{Code, Template};
-use super::test_names::snake_case;
 use syn::FnArg;
 
 /// An iterator may never end. A test leaves this out where it has fewer items.
@@ -347,7 +347,7 @@ impl<'a> CallWriter<'a> {
                 value + format!(".{name}") + Code::arguments(arguments?) + method.awaiting()
             }
         };
-        let lent = method.borrowing().replace('&', "ref ");
+        let lent = method.borrowing().replace('&', "borrowed ");
         call.name = snake_case(&format!("{} {lent} {}", receiver.name, method.name()));
         Some(call)
     }

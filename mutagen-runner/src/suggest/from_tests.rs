@@ -171,6 +171,16 @@ impl Reader<'_> {
             Expr::MethodCall(call) if EXPECTATIONS.iter().any(|it| call.method == it) => {
                 self.look_at(&call.receiver)
             }
+            // The error itself may be compared, which outlasts its wording.
+            Expr::MethodCall(it)
+                if self
+                    .module
+                    .source(expr)
+                    .replace(char::is_whitespace, "")
+                    .ends_with("_err().to_string()") =>
+            {
+                self.look_at(&it.receiver)
+            }
             Expr::Macro(it) if name_of(&it.mac.path) == "matches" => {
                 let first = |input: syn::parse::ParseStream| {
                     let first = input.parse::<Expr>()?;
@@ -181,7 +191,14 @@ impl Reader<'_> {
             Expr::Binary(it) => {
                 self.look_at(&it.left);
                 self.look_at(&it.right);
-                self.templates.extend(self.template(expr));
+                // With other literals, a comparison with what the test expects says next to nothing.
+                let is_expected = |side: &Expr| {
+                    matches!(side, Expr::Lit(_)) || self.module.source(side).contains("expected")
+                };
+                let is_equality = matches!(it.op, syn::BinOp::Eq(_) | syn::BinOp::Ne(_));
+                if !(is_equality && (is_expected(&it.left) || is_expected(&it.right))) {
+                    self.templates.extend(self.template(expr));
+                }
             }
             Expr::Call(_)
             | Expr::MethodCall(_)

@@ -103,6 +103,7 @@ impl<'a> CallWriter<'a> {
         };
         match parts_of_path(bound)?.0.as_str() {
             "Write" if self.is_of_text(bound, of.definition.module) => Some("String"),
+            "Write" if self.has_small_writer => Some("std::io::Cursor<Box<[u8]>>"),
             "Write" => Some("Vec<u8>"),
             "Read" | "BufRead" => Some("&[u8]"),
             "Float" => Some("f64"),
@@ -164,6 +165,11 @@ impl<'a> CallWriter<'a> {
             "Float" => Some(float()),
             "BuildHasher" => Some("Default::default()".into()),
             "Write" if self.is_of_text(bound, within.module) => Some("String::new()".into()),
+            "Write" if self.has_small_writer => Some(
+                Code::from("std::io::Cursor::new(Box::from(&")
+                    + Piece::Buffer("0u8".into())
+                    + "[..]))",
+            ),
             // A write to a full slice fails.
             "Write" if self.flavour(2) == 1 => Some(failing_writer()),
             "Write" => Some("Vec::new()".into()),

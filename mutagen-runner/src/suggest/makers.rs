@@ -151,11 +151,14 @@ impl<'a> CallWriter<'a> {
         makers.sort_by_key(|(it, _)| {
             let inputs = self.survey.module_of(it).source(&it.signature.inputs);
             let takes_items = ["str", "Vec<", "&["].iter().any(|it| inputs.contains(it));
-            let takes_items = takes_items || it.of_trait() == Some("FromIterator");
+            let collects = it.of_trait() == Some("FromIterator");
+            let takes_text = inputs.contains("str");
             (
                 !is_helper(it),
                 self.is_hidden(it),
                 it.definition.conditions.len(),
+                !takes_text,
+                !collects,
                 !takes_items,
                 it.of_trait().is_some(),
             )

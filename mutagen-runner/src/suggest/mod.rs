@@ -5,8 +5,8 @@
 //!    For a type with state they are the parts of [`sequences`].
 //! 2. [`drafts`] writes each as a function, and the [`draft_build`] compiles them into the test
 //!    binaries. There the [`engine`] fills the holes, in [`rounds`].
-//! 3. [`compose`] makes tests of the fewest cases that detect the most. [`verify`] runs each,
-//!    once the project's [`lints`] have nothing to say of it.
+//! 3. [`compose`] makes tests of the fewest cases that detect the most, and [`naming`] says what
+//!    each shows. [`verify`] runs each, once the project's [`lints`] have nothing to say of it.
 //!
 //! Every process is sealed: it ends at its first attempt to do harm. [`conduct`] says what that is.
 
@@ -29,14 +29,12 @@ mod home;
 mod lints;
 mod literals;
 mod makers;
+mod naming;
 mod plan;
 mod rounds;
 mod sequences;
-mod spelling;
 mod survey;
 mod template;
-mod test_names;
-mod tidy;
 mod verify;
 mod vocabulary;
 
@@ -102,7 +100,7 @@ pub fn suggest(
     let mut build = DraftBuild::new(&setup, planted, &plan)?;
     let compiled = drafts::compile(&mut build, &plan)?;
     let results = rounds::search(&build, &plan, &compiled, &targets, time)?;
-    let composer = compose::Composer::new(&plan, &results.cases, &targets);
+    let composer = compose::Composer::new(&plan, &results.cases);
     let verified = verify::verify(&mut build, &plan, composer)?;
     Ok(Findings::new(plan, &results, verified))
 }

@@ -22,6 +22,8 @@ use std::time::{Duration, Instant};
 const MOST_CRASHES: usize = 3;
 const SHORTEST_ROUND: Duration = Duration::from_millis(300);
 const LONGEST_ROUND: Duration = Duration::from_secs(5);
+/// Of the whole time, the share that may go to cutting down inputs that end the process.
+const CUTTING_SHARE: f64 = 0.2;
 /// For starting, and for finishing what was begun.
 const GRACE: Duration = Duration::from_secs(20);
 
@@ -41,11 +43,18 @@ struct ModuleSearch {
     templates: Vec<TemplateOrders>,
     kept: Vec<Program>,
     crashes: BTreeMap<u64, usize>,
-    fatal: Option<Attempt>,
+    fatal: Option<Fatal>,
     /// The mutants that its last whole round tried in vain.
     reached: Option<BTreeSet<String>>,
     spent: Duration,
     is_running: bool,
+}
+
+/// A mutant that ends the process, and the programs that it did so with, each better than the last.
+struct Fatal {
+    mutant: String,
+    programs: Vec<Program>,
+    is_least: bool,
 }
 
 struct State<'a> {
@@ -55,6 +64,7 @@ struct State<'a> {
     sites: BTreeMap<String, u64>,
     results: Results,
     rounds: u64,
+    time_for_cutting: Duration,
     /// The seconds that the observer has been told of.
     steps: u64,
 }
@@ -78,7 +88,7 @@ pub fn search(
         seconds: time.as_secs() as usize,
     });
     let (state, started) = (
-        &Mutex::new(State::new(plan, compiled, targets)),
+        &Mutex::new(State::new(plan, compiled, targets, time)),
         Instant::now(),
     );
     let jobs = build.setup.config.options.jobs.min(plan.homes.len());
@@ -119,10 +129,8 @@ pub fn search(
                 let with = attempt.mutant.as_deref().unwrap_or("the real code");
                 observer.detail(&format!("with {with}, this {harm}:\n{code}"));
             }
-            // One that a mutant ends has used less than its share.
-            state.searches[home].spent += begun.elapsed();
             let records = records.lines().filter_map(Record::from_line);
-            state.end(home, records, attempt, harm.is_some());
+            state.end(home, records, attempt, harm.is_some(), begun.elapsed());
             let found = state
                 .ranks
                 .values()
@@ -152,7 +160,7 @@ pub fn search(
 }
 
 impl<'a> State<'a> {
-    fn new(plan: &'a Plan, compiled: &[usize], targets: &[Mutant]) -> Self {
+    fn new(plan: &'a Plan, compiled: &[usize], targets: &[Mutant], time: Duration) -> Self {
         let mut searches = Vec::from_iter(plan.homes.iter().map(|_| ModuleSearch::default()));
         for &number in compiled {
             let planned = &plan.templates[number];
@@ -163,7 +171,7 @@ impl<'a> State<'a> {
                 kinds: planned.draft.kinds.clone(),
                 seeds: planned.seeds.clone(),
                 role: template.role,
-                cost: planned.cost(),
+                cost: planned.cost,
                 twin: plan.twin(number),
                 may_panic: template.may_panic,
                 is_plain: template.is_plain,
@@ -183,6 +191,7 @@ impl<'a> State<'a> {
                 .collect(),
             results: Results::default(),
             rounds: 0,
+            time_for_cutting: time.mul_f64(CUTTING_SHARE),
             steps: 0,
         }
     }
@@ -198,20 +207,21 @@ impl<'a> State<'a> {
         reached as f64 + open.len().min(1) as f64 / 2.0
     }
 
-    fn begin(&mut self, time: Duration) -> Option<(usize, Orders)> {
-        if self.ranks.values().all(|rank| *rank <= Rank::SETUP) {
-            return None;
-        }
-        let waiting = self
-            .searches
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| !it.is_running);
-        let weights = waiting.map(|(home, it)| (home, it.spent.as_secs_f64(), self.weight(it)));
+    /// The module that has a fatal program to cut down, or else the one that is furthest behind.
+    fn next_home(&self) -> Option<usize> {
+        let waiting = || (self.searches.iter().enumerate()).filter(|(_, it)| !it.is_running);
+        let is_settled = self.ranks.values().all(|rank| *rank <= Rank::SETUP);
+        let weights = waiting().map(|(home, it)| (home, it.spent.as_secs_f64(), self.weight(it)));
         let due = weights
-            .filter(|it| it.2 > 0.0)
+            .filter(|it| it.2 > 0.0 && !is_settled)
             .map(|(home, spent, weight)| (home, spent / weight));
-        let (home, _) = due.min_by(|one, other| one.1.total_cmp(&other.1))?;
+        let due = due.min_by(|one, other| one.1.total_cmp(&other.1));
+        let cutting = waiting().find(|(_, it)| it.fatal.is_some());
+        cutting.map(|it| it.0).or(due.map(|it| it.0))
+    }
+
+    fn begin(&mut self, time: Duration) -> Option<(usize, Orders)> {
+        let home = self.next_home()?;
         let search = &mut self.searches[home];
         search.is_running = true;
         self.rounds += 1;
@@ -221,18 +231,23 @@ impl<'a> State<'a> {
             .troubles
             .iter()
             .filter_map(|it| it.panic.as_ref());
+        let targets = match &search.fatal {
+            Some(fatal) => vec![(fatal.mutant.clone(), Rank::UNFOUND)],
+            None => Vec::from_iter(self.ranks.clone()),
+        };
         let orders = Orders {
             seed: self.rounds << 32,
             milliseconds: time.as_millis() as u64,
-            targets: Vec::from_iter(self.ranks.clone()),
-            sites: self.ranks.keys().map(|it| self.sites[it]).collect(),
+            sites: targets.iter().map(|it| self.sites[&it.0]).collect(),
+            targets,
             templates: search.templates.clone(),
             kept: search.kept.clone(),
             samples: Vec::from_iter(vocabulary.samples.clone()),
             words: Vec::from_iter(vocabulary.words.clone()),
             numbers: Vec::from_iter(vocabulary.numbers.clone()),
             panics: panics.map(|it| (it.file.clone(), it.line)).collect(),
-            fatal: search.fatal.take(),
+            fatal: (search.fatal.as_ref()).and_then(|it| it.programs.last().cloned()),
+            is_least: search.fatal.as_ref().is_some_and(|it| it.is_least),
         };
         Some((home, orders))
     }
@@ -244,9 +259,13 @@ impl<'a> State<'a> {
         records: impl Iterator<Item = Record>,
         last: Option<Attempt>,
         did_harm: bool,
+        took: Duration,
     ) {
         let (search, mut has_finished) = (&mut self.searches[home], false);
         search.is_running = false;
+        let mut fatal = search.fatal.take();
+        // One that a mutant ends has used less than its share.
+        search.spent += took;
         for record in records {
             match record {
                 Record::Kept(it) => search.kept.push(it),
@@ -254,13 +273,27 @@ impl<'a> State<'a> {
                     search.change(template, |orders| orders.is_capped = true)
                 }
                 Record::Trouble(it) => self.results.troubles.push(it),
+                Record::Least => fatal.iter_mut().for_each(|it| it.is_least = true),
+                Record::Found(case) if fatal.is_some() => {
+                    // A crash may not come again, so those before it stay in reserve.
+                    for old in self
+                        .results
+                        .cases
+                        .iter_mut()
+                        .filter(|it| it.mutants == case.mutants)
+                    {
+                        old.assertion.penalty = old.assertion.penalty.and(Rank::DETOUR);
+                    }
+                    self.results.cases.push(*case);
+                }
                 Record::Found(case) => {
                     for id in &case.mutants {
-                        let rank = self.ranks.entry(id.clone()).or_insert(Rank::UNFOUND);
-                        *rank = self.plan.rank(&case).min(*rank);
+                        let rank = self.ranks.entry(id.clone());
+                        rank.and_modify(|it| *it = self.plan.rank(&case).min(*it));
                     }
-                    self.results.cases.push(case);
+                    self.results.cases.push(*case);
                 }
+                Record::Tries(_) if fatal.is_some() => has_finished = true,
                 Record::Tries(mut all) => {
                     all.retain(|(_, tries)| tries.reached > 0);
                     for (id, tries) in &all {
@@ -272,6 +305,17 @@ impl<'a> State<'a> {
                     has_finished = true;
                 }
             }
+        }
+        if let Some(mut fatal) = fatal {
+            self.time_for_cutting = self.time_for_cutting.saturating_sub(took);
+            let goes_on = !has_finished && !did_harm && !self.time_for_cutting.is_zero();
+            let is_new =
+                |it: &Attempt| it.mutant.is_some() && !fatal.programs.contains(&it.program);
+            if let Some(attempt) = last.filter(|it| goes_on && is_new(it)) {
+                fatal.programs.push(attempt.program);
+                search.fatal = Some(fatal);
+            }
+            return;
         }
         match last {
             _ if has_finished => {}
@@ -289,15 +333,21 @@ impl<'a> State<'a> {
                     search.note_crash(template);
                 }
             }
-            Some(attempt) => {
+            Some(Attempt {
+                program,
+                mutant: Some(mutant),
+                ..
+            }) => {
                 // It is sought no more, since each further find would end a process.
-                self.ranks
-                    .retain(|id, _| Some(id) != attempt.mutant.as_ref());
-                self.results
-                    .tries
-                    .retain(|id, _| Some(id) != attempt.mutant.as_ref());
+                self.ranks.remove(&mutant);
+                self.results.tries.remove(&mutant);
                 // Had the seal not ended it, the call might have given the right value.
-                search.fatal = (!did_harm).then_some(attempt);
+                let programs = vec![program];
+                search.fatal = (!did_harm).then_some(Fatal {
+                    mutant,
+                    programs,
+                    is_least: false,
+                });
             }
         }
     }

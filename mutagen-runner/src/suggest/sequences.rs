@@ -5,9 +5,9 @@
 use super::arguments::{CallWriter, parts};
 use super::engine::protocol::{Rank, Role};
 use super::from_signatures::{Call, of};
+use super::naming::snake_case;
 use super::survey::{Function, Reach, Receiver, Type};
 use super::template::{Code, Piece, Template};
-use super::test_names::snake_case;
 
 /// Of the methods that give a view of one type, so many are followed by each of its methods.
 const MOST_WAYS_TO_A_VIEW: usize = 2;
@@ -167,6 +167,7 @@ impl<'a> Family<'a, '_> {
         let looks = writer.looks(&receiver, method).into_iter();
         let mut all = Vec::from_iter(looks.map(|it| self.look(it)));
         let (name, is_direct) = (self.variable(), receiver.name.is_empty());
+        all.extend(self.room_after(method).filter(|_| is_direct));
         let gives_itself = writer.unwrapping(method, self.owner) == Some("");
         let Some(call) = writer.applied(&receiver, method) else {
             return all;
@@ -196,6 +197,26 @@ impl<'a> Family<'a, '_> {
             ..Template::default()
         });
         all
+    }
+
+    /// The look at what `reserve` promises by convention, since an exact capacity is not pinned.
+    fn room_after(&self, method: &Function) -> Option<Template> {
+        let (name, reserve) = (self.variable(), method.name());
+        let is_reserve = reserve
+            .trim_start_matches("try_")
+            .trim_end_matches("_exact")
+            == "reserve";
+        let call = format!("{name}.{reserve}(additional)").into();
+        let start = Code::from("let additional = ") + super::arguments::integer() + ";\n";
+        is_reserve.then(|| {
+            self.look(Template {
+                setup: start + self.writer.statement(call, method),
+                name: reserve.to_owned(),
+                is_compound: true,
+                changes: true,
+                ..of(format!("{name}.capacity() >= {name}.len() + additional").into())
+            })
+        })
     }
 
     fn views(&self, source: &'a Function) -> Vec<View<'a>> {

@@ -56,7 +56,7 @@ pub struct Template {
     pub subject: Code,
     /// The subject needs parentheses before a method call.
     pub is_compound: bool,
-    /// What it calls, to name the test by.
+    /// In a sequence, the methods that it calls, to name the test by.
     pub name: String,
     pub rank: Rank,
     /// The `cfg` attributes that its test needs.
@@ -278,7 +278,8 @@ impl Literal {
 impl Template {
     /// Whether it is a look at all that the value holds, which says the most of what a change did.
     pub fn shows_contents(&self) -> bool {
-        let is_named_so = ["iter", "deref", "as_slice", "as_str"].contains(&&*self.name);
+        let is_named_so =
+            ["iter", "into_iter", "deref", "as_slice", "as_str"].contains(&&*self.name);
         is_named_so && matches!(self.role, Role::Look(_))
     }
 

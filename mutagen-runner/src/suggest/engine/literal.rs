@@ -76,7 +76,10 @@ literals! {
     Ordering: |order| format!("std::cmp::Ordering::{order:?}");
     Duration: |time| {
         let (seconds, nanoseconds) = (grouped(time.as_secs()), grouped(time.subsec_nanos()));
-        format!("std::time::Duration::new({seconds}, {nanoseconds})")
+        match time.subsec_nanos() {
+            0 => format!("std::time::Duration::from_secs({seconds})"),
+            _ => format!("std::time::Duration::new({seconds}, {nanoseconds})"),
+        }
     };
     SystemTime: |time| {
         let since = time.duration_since(UNIX_EPOCH).ok()?;
@@ -253,6 +256,17 @@ impl<T: Literal> Literal for Vec<T> {
 
     fn assertion(&self) -> Option<String> {
         self[..].borrowed_assertion()
+    }
+}
+
+impl<T: Literal + Clone> Literal for Cow<'_, [T]> {
+    fn exact(&self) -> Option<String> {
+        Some(self.to_vec().exact()? + ".into()")
+    }
+
+    fn assertion(&self) -> Option<String> {
+        let assertion = self[..].borrowed_assertion()?;
+        Some(assertion.replace("assert_eq!(", "assert_eq!(&*"))
     }
 }
 

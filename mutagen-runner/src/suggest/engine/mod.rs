@@ -7,6 +7,7 @@ pub mod holes;
 pub mod literal;
 mod machine;
 pub mod observe;
+mod polish;
 pub mod protocol;
 mod random;
 mod refine;

@@ -82,7 +82,9 @@ impl Rank {
     pub const PRIVATE: Rank = Rank { flaws: 4 };
     /// It pins `Debug` output, which is no promise.
     pub const DEBUG: Rank = Rank { flaws: 8 };
-    /// That of a mutant that nothing has told apart.
+    /// It pins what a harmless change would alter, so it is not offered.
+    pub const INCIDENTAL: Rank = Rank { flaws: 16 };
+    /// That of a mutant that nothing has told apart. It has every flaw.
     pub const UNFOUND: Rank = Rank { flaws: u64::MAX };
 
     pub fn has(self, flaw: Rank) -> bool {
@@ -116,8 +118,10 @@ pub struct Orders {
     pub numbers: Vec<i128>,
     /// The files and lines of the panics that are known, since each takes long to shrink.
     pub panics: Vec<(String, u64)>,
-    /// The attempt with which a mutant ended the last process.
-    pub fatal: Option<Attempt>,
+    /// A program with which the only target ends the process. It is to be refined, with no search.
+    pub fatal: Option<Program>,
+    /// That program has been cut down already.
+    pub is_least: bool,
 }
 
 /// What the search must know of a template.
@@ -190,12 +194,14 @@ impl Assertion {
 pub const SUBJECT: &str = "\u{1}";
 
 /// An input that tells mutants apart.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Case {
     pub program: Program,
     pub assertion: Assertion,
     /// The twin of its last change, and what pins the result of that.
     pub earlier: Option<(u64, Assertion)>,
+    /// The text of the assertion that would hold without its last change.
+    pub before: Option<String>,
     pub mutants: Vec<String>,
 }
 
@@ -227,9 +233,11 @@ pub struct Tries {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Record {
     Kept(Program),
-    Found(Case),
+    Found(Box<Case>),
     Trouble(Trouble),
     Capped(u64),
+    /// The fatal program can be cut down no further.
+    Least,
     /// For each mutant. It is the last record.
     Tries(Vec<(String, Tries)>),
 }
@@ -301,15 +309,15 @@ macro_rules! wire {
 wire!(words u64, i128, f64, bool);
 wire!(enum Kind: Text, Bytes, Char, Integer, Float, Choice(last));
 wire!(enum Value: Text(text), Integer(number), Float(number));
-wire!(enum Record: Kept(it), Found(it), Trouble(it), Capped(it), Tries(it));
+wire!(enum Record: Kept(it), Found(it), Trouble(it), Capped(it), Least, Tries(it));
 wire!(enum Role: Whole, Start(family), Change(family), Look(family));
-wire!(struct Orders: seed, milliseconds, targets, sites, templates, kept, samples, words, numbers, panics, fatal);
+wire!(struct Orders: seed, milliseconds, targets, sites, templates, kept, samples, words, numbers, panics, fatal, is_least);
 wire!(struct TemplateOrders: number, rank, kinds, seeds, role, cost, twin, may_panic, is_plain, is_capped);
 wire!(struct Rank: flaws);
 wire!(struct Program: calls, input);
 wire!(struct Attempt: at, program, mutant);
 wire!(struct Assertion: text, penalty, is_whole, comparable, panic);
-wire!(struct Case: program, assertion, earlier, mutants);
+wire!(struct Case: program, assertion, earlier, before, mutants);
 wire!(struct Trouble: program, panic);
 wire!(struct Tries: reached, in_vain, unseen);
 wire!(struct Panic: file, line, message);
@@ -339,6 +347,16 @@ impl<T: Wire> Wire for Vec<T> {
 
     fn take(words: &mut SplitWhitespace) -> Option<Self> {
         (0..u64::take(words)?).map(|_| T::take(words)).collect()
+    }
+}
+
+impl<T: Wire> Wire for Box<T> {
+    fn put(&self, line: &mut String) {
+        (**self).put(line);
+    }
+
+    fn take(words: &mut SplitWhitespace) -> Option<Self> {
+        T::take(words).map(Box::new)
     }
 }
 
@@ -373,7 +391,7 @@ mod tests {
 
     #[test]
     fn a_record_reads_back_as_written_unless_it_was_cut_short() {
-        let record = Record::Found(Case {
+        let record = Record::Found(Box::new(Case {
             program: Program {
                 calls: vec![3],
                 input: vec![
@@ -389,8 +407,9 @@ mod tests {
                 ..Assertion::default()
             },
             earlier: None,
+            before: None,
             mutants: vec!["0123456789ab".into()],
-        });
+        }));
         let line = record.to_line();
         assert_eq!(line.lines().count(), 1);
         assert_eq!(Record::from_line(&line), Some(record));

@@ -1,6 +1,6 @@
-//! Turns what the search has hit upon into a program that a person would write.
+//! Cuts down what the search has hit upon, and records it.
 
-use super::protocol::{Assertion, Case, Kind, Program, Rank, Record, Trouble, Value};
+use super::protocol::{Assertion, Case, Program, Rank, Record, Trouble};
 use super::run::{Outcome, Patience, Run};
 use super::search::{Entry, Search};
 use super::sequence::joined;
@@ -15,21 +15,20 @@ const LONGEST_SHRINKING: Duration = Duration::from_millis(600);
 const WIDENINGS: usize = 24;
 const LONGEST_WIDENING: Duration = Duration::from_millis(50);
 const MOST_NEIGHBOURS: usize = 3;
-/// How much longer an assertion may become for the sake of ordinary inputs.
-const MOST_GROWTH: usize = 12;
-
-fn expects_nothing(run: &Run) -> bool {
-    (run.assertion()).is_some_and(|it| it.text.ends_with(".is_empty());"))
-}
 
 impl Search<'_> {
-    fn real(&mut self, program: &Program) -> Run {
+    pub(super) fn real(&mut self, program: &Program) -> Run {
         self.runner.run(program, Mode::Real, Patience::Little)
     }
 
     fn is_steady(&mut self, run: &Run, repeats: usize) -> bool {
         let mut again = || self.runner.run(&run.program, Mode::Real, Patience::Much);
         (0..repeats).all(|_| again().outcome == run.outcome)
+    }
+
+    /// Another look, or more items, may show the order of a hash map.
+    pub(super) fn is_repeatable(&mut self, run: &Run) -> bool {
+        self.is_steady(run, REPEATS / 2)
     }
 
     /// Whether a test of this rank or better would detect all these targets.
@@ -43,18 +42,48 @@ impl Search<'_> {
         if !self.is_steady(found, 1) || !self.tells_apart(found, target, Patience::Much) {
             return;
         }
+        // It will not be offered, so nobody will read it.
+        if rank.has(Rank::INCIDENTAL) {
+            self.record(found.program.clone());
+            return;
+        }
         let (program, targets) = self.widened(found, target, rank);
-        let had_items = !expects_nothing(&self.real(&program));
-        let holds = |search: &mut Self, run: &Run| {
-            // Few faults would change that a new value is empty.
-            let is_hollow = run.program.calls.len() == 2 && expects_nothing(run);
-            !(had_items && is_hollow) && search.detects(run, &targets, rank)
+        let holds = |search: &mut Self, run: &Run| search.detects(run, &targets, rank);
+        let least = self.shrunk(&program, holds);
+        let polished = self.polished(&least, target, &holds);
+        if !self.record(polished) {
+            self.record(least);
+        }
+    }
+
+    /// The one target has ended a process with this program. A better one that does so too ends
+    /// this process, and the next goes on from there.
+    pub(super) fn note_fatal(&mut self, program: &Program) {
+        let run = self.runner.run(program, Mode::Trace, Patience::Little);
+        let Some(assertion) = run.assertion() else {
+            return;
         };
-        let program = self.shrunk(&program, holds);
-        let program = self.made_ordinary(program, holds);
+        self.write_case(program.clone(), assertion, self.runner.ids.clone());
+        let rank = self.rank(program).and(assertion.penalty);
+        let holds = |search: &mut Self, run: &Run| {
+            run.program != *program && search.detects(run, &[0], rank)
+        };
+        let least = match self.orders.is_least {
+            true => program.clone(),
+            false => self.shrunk(program, holds),
+        };
+        self.write(Record::Least);
+        let polished = self.polished(&least, 0, &holds);
+        if polished != *program {
+            self.record(polished);
+        }
+    }
+
+    /// Gives whether its result is steady enough for a test.
+    fn record(&mut self, program: Program) -> bool {
         let run = self.runner.run(&program, Mode::Trace, Patience::Much);
         let Some(assertion) = run.assertion().filter(|_| self.is_steady(&run, REPEATS)) else {
-            return;
+            return false;
         };
         let (rank, mut mutants) = (self.rank(&program).and(assertion.penalty), Vec::new());
         for visit in run.visits.iter().filter(|visit| visit.is_infected) {
@@ -64,13 +93,24 @@ impl Search<'_> {
                 mutants.push(self.runner.ids[target].clone());
             }
         }
-        let earlier = self.result_of_last_change(&program);
-        self.write(Record::Found(Case {
+        self.write_case(program, assertion, mutants);
+        true
+    }
+
+    fn write_case(&mut self, program: Program, assertion: &Assertion, mutants: Vec<String>) {
+        let mut calls = self.parts.split(&program);
+        let before = (calls.len() > 2).then(|| {
+            calls.remove(calls.len() - 2);
+            Some(self.real(&joined(calls)).assertion()?.text.clone())
+        });
+        let case = Case {
+            earlier: self.result_of_last_change(&program),
+            before: before.flatten(),
             program,
             assertion: assertion.clone(),
-            earlier,
             mutants,
-        }));
+        };
+        self.write(Record::Found(case.into()));
     }
 
     /// A like program that detects the most mutants on the target's line, and those mutants. So a
@@ -118,9 +158,9 @@ impl Search<'_> {
         let (mut program, started) = (program.clone(), Instant::now());
         let mut fitted = |new: &Program, old: &[u64]| {
             let run = (started.elapsed() < LONGEST_SHRINKING).then(|| self.real(new))?;
-            // Another look may show the order of a hash map.
-            let repeats = REPEATS / 2 * usize::from(new.calls.last() != old.last());
-            (holds(self, &run) && self.is_steady(&run, repeats)).then_some(run.program)
+            let has_same_look = new.calls.last() == old.last();
+            (holds(self, &run) && (has_same_look || self.is_repeatable(&run)))
+                .then_some(run.program)
         };
         // Plainer values may let a call go, and a call that has gone may have needed odd values.
         for turn in 0.. {
@@ -145,44 +185,6 @@ impl Search<'_> {
             });
         }
         program
-    }
-
-    /// A reader takes a zero, or a list or a buffer of no more than one, to be the point of a test.
-    /// So each stays only if it is.
-    fn made_ordinary(
-        &mut self,
-        program: Program,
-        mut holds: impl FnMut(&mut Self, &Run) -> bool,
-    ) -> Program {
-        let (parts, kinds) = (self.parts, self.parts.kinds(&program));
-        let seeds = Vec::from_iter(program.calls.iter().flat_map(|it| &parts.0[it].seeds[0]));
-        let has_statements = self.rank(&program).has(Rank::SETUP);
-        let mut run = self.real(&program);
-        for (hole, kind) in kinds.iter().enumerate() {
-            let (old, used) = (&run.program.input, &run.used);
-            let is_new = |new: &Value| {
-                (0..old.len()).all(|it| !used[it] || kinds[it] != *kind || old[it] != *new)
-            };
-            let new = match kind {
-                _ if !used[hole] => None,
-                Kind::Integer if has_statements && old[hole].integer() == 0 => {
-                    (1..).map(Value::Integer).find(is_new)
-                }
-                Kind::Choice(2..) if old[hole].integer() < seeds[hole].integer().min(2) => {
-                    Some(seeds[hole].clone())
-                }
-                _ => None,
-            };
-            let Some(new) = new else { continue };
-            let mut changed = run.program.clone();
-            changed.input[hole] = new;
-            let other = self.real(&changed);
-            let length = |it: &Run| it.assertion().map_or(0, |it| it.text.len());
-            if length(&other) <= length(&run) + MOST_GROWTH && holds(self, &other) {
-                run = other;
-            }
-        }
-        run.program
     }
 
     /// A test of what a call has changed should not ignore what that call returns.

@@ -1,8 +1,8 @@
 //! Varies programs, guided by the guards, until a mutant gives another result than the real code.
 
 use super::protocol::{
-    Attempt, Case, DIRECTORY_VARIABLE, Kind, ORDERS_FILE, Orders, Program, RECORDS_FILE, Rank,
-    Record, Tries, Value, Wire,
+    DIRECTORY_VARIABLE, Kind, ORDERS_FILE, Orders, Program, RECORDS_FILE, Rank, Record, Tries,
+    Value, Wire,
 };
 use super::random::{Random, mix};
 use super::run::{Compiled, Outcome, Patience, Run, Runner};
@@ -116,10 +116,10 @@ pub fn search(compiled: &Compiled) {
         seen: vec![false; FEATURES],
         panics: orders.panics.iter().cloned().collect(),
     };
-    search.resume();
-    search.try_seeds();
-    while !search.is_over() && !search.corpus.is_empty() {
-        search.take_turn();
+    match &orders.fatal {
+        Some(fatal) if search.can_run(fatal) => search.note_fatal(fatal),
+        Some(_) => {}
+        None => search.explore(),
     }
     let tries = search.targets.iter().map(|target| target.tries);
     let tries = search.runner.ids.iter().cloned().zip(tries).collect();
@@ -150,12 +150,17 @@ impl Search<'_> {
         (program.calls.iter()).all(|it| self.family_of.contains_key(it))
     }
 
+    fn explore(&mut self) {
+        self.resume();
+        self.try_seeds();
+        while !self.is_over() && !self.corpus.is_empty() {
+            self.take_turn();
+        }
+    }
+
     /// Takes up where the last process ended. Slow code leaves half of its time for what is new.
     fn resume(&mut self) {
         let (orders, started) = (self.orders, Instant::now());
-        if let Some(fatal) = orders.fatal.as_ref().filter(|it| self.can_run(&it.program)) {
-            self.note_fatal(fatal);
-        }
         let mut kept = Vec::from_iter(orders.kept.iter().filter(|it| self.can_run(it)));
         while !kept.is_empty() && 2 * started.elapsed().as_millis() < orders.milliseconds.into() {
             let program = kept.swap_remove(self.random.below(kept.len()));
@@ -163,19 +168,6 @@ impl Search<'_> {
             if self.is_new(&run) {
                 self.keep(&run);
             }
-        }
-    }
-
-    /// A mutant that ends the process is detected. It cannot be run again, so nothing is shrunk.
-    fn note_fatal(&mut self, fatal: &Attempt) {
-        let run = (self.runner).run(&fatal.program, Mode::Real, Patience::Little);
-        if let Outcome::Returned(Some(assertion)) = run.outcome {
-            self.write(Record::Found(Case {
-                program: run.program,
-                assertion,
-                earlier: None,
-                mutants: fatal.mutant.iter().cloned().collect(),
-            }));
         }
     }
 
@@ -225,7 +217,7 @@ impl Search<'_> {
         for _ in 0..if self.random.one_in(3) { 0 } else { 50 } {
             let target = &self.targets[self.random.below(self.targets.len())];
             // A better test for a mutant matters less than a first one for another.
-            if target.rank != Rank::UNFOUND && !self.random.one_in(4) {
+            if !target.rank.has(Rank::INCIDENTAL) && !self.random.one_in(4) {
                 continue;
             }
             let leads = &target.leads[usize::from(!self.random.one_in(4))];

@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 /// Nobody would merge a test with more between its first statement and its last.
 const MOST_CHANGES: usize = 8;
 const MOST_REPLACEMENTS: usize = 40;
+/// So many of the plainest changes are tried as the way to give a value its items.
+const MOST_FILLERS: usize = 6;
 /// A call with fewer holes takes no list.
 const A_LIST: usize = 6;
 
@@ -127,6 +129,16 @@ impl Parts<'_> {
             let first = change.kinds.first();
             let text = first.filter(|it| matches!(it, Kind::Text | Kind::Bytes));
             let takes_text = |it: &&u64| text.is_some() && self.0[*it].kinds.first() == text;
+            // Two writes may do as one.
+            if text.is_some() && calls[at + 1].0 == change.number {
+                let mut both = calls[at].clone();
+                both.1[0] = Value::Text(
+                    [&calls[at], &calls[at + 1]]
+                        .map(|it| it.1[0].text())
+                        .concat(),
+                );
+                all.push(joined([&calls[..at], &[both], &calls[at + 2..]].concat()));
+            }
             // If a mutant shows in a change, it is that call which the test should look at.
             for look in change
                 .twin
@@ -166,6 +178,71 @@ impl Parts<'_> {
             .filter_map(|it| self.taking_over(it.number, &calls[at]))
             .map(|new| joined([&calls[..at], &[new], &calls[at + 1..]].concat()))
             .collect()
+    }
+
+    /// The program with items put in after its start, or with a start that may bring some.
+    pub fn with_items(&self, program: &Program, family: &Family) -> Vec<Program> {
+        let (calls, mut all) = (self.split(program), Vec::new());
+        for change in self.plainest(&family.changes) {
+            for (times, first) in [(2, 1), (2, 0), (1, 1), (1, 0)] {
+                let items = self.filling(change, times, first..);
+                all.push(joined([&calls[..1], &items, &calls[1..]].concat()));
+            }
+        }
+        for start in self.plainest(&family.starts) {
+            all.push(joined([&self.filling(start, 1, 1..), &calls[1..]].concat()));
+        }
+        all
+    }
+
+    /// The program with a plain start and plain changes, in place of a start that has these `items`.
+    pub fn with_plain_start(&self, old: &Program, family: &Family, items: &[i128]) -> Vec<Program> {
+        let (calls, mut all) = (self.split(old), Vec::new());
+        let starts = family.starts.iter().map(|it| self.0[it]);
+        let start = starts
+            .min_by_key(|it| it.cost)
+            .expect("a family has a start");
+        let mut changes = self.plainest(&family.changes);
+        changes.retain(|it| start.cost + it.cost < self.0[&calls[0].0].cost);
+        for times in 1..=2 {
+            for change in &changes {
+                let new = self.filling(change, times, items.iter().copied().chain(1..));
+                let start = [(start.number, start.seeds[0].clone())];
+                all.push(joined([&start, &new[..], &calls[1..]].concat()));
+            }
+        }
+        all
+    }
+
+    /// The plainest of these templates that take any value.
+    fn plainest(&self, numbers: &[u64]) -> Vec<&TemplateOrders> {
+        let mut all = Vec::from_iter(numbers.iter().map(|it| self.0[it]));
+        all.retain(|it| !it.kinds.is_empty());
+        all.sort_by_key(|it| it.cost);
+        all.truncate(MOST_FILLERS);
+        all
+    }
+
+    fn filling(
+        &self,
+        part: &TemplateOrders,
+        times: usize,
+        mut numbers: impl Iterator<Item = i128>,
+    ) -> Vec<Call> {
+        let mut letters = 'a'..='z';
+        let mut value = |(kind, seed): (&Kind, &Value)| match kind {
+            Kind::Integer => Value::Integer(numbers.next().unwrap_or_default()),
+            Kind::Text => Value::Text(letters.next().into_iter().collect()),
+            _ => seed.clone(),
+        };
+        let mut input = || {
+            part.kinds
+                .iter()
+                .zip(&part.seeds[0])
+                .map(&mut value)
+                .collect()
+        };
+        (0..times).map(|_| (part.number, input())).collect()
     }
 
     /// A call of this template with the values of another call, as far as their kinds agree.
@@ -219,6 +296,7 @@ mod tests {
             let others = [
                 parts.shorter(&program, family),
                 parts.plainer(&program, 1, family),
+                parts.with_items(&program, family),
             ]
             .concat();
             for it in others.iter().chain([&program]) {

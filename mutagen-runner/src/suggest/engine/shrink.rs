@@ -4,6 +4,10 @@ use super::protocol::{Input, Kind, Value};
 
 /// Characters from the plainest on. Any other comes after these, by its code.
 const PLAIN: &str = "abc10 xyzé中";
+/// A text that cannot be cut below this length and so many marks has a form to keep to.
+const SHORTEST_FORM: usize = 8;
+const FEWEST_MARKS: usize = 2;
+const MOST_SAMPLES: usize = 3;
 
 /// `holds` gives the input as the holes made it fit, if it still shows what it should.
 pub fn shrink(
@@ -69,6 +73,58 @@ fn filled(mut input: Input, mut holds: impl FnMut(&Input) -> Option<Input>) -> I
         }
     }
     input
+}
+
+/// A sample of the same form as the text, with as few as `holds` allows of the text's own words and
+/// marks in their places. Failing that, the text.
+pub fn towards_sample(
+    text: &str,
+    samples: &[String],
+    mut holds: impl FnMut(&str) -> bool,
+) -> String {
+    let own = Vec::from_iter(text.chars());
+    let class = |it: char| if it.is_alphanumeric() { 'a' } else { it };
+    let has_form = own.iter().filter(|it| it.is_ascii_punctuation()).count() >= FEWEST_MARKS;
+    let distance = |sample: &[char]| {
+        let unlike = sample
+            .iter()
+            .zip(&own)
+            .filter(|(a, b)| class(**a) != class(**b));
+        unlike.count() + 2 * sample.len().abs_diff(own.len())
+    };
+    let mut near = Vec::from_iter(samples.iter().map(|it| Vec::from_iter(it.chars())));
+    near.retain(|it| has_form && own.len() >= SHORTEST_FORM && distance(it) < own.len());
+    near.sort_by_key(|it| distance(it));
+    let mut best = None::<(usize, String)>;
+    for sample in near.iter().take(MOST_SAMPLES) {
+        // The sample's words and marks, and then its end, each with what the text has there.
+        let (mut pairs, mut rest) = (Vec::new(), own.iter());
+        for piece in sample.chunk_by(|a, b| {
+            a.is_alphanumeric() && b.is_alphanumeric() && a.is_numeric() == b.is_numeric()
+        }) {
+            let other = String::from_iter(rest.by_ref().take(piece.len()));
+            pairs.push([String::from_iter(piece), other]);
+        }
+        pairs.push([String::new(), rest.collect()]);
+        let mixed = |kept: &[usize]| {
+            let pairs = pairs.iter().enumerate();
+            String::from_iter(pairs.map(|(at, it)| &*it[usize::from(kept.contains(&at))]))
+        };
+        let mut kept = Vec::from_iter((0..pairs.len()).filter(|it| pairs[*it][0] != pairs[*it][1]));
+        // Words may depend on one another, as a date and its weekday do, so first they go all at once.
+        let mut few = [vec![]].into_iter().chain(kept.iter().map(|it| vec![*it]));
+        kept = few.find(|it| holds(&mixed(it))).unwrap_or(kept.clone());
+        for at in (0..kept.len()).rev() {
+            let fewer = [&kept[..at], &kept[at + 1..]].concat();
+            if holds(&mixed(&fewer)) {
+                kept = fewer;
+            }
+        }
+        if best.as_ref().is_none_or(|it| kept.len() < it.0) {
+            best = Some((kept.len(), mixed(&kept)));
+        }
+    }
+    best.map_or(text.to_owned(), |it| it.1)
 }
 
 type Change = Box<dyn Fn((&Value, &Kind)) -> Value>;
@@ -205,6 +261,22 @@ mod tests {
         assert!([300, 400, 500, 600, 700, 800, 900].contains(&result[1].integer()));
         result[1] = Value::Integer(300);
         assert_eq!(result, expected);
+    }
+
+    #[test]
+    fn a_long_text_differs_from_a_sample_only_where_that_matters() {
+        let samples = ["hello, world", "2018-02-14T00:28:07Z"].map(String::from);
+        let towards = |text, holds: fn(&str) -> bool| towards_sample(text, &samples, holds);
+        let is_late = |it: &str| it.get(8..10) == Some("32");
+        assert_eq!(
+            towards("1111-01-32 11:11:11", is_late),
+            "2018-02-32T00:28:07Z"
+        );
+        assert_eq!(
+            towards("1111-01-32 11:11:11", |it| it.len() == 19),
+            "2018-02-14T00:28:07"
+        );
+        assert_eq!(towards("1-1", |_| true), "1-1");
     }
 
     #[test]

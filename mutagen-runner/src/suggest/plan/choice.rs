@@ -4,11 +4,11 @@ use super::Planned;
 use super::call_graph::CallGraph;
 use crate::model::mutant::Mutant;
 use crate::suggest::arguments::CallWriter;
-use crate::suggest::engine::protocol::{Rank, Role, SUBJECT};
+use crate::suggest::engine::protocol::{Rank, Role};
 use crate::suggest::sequences::Family;
 use crate::suggest::survey::{Function, Reach, Receiver, Survey, Type};
 use crate::suggest::template::{Draft, Template};
-use crate::suggest::{from_tests, test_names};
+use crate::suggest::{from_tests, naming};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// Each takes time to compile. These many for a package, and for one function with mutants.
@@ -70,31 +70,30 @@ pub fn sequences<'a>(
         if survey.modules[module].is_for_tests || !is_near || !writer.has_state(owner) {
             continue;
         }
-        let parts = |home| {
-            let (writer, number) = (&CallWriter::new(survey, home), (first + all.len()) as u64);
-            Family {
-                writer,
-                owner,
-                number,
-                distance: &distance,
-            }
-            .parts()
-        };
-        let mut made = best_homes(survey, homes, module, name)
-            .into_iter()
-            .map(parts);
-        if let Some(parts) = made.find(|it| !it.is_empty()) {
-            let delay = if survey.export(&owner.definition).is_some() {
-                0
-            } else {
-                4
+        for has_small_writer in [false, true] {
+            let parts = |home| {
+                let mut writer = CallWriter::new(survey, home);
+                writer.has_small_writer = has_small_writer;
+                let family = Family {
+                    writer: &writer,
+                    owner,
+                    number: (first + all.len()) as u64,
+                    distance: &distance,
+                };
+                let is_new = !has_small_writer
+                    || writer.instance(owner) != CallWriter::new(survey, home).instance(owner);
+                if is_new { family.parts() } else { Vec::new() }
             };
-            all.extend(
-                parts
-                    .into_iter()
-                    .map(|(promise, part)| (promise + delay, part)),
-            );
-            stateful.push(owner);
+            let mut made = best_homes(survey, homes, module, name)
+                .into_iter()
+                .map(parts);
+            let parts = made.find(|it| !it.is_empty()).unwrap_or_default();
+            stateful.extend((!parts.is_empty()).then_some(owner));
+            let delay = survey.export(&owner.definition).map_or(4, |_| 0);
+            all.extend(parts.into_iter().map(|(promise, mut part)| {
+                part.rank = part.rank.and(Rank::DETOUR.only_if(has_small_writer));
+                (promise + delay, part)
+            }));
         }
     }
     all.sort_by_key(|it| it.0);
@@ -167,7 +166,7 @@ fn best_homes(survey: &Survey, homes: &[usize], own: usize, name: &str) -> Vec<u
     homes.sort_by_cached_key(|home| {
         let module = &survey.modules[*home];
         let text = &module.text[module.range.clone()];
-        let lower = test_names::snake_case(name);
+        let lower = naming::snake_case(name);
         let mentions = text.matches(name).count() + text.matches(&format!("{lower}(")).count();
         let is_apart = module.parent != Some(own);
         (
@@ -213,6 +212,7 @@ pub fn merged(templates: Vec<Template>) -> Vec<Planned> {
                 template,
                 draft,
                 seeds,
+                cost: 0,
             });
             all.len() - 1
         });
@@ -240,8 +240,9 @@ pub fn nearest(
         if let Some(methods) = &planned.template.methods {
             called.retain(|it| !survey.functions[*it].is_inherent() || methods.contains(it));
         }
-        let written = planned.template.written(&planned.seeds[0], SUBJECT);
-        planned.template.name = test_names::subject(&written, survey);
+        let is_deprecated = |it: &usize| survey.functions[*it].has("deprecated");
+        let is_dated = called.iter().any(is_deprecated) && planned.template.methods.is_none();
+        planned.template.rank = planned.template.rank.and(Rank::DETOUR.only_if(is_dated));
         usable.push((planned, called));
     }
     let queue = |distances: &BTreeMap<usize, usize>| {

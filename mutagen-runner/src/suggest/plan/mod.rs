@@ -6,10 +6,13 @@ mod choice;
 use super::engine::protocol::{Case, Input, Program, Rank, Role, SUBJECT};
 use super::from_signatures::{COLLECT, FIRST_ITEMS};
 use super::home::Home;
+use super::naming::Names;
+use super::naming::circumstance::Clue;
 use super::survey::{Crate, CrateKind, Function, Reach, Receiver, Survey};
 use super::template::{Draft, Template};
 use super::vocabulary::Vocabulary;
 use crate::config::Config;
+use crate::index::layout::Layout;
 use crate::index::{Index, on_deep_stack};
 use crate::model::error::Result;
 use crate::model::mutant::{Mutant, MutantId};
@@ -22,6 +25,9 @@ use std::ops::RangeInclusive;
 
 /// So many parts of sequences are compiled for a package.
 const MOST_PARTS: usize = 900;
+/// How odd a call is that no example makes, and what a step of oddness costs, in characters.
+const RARE: usize = 7;
+const ODDNESS: usize = 6;
 
 #[derive(Default)]
 pub struct Plan {
@@ -33,6 +39,10 @@ pub struct Plan {
     pub readers: BTreeSet<String>,
     /// The mutants that callers can come to only by calls that take and give plain values.
     pub in_plain_view: BTreeSet<MutantId>,
+    pub names: Names,
+    pub sites: BTreeMap<MutantId, Site>,
+    /// The lines of the product that have a text in them.
+    wording: String,
     /// The file and lines of each function that is not for tests.
     product: Vec<(String, RangeInclusive<usize>)>,
 }
@@ -41,6 +51,21 @@ pub struct Planned {
     pub template: Template,
     pub draft: Draft,
     pub seeds: Vec<Input>,
+    /// How hard it is to read, and to see the point of.
+    pub cost: u64,
+}
+
+/// Where a mutant is.
+pub struct Site {
+    pub function: String,
+    pub clue: Option<Clue>,
+}
+
+impl Site {
+    /// Whether it is in the last method of a call with this name.
+    pub fn is_in(&self, call: &str) -> bool {
+        call.ends_with(self.function.rsplit("::").next().unwrap_or_default())
+    }
 }
 
 impl Planned {
@@ -48,13 +73,19 @@ impl Planned {
         self.template.written(&self.seeds[0], last)
     }
 
-    /// How hard it is to read, and to see the point of.
-    pub fn cost(&self) -> u64 {
-        let length = match self.template.shows_contents() {
-            true => self.template.name.len() / 2,
-            false => self.seeded(SUBJECT).len() + 12 * usize::from(self.template.is_compound),
-        };
-        length as u64
+    /// A call that the package's own `examples` often make is the one that its readers expect.
+    fn cost(&self, examples: &str) -> u64 {
+        let (template, name) = (&self.template, &self.template.name);
+        if template.shows_contents() {
+            return name.len() as u64 / 2;
+        }
+        let uses = ['.', ':'].map(|it| examples.matches(&format!("{it}{name}(")).count());
+        let rarity = RARE.saturating_sub((1 + uses[0] + uses[1]).ilog2() as usize);
+        let code = self.seeded(SUBJECT);
+        let has_odd_bytes = code.contains("b\"") && !examples.contains("b\"");
+        let oddness =
+            rarity + 2 * usize::from(template.is_compound) + RARE * usize::from(has_odd_bytes);
+        (code.len() + ODDNESS * oddness) as u64
     }
 }
 
@@ -135,6 +166,13 @@ impl Plan {
         }
     }
 
+    /// Whether the product's own code words this message, or a part of it.
+    pub fn has_wording(&self, message: &str) -> bool {
+        let words = Vec::from_iter(message.split(' '));
+        let mut phrases = words.windows(words.len().min(3)).map(|it| it.join(" "));
+        phrases.any(|it| self.wording.contains(&it))
+    }
+
     pub fn is_in_product(&self, file: &str, line: usize) -> bool {
         let file = file.replace('\\', "/");
         self.product
@@ -166,7 +204,8 @@ impl Plan {
                 self.in_plain_view.insert(target.id.clone());
             }
         }
-        let mut numbers = HashMap::new();
+        let (mut numbers, examples) = (HashMap::new(), survey.examples());
+        let has_spare_room = survey.functions.iter().any(|it| it.tells_spare_room());
         let all = nearest(merged(all), survey, &calls, &nearness);
         for mut planned in all
             .into_iter()
@@ -177,6 +216,10 @@ impl Plan {
             if setup.contains(".await") || subject.contains(".await") {
                 planned.template.runtime = Some(survey.attribute_for_async_tests());
             }
+            let pins_room = has_spare_room && subject.trim_end().ends_with(".capacity()");
+            planned.template.rank =
+                (planned.template.rank).and(Rank::INCIDENTAL.only_if(pins_room));
+            planned.cost = planned.cost(&examples);
             planned.template.home = *numbers.entry(module).or_insert_with(|| {
                 self.homes
                     .push(home(survey, module, self.vocabularies.len()));
@@ -184,6 +227,38 @@ impl Plan {
             });
             self.templates.push(planned);
         }
+
+        self.add_sites(survey, targets);
+        self.add_words(survey);
+    }
+
+    fn add_sites(&mut self, survey: &Survey, targets: &[&Mutant]) {
+        let mut layouts = HashMap::new();
+        for target in targets {
+            let module = survey.modules.iter().find(|it| it.file == target.file);
+            let clue = module.map(|it| &it.content.source).and_then(|source| {
+                let layout = layouts.entry(&target.file);
+                Clue::of(target, source, layout.or_insert_with(|| Layout::of(source)))
+            });
+            let function = target.function.clone();
+            self.sites
+                .insert(target.id.clone(), Site { function, clue });
+        }
+    }
+
+    /// Notes the package's names, literals and messages.
+    fn add_words(&mut self, survey: &Survey) {
+        let functions = survey.functions.iter().map(|it| it.name().to_owned());
+        self.names.functions.extend(functions);
+        let types = survey.types.iter().map(|it| it.definition.name.clone());
+        self.names.types.extend(types);
+        let files = survey
+            .modules
+            .iter()
+            .filter(|it| it.depth == 0 && !it.is_for_tests);
+        let has_text = |it: &&str| it.contains('"') && !it.trim_start().starts_with("//");
+        self.wording
+            .extend(files.flat_map(|it| it.text.lines()).filter(has_text));
 
         let methods = |is_mutable: bool| -> BTreeSet<_> {
             let all = survey.functions.iter();

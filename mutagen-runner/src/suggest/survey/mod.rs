@@ -168,6 +168,22 @@ impl Survey {
         tests.map(|it| it.definition.module).chain(named).collect()
     }
 
+    /// The code of its tests, and its documentation.
+    pub fn examples(&self) -> String {
+        let tests = self
+            .functions
+            .iter()
+            .filter(|it| self.module_of(it).is_for_tests || it.is_test());
+        let tests = tests.map(|it| &self.module_of(it).text[it.range()]);
+        let files = self.modules.iter().filter(|it| it.depth == 0);
+        let is_documentation =
+            |line: &&str| matches!(line.trim_start().get(..3), Some("///" | "//!"));
+        let documentation = files
+            .flat_map(|it| it.text.lines())
+            .filter(is_documentation);
+        tests.chain(documentation).collect()
+    }
+
     /// The plainest that the package's `async` tests have. A wrong guess only fails to compile.
     pub fn attribute_for_async_tests(&self) -> String {
         let written = self.functions.iter().filter_map(|test| {
@@ -272,6 +288,13 @@ impl Function {
                 .is_some_and(|it| it.ident == "test")
         };
         self.attributes.iter().find(is_test)
+    }
+
+    /// Whether it is a `capacity` that depends on how the value has grown, and is not just a field.
+    pub fn tells_spare_room(&self) -> bool {
+        let is_field = matches!(self.body.stmts[..], [syn::Stmt::Expr(syn::Expr::Field(ref it), None)]
+            if matches!(*it.base, syn::Expr::Path(_)));
+        self.name() == "capacity" && !is_field
     }
 
     /// It is in an `impl` of no trait.

@@ -1,7 +1,7 @@
 //! The ways to write a check, from the one that reads best to the one that compiles anywhere.
 
-use super::engine::protocol::{Assertion, Rank};
-use super::home::Home;
+use crate::suggest::engine::protocol::{Assertion, Rank};
+use crate::suggest::home::Home;
 use proc_macro2::{TokenStream, TokenTree};
 
 /// What the prelude has only with `std`: a sign of its use in code, and its path.
@@ -29,6 +29,14 @@ pub fn from_std(code: &str) -> impl Iterator<Item = &'static str> {
         .into_iter()
         .filter(move |(sign, _)| stands_alone(sign) && !code.contains(&format!("::{sign};")));
     used.map(|(_, path)| path)
+}
+
+/// The code with the module's `name` for an item in place of its `path`.
+pub fn with_import(code: &str, path: &str, name: &str) -> String {
+    let rename = |code: String, end| code.replace(&format!("{path}{end}"), &format!("{name}{end}"));
+    ["::", " ", ")", ","]
+        .into_iter()
+        .fold(code.to_owned(), rename)
 }
 
 pub fn is_in_alloc(path: &str) -> bool {
@@ -79,7 +87,7 @@ pub fn by_value(assertion: &Assertion, home: &Home) -> Option<String> {
         value.replace_range(name.span().byte_range(), path);
     }
     Some(match value.as_str() {
-        _ if assertion.penalty == Rank::DEBUG => {
+        _ if assertion.penalty.has(Rank::DEBUG) => {
             format!("assert!(matches!({subject}, {value}));")
         }
         "[]" => format!("assert!({subject}.is_empty());"),

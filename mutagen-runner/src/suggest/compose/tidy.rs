@@ -122,6 +122,24 @@ fn unnegated(statement: &str) -> Option<String> {
     Some(format!("assert!({left} {opposite} {right});"))
 }
 
+/// With `assert_eq!(a, b);` for a last `assert!(a == b);`, which shows both sides when it fails.
+pub fn with_equality_macro(code: &str) -> String {
+    let better = || {
+        let (setup, last) = code.rsplit_once("assert!(")?;
+        let condition = last.strip_suffix(");")?;
+        let comparison = syn::parse_str::<syn::ExprBinary>(condition).ok()?;
+        let name = match comparison.op {
+            BinOp::Eq(_) => "assert_eq",
+            BinOp::Ne(_) => "assert_ne",
+            _ => return None,
+        };
+        let [left, right] =
+            [comparison.left, comparison.right].map(|it| &condition[it.span().byte_range()]);
+        Some(format!("{setup}{name}!({left}, {right});"))
+    };
+    better().unwrap_or(code.to_owned())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -157,5 +175,10 @@ mod tests {
             "assert!(f(\"é\") > g());"
         );
         assert_eq!(tidied("assert!(!(a && b));"), "assert!(!(a && b));");
+        let code = "let a = f();\nassert!(a != g(b == c));";
+        assert_eq!(
+            with_equality_macro(code),
+            "let a = f();\nassert_ne!(a, g(b == c));"
+        );
     }
 }
