@@ -5,12 +5,13 @@
 //! a plain edit in a copy of the body, and the next attempt says which of them compile. The
 //! [`search`] does that for all functions at once.
 
-pub mod provisos;
+mod provisos;
 mod search;
 mod suspects;
 #[cfg(test)]
 mod tests;
 
+pub use provisos::Defaults;
 pub use search::Blame;
 
 use crate::model::mutant::MutantId;

@@ -2,7 +2,7 @@ use super::*;
 use crate::model::listing::Listing;
 use crate::model::listing::examples::{self, region};
 use crate::model::source::Position;
-use mutagen_syntax::protocol::{Mutant, Risk};
+use mutagen_syntax::protocol::{Mutant, Proviso, Record, Risk};
 
 /// A mutant of each risk, on the line of its number, with its landmarks at columns 5 and 6.
 fn listing() -> Listing {
@@ -217,4 +217,50 @@ fn an_error_in_a_macro_that_only_a_mutant_meets_is_that_mutants() {
     let mut blame = Blame::new(&listing, Rulings::new());
     blame.rule(&[failure, error("", &[(20, 2, 3), (8, 1, 2)])].concat());
     assert!(!blame.rulings.contains_key("digest"));
+}
+
+#[test]
+fn a_warning_rejects_only_the_mutant_at_whose_landmark_it_stands() {
+    let mut listing = listing();
+    listing.mutants[2].record.proviso = Proviso::HasDefault;
+    listing.mutants[3].record.proviso = Proviso::IsAlone;
+    let lack = format!(
+        "use of deprecated method: {}",
+        mutagen::__private::NO_DEFAULT
+    );
+    for (message, spot, is_rejected, strays) in [
+        (&*lack, (4, 5, 5), true, 0),
+        (&*lack, (4, 5, 9), false, 1),
+        (&*lack, (2, 5, 5), false, 1),
+        (
+            "use of a deprecated item of the user's",
+            (4, 5, 5),
+            false,
+            0,
+        ),
+    ] {
+        let [mut warning] = error("deprecated", &[spot]);
+        warning.message = message.into();
+        let (defaults, mut rulings) = (Defaults::read(&listing, vec![warning]), Rulings::new());
+        let spare = Vec::from_iter((!is_rejected).then(|| "5".into()));
+        assert_eq!(defaults.settle(&mut rulings), Record::Absent(spare));
+        assert_eq!(
+            (!rulings.is_empty(), defaults.strays.len()),
+            (is_rejected, strays)
+        );
+    }
+}
+
+#[test]
+fn a_question_is_about_the_functions_in_doubt_alone() {
+    let mut listing = listing();
+    listing.functions.push(mutagen_syntax::protocol::Function {
+        region: region(20, 1, 9),
+        digest: "sound".into(),
+        ..listing.functions[0].clone()
+    });
+    let mut blame = Blame::new(&listing, Rulings::new());
+    blame.rule(&error("E0382", &[(8, 1, 2), (4, 1, 2)]));
+    let in_doubt = ("lib.rs".into(), listing.functions[0].region);
+    assert_eq!(blame.question().unwrap().functions, [in_doubt]);
 }

@@ -6,7 +6,7 @@ mod errors;
 mod inputs;
 mod memory;
 
-use super::blame::{Blame, Rulings, provisos};
+use super::blame::{Blame, Defaults, Rulings};
 use super::plan::{Plan, Style, Unit};
 use super::tools::exit_code;
 use super::tree::{DRAFT, is_rust};
@@ -125,16 +125,21 @@ fn compile(
             &compilation.remappings(),
         )
     };
-    while question.is_some() || !output.status.success() {
+    loop {
+        let strays = Defaults::read(&listing, said(&output, DiagnosticLevel::Warning)).strays;
+        let has_compiled = output.status.success() && strays.is_empty();
+        if has_compiled && question.is_none() {
+            break;
+        }
         unit.attempts += 1;
-        let errors = said(&output, DiagnosticLevel::Error);
+        let errors = [said(&output, DiagnosticLevel::Error), strays].concat();
         // A crate that stands in for `std` cannot link the runtime, and no test binary can link it.
         if !unit.is_libtest && errors.iter().any(|error| error.code == DUPLICATE_OF_STD) {
             unit.listing.clear();
             return Ok((as_written(unit)?, Rulings::new()));
         }
         unit.rejected = errors.iter().filter_map(errors::in_draft).collect();
-        if !unit.rejected.is_empty() || !(blame.rule(&errors) || output.status.success()) {
+        if !unit.rejected.is_empty() || !(blame.rule(&errors) || has_compiled) {
             // If the crate fails as the user wrote it too, that is the error to show.
             unit.left_alone = Some(
                 errors
@@ -172,9 +177,9 @@ fn compile(
         .collect();
     if !unit.listing.is_empty() {
         // These rulings are not remembered, so that the next build compiles the same code.
-        let warnings = said(&output, DiagnosticLevel::Warning);
-        let absent =
-            provisos::settle(&Listing::parse(&unit.listing), &warnings, &mut unit.rulings)?;
+        let listing = Listing::parse(&unit.listing);
+        let defaults = Defaults::read(&listing, said(&output, DiagnosticLevel::Warning));
+        let absent = defaults.settle(&mut unit.rulings);
         unit.listing.extend([&encode(&absent), "\n"]);
     }
     Ok((output, blame.rulings))
