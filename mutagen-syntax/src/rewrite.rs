@@ -293,10 +293,16 @@ fn describe(
         .text(&path)
         .text(&whole.to_string());
     let digest = digest.text(here.definition.as_ref().map_or("", |_| &request.callers));
+    let region = Extent::of(&whole).region();
+    let marks = function
+        .attributes
+        .iter()
+        .map(|it| start_of(it.pound_token.span));
     let header = protocol::Function {
         file: file.to_owned(),
         path,
-        region: Extent::of(&whole).region(),
+        region,
+        head: marks.fold(region.start, Ord::min),
         digest: digest.to_string(),
         has_statements: matches!(&function.code, Code::Body(_, body) if !body.stmts.is_empty()),
         tells_of_calls: false,

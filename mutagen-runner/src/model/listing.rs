@@ -278,6 +278,7 @@ pub mod examples {
                 end: Point { line: 9, column: 2 },
                 ..region(1, 1, 1)
             },
+            head: protocol::Point { line: 1, column: 1 },
             digest: "digest".into(),
             has_statements: true,
             tells_of_calls: false,

@@ -27,6 +27,8 @@ encoded! {
         pub file: String,
         pub path: String,
         pub region: Region,
+        /// Where its attributes begin. A macro among them may move its errors there.
+        pub head: Point,
         /// Changes with any change to the code.
         pub digest: String,
         /// It is a function with statements, so that having no mutant is worth a word.

@@ -26,6 +26,7 @@ fn every_record_reads_back_as_written() {
         file: AWKWARD.into(),
         path: String::new(),
         region: region(1, 2, 3),
+        head: Point::default(),
         digest: "d".into(),
         has_statements: true,
         tells_of_calls: false,

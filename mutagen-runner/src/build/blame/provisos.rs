@@ -33,7 +33,10 @@ impl<'a> Defaults<'a> {
             };
             match asking.iter().find(is_named) {
                 Some(listed) => lacking.push(*listed),
-                None => strays.push(warning),
+                None => strays.push(CompilerError {
+                    message: NO_DEFAULT.into(),
+                    ..warning
+                }),
             }
         }
         Defaults {

@@ -5,7 +5,7 @@ use super::{CompilerError, Question, Ruling, Rulings, Spot};
 use crate::model::listing::{Listed, Listing};
 use crate::model::mutant::MutantId;
 use crate::model::source::{Location, Position};
-use mutagen_syntax::protocol::{Function, Risk};
+use mutagen_syntax::protocol::{Function, Point, Region, Risk};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// How many times as many suspects an error gets each time that its function fails again.
@@ -334,12 +334,22 @@ impl<'a> Blame<'a> {
         failure.spots.iter().find_map(|spot| self.function_at(spot))
     }
 
-    /// The innermost one.
+    /// The innermost one round the spot, or else the one that has it among its attributes.
     fn function_at(&self, (file, spot): &Spot) -> Option<usize> {
         let functions = self.listing.functions.iter().enumerate();
-        let holders = functions
-            .filter(|(_, it)| it.file == *file && Location::from(it.region).contains(*spot));
-        Some(holders.max_by_key(|(_, it)| it.region.start)?.0)
+        let functions = functions.filter(|(_, it)| it.file == *file);
+        let holds =
+            |start: Point, end: Point| Location::from(Region { start, end }).contains(*spot);
+        let round = functions
+            .clone()
+            .filter(|(_, it)| holds(it.region.start, it.region.end));
+        let mut below = functions.filter(|(_, it)| holds(it.head, it.region.start));
+        Some(
+            round
+                .max_by_key(|(_, it)| it.region.start)
+                .or_else(|| below.next())?
+                .0,
+        )
     }
 }
 

@@ -205,6 +205,7 @@ fn an_error_in_a_macro_that_only_a_mutant_meets_is_that_mutants() {
     let mut listing = listing();
     listing.functions.push(mutagen_syntax::protocol::Function {
         region: region(20, 1, 9),
+        head: region(20, 1, 9).start,
         digest: "rule".into(),
         can_be_copied: false,
         ..listing.functions[0].clone()
@@ -256,6 +257,7 @@ fn a_question_is_about_the_functions_in_doubt_alone() {
     let mut listing = listing();
     listing.functions.push(mutagen_syntax::protocol::Function {
         region: region(20, 1, 9),
+        head: region(20, 1, 9).start,
         digest: "sound".into(),
         ..listing.functions[0].clone()
     });
@@ -263,4 +265,16 @@ fn a_question_is_about_the_functions_in_doubt_alone() {
     blame.rule(&error("E0382", &[(8, 1, 2), (4, 1, 2)]));
     let in_doubt = ("lib.rs".into(), listing.functions[0].region);
     assert_eq!(blame.question().unwrap().functions, [in_doubt]);
+}
+
+#[test]
+fn an_error_at_a_functions_attribute_costs_only_that_function() {
+    let mut listing = listing();
+    listing.functions[0].region.start.line = 2;
+    let (mut blame, moved) = (
+        Blame::new(&listing, Rulings::new()),
+        error("E0277", &[(1, 1, 9)]),
+    );
+    while blame.rule(&moved) {}
+    assert_eq!(blame.rulings["digest"].left_alone.as_deref(), Some("no"));
 }

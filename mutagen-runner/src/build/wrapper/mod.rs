@@ -6,7 +6,7 @@ mod errors;
 mod inputs;
 mod memory;
 
-use super::blame::{Blame, Defaults, Rulings};
+use super::blame::{Blame, CompilerError, Defaults, Rulings};
 use super::plan::{Plan, Style, Unit};
 use super::tools::exit_code;
 use super::tree::{DRAFT, is_rust};
@@ -15,7 +15,7 @@ use crate::model::listing::{self, Listing};
 use crate::sandbox::os;
 use crate::system::digest;
 use crate::system::env::build::{RULES_STAMP, STAMP};
-use cargo_metadata::diagnostic::DiagnosticLevel;
+use cargo_metadata::diagnostic::DiagnosticLevel::{self, Error, Warning};
 use compilation::Compilation;
 use inputs::Inputs;
 use mutagen_syntax::protocol::encode;
@@ -73,6 +73,13 @@ pub fn run(plan: &Plan, caller: Caller, mut words: Vec<OsString>) -> Result<i32>
         ..Unit::default()
     };
     let (mut output, rulings) = compile(&compilation, &mut unit, known.unwrap_or_default())?;
+    if !unit.listing.is_empty() {
+        // These rulings are not remembered, so that the next build compiles the same code.
+        let listing = Listing::parse(&unit.listing);
+        let defaults = Defaults::read(&listing, said(&compilation, &output, Warning));
+        let absent = defaults.settle(&mut unit.rulings);
+        unit.listing.extend([&encode(&absent), "\n"]);
+    }
     output.stderr = errors::without_warnings(&output.stderr);
     unit.time = compilation.last_time.get();
     if output.status.success() {
@@ -117,22 +124,14 @@ fn compile(
     let listing = Listing::parse(&unit.listing);
     let mut blame = Blame::new(&listing, known);
     let mut question = None;
-    let said = |output: &Output, level| {
-        errors::read(
-            &output.stderr,
-            level,
-            &paths.mutated,
-            &compilation.remappings(),
-        )
-    };
     loop {
-        let strays = Defaults::read(&listing, said(&output, DiagnosticLevel::Warning)).strays;
+        let strays = Defaults::read(&listing, said(compilation, &output, Warning)).strays;
         let has_compiled = output.status.success() && strays.is_empty();
         if has_compiled && question.is_none() {
             break;
         }
         unit.attempts += 1;
-        let errors = [said(&output, DiagnosticLevel::Error), strays].concat();
+        let errors = [said(compilation, &output, Error), strays].concat();
         // A crate that stands in for `std` cannot link the runtime, and no test binary can link it.
         if !unit.is_libtest && errors.iter().any(|error| error.code == DUPLICATE_OF_STD) {
             unit.listing.clear();
@@ -175,14 +174,12 @@ fn compile(
     unit.rulings = own
         .map(|(digest, ruled)| (digest.clone(), ruled.clone()))
         .collect();
-    if !unit.listing.is_empty() {
-        // These rulings are not remembered, so that the next build compiles the same code.
-        let listing = Listing::parse(&unit.listing);
-        let defaults = Defaults::read(&listing, said(&output, DiagnosticLevel::Warning));
-        let absent = defaults.settle(&mut unit.rulings);
-        unit.listing.extend([&encode(&absent), "\n"]);
-    }
     Ok((output, blame.rulings))
+}
+
+fn said(compilation: &Compilation, output: &Output, level: DiagnosticLevel) -> Vec<CompilerError> {
+    let root = &compilation.plan.paths.mutated;
+    errors::read(&output.stderr, level, root, &compilation.remappings())
 }
 
 fn read_inputs(compilation: &Compilation) -> Inputs {
