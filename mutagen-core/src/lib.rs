@@ -42,6 +42,7 @@ pub mod __private {
     pub use crate::protocol::*;
     pub use crate::result::Returns;
     pub use crate::watcher::{WATCHER, Watcher};
+    pub use core::panic;
     pub use inventory::submit;
     pub use mutagen_macros::{announce, features, instrument, overlay};
 }

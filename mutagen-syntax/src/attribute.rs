@@ -74,7 +74,10 @@ pub fn overlay(request: TokenStream, item: TokenStream) -> TokenStream {
         build: Build::Runner,
         request,
         instructions,
-        runtime: Runtime::named(RUNNERS_RUNTIME),
+        runtime: match request.is_edition_2015 {
+            true => Runtime::named(RUNNERS_RUNTIME).without_root(),
+            false => Runtime::named(RUNNERS_RUNTIME),
+        },
     };
     let rewritten = rewrite(&job, item);
     announce(&rewritten.records);
@@ -87,9 +90,9 @@ pub fn pass_on(record: TokenStream) -> TokenStream {
     TokenStream::new()
 }
 
-/// The text of the attribute that calls [`overlay`]. In edition 2015 its path begins at no root.
-pub fn overlay_text(request: &Request, is_edition_2015: bool) -> String {
-    let root = if is_edition_2015 { "" } else { "::" };
+/// The text of the attribute that calls [`overlay`].
+pub fn overlay_text(request: &Request) -> String {
+    let root = if request.is_edition_2015 { "" } else { "::" };
     format!(
         "{root}{RUNNERS_RUNTIME}::__private::overlay({:?})",
         encode(request)
@@ -212,12 +215,13 @@ mod tests {
 
     #[test]
     fn the_runners_attribute_carries_its_request() {
-        let request = Request {
+        let mut request = Request {
             file: "a \"b\".rs".into(),
             ..Request::default()
         };
-        let call = overlay_text(&request, true);
-        assert_eq!(overlay_text(&request, false), format!("::{call}"));
+        assert!(overlay_text(&request).starts_with("::"));
+        request.is_edition_2015 = true;
+        let call = overlay_text(&request);
         let call: syn::MetaList = syn::parse_str(&call).unwrap();
         assert_eq!(
             text(quote::ToTokens::to_token_stream(&call.path)),

@@ -63,7 +63,9 @@ fn edition_2015_is_mutated_and_a_function_that_uses_a_later_keyword_is_named() {
             let b: u8 = try!(text.parse());
             Ok(match b { 0...9 => a + b, _ => a })
         }
-        #[test] fn sums() { assert_eq!(sum(3, \"2\"), Ok(5)) }",
+        macro_rules! getter { ($name:ident) => { pub fn $name(a: &u8) -> &u8 { a } } }
+        getter!(same);
+        #[test] fn sums() { assert_eq!(sum(*same(&3), \"2\"), Ok(5)) }",
     );
     edit(&project, "Cargo.toml", "2024", "2015");
     project
@@ -73,6 +75,8 @@ fn edition_2015_is_mutated_and_a_function_that_uses_a_later_keyword_is_named() {
     let mutants = project.mutants();
     assert_eq!(find(&mutants, "sum", "+", "-").status, "Killed");
     assert_eq!(find(&mutants, "sum", "0", "1").status, "Survived");
+    let in_macro = find(&mutants, "getter::$name", "{ a }", "{ panic!() }");
+    assert_eq!(in_macro.status, "Killed");
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 use super::outline::Anchor;
 use crate::model::source::{Position, Source};
-use cargo_metadata::Edition;
 use mutagen_syntax::attribute::{export_text, overlay_text};
 use mutagen_syntax::protocol::Request;
 
@@ -31,9 +30,9 @@ impl Overlay {
         }
     }
 
-    pub fn add(&mut self, at: Position, item: &Anchor, mut request: Request, edition: Edition) {
+    pub fn add(&mut self, at: Position, item: &Anchor, mut request: Request) {
         let attribute = |request: &Request| {
-            let attribute = overlay_text(request, edition == Edition::E2015);
+            let attribute = overlay_text(request);
             match item.place.conditions.join(", ").replace('\n', " ") {
                 none if none.is_empty() => format!("#[{attribute}]"),
                 conditions => format!("#[cfg_attr(all({conditions}), {attribute})]"),

@@ -76,8 +76,7 @@ impl Chosen<'_> {
                 continue;
             };
             let request = self.request(name, item, functions, declared, evaluated);
-            self.overlay(name, selection)
-                .add(at, item, request, self.package.edition);
+            self.overlay(name, selection).add(at, item, request);
             if functions
                 .iter()
                 .any(|it| matches!(it.definition, Some((_, true))))
@@ -127,6 +126,7 @@ impl Chosen<'_> {
             chosen: functions.iter().map(|it| it.key.clone()).collect(),
             operators: item.operators.clone(),
             captures_whole_variables: self.package.edition < Edition::E2021,
+            is_edition_2015: self.package.edition == Edition::E2015,
             unevaluated: functions
                 .iter()
                 .filter(is_unevaluated)

@@ -76,6 +76,8 @@ encoded! {
         pub operators: OperatorChoice,
         /// Before edition 2021 a closure captures whole variables, and not their fields.
         pub captures_whole_variables: bool,
+        /// There a path to another crate begins at no root.
+        pub is_edition_2015: bool,
         /// The `const fn`s and macro rules that nothing evaluates at compile time.
         pub unevaluated: Vec<FunctionKey>,
         pub declarations: Declarations,

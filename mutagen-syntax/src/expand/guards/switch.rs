@@ -35,6 +35,12 @@ impl Runtime {
         }
     }
 
+    /// For edition 2015, which even generated tokens take on inside the user's macros.
+    pub fn without_root(mut self) -> Self {
+        self.path = self.path.into_iter().skip("::".len()).collect();
+        self
+    }
+
     /// For code in a macro's definition. Its table must not hide that of the caller's guards.
     pub fn in_macro(&self, definition: &Definition, digest: &str) -> Self {
         let mut runtime = self.clone();

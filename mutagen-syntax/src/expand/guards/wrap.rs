@@ -15,7 +15,10 @@ pub fn on_entry(switches: &[Switch]) -> TokenStream {
         let is_off = mutant.is_off();
         match &mutant.guard {
             Guard::Return(value) if mutant.landmark.is_none() => return_if_it_fits(value, mutant),
-            Guard::Panic => quote_spanned!(mutant.glue=> if #is_off {} else { ::core::panic!() }),
+            Guard::Panic => {
+                let runtime = &mutant.runtime.path;
+                quote_spanned!(mutant.glue=> if #is_off {} else { #runtime::panic!() })
+            }
             Guard::Return(_) | Guard::Replace => {
                 let body = &mutant.copy;
                 quote_spanned!(mutant.glue=> if #is_off {} else { return #body; })
