@@ -2,6 +2,7 @@
 //! that lead to it.
 
 use super::arguments::CallWriter;
+use super::engine::protocol::SUBJECT;
 use super::literals::{Literals, arguments, name_of};
 use super::survey::{Function, Module, Survey};
 use super::template::{Code, Piece, Template};
@@ -42,7 +43,9 @@ pub fn templates(survey: &Survey, function: &Function) -> Vec<Template> {
         reader.bind(&it.pat, value, BTreeSet::new());
     }
     reader.read(&function.body.stmts);
-    reader.templates
+    // What makes a test's `unsafe` block sound may be its very literals.
+    let is_safe = |it: &Template| !it.written(&it.draft().seed, SUBJECT).contains("unsafe {");
+    reader.templates.into_iter().filter(is_safe).collect()
 }
 
 struct Statement {
@@ -319,7 +322,6 @@ impl Visit<'_> for Bindings {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::suggest::engine::protocol::SUBJECT;
 
     /// Each template with its seed, and how many holes it has.
     fn found(test: &str) -> Vec<(String, usize)> {
@@ -354,6 +356,12 @@ mod tests {
             "{:?}",
             found(test)
         );
+    }
+
+    #[test]
+    fn an_unsafe_block_gets_no_other_literals() {
+        let test = "fn t() { let mut v = new(); unsafe { v.set_len(1) }; assert!(v.is_full()); }";
+        assert_eq!(found(test), [("new()".into(), 0)]);
     }
 
     #[test]

@@ -234,7 +234,7 @@ fn the_alternatives_that_a_function_can_lose_are_one_gap() {
 
 #[test]
 fn deprecated_code_and_reserved_memory_come_last() {
-    let code = "#[deprecated(note = \"no\")] #[inline] pub(crate) fn old() { 1 }
+    let code = "#[deprecated(note = \"no\")] #[inline] pub(crate) fn outer() { fn old() { 1 } }
         fn new() { let v = Vec::with_capacity(n + 2); if v.len() < v.capacity() { g(3) } }";
     assert_told(
         code,

@@ -2,7 +2,7 @@
 
 use super::Kind;
 use super::clusters::{Cluster, Site, changes_comparison, never_varied, was_reached};
-use crate::index::layout::{Function, Layout};
+use crate::index::layout::{Function, Layout, encloses};
 use crate::model::verdict::Cause;
 use std::collections::BTreeSet;
 
@@ -24,7 +24,8 @@ impl Aside {
         let function = layout.function_around(at)?;
         let is_old_error_method =
             ["description", "cause"].contains(&name) && cluster.function().contains("Error>::");
-        if is_old_error_method || is_retired(function, layout) {
+        let mut around = layout.functions.iter().filter(|it| encloses(it.whole, at));
+        if is_old_error_method || around.any(|it| is_retired(*it, layout)) {
             return Some(Aside::Retired);
         }
         let is_about_room = |name: &str| {

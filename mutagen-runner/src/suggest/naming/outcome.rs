@@ -123,7 +123,7 @@ fn failure(shown: Option<&str>, assertion: &str) -> String {
         .filter(|it| !FILLERS.contains(it));
     let mut words = Vec::from_iter(words);
     // Part of a long message may say something else.
-    if words.len() > MOST_WORDS {
+    if words.len() > MOST_WORDS || words.last() == Some(&"no") {
         words.clear();
     }
     while words.last().is_some_and(|it| it.len() <= 2) {
@@ -188,6 +188,11 @@ mod tests {
                 r#"assert_eq!(X.unwrap_err(), "invalid digit at 3");"#,
                 "f()",
                 "reports_invalid_digit",
+            ),
+            (
+                r#"assert_eq!(X.unwrap_err(), "text has no or a bad date");"#,
+                "f()",
+                "fails",
             ),
             ("assert!(X.is_err());", "f()", "fails"),
         ] {
