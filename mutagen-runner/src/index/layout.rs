@@ -49,10 +49,6 @@ pub enum BranchKind {
     Arm,
 }
 
-pub fn encloses(outer: Location, inner: Location) -> bool {
-    outer.start <= inner.start && inner.end <= outer.end
-}
-
 /// Twelve hexadecimal digits, which users may store: no later version changes them.
 pub fn digest<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     let digest = words.into_iter().fold(Digest::EMPTY, Digest::text);
@@ -85,14 +81,14 @@ impl Layout {
     /// The innermost function round a location.
     pub fn function_around(&self, location: Location) -> Option<Function> {
         let mut functions = self.functions.iter().copied();
-        functions.rfind(|function| encloses(function.whole, location))
+        functions.rfind(|function| function.whole.contains(location))
     }
 
     /// The innermost condition or statement round a location, or failing that the location itself.
     pub fn code_around(&self, location: Location) -> Location {
         let heads = self.branches.iter().map(|branch| branch.head);
         let candidates = heads.chain(self.statements.iter().copied());
-        let around = candidates.filter(|&code| encloses(code, location));
+        let around = candidates.filter(|&code| code.contains(location));
         around.max_by_key(|code| code.start).unwrap_or(location)
     }
 

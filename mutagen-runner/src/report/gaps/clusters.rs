@@ -3,7 +3,7 @@
 
 use super::Kind;
 use super::worth::{Aside, is_often_harmless};
-use crate::index::layout::{Branch, BranchKind, Layout, encloses};
+use crate::index::layout::{Branch, BranchKind, Layout};
 use crate::model::source::Location;
 use crate::model::verdict::{Cause, Status};
 use crate::report::MutantResult;
@@ -88,7 +88,7 @@ fn divided<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Cluster<'a
         if is_unreachable(branch, layout) {
             let is_idle = |it: &mut &MutantResult| {
                 let is_untaken = removes(branch, it) && (never_varied(it) || !was_reached(it));
-                is_untaken || encloses(branch.body, it.mutant.location) && !replaces_body(it)
+                is_untaken || branch.body.contains(it.mutant.location) && !replaces_body(it)
             };
             let idle = Vec::from_iter(left.extract_if(.., is_idle));
             if !idle.is_empty() {
@@ -155,7 +155,7 @@ fn is_unreachable(branch: Branch, layout: &Layout) -> bool {
 /// A guard against what should never happen, or the last case of a chain that tests one value.
 fn is_defensive(result: &MutantResult, layout: &Layout) -> bool {
     let mut branches = layout.branches.iter();
-    let branch = branches.find(|it| encloses(it.head, result.mutant.location));
+    let branch = branches.find(|it| it.head.contains(result.mutant.location));
     let Some(branch) = branch.filter(|_| never_varied(result)) else {
         return false;
     };
@@ -178,7 +178,7 @@ fn is_defensive(result: &MutantResult, layout: &Layout) -> bool {
 
 /// What is wrong with a branch as a whole, if anything is.
 fn branch_kind(branch: Branch, function: &[&MutantResult], layout: &Layout) -> Option<Kind> {
-    let is_in_body = |result: &&&MutantResult| encloses(branch.body, result.mutant.location);
+    let is_in_body = |result: &&&MutantResult| branch.body.contains(result.mutant.location);
     let body = || function.iter().filter(is_in_body);
     let mut removals = function.iter().filter(|it| removes(branch, it));
 
@@ -200,7 +200,7 @@ fn branch_kind(branch: Branch, function: &[&MutantResult], layout: &Layout) -> O
 
 fn holds(branch: Branch, result: &MutantResult) -> bool {
     let at = result.mutant.location;
-    encloses(branch.head, at) || encloses(branch.body, at) || removes(branch, result)
+    branch.head.contains(at) || branch.body.contains(at) || removes(branch, result)
 }
 
 /// Whether the mutant keeps this very branch from running.

@@ -2,7 +2,7 @@
 
 use super::Kind;
 use super::clusters::{Cluster, Site, changes_comparison, never_varied, was_reached};
-use crate::index::layout::{Function, Layout, encloses};
+use crate::index::layout::{Function, Layout};
 use crate::model::verdict::Cause;
 use std::collections::BTreeSet;
 
@@ -24,7 +24,7 @@ impl Aside {
         let function = layout.function_around(at)?;
         let is_old_error_method =
             ["description", "cause"].contains(&name) && cluster.function().contains("Error>::");
-        let mut around = layout.functions.iter().filter(|it| encloses(it.whole, at));
+        let mut around = layout.functions.iter().filter(|it| it.whole.contains(at));
         if is_old_error_method || around.any(|it| is_retired(*it, layout)) {
             return Some(Aside::Retired);
         }

@@ -6,7 +6,6 @@
 
 use super::canonical::{self, Canonical};
 use crate::index::SourceFile;
-use crate::index::layout::encloses;
 use crate::index::on_deep_stack;
 use crate::model::mutant::Mutant;
 use crate::model::source::Location;
@@ -75,7 +74,7 @@ impl Novelty {
     /// In doubt, the answer is yes.
     pub fn introduced(&self, mutant: &Mutant) -> bool {
         let mut old_code = self.0.get(&mutant.file).into_iter().flatten();
-        !old_code.any(|&code| encloses(code, mutant.location))
+        !old_code.any(|&code| code.contains(mutant.location))
     }
 }
 

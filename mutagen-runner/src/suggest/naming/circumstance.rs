@@ -4,7 +4,7 @@
 //! detects a mutant must have taken that mutant's branch, and the branch's head says when that is.
 
 use super::snake_case;
-use crate::index::layout::{BranchKind, Layout, encloses};
+use crate::index::layout::{BranchKind, Layout};
 use crate::model::mutant::Mutant;
 use crate::model::source::{Location, Source};
 use mutagen_syntax::protocol::{Effect, effect_of};
@@ -84,9 +84,9 @@ impl Clue {
 
     fn of_branch(mutant: &Mutant, source: &Source, layout: &Layout) -> Option<Clue> {
         let (at, branches) = (mutant.location, layout.branches.iter());
-        let is_in_head = |head| encloses(head, at) || head.start == at.start;
+        let is_in_head = |head: Location| head.contains(at) || head.start == at.start;
         let branch = branches.rev().find(|it| {
-            encloses(it.body, at) || it.kind != BranchKind::Else && is_in_head(it.head)
+            it.body.contains(at) || it.kind != BranchKind::Else && is_in_head(it.head)
         })?;
         let (head, own) = (source.slice(branch.head), source.slice(at));
         let holds = |code, is_true: bool| {
@@ -99,9 +99,9 @@ impl Clue {
             Some(Clue::Condition(format!("{joint}_{}", in_words(code)?)))
         };
         match (branch.kind, &*mutant.replacement) {
-            (BranchKind::Arm, _) if own.contains('|') && encloses(branch.head, at) => pattern(own),
+            (BranchKind::Arm, _) if own.contains('|') && branch.head.contains(at) => pattern(own),
             (BranchKind::Arm, _) => pattern(head).or_else(|| pattern(source.slice(branch.body))),
-            (kind, _) if encloses(branch.body, at) => holds(head, kind == BranchKind::Then),
+            (kind, _) if branch.body.contains(at) => holds(head, kind == BranchKind::Then),
             (_, forced @ ("true" | "false")) => holds(own, forced == "false"),
             _ => None,
         }
