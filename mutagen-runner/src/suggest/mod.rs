@@ -100,7 +100,7 @@ pub fn suggest(
     let mut build = DraftBuild::new(&setup, planted, &plan)?;
     let compiled = drafts::compile(&mut build, &plan)?;
     let results = rounds::search(&build, &plan, &compiled, &targets, time)?;
-    let composer = compose::Composer::new(&plan, &results.cases);
+    let composer = compose::Composer::new(&plan, &results);
     let verified = verify::verify(&mut build, &plan, composer)?;
     Ok(Findings::new(plan, &results, verified))
 }

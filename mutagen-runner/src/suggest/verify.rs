@@ -33,12 +33,7 @@ pub struct Verified {
 /// A sketch that fails is repaired if it can be. If not, another case is tried for its mutants.
 pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Result<Verified> {
     let (mut tests, mut taken) = (Vec::<Test>::new(), vec![BTreeSet::new(); plan.homes.len()]);
-    let reason = "would pin a spare capacity or the insides of a value, which are no promise";
-    let incidental = composer
-        .incidental
-        .iter()
-        .map(|it| (it.clone(), reason.to_owned()));
-    let (mut sketches, mut lost) = (Vec::<Sketch>::new(), BTreeMap::from_iter(incidental));
+    let (mut sketches, mut lost) = (Vec::<Sketch>::new(), composer.withheld.clone());
     let mut is_unlinted = false;
     let covered = |tests: &[Test]| {
         BTreeSet::from_iter(tests.iter().flat_map(|it| it.suggested.mutants.clone()))

@@ -9,6 +9,9 @@ use crate::suggest::naming::{Facts, Sequence, Title};
 use crate::suggest::plan::Plan;
 use std::collections::{BTreeMap, BTreeSet};
 
+/// rustfmt gives up on a statement whose text does not fit in a line.
+const LONGEST_MESSAGE: usize = 80;
+
 #[derive(Clone, Default)]
 pub struct Check {
     pub code: String,
@@ -132,9 +135,10 @@ impl Check {
         let parts = Vec::from_iter(program.calls.iter().map(|it| plan.template(*it)));
         let (last, function) = (parts[parts.len() - 1], self.function(plan));
         let code = &plan.written(program, &[SUBJECT]);
-        let subject = code.rsplit('\n').next().unwrap_or_default();
         let sites = self.own.iter().map(|it| &plan.sites[it]);
-        let plainer = without_wording(assertion, plan).map(|text| Assertion {
+        let mut sites = sites.filter(|it| it.function == function).peekable();
+        let plainer = without_wording(assertion, plan).filter(|_| self.code.contains("is_err()"));
+        let plainer = plainer.map(|text| Assertion {
             text,
             ..assertion.clone()
         });
@@ -143,11 +147,12 @@ impl Check {
             samples: &plan.vocabularies[plan.homes[last.home].vocabulary].samples,
             outcome: Outcome::of(
                 plainer.as_ref().unwrap_or(assertion),
-                subject,
+                code,
                 last.is_compound,
             ),
             function,
-            clue: (sites.filter(|it| it.function == function)).find_map(|it| it.clue.as_ref()),
+            lookup: sites.peek().and_then(|it| it.lookup),
+            clue: sites.find_map(|it| it.clue.as_ref().filter(|it| it.shows_in(code))),
         };
         let Some((variable, _)) = &last.variable else {
             return Title::of_call(facts, &plan.names);
@@ -162,9 +167,13 @@ impl Check {
     }
 }
 
-/// That a call fails, in place of a message that another crate words and may reword.
+/// That a call fails, in place of a message that another crate words, or that is long, or that says
+/// nothing to name a test by.
 fn without_wording(assertion: &Assertion, plan: &Plan) -> Option<String> {
     let (_, message) = assertion.text.split_once("err().to_string(), ")?;
     let message = message.trim_end_matches(");").trim_matches('"');
-    (!plan.has_wording(message)).then(|| format!("assert!({SUBJECT}.is_err());"))
+    let is_telling = Outcome::of(assertion, "", false).words() != "fails";
+    let is_worth_pinning =
+        plan.has_wording(message) && is_telling && message.len() <= LONGEST_MESSAGE;
+    (!is_worth_pinning).then(|| format!("assert!({SUBJECT}.is_err());"))
 }

@@ -3,16 +3,19 @@
 mod check;
 mod sketch;
 pub mod spelling;
+mod table;
 pub mod tidy;
+mod withheld;
 
 pub use sketch::Sketch;
 
-use super::engine::protocol::{Case, Rank};
 use super::naming::Title;
 use super::plan::Plan;
+use super::rounds::Results;
 use crate::model::mutant::MutantId;
 use check::Check;
 use std::collections::{BTreeMap, BTreeSet};
+use table::Row;
 
 /// Checks share a test only while it has no more statements than these, and its name no more inputs.
 const MOST_STATEMENTS: usize = 6;
@@ -24,18 +27,26 @@ const OVERHEAD: usize = 60;
 pub struct Composer<'a> {
     plan: &'a Plan,
     left: Vec<Check>,
-    /// The mutants of the checks that are not offered, since a harmless change would fail them.
-    pub incidental: BTreeSet<MutantId>,
+    /// The mutants that some check is not offered for, and why.
+    pub withheld: BTreeMap<MutantId, String>,
 }
 
 impl<'a> Composer<'a> {
-    pub fn new(plan: &'a Plan, cases: &[Case]) -> Self {
-        let mut left = Vec::from_iter(cases.iter().map(|case| Check::of(case, plan)));
-        let incidental = left.extract_if(.., |it| it.rank.has(Rank::INCIDENTAL));
+    pub fn new(plan: &'a Plan, results: &Results) -> Self {
+        let mut left = Vec::from_iter(results.cases.iter().map(|case| Check::of(case, plan)));
+        let mut withheld = BTreeMap::new();
+        for check in &mut left {
+            for id in std::mem::take(&mut check.mutants) {
+                match withheld::reason(check, &id, plan, results) {
+                    Some(reason) => _ = withheld.insert(id, reason.to_owned()),
+                    None => _ = check.mutants.insert(id),
+                }
+            }
+        }
         Composer {
             plan,
-            incidental: incidental.flat_map(|it| it.mutants).collect(),
             left,
+            withheld,
         }
     }
 
@@ -51,7 +62,10 @@ impl<'a> Composer<'a> {
         }
         let mut sketches = Vec::<Sketch>::new();
         for mut checks in groups.into_values() {
-            checks.sort_by_key(|(title, check)| (title.inputs.clone(), check.code.clone()));
+            checks.sort_by_cached_key(|(title, check)| {
+                let shape = Row::of(&check.code).shape.concat();
+                (title.inputs.clone(), shape, check.code.clone())
+            });
             let first = sketches.len();
             for (title, check) in checks {
                 match sketches[first..]
@@ -70,9 +84,14 @@ impl<'a> Composer<'a> {
 /// A test ends at its first panic, so that has no room for more.
 fn has_room(sketch: &Sketch, title: &Title, check: &Check) -> bool {
     let checks = sketch.checks.iter().map(|it| &it.1).chain([check]);
+    let code = Vec::from_iter(checks.map(|it| &*it.code));
+    let is_short = match table::written(&code) {
+        Some(_) => code.len() <= table::MOST_ROWS,
+        None => code.iter().map(|it| it.lines().count()).sum::<usize>() <= MOST_STATEMENTS,
+    };
     let inputs = sketch.checks.iter().flat_map(|it| &it.0.inputs);
     check.frame.panic.is_none()
-        && checks.map(|it| it.code.lines().count()).sum::<usize>() <= MOST_STATEMENTS
+        && is_short
         && BTreeSet::from_iter(inputs.chain(&title.inputs)).len() <= MOST_INPUTS
 }
 
@@ -108,6 +127,7 @@ fn cover(left: &mut Vec<Check>, mut detected: BTreeSet<MutantId>) -> Vec<Check> 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::suggest::engine::protocol::Rank;
 
     #[test]
     fn the_public_and_the_short_are_preferred_and_nothing_is_covered_twice() {

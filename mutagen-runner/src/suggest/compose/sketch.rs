@@ -1,7 +1,7 @@
 //! Writes checks as one test, and repairs that if it fails.
 
 use super::check::Check;
-use super::spelling;
+use super::{spelling, table};
 use crate::model::mutant::MutantId;
 use crate::suggest::naming::Title;
 use crate::suggest::plan::Plan;
@@ -82,8 +82,12 @@ impl Sketch {
         (name, code)
     }
 
-    /// Its checks as paragraphs. Those that only read a value share the statement that makes it.
+    /// Its checks as a table, or else as paragraphs. Those that only read a value share the
+    /// statement that makes it.
     fn statements(&self) -> String {
+        if let Some(table) = table::written(&Vec::from_iter(self.checks().map(|it| &*it.code))) {
+            return table;
+        }
         let (mut code, mut shared) = (String::new(), None);
         for check in self.checks() {
             let (setup, assertion) = check.code.rsplit_once('\n').unwrap_or(("", &check.code));

@@ -59,7 +59,12 @@ impl Search<'_> {
         if program.calls.len() > 1 {
             run = self.stocked(run, target, holds);
         }
-        for step in [Self::like_samples, Self::with_longer_lists, Self::numbered] {
+        for step in [
+            Self::like_samples,
+            Self::with_longer_lists,
+            Self::lettered,
+            Self::numbered,
+        ] {
             run = step(self, run, holds);
         }
         self.with_fresh_spares(&run).program
@@ -175,6 +180,20 @@ impl Search<'_> {
                 run = self.with_fresh_spares(&run);
                 run = self.with_values(run, [(hole, seed.clone())], is_as_short, holds);
             }
+        }
+        run
+    }
+
+    /// Two texts that could be anything are equal only if that matters.
+    fn lettered(&mut self, mut run: Run, holds: Holds<Self>) -> Run {
+        let kinds = self.parts.kinds(&run.program);
+        let mut all = [Kind::Text, Kind::Bytes]
+            .map(|it| holes(&run, &kinds, it))
+            .concat();
+        all.retain(|it| run.program.input[*it].text() == "a");
+        for (hole, letter) in all.into_iter().zip('a'..='z') {
+            let fit = |old: &Run, new: &Run| text(old).len() == text(new).len();
+            run = self.with_values(run, [(hole, Value::Text(letter.into()))], fit, holds);
         }
         run
     }

@@ -80,7 +80,7 @@ impl Rank {
     /// It has more code or text than its point may need.
     pub const DETOUR: Rank = Rank { flaws: 2 };
     pub const PRIVATE: Rank = Rank { flaws: 4 };
-    /// It pins `Debug` output, which is no promise.
+    /// It pins `Debug` output or a layout, which is no promise.
     pub const DEBUG: Rank = Rank { flaws: 8 };
     /// It pins what a harmless change would alter, so it is not offered.
     pub const INCIDENTAL: Rank = Rank { flaws: 16 };
@@ -228,6 +228,8 @@ pub struct Tries {
     pub in_vain: u64,
     /// It may have changed the result, in a way that no assertion pins.
     pub unseen: u64,
+    /// It computed another value in a call of the public API, and the assertion was the same.
+    pub hidden: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -319,7 +321,7 @@ wire!(struct Attempt: at, program, mutant);
 wire!(struct Assertion: text, penalty, is_whole, comparable, panic);
 wire!(struct Case: program, assertion, earlier, before, mutants);
 wire!(struct Trouble: program, panic);
-wire!(struct Tries: reached, in_vain, unseen);
+wire!(struct Tries: reached, in_vain, unseen, hidden);
 wire!(struct Panic: file, line, message);
 
 /// A quote, and then two letters for each byte.

@@ -321,7 +321,9 @@ impl Search<'_> {
                 self.targets[target].tries.unseen += 1;
                 self.note_case(&run, target, rank);
             } else {
-                self.targets[target].tries.in_vain += u64::from(is_plain && is_seen_whole);
+                let tries = &mut self.targets[target].tries;
+                tries.in_vain += u64::from(is_plain && is_seen_whole);
+                tries.hidden += u64::from(!rank.has(Rank::PRIVATE));
             }
         }
     }

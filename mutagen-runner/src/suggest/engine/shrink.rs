@@ -8,6 +8,7 @@ const PLAIN: &str = "abc10 xyzé中";
 const SHORTEST_FORM: usize = 8;
 const FEWEST_MARKS: usize = 2;
 const MOST_SAMPLES: usize = 3;
+const WIDEST_ITEM: usize = 3;
 
 /// `holds` gives the input as the holes made it fit, if it still shows what it should.
 pub fn shrink(
@@ -23,6 +24,12 @@ pub fn shrink(
             if changed != input {
                 input = holds(&changed).unwrap_or(input);
             }
+        }
+        while let Some(shorter) = without_an_item(&input, kinds)
+            .into_iter()
+            .find(|it| holds(it).as_ref() == Some(it))
+        {
+            input = shorter;
         }
         for (hole, kind) in kinds.iter().enumerate() {
             // After a success, the candidates before this one would mostly fail again.
@@ -40,6 +47,32 @@ pub fn shrink(
             return filled(input, holds);
         }
     }
+}
+
+/// The input with an item less in one of its lists. A list is its length, and then like holes for
+/// each item.
+fn without_an_item(input: &Input, kinds: &[Kind]) -> Vec<Input> {
+    let mut all = Vec::new();
+    for (hole, kind) in kinds.iter().enumerate() {
+        let Kind::Choice(most @ 2..) = *kind else {
+            continue;
+        };
+        let (length, rest) = (input[hole].integer() as usize, &kinds[hole + 1..]);
+        let is_width = |width: &usize| {
+            let items = rest.get(..most as usize * width);
+            items.is_some_and(|it| it.chunks(*width).all(|item| *item == it[..*width]))
+        };
+        let Some(width) = (1..=WIDEST_ITEM).find(is_width) else {
+            continue;
+        };
+        for item in 1..length {
+            let mut shorter = input.clone();
+            shorter[hole] = Value::Integer(length as i128 - 1);
+            shorter[hole + 1..][(item - 1) * width..length * width].rotate_left(width);
+            all.push(shorter);
+        }
+    }
+    all
 }
 
 /// The input with a new value in one hole, and before that in all that hold the same text or number.
@@ -277,6 +310,17 @@ mod tests {
             "2018-02-14T00:28:07"
         );
         assert_eq!(towards("1-1", |_| true), "1-1");
+    }
+
+    #[test]
+    fn the_items_before_the_one_that_matters_leave_a_list() {
+        let kinds = [Kind::Choice(3), Kind::Integer, Kind::Integer, Kind::Integer];
+        let holds = |it: &Input| it[1..][..it[0].integer() as usize].contains(&Value::Integer(7));
+        let input = [3, 1, 2, 7].map(Value::Integer);
+        assert_eq!(
+            shrunk(&input, &kinds, holds),
+            [1, 7, 0, 0].map(Value::Integer)
+        );
     }
 
     #[test]

@@ -11,7 +11,11 @@ use mutagen_syntax::protocol::{Effect, effect_of};
 use proc_macro2::{TokenStream, TokenTree};
 use std::collections::BTreeSet;
 
+type Words = BTreeSet<String>;
+
 const MOST_WORDS: usize = 7;
+/// Any condition may have these names, which alone say nothing.
+const GENERAL: [&str; 5] = ["self", "other", "len", "is_empty", "result"];
 /// The marks of a longer text are mostly those of its form.
 const SHORT_TEXT: usize = 8;
 const MARKS: &str = "\0nul \ttab \nnewline \rcarriage_return \u{1b}escape !bang \"double_quote #hash \
@@ -54,12 +58,32 @@ pub enum Clue {
 }
 
 impl Clue {
-    pub fn of(mutant: &Mutant, source: &Source, layout: &Layout) -> Option<Clue> {
-        Clue::of_limit(mutant, source, layout).or_else(|| Clue::of_branch(mutant, source, layout))
+    /// A condition is one only if all its names are `known` to the readers of a test.
+    pub fn of(mutant: &Mutant, source: &Source, layout: &Layout, known: &Words) -> Option<Clue> {
+        let limit = Clue::of_limit(mutant, source, layout, known);
+        limit.or_else(|| Clue::of_branch(mutant, source, layout, known))
+    }
+
+    /// Whether a reader can see in this code what it speaks of, as with `week` in `f("2w")`.
+    pub fn shows_in(&self, code: &str) -> bool {
+        let Clue::Input(input) = self else {
+            return true;
+        };
+        let texts = literals(code.parse().unwrap_or_default());
+        let texts = Vec::from_iter(texts.iter().filter_map(text))
+            .join(" ")
+            .to_lowercase();
+        let mut words = texts.split(|it: char| !it.is_alphabetic());
+        let is_mark = texts
+            .chars()
+            .any(|it| of_text(&it.to_string()).as_ref() == Some(input));
+        is_mark
+            || words.any(|it| it.len() > usize::from(it == "a") && input.starts_with(it))
+            || variant(code).as_ref() == Some(input)
     }
 
     /// For a mutant that moves the boundary of a comparison.
-    fn of_limit(mutant: &Mutant, source: &Source, layout: &Layout) -> Option<Clue> {
+    fn of_limit(mutant: &Mutant, source: &Source, layout: &Layout, known: &Words) -> Option<Clue> {
         let place = match effect_of(&mutant.operator) {
             Effect::ChangesComparison => "at",
             Effect::ShiftsLiteral => "near",
@@ -78,11 +102,12 @@ impl Clue {
             operand
                 .trim_start_matches("if ")
                 .trim_start_matches("return "),
+            known,
         )?;
         Some(Clue::Condition(format!("{place}_the_{operand}_limit")))
     }
 
-    fn of_branch(mutant: &Mutant, source: &Source, layout: &Layout) -> Option<Clue> {
+    fn of_branch(mutant: &Mutant, source: &Source, layout: &Layout, known: &Words) -> Option<Clue> {
         let (at, branches) = (mutant.location, layout.branches.iter());
         let is_in_head = |head: Location| head.contains(at) || head.start == at.start;
         let branch = branches.rev().find(|it| {
@@ -96,7 +121,10 @@ impl Clue {
                 None => (code, is_true),
             };
             let joint = if is_true { "when" } else { "unless" };
-            Some(Clue::Condition(format!("{joint}_{}", in_words(code)?)))
+            Some(Clue::Condition(format!(
+                "{joint}_{}",
+                in_words(code, known)?
+            )))
         };
         match (branch.kind, &*mutant.replacement) {
             (BranchKind::Arm, _) if own.contains('|') && branch.head.contains(at) => pattern(own),
@@ -120,21 +148,21 @@ impl Clue {
     }
 }
 
-/// `None` unless it is short, and has a name that means something.
-fn in_words(condition: &str) -> Option<String> {
+/// `None` unless it is short, and all its names mean something.
+fn in_words(condition: &str, known: &Words) -> Option<String> {
     let spell = |text: String, (sign, words): &(&str, &str)| text.replace(sign, words);
     let text = OPERATORS.iter().fold(condition.to_owned(), spell);
     let is_plain = text
         .chars()
         .all(|it| it.is_ascii_alphanumeric() || "_. *".contains(it));
     let names = || condition.split(|it: char| !it.is_alphanumeric() && it != '_');
-    let is_telling = |it: &str| it.len() > 2 && !["self", "len", "is_empty"].contains(&it);
+    let is_general = |it: &str| GENERAL.contains(&it) || !it.starts_with(char::is_alphabetic);
     let words = snake_case(&text);
     let is_short = words.split('_').count() <= MOST_WORDS;
     let mut fields = condition.split("self.").skip(1);
     let is_cryptic = fields.any(|it| it.starts_with(char::is_numeric))
-        || names().any(|it| it.len() == 1 && it.starts_with(char::is_alphabetic));
-    (is_plain && is_short && !is_cryptic && names().any(is_telling)).then_some(words)
+        || names().any(|it| !is_general(it) && (it.len() < 3 || !known.contains(it)));
+    (is_plain && is_short && !is_cryptic && !names().all(is_general)).then_some(words)
 }
 
 /// The one variant or literal that a pattern names.
@@ -282,9 +310,17 @@ mod tests {
     }
 
     #[test]
+    fn an_arm_names_an_input_only_if_the_test_shows_it() {
+        let shows = |input: &str, code| Clue::Input(input.into()).shows_in(code);
+        assert!(shows("week", r#"f("2w")"#) && shows("week", "f(Unit::Week)"));
+        assert!(shows("colon", r#"f("1:2")"#));
+        assert!(!shows("less", r#"f("1") == f("a")"#));
+    }
+
+    #[test]
     fn the_branch_of_a_mutant_says_when_it_shows() {
         let code = r#"fn f() { if self.items.is_empty() { 1 } else { 2 }
-            if n == 0 || day > last { 3 } match u { Unit::Week => 4, "k" | "kb" => 5, 6 => "Jun" } }"#;
+            if n == 0 || day > last { 3 } if rem > last { 7 } match u { Unit::Week => 4, "k" | "kb" => 5, 6 => "Jun" } }"#;
         let clue = |original, replacement| {
             let operator = if replacement == ">=" {
                 "comparison"
@@ -294,12 +330,14 @@ mod tests {
             let report = sample::of(code, &[("f", operator, original, replacement, None)]);
             let mutant = &report.results[0].mutant;
             let source = report.source_of(mutant);
-            Clue::of(mutant, source, &Layout::of(source)).map(|it| it.condition())
+            let known = &["items", "day", "last"].map(String::from).into();
+            Clue::of(mutant, source, &Layout::of(source), known).map(|it| it.condition())
         };
         assert_eq!(clue("1", "0").unwrap(), "when_items_is_empty");
         assert_eq!(clue("2", "0").unwrap(), "unless_items_is_empty");
         assert_eq!(clue("day «>»", ">=").unwrap(), "at_the_day_limit");
         assert_eq!(clue("n == 0", "false"), None);
+        assert_eq!(clue("7", "0"), None);
         assert_eq!(clue("4", "0").unwrap(), "for_week");
         assert_eq!(clue(r#"| "kb""#, "").unwrap(), "for_kb");
         assert_eq!(clue("5", "0"), None);

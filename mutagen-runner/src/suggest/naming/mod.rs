@@ -12,6 +12,7 @@ use std::collections::BTreeSet;
 const LONGEST_VAGUE_NAME: usize = 4;
 /// These only show a value that another call has made.
 const VIEWS: [&str; 5] = ["as_ref", "as_str", "get_ref", "into_inner", "clone"];
+const SIGNS: [&str; 5] = [" + ", " - ", " * ", " / ", " % "];
 const LONGEST_LIST: usize = 36;
 
 /// What a check shows. Checks that differ only in their `inputs` show one behaviour.
@@ -43,6 +44,8 @@ pub struct Facts<'a> {
     /// Where its mutants are, and what the code there says of them.
     pub function: &'a str,
     pub clue: Option<&'a Clue>,
+    /// What that function looks up, such as `key`.
+    pub lookup: Option<&'a str>,
 }
 
 /// What a sequence has besides.
@@ -138,7 +141,7 @@ fn subject_of_call(
         "fmt" if is_of_type && matches!(outcome, Outcome::Vague(_)) => format!("{owner}_display"),
         "deref" => format!("{owner}_deref"),
         "add" | "sub" | "mul" | "div" | "rem"
-            if !subject.ends_with(function) && !last.contains('"') =>
+            if !subject.ends_with(function) && SIGNS.iter().any(|it| last.contains(it)) =>
         {
             format!("{subject}_{function}")
         }
@@ -172,18 +175,23 @@ impl Title {
             _ if is_cause => format!("{subject}_{outcome}_after_{function}"),
             (Outcome::Sharp(_), Some(_)) => format!("{subject}_{outcome}_for"),
             (Outcome::Vague(_), Some(_)) => format!("{subject}_handles"),
-            _ => {
-                let when = condition.take_if(|it| it.is_telling()).map(Clue::condition);
-                format!("{subject}_{outcome}_{}", when.unwrap_or_default())
-            }
+            _ => match condition.take_if(|it| it.is_telling()) {
+                Some(condition) => format!("{subject}_{outcome}_{}", condition.condition()),
+                None if outcome == "fails" && last.contains('"') => {
+                    format!("{subject}_rejects_invalid_input")
+                }
+                None => format!("{subject}_{outcome}"),
+            },
         };
         details.extend(condition.map(Clue::condition));
-        details.extend((!subject.contains(&function)).then(|| format!("in_{function}")));
+        let is_shown = |name: &String| snake_case(facts.code).contains(name);
+        let inner = Some(function).filter(|it| is_shown(it) && !subject.contains(it));
+        details.extend(inner.map(|it| format!("with_{it}")));
         Title {
             claim,
             inputs: Vec::from_iter(input),
             details,
-            owner,
+            owner: Some(owner).filter(is_shown).unwrap_or_default(),
         }
     }
 
@@ -202,7 +210,10 @@ impl Title {
         let input = circumstance::of_input(subject, facts.samples).filter(|it| it != "zero");
         let input = input.map(|it| format!("for_{it}"));
         let setting = circumstance::setting(start).map(|it| format!("with_{it}"));
+        let missing = (facts.lookup).filter(|_| facts.outcome.words() == "returns_none");
+        let missing = missing.map(|it| format!("for_a_missing_{it}"));
         let when = match cause {
+            _ if is_in_look && missing.is_some() => missing.unwrap_or_default(),
             _ if is_in_look && setting.is_some() => setting.clone().unwrap_or_default(),
             _ if is_in_look && input.is_some() => input.clone().unwrap_or_default(),
             _ if is_in_look && facts.clue.is_some_and(Clue::is_telling) => details.remove(0),
@@ -263,6 +274,7 @@ mod tests {
             outcome,
             function,
             clue: None,
+            lookup: None,
         }
     }
 
@@ -319,6 +331,18 @@ mod tests {
             "top_is_empty_after_clear"
         );
         assert_eq!(name(&["new", "top"], None), "top_is_empty_when_new");
+        let code = "let desk = Desk::new();\ndesk.get(1)";
+        let facts = Facts {
+            lookup: Some("key"),
+            ..facts(code, Outcome::Sharp("returns_none".into()), "Desk::get")
+        };
+        let sequence = Sequence {
+            calls: &["new", "get"],
+            variable: "desk",
+            effect: None,
+        };
+        let title = Title::of_sequence(facts, sequence);
+        assert_eq!(named(title), "get_returns_none_for_a_missing_key");
         let effect = Some("removes_items");
         assert_eq!(
             name(&["new", "clear", "iter"], effect),

@@ -30,8 +30,9 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// `subject` is the code in the assertion's hole.
-    pub fn of(assertion: &Assertion, subject: &str, is_compound: bool) -> Outcome {
+    /// `code` has the statements before the assertion, and then what is in its hole.
+    pub fn of(assertion: &Assertion, code: &str, is_compound: bool) -> Outcome {
+        let (setup, subject) = code.rsplit_once('\n').unwrap_or(("", code));
         let (before, after) = assertion.text.split_once(SUBJECT).unwrap_or_default();
         let shown = assertion.comparable.as_ref().map(|it| &*it.0);
         let written = after
@@ -59,7 +60,7 @@ impl Outcome {
             rest if rest == ".is_empty());" || ["[]", "\"\""].contains(&value) => "is_empty".into(),
             _ => match variant(value).filter(|_| !value.starts_with('[')) {
                 Some(variant) => format!("returns_{}", snake_case(variant)),
-                None => return Outcome::Vague(vague(value, subject, after, is_items)),
+                None => return Outcome::Vague(vague(value, setup, subject, after)),
             },
         };
         Outcome::Sharp(sharp)
@@ -77,9 +78,23 @@ impl Outcome {
     }
 }
 
-fn vague(value: &str, subject: &str, after: &str, is_items: bool) -> String {
+fn numbers(code: &str) -> Vec<&str> {
+    let words = code.split(|it: char| !it.is_alphanumeric());
+    words
+        .filter(|it| it.starts_with(char::is_numeric))
+        .collect()
+}
+
+fn vague(value: &str, setup: &str, subject: &str, after: &str) -> String {
     let is_text = value.starts_with('"') || value.starts_with("b\"");
+    let is_items = subject.ends_with("<Vec<_>>()");
+    let ends_in = |method: &str| subject.ends_with(&format!(".{method}()"));
+    let (given, expected) = (numbers(setup), numbers(value));
+    let is_stored = !expected.is_empty() && expected.iter().all(|it| given.contains(it));
     match () {
+        _ if (ends_in("len") || ends_in("count")) && value != "0" => "counts_the_items",
+        _ if ends_in("next_back") || ends_in("last") => "yields_the_last_item",
+        _ if ends_in("next") => "yields_the_next_item",
         _ if value.len() < LONGEST_NUMBER && value.replace('_', "").parse::<u64>().is_ok() => {
             return format!("returns_{value}");
         }
@@ -88,7 +103,11 @@ fn vague(value: &str, subject: &str, after: &str, is_items: bool) -> String {
         _ if subject.starts_with("format!(\"{:?}") => "shows_the_contents",
         _ if is_items => "yields_the_items",
         _ if value.starts_with('[') => "returns_the_items",
-        _ if subject.ends_with("size_hint()") => "counts_the_items",
+        _ if ends_in("size_hint") && expected.first() == expected.get(1) => "counts_the_items",
+        _ if ends_in("size_hint") => "bounds_the_number_of_items",
+        _ if is_stored && (value.starts_with('&') || value.starts_with("Some(")) => {
+            "returns_the_stored_value"
+        }
         _ if value.contains("UNIX_EPOCH") => "returns_the_time",
         _ if after.contains("is_some") || value.starts_with("Some(") => "returns_some",
         _ if is_text && after.contains(".to_string()") => "formats_the_value",
@@ -147,9 +166,8 @@ pub fn effect(before: &str, after: &str) -> &'static str {
     let (old, new) = (items(before), items(after));
     let is_within = |some: &[String], all: &[String]| some.iter().all(|it| all.contains(it));
     match () {
-        _ if new.is_empty() && old.is_empty() => "leaves_it_empty",
+        _ if new.is_empty() => "leaves_it_empty",
         _ if before == after => "keeps_the_items",
-        _ if new.is_empty() => "removes_all_items",
         _ if old == new => "reorders_the_items",
         _ if old.len() < new.len() && is_within(&old, &new) => "adds_items",
         _ if new.len() < old.len() && is_within(&new, &old) => "removes_items",
@@ -195,6 +213,17 @@ mod tests {
                 "fails",
             ),
             ("assert!(X.is_err());", "f()", "fails"),
+            ("assert_eq!(X, 2);", "v.len()", "counts_the_items"),
+            (
+                "assert_eq!(X, Some(&7));",
+                "v.put(7);\nv.top()",
+                "returns_the_stored_value",
+            ),
+            (
+                "assert_eq!(X, Some(8));",
+                "v.put(7);\nv.top()",
+                "returns_some",
+            ),
         ] {
             let outcome = Outcome::of(&assertion(text), subject, subject.contains(' '));
             assert_eq!(outcome.words(), expected);

@@ -2,6 +2,7 @@
 
 mod call_graph;
 mod choice;
+mod conventions;
 
 use super::engine::protocol::{Case, Input, Program, Rank, Role, SUBJECT};
 use super::from_signatures::{COLLECT, FIRST_ITEMS};
@@ -20,6 +21,7 @@ use crate::pipeline::planting::Planted;
 use call_graph::CallGraph;
 use cargo_metadata::Package;
 use choice::{function_of, merged, nearest, nearness, sequences, templates};
+use conventions::Conventions;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 
@@ -59,6 +61,8 @@ pub struct Planned {
 pub struct Site {
     pub function: String,
     pub clue: Option<Clue>,
+    /// What its function's one parameter looks up, such as `key`.
+    pub lookup: Option<&'static str>,
 }
 
 impl Site {
@@ -205,7 +209,7 @@ impl Plan {
             }
         }
         let (mut numbers, examples) = (HashMap::new(), survey.examples());
-        let has_spare_room = survey.functions.iter().any(|it| it.tells_spare_room());
+        let conventions = Conventions::of(survey, &examples);
         let all = nearest(merged(all), survey, &calls, &nearness);
         for mut planned in all
             .into_iter()
@@ -216,9 +220,7 @@ impl Plan {
             if setup.contains(".await") || subject.contains(".await") {
                 planned.template.runtime = Some(survey.attribute_for_async_tests());
             }
-            let pins_room = has_spare_room && subject.trim_end().ends_with(".capacity()");
-            planned.template.rank =
-                (planned.template.rank).and(Rank::INCIDENTAL.only_if(pins_room));
+            conventions.apply(&mut planned);
             planned.cost = planned.cost(&examples);
             planned.template.home = *numbers.entry(module).or_insert_with(|| {
                 self.homes
@@ -233,16 +235,24 @@ impl Plan {
     }
 
     fn add_sites(&mut self, survey: &Survey, targets: &[&Mutant]) {
-        let mut layouts = HashMap::new();
+        let (mut layouts, known) = (HashMap::new(), survey.known_words());
         for target in targets {
             let module = survey.modules.iter().find(|it| it.file == target.file);
             let clue = module.map(|it| &it.content.source).and_then(|source| {
                 let layout = layouts.entry(&target.file);
-                Clue::of(target, source, layout.or_insert_with(|| Layout::of(source)))
+                Clue::of(
+                    target,
+                    source,
+                    layout.or_insert_with(|| Layout::of(source)),
+                    &known,
+                )
             });
-            let function = target.function.clone();
-            self.sites
-                .insert(target.id.clone(), Site { function, clue });
+            let site = Site {
+                function: target.function.clone(),
+                clue,
+                lookup: function_of(target, survey).and_then(|it| survey.functions[it].lookup()),
+            };
+            self.sites.insert(target.id.clone(), site);
         }
     }
 

@@ -175,13 +175,29 @@ impl Survey {
             .iter()
             .filter(|it| self.module_of(it).is_for_tests || it.is_test());
         let tests = tests.map(|it| &self.module_of(it).text[it.range()]);
+        tests.chain(self.documentation()).collect()
+    }
+
+    fn documentation(&self) -> impl Iterator<Item = &str> {
         let files = self.modules.iter().filter(|it| it.depth == 0);
-        let is_documentation =
-            |line: &&str| matches!(line.trim_start().get(..3), Some("///" | "//!"));
-        let documentation = files
-            .flat_map(|it| it.text.lines())
-            .filter(is_documentation);
-        tests.chain(documentation).collect()
+        let lines = files.flat_map(|it| it.text.lines());
+        lines.filter(|line| matches!(line.trim_start().get(..3), Some("///" | "//!")))
+    }
+
+    /// The words that mean something outside a function's body, unlike the names of its variables.
+    pub fn known_words(&self) -> BTreeSet<String> {
+        let prose = self.documentation().filter(|it| !it.contains([';', '=']));
+        let words = prose.flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        let forms = self.types.iter().flat_map(|it| &it.forms);
+        let fields = forms.flat_map(|it| &it.fields).flat_map(|it| &it.ident);
+        let mut all = BTreeSet::from_iter(words.map(str::to_lowercase));
+        all.extend(fields.map(ToString::to_string));
+        for function in &self.functions {
+            all.insert(function.name().to_owned());
+            // The short ones are mostly abbreviations.
+            all.extend(function.parameters().filter(|it| it.len() > 3));
+        }
+        all
     }
 
     /// The plainest that the package's `async` tests have. A wrong guess only fails to compile.
@@ -295,6 +311,23 @@ impl Function {
         let is_field = matches!(self.body.stmts[..], [syn::Stmt::Expr(syn::Expr::Field(ref it), None)]
             if matches!(*it.base, syn::Expr::Path(_)));
         self.name() == "capacity" && !is_field
+    }
+
+    fn parameters(&self) -> impl Iterator<Item = String> {
+        self.signature.inputs.iter().filter_map(|it| match it {
+            syn::FnArg::Typed(it) => it.pat.span().source_text(),
+            syn::FnArg::Receiver(_) => None,
+        })
+    }
+
+    /// What its one parameter looks up, to judge by its name.
+    pub fn lookup(&self) -> Option<&'static str> {
+        match &*String::from_iter(self.parameters()) {
+            "key" | "k" => Some("key"),
+            "index" | "idx" | "i" => Some("index"),
+            "id" => Some("id"),
+            _ => None,
+        }
     }
 
     /// It is in an `impl` of no trait.

@@ -1,0 +1,29 @@
+//! Why a check that detects a mutant is still not offered for it.
+
+use super::check::Check;
+use crate::model::mutant::MutantId;
+use crate::suggest::engine::protocol::Rank;
+use crate::suggest::plan::Plan;
+use crate::suggest::rounds::Results;
+
+/// With fewer calls than these, the public API has only been tried too little.
+const MANY_TRIES: u64 = 200;
+
+pub fn reason(
+    check: &Check,
+    id: &MutantId,
+    plan: &Plan,
+    results: &Results,
+) -> Option<&'static str> {
+    let parts = || check.case.program.calls.iter().map(|it| plan.template(*it));
+    let layout = parts().next_back()?.layout;
+    let is_private = parts().any(|it| it.rank.has(Rank::PRIVATE));
+    let tries = results.tries.get(&id.0);
+    if check.rank.has(Rank::INCIDENTAL) || layout.is_some_and(|it| !plan.sites[id].is_in(it)) {
+        Some("would pin a spare capacity or the insides of a value, which are no promise")
+    } else if is_private && tries.is_some_and(|it| it.hidden >= MANY_TRIES) {
+        Some("would call a private function, to show what its public callers never showed")
+    } else {
+        None
+    }
+}
