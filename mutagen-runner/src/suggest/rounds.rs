@@ -300,7 +300,7 @@ impl<'a> State<'a> {
                         let all = self.results.tries.entry(id.clone()).or_default();
                         all.in_vain += tries.in_vain;
                         all.unseen += tries.unseen;
-                        all.hidden += tries.hidden;
+                        all.in_public += tries.in_public;
                     }
                     search.reached = Some(all.into_iter().map(|(id, _)| id).collect());
                     has_finished = true;

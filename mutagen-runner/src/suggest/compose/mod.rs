@@ -19,7 +19,7 @@ use table::Row;
 
 /// Checks share a test only while it has no more statements than these, and its name no more inputs.
 const MOST_STATEMENTS: usize = 6;
-const MOST_INPUTS: usize = 3;
+const MOST_INPUTS: usize = 2;
 /// What a check costs its reader, in characters, beyond its own length.
 const OVERHEAD: usize = 60;
 
@@ -68,11 +68,19 @@ impl<'a> Composer<'a> {
             });
             let first = sketches.len();
             for (title, check) in checks {
-                match sketches[first..]
-                    .last_mut()
-                    .filter(|it| has_room(it, &title, &check))
-                {
-                    Some(sketch) => sketch.checks.push((title, check)),
+                // One of an earlier group may have the very name that this would get.
+                let is_namesake = |(other, its): &(Title, Check)| {
+                    (&other.claim, &other.inputs, &its.frame)
+                        == (&title.claim, &title.inputs, &check.frame)
+                };
+                let last = sketches.len().saturating_sub(1).max(first);
+                let fits = |(at, sketch): &(usize, &mut Sketch)| {
+                    let belongs =
+                        *at == last || !check.has_setup() && sketch.checks.iter().all(is_namesake);
+                    belongs && has_room(sketch, &title, &check)
+                };
+                match sketches.iter_mut().enumerate().find(fits) {
+                    Some((_, sketch)) => sketch.checks.push((title, check)),
                     None => sketches.push(Sketch::new(title, check)),
                 }
             }

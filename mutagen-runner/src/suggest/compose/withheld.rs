@@ -7,7 +7,7 @@ use crate::suggest::plan::Plan;
 use crate::suggest::rounds::Results;
 
 /// With fewer calls than these, the public API has only been tried too little.
-const MANY_TRIES: u64 = 200;
+const MANY_TRIES: u64 = 1000;
 
 pub fn reason(
     check: &Check,
@@ -21,7 +21,7 @@ pub fn reason(
     let tries = results.tries.get(&id.0);
     if check.rank.has(Rank::INCIDENTAL) || layout.is_some_and(|it| !plan.sites[id].is_in(it)) {
         Some("would pin a spare capacity or the insides of a value, which are no promise")
-    } else if is_private && tries.is_some_and(|it| it.hidden >= MANY_TRIES) {
+    } else if is_private && tries.is_some_and(|it| it.in_public >= MANY_TRIES) {
         Some("would call a private function, to show what its public callers never showed")
     } else {
         None

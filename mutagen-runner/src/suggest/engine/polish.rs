@@ -58,6 +58,7 @@ impl Search<'_> {
         let mut run = self.real(program);
         if program.calls.len() > 1 {
             run = self.stocked(run, target, holds);
+            run = self.with_second_item(run, holds);
         }
         for step in [
             Self::like_samples,
@@ -119,6 +120,19 @@ impl Search<'_> {
         run
     }
 
+    /// One item is both the first and the last, so a look that tells them apart gets two.
+    fn with_second_item(&mut self, run: Run, holds: Holds<Self>) -> Run {
+        let Some(new) = self.parts.with_second_item(&run.program) else {
+            return run;
+        };
+        let new = self.real(&new);
+        let tells_more = text(&new) != text(&run) && is_alike(&run, &new);
+        match tells_more && holds(self, &new) && self.is_repeatable(&new) {
+            true => new,
+            false => run,
+        }
+    }
+
     /// The run with these values in these holes, if it is `fit` and still shows what it should.
     fn with_values(
         &mut self,
@@ -157,8 +171,11 @@ impl Search<'_> {
             }
         }
         let mut program = run.program.clone();
-        for hole in texts {
+        for hole in texts.into_iter().chain(holes(&run, &kinds, Kind::Bytes)) {
             let new = towards_sample(program.input[hole].text(), samples, |text| {
+                if kinds[hole] == Kind::Bytes && !text.is_ascii() {
+                    return false;
+                }
                 let mut changed = program.clone();
                 changed.input[hole] = Value::Text(text.to_owned());
                 let new = self.real(&changed);

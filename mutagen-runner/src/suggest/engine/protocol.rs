@@ -228,8 +228,8 @@ pub struct Tries {
     pub in_vain: u64,
     /// It may have changed the result, in a way that no assertion pins.
     pub unseen: u64,
-    /// It computed another value in a call of the public API, and the assertion was the same.
-    pub hidden: u64,
+    /// Those that were calls of the public API, with a result that can be pinned.
+    pub in_public: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -321,7 +321,7 @@ wire!(struct Attempt: at, program, mutant);
 wire!(struct Assertion: text, penalty, is_whole, comparable, panic);
 wire!(struct Case: program, assertion, earlier, before, mutants);
 wire!(struct Trouble: program, panic);
-wire!(struct Tries: reached, in_vain, unseen, hidden);
+wire!(struct Tries: reached, in_vain, unseen, in_public);
 wire!(struct Panic: file, line, message);
 
 /// A quote, and then two letters for each byte.

@@ -304,6 +304,7 @@ impl Search<'_> {
             let Some(index) = visit.target else { continue };
             let target = &mut self.targets[index];
             target.tries.reached += 1;
+            target.tries.in_public += u64::from(rank.is_some_and(|it| !it.has(Rank::PRIVATE)));
             target.tries.unseen += u64::from(visit.is_infected && is_plain && !is_seen_whole);
             if visit.is_infected && rank.is_some_and(|it| it < target.rank) {
                 infected.push(index);
@@ -321,9 +322,7 @@ impl Search<'_> {
                 self.targets[target].tries.unseen += 1;
                 self.note_case(&run, target, rank);
             } else {
-                let tries = &mut self.targets[target].tries;
-                tries.in_vain += u64::from(is_plain && is_seen_whole);
-                tries.hidden += u64::from(!rank.has(Rank::PRIVATE));
+                self.targets[target].tries.in_vain += u64::from(is_plain && is_seen_whole);
             }
         }
     }

@@ -166,12 +166,16 @@ impl Parts<'_> {
         let calls = self.split(program);
         let old = self.0[&calls[at].0];
         let peers = match old.role {
-            Role::Whole | Role::Start(_) => &family.starts,
-            Role::Change(_) => &family.changes,
-            Role::Look(_) => &family.looks,
+            Role::Whole => None,
+            Role::Start(_) => Some(&family.starts),
+            Role::Change(_) => Some(&family.changes),
+            Role::Look(_) => Some(&family.looks),
         };
-        let mut peers = Vec::from_iter(peers.iter().map(|it| self.0[it]));
-        peers.retain(|it| it.cost < old.cost);
+        let is_peer = |it: &&TemplateOrders| match peers {
+            Some(peers) => it.cost < old.cost && peers.contains(&it.number),
+            None => it.role == Role::Whole && (it.rank, it.cost) < (old.rank, old.cost),
+        };
+        let mut peers = Vec::from_iter(self.0.values().copied().filter(is_peer));
         peers.sort_by_key(|it| it.cost);
         let peers = peers.into_iter().take(MOST_REPLACEMENTS);
         peers
@@ -193,6 +197,16 @@ impl Parts<'_> {
             all.push(joined([&self.filling(start, 1, 1..), &calls[1..]].concat()));
         }
         all
+    }
+
+    /// The program with its only change made twice, the second time with new numbers.
+    pub fn with_second_item(&self, program: &Program) -> Option<Program> {
+        let [start, change, look] = self.split(program).try_into().ok()?;
+        let most = program.input.iter().map(Value::integer).max()?;
+        let again = self
+            .filling(self.0[&change.0], 1, most.checked_add(1)?..)
+            .pop()?;
+        Some(joined(vec![start, change, again, look]))
     }
 
     /// The program with a plain start and plain changes, in place of a start that has these `items`.
@@ -249,7 +263,8 @@ impl Parts<'_> {
     pub fn taking_over(&self, number: u64, (old, values): &Call) -> Option<Call> {
         let (new, mut left) = (self.0.get(&number)?, self.0[old].kinds.iter().zip(values));
         let value = |(kind, seed): (&Kind, &Value)| {
-            let skipped = left.clone().position(|it| it.0 == kind);
+            let fits = |old: &Kind| old == kind || (*old, *kind) == (Kind::Bytes, Kind::Text);
+            let skipped = left.clone().position(|it| fits(it.0));
             let old = skipped.and_then(|it| left.nth(it));
             old.map_or(seed, |it| it.1).clone()
         };

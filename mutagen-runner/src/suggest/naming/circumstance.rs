@@ -7,11 +7,12 @@ use super::snake_case;
 use crate::index::layout::{BranchKind, Layout};
 use crate::model::mutant::Mutant;
 use crate::model::source::{Location, Source};
+use crate::suggest::survey::Reach;
 use mutagen_syntax::protocol::{Effect, effect_of};
 use proc_macro2::{TokenStream, TokenTree};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-type Words = BTreeSet<String>;
+type Words = BTreeMap<String, Reach>;
 
 const MOST_WORDS: usize = 7;
 /// Any condition may have these names, which alone say nothing.
@@ -102,7 +103,7 @@ impl Clue {
             operand
                 .trim_start_matches("if ")
                 .trim_start_matches("return "),
-            known,
+            |it| known.contains_key(it),
         )?;
         Some(Clue::Condition(format!("{place}_the_{operand}_limit")))
     }
@@ -121,9 +122,10 @@ impl Clue {
                 None => (code, is_true),
             };
             let joint = if is_true { "when" } else { "unless" };
+            let is_public = |it: &str| known.get(it) == Some(&Reach::Public);
             Some(Clue::Condition(format!(
                 "{joint}_{}",
-                in_words(code, known)?
+                in_words(code, is_public)?
             )))
         };
         match (branch.kind, &*mutant.replacement) {
@@ -149,7 +151,7 @@ impl Clue {
 }
 
 /// `None` unless it is short, and all its names mean something.
-fn in_words(condition: &str, known: &Words) -> Option<String> {
+fn in_words(condition: &str, is_known: impl Fn(&str) -> bool) -> Option<String> {
     let spell = |text: String, (sign, words): &(&str, &str)| text.replace(sign, words);
     let text = OPERATORS.iter().fold(condition.to_owned(), spell);
     let is_plain = text
@@ -161,7 +163,7 @@ fn in_words(condition: &str, known: &Words) -> Option<String> {
     let is_short = words.split('_').count() <= MOST_WORDS;
     let mut fields = condition.split("self.").skip(1);
     let is_cryptic = fields.any(|it| it.starts_with(char::is_numeric))
-        || names().any(|it| !is_general(it) && (it.len() < 3 || !known.contains(it)));
+        || names().any(|it| !is_general(it) && (it.len() < 3 || !is_known(it)));
     (is_plain && is_short && !is_cryptic && !names().all(is_general)).then_some(words)
 }
 
@@ -330,7 +332,9 @@ mod tests {
             let report = sample::of(code, &[("f", operator, original, replacement, None)]);
             let mutant = &report.results[0].mutant;
             let source = report.source_of(mutant);
-            let known = &["items", "day", "last"].map(String::from).into();
+            let known = &["items", "day", "last"]
+                .map(|it| (it.into(), Reach::Public))
+                .into();
             Clue::of(mutant, source, &Layout::of(source), known).map(|it| it.condition())
         };
         assert_eq!(clue("1", "0").unwrap(), "when_items_is_empty");

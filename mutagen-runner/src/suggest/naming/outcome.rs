@@ -89,7 +89,13 @@ fn vague(value: &str, setup: &str, subject: &str, after: &str) -> String {
     let is_text = value.starts_with('"') || value.starts_with("b\"");
     let is_items = subject.ends_with("<Vec<_>>()");
     let ends_in = |method: &str| subject.ends_with(&format!(".{method}()"));
-    let (given, expected) = (numbers(setup), numbers(value));
+    // A reference can be to what the call itself has stored.
+    let stored_in = if value.starts_with('&') {
+        [setup, subject]
+    } else {
+        [setup, ""]
+    };
+    let (given, expected) = (stored_in.map(numbers).concat(), numbers(value));
     let is_stored = !expected.is_empty() && expected.iter().all(|it| given.contains(it));
     match () {
         _ if (ends_in("len") || ends_in("count")) && value != "0" => "counts_the_items",
@@ -111,8 +117,8 @@ fn vague(value: &str, setup: &str, subject: &str, after: &str) -> String {
         _ if value.contains("UNIX_EPOCH") => "returns_the_time",
         _ if after.contains("is_some") || value.starts_with("Some(") => "returns_some",
         _ if is_text && after.contains(".to_string()") => "formats_the_value",
-        _ if is_text => "gives_the_text",
-        _ => "returns_the_value",
+        _ if is_text => "returns_the_expected_text",
+        _ => "returns_the_expected_value",
     }
     .into()
 }

@@ -184,20 +184,25 @@ impl Survey {
         lines.filter(|line| matches!(line.trim_start().get(..3), Some("///" | "//!")))
     }
 
-    /// The words that mean something outside a function's body, unlike the names of its variables.
-    pub fn known_words(&self) -> BTreeSet<String> {
+    /// The names that mean something outside a function's body, unlike those of its variables, and
+    /// how widely each is known. A word of the documentation may be a variable's name only by chance.
+    pub fn known_words(&self) -> BTreeMap<String, Reach> {
         let prose = self.documentation().filter(|it| !it.contains([';', '=']));
         let words = prose.flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        let forms = self.types.iter().flat_map(|it| &it.forms);
-        let fields = forms.flat_map(|it| &it.fields).flat_map(|it| &it.ident);
-        let mut all = BTreeSet::from_iter(words.map(str::to_lowercase));
-        all.extend(fields.map(ToString::to_string));
-        for function in &self.functions {
-            all.insert(function.name().to_owned());
-            // The short ones are mostly abbreviations.
-            all.extend(function.parameters().filter(|it| it.len() > 3));
+        let mut all = Vec::from_iter(words.map(|it| (it.to_lowercase(), Reach::Module)));
+        for form in self.types.iter().flat_map(|it| &it.forms) {
+            let fields = form.fields.iter().flat_map(|it| &it.ident);
+            all.extend(fields.map(|it| (it.to_string(), form.definition.reach)));
         }
-        all
+        for function in &self.functions {
+            // The short ones are mostly abbreviations.
+            let parameters = function.parameters().filter(|it| it.len() > 3);
+            let names = parameters.chain([function.name().to_owned()]);
+            all.extend(names.map(|it| (it, function.definition.reach)));
+        }
+        // The widest comes last, and so stays.
+        all.sort();
+        all.into_iter().collect()
     }
 
     /// The plainest that the package's `async` tests have. A wrong guess only fails to compile.
