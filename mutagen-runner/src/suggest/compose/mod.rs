@@ -33,19 +33,25 @@ pub struct Composer<'a> {
 
 impl<'a> Composer<'a> {
     pub fn new(plan: &'a Plan, results: &Results) -> Self {
-        let mut left = Vec::from_iter(results.cases.iter().map(|case| Check::of(case, plan)));
-        let mut withheld = BTreeMap::new();
-        for check in &mut left {
+        let (mut left, mut withheld) = (BTreeMap::new(), BTreeMap::new());
+        for case in &results.cases {
+            let mut check = Check::of(case, plan);
+            let mut offered = BTreeSet::new();
             for id in std::mem::take(&mut check.mutants) {
-                match withheld::reason(check, &id, plan, results) {
+                match withheld::reason(&check, &id, plan, results) {
                     Some(reason) => _ = withheld.insert(id, reason.to_owned()),
-                    None => _ = check.mutants.insert(id),
+                    None => _ = offered.insert(id),
                 }
             }
+            // Cases that are written alike are one check.
+            let key = (check.frame.clone(), check.code.clone());
+            let known: &mut Check = left.entry(key).or_insert(check.clone());
+            known.rank = known.rank.min(check.rank);
+            known.mutants.extend(offered);
         }
         Composer {
             plan,
-            left,
+            left: left.into_values().collect(),
             withheld,
         }
     }

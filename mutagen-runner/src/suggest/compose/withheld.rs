@@ -8,6 +8,7 @@ use crate::suggest::rounds::Results;
 
 /// With fewer calls than these, the public API has only been tried too little.
 const MANY_TRIES: u64 = 1000;
+const MOST_CALLS: usize = 8;
 
 pub fn reason(
     check: &Check,
@@ -23,6 +24,8 @@ pub fn reason(
         Some("would pin a spare capacity or the insides of a value, which are no promise")
     } else if is_private && tries.is_some_and(|it| it.in_public >= MANY_TRIES) {
         Some("would call a private function, to show what its public callers never showed")
+    } else if parts().count() > MOST_CALLS {
+        Some("would be too long to follow")
     } else {
         None
     }

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 /// Nobody would merge a test with more between its first statement and its last.
 const MOST_CHANGES: usize = 8;
 const MOST_REPLACEMENTS: usize = 40;
+const MOST_FIRSTS: usize = 3;
 /// So many of the plainest changes are tried as the way to give a value its items.
 const MOST_FILLERS: usize = 6;
 /// A call with fewer holes takes no list.
@@ -177,9 +178,14 @@ impl Parts<'_> {
         };
         let mut peers = Vec::from_iter(self.0.values().copied().filter(is_peer));
         peers.sort_by_key(|it| it.cost);
+        // In a whole call, the value that matters may be any of several.
+        let is_own = |it: &usize| old.role == Role::Whole && calls[at].1[*it] != old.seeds[0][*it];
+        let firsts = (1..old.kinds.len()).filter(is_own).take(MOST_FIRSTS);
+        let firsts = Vec::from_iter([0].into_iter().chain(firsts));
         let peers = peers.into_iter().take(MOST_REPLACEMENTS);
         peers
-            .filter_map(|it| self.taking_over(it.number, &calls[at]))
+            .flat_map(|it| firsts.iter().map(|first| (it.number, *first)))
+            .filter_map(|(number, first)| self.taking_from(number, &calls[at], first))
             .map(|new| joined([&calls[..at], &[new], &calls[at + 1..]].concat()))
             .collect()
     }
@@ -260,8 +266,13 @@ impl Parts<'_> {
     }
 
     /// A call of this template with the values of another call, as far as their kinds agree.
-    pub fn taking_over(&self, number: u64, (old, values): &Call) -> Option<Call> {
-        let (new, mut left) = (self.0.get(&number)?, self.0[old].kinds.iter().zip(values));
+    pub fn taking_over(&self, number: u64, call: &Call) -> Option<Call> {
+        self.taking_from(number, call, 0)
+    }
+
+    fn taking_from(&self, number: u64, (old, values): &Call, first: usize) -> Option<Call> {
+        let new = self.0.get(&number)?;
+        let mut left = self.0[old].kinds.iter().zip(values).skip(first);
         let value = |(kind, seed): (&Kind, &Value)| {
             let fits = |old: &Kind| old == kind || (*old, *kind) == (Kind::Bytes, Kind::Text);
             let skipped = left.clone().position(|it| fits(it.0));

@@ -235,7 +235,7 @@ fn of_text(text: &str) -> Option<String> {
         .rev()
         .filter_map(|it| Some((commonness(it)?, it)));
     let mut words = text.split(|it: char| !it.is_ascii_alphabetic());
-    let is_kept = |it: &&str| !it.chars().all(|it| "abcxyzAZ".contains(it));
+    let is_kept = |it: &&str| !it.chars().all(|it| "abcxyzAZ".contains(it)) && !it.contains("aa");
     Some(match marks.min_by_key(|it| it.0) {
         _ if text.is_empty() => "empty_text".into(),
         None => words.find(is_kept).filter(|_| is_short)?.to_lowercase(),

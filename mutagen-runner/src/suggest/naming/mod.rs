@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 
 /// Such a name as `cmp` says little without its type.
 const LONGEST_VAGUE_NAME: usize = 4;
-/// These only show a value that another call has made.
-const VIEWS: [&str; 5] = ["as_ref", "as_str", "get_ref", "into_inner", "clone"];
+/// A method that begins so only shows a value that another call has made.
+const VIEWS: [&str; 4] = ["as_", "get_ref", "into_inner", "clone"];
 const SIGNS: [&str; 5] = [" + ", " - ", " * ", " / ", " % "];
 
 /// What a check shows. Checks that differ only in their `inputs` show one behaviour.
@@ -105,7 +105,7 @@ impl Names {
                 of_type = Some(word);
             } else if character == '('
                 && self.functions.contains(word)
-                && (word == mutated || !VIEWS.contains(&word))
+                && (word == mutated || !VIEWS.iter().any(|it| word.starts_with(it)))
             {
                 let is_vague = before.ends_with('.') && word.len() <= LONGEST_VAGUE_NAME;
                 let owner = of_type.filter(|_| is_vague || before.ends_with("::"));
@@ -245,7 +245,13 @@ impl Title {
     /// The shortest name that is free, which is added to those `taken`.
     pub fn name(&self, home: &Home, taken: &mut BTreeSet<String>) -> String {
         let plain = format!("{} {}", self.claim, self.inputs.join(" and "));
-        let detailed = self.details.iter().map(|it| format!("{plain} {it}"));
+        let joint = if plain.contains("_when_") {
+            "and_"
+        } else {
+            "when_"
+        };
+        let detailed = self.details.iter();
+        let detailed = detailed.map(|it| format!("{plain} {}", it.replacen("when_", joint, 1)));
         let owned = (!plain.starts_with(&self.owner)).then(|| format!("{} {plain}", self.owner));
         let numbered = (2..).map(|number| format!("{plain} {number}"));
         let prefix = if home.has_prefixes { "test" } else { "" };
