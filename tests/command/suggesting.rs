@@ -116,7 +116,7 @@ fn state_closures_buffers_and_streams_get_tests_that_compile_without_a_warning()
         "desk.keep(|",
         "let mut out = [0; ",
         "relay(&b\"",
-        "settle(\"aaa\")",
+        "settle(\"abc\")",
     ] {
         assert!(ran.stdout.contains(code), "{code} is not in {}", ran.stdout);
     }
@@ -125,6 +125,29 @@ fn state_closures_buffers_and_streams_get_tests_that_compile_without_a_warning()
     let tested = run(&mut project.cargo_command("test --lib")).exits(0);
     assert!(!tested.stderr.contains("warning"), "{}", tested.stderr);
     project.mutagen(run_arguments).exits(0);
+}
+
+/// No caller gives `capped` more than 9, and each condition of `is_code` needs a text of its own.
+const INSIDES: &str = r#"
+fn capped(n: u32) -> u32 { if n > 50 { 0 } else { n } }
+pub fn digit(n: u32) -> u32 { capped(n.min(9)) }
+pub fn is_code(text: &str) -> bool {
+    let is_long = text.len() > 8;
+    is_long && text.starts_with('1') && text.ends_with('2') && text.contains('7')
+}
+#[test]
+fn knows_a_code() { assert!(is_code("100070002")); }
+"#;
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux can observe a draft")]
+fn like_texts_share_a_table_and_what_no_caller_can_see_gets_no_test() {
+    let project = Project::library(INSIDES);
+    project.mutagen("--all --lib").exits(2);
+    let ran = project.mutagen("suggest --patch --max-time 5").exits(0);
+    let ran = ran.says("would call a private function");
+    assert!(ran.stdout.contains("for input in ["), "{}", ran.stdout);
+    assert!(!ran.stdout.contains("(capped("), "{}", ran.stdout);
 }
 
 /// Only `spool` keeps to itself, gives the same on every machine and day, and has a test that the

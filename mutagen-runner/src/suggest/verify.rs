@@ -80,8 +80,20 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Re
         for home in BTreeSet::from_iter(items.iter().map(|it| it.home)) {
             build.usual_contacts(&mut job, home)?;
         }
-        for (index, sketch) in sketches.into_iter().enumerate() {
+        // The search cannot try a mutant that crashes with other inputs, so like tests try it here.
+        let mut claimed = BTreeMap::<_, BTreeSet<_>>::new();
+        for sketch in &sketches {
+            claimed
+                .entry(sketch.claim())
+                .or_default()
+                .extend(sketch.mutants());
+        }
+        for (index, sketch) in sketches.iter().enumerate() {
             let (name, item) = (&names[index], &items[index]);
+            let known = covered(&tests);
+            if sketch.mutants().iter().all(|it| known.contains(it)) {
+                continue;
+            }
             let reason = if let Some(error) = rejected.get(&index) {
                 again.extend(sketch.repaired(Some(error)));
                 format!("does not compile: {error}")
@@ -97,7 +109,7 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Re
                     name => format!("draws the lint `{name}`"),
                 }
             } else {
-                match detected(build, &mut job, &sketch, name)? {
+                match detected(build, &mut job, sketch.home, name, &claimed[sketch.claim()])? {
                     Ok(mutants) if !sketch.is_served_by(&mutants) && sketch.has_spare() => {
                         again.extend(sketch.repaired(None));
                         "passes with the mutant too".to_owned()
@@ -134,17 +146,18 @@ pub fn verify(build: &mut DraftBuild, plan: &Plan, mut composer: Composer) -> Re
     })
 }
 
-/// The mutants with which it fails, unless with none it ever fails or draws an objection.
+/// The `sought` mutants with which it fails, unless with none it ever fails or draws an objection.
 fn detected(
     build: &DraftBuild,
     job: &mut Job,
-    sketch: &Sketch,
+    home: usize,
     test: &str,
+    sought: &BTreeSet<&MutantId>,
 ) -> Result<Result<Vec<MutantId>, Option<Objection>>> {
-    let (grounds, usual) = (build.grounds(job), build.usual_contacts(job, sketch.home)?);
+    let (grounds, usual) = (build.grounds(job), build.usual_contacts(job, home)?);
     let mut run = |mode, has_variables| {
         let run = Run {
-            home: sketch.home,
+            home,
             test,
             mode,
             clock: build.setup.config.options.timeout,
@@ -162,7 +175,7 @@ fn detected(
         }
     }
     let mut mutants = Vec::new();
-    for id in sketch.mutants() {
+    for &id in sought {
         // It is no merit of the test if the seal ends it.
         let (ending, contacts) = run(Mode::Trial(id), true)?;
         if ending != Ending::Passed && grounds.harm(contacts.as_ref()).is_none() {

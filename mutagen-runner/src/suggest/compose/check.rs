@@ -114,7 +114,7 @@ impl Check {
     }
 
     /// The function that has the most of its own mutants.
-    pub fn function<'a>(&self, plan: &'a Plan) -> &'a str {
+    fn function<'a>(&self, plan: &'a Plan) -> &'a str {
         let mut counts = BTreeMap::<_, usize>::new();
         for id in &self.own {
             *counts.entry(&*plan.sites[id].function).or_default() += 1;

@@ -17,9 +17,8 @@ use check::Check;
 use std::collections::{BTreeMap, BTreeSet};
 use table::Row;
 
-/// Checks share a test only while it has no more statements than these, and its name no more inputs.
+/// Checks share a test only while it has no more statements than these.
 const MOST_STATEMENTS: usize = 6;
-const MOST_INPUTS: usize = 2;
 /// What a check costs its reader, in characters, beyond its own length.
 const OVERHEAD: usize = 60;
 
@@ -62,31 +61,20 @@ impl<'a> Composer<'a> {
         for check in cover(&mut self.left, settled) {
             let title = check.title(self.plan);
             let details = check.has_setup().then(|| title.details.clone());
-            let function = (!title.inputs.is_empty()).then(|| check.function(self.plan));
-            let key = (check.frame.clone(), title.claim.clone(), function, details);
+            let key = (check.frame.clone(), title.claim.clone(), details);
             groups.entry(key).or_default().push((title, check));
         }
         let mut sketches = Vec::<Sketch>::new();
         for mut checks in groups.into_values() {
-            checks.sort_by_cached_key(|(title, check)| {
-                let shape = Row::of(&check.code).shape.concat();
-                (title.inputs.clone(), shape, check.code.clone())
-            });
+            checks
+                .sort_by_cached_key(|(_, it)| (Row::of(&it.code).shape.concat(), it.code.clone()));
             let first = sketches.len();
             for (title, check) in checks {
-                // One of an earlier group may have the very name that this would get.
-                let is_namesake = |(other, its): &(Title, Check)| {
-                    (&other.claim, &other.inputs, &its.frame)
-                        == (&title.claim, &title.inputs, &check.frame)
-                };
-                let last = sketches.len().saturating_sub(1).max(first);
-                let fits = |(at, sketch): &(usize, &mut Sketch)| {
-                    let belongs =
-                        *at == last || !check.has_setup() && sketch.checks.iter().all(is_namesake);
-                    belongs && has_room(sketch, &title, &check)
-                };
-                match sketches.iter_mut().enumerate().find(fits) {
-                    Some((_, sketch)) => sketch.checks.push((title, check)),
+                match sketches[first..]
+                    .last_mut()
+                    .filter(|it| has_room(it, &check))
+                {
+                    Some(sketch) => sketch.checks.push((title, check)),
                     None => sketches.push(Sketch::new(title, check)),
                 }
             }
@@ -96,17 +84,14 @@ impl<'a> Composer<'a> {
 }
 
 /// A test ends at its first panic, so that has no room for more.
-fn has_room(sketch: &Sketch, title: &Title, check: &Check) -> bool {
+fn has_room(sketch: &Sketch, check: &Check) -> bool {
     let checks = sketch.checks.iter().map(|it| &it.1).chain([check]);
     let code = Vec::from_iter(checks.map(|it| &*it.code));
     let is_short = match table::written(&code) {
         Some(_) => code.len() <= table::MOST_ROWS,
         None => code.iter().map(|it| it.lines().count()).sum::<usize>() <= MOST_STATEMENTS,
     };
-    let inputs = sketch.checks.iter().flat_map(|it| &it.0.inputs);
-    check.frame.panic.is_none()
-        && is_short
-        && BTreeSet::from_iter(inputs.chain(&title.inputs)).len() <= MOST_INPUTS
+    is_short && check.frame.panic.is_none()
 }
 
 /// Takes the best rank first, and within it what detects the most for its length.

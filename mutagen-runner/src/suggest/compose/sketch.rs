@@ -124,10 +124,8 @@ impl Sketch {
     fn name(&self, plan: &Plan, taken: &mut BTreeSet<String>) -> String {
         let mut title = self.checks[0].0.clone();
         for (other, _) in &self.checks {
-            title.inputs.extend(other.inputs.clone());
             title.details.retain(|it| other.details.contains(it));
         }
-        title.inputs.dedup();
         title.name(&plan.homes[self.home], taken)
     }
 
@@ -185,6 +183,10 @@ impl Sketch {
     pub fn is_served_by(&self, detected: &[MutantId]) -> bool {
         let mut own = self.checks().flat_map(|it| &it.own);
         own.all(|it| detected.contains(it))
+    }
+
+    pub fn claim(&self) -> &str {
+        &self.checks[0].0.claim
     }
 
     pub fn mutants(&self) -> BTreeSet<&MutantId> {

@@ -53,7 +53,9 @@ pub fn written(assertions: &[&str]) -> Option<String> {
     let column = |at: usize| Vec::from_iter(rows.iter().map(|it| it.texts[at]));
     let varies = |at: &usize| column(*at).iter().any(|it| *it != first.texts[*at]);
     let varying = Vec::from_iter((0..first.texts.len()).filter(varies));
-    let is_expected = |at: usize| first.shape[at + 1] == ");";
+    let is_expected = |at: usize| {
+        [");", "]);"].contains(&first.shape[at + 1]) || first.shape[at].ends_with(", Some(")
+    };
     let names = match varying[..] {
         [only] if !is_expected(only) => ["input"; 2],
         [one, other] if column(one) == column(other) => ["input"; 2],

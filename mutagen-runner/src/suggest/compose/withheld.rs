@@ -19,14 +19,20 @@ pub fn reason(
     let parts = || check.case.program.calls.iter().map(|it| plan.template(*it));
     let layout = parts().next_back()?.layout;
     let is_private = parts().any(|it| it.rank.has(Rank::PRIVATE));
-    let tries = results.tries.get(&id.0);
     if check.rank.has(Rank::INCIDENTAL) || layout.is_some_and(|it| !plan.sites[id].is_in(it)) {
         Some("would pin a spare capacity or the insides of a value, which are no promise")
-    } else if is_private && tries.is_some_and(|it| it.in_public >= MANY_TRIES) {
+    } else if is_private && is_often_run_in_public(&plan.sites[id].function, plan, results) {
         Some("would call a private function, to show what its public callers never showed")
     } else if parts().count() > MOST_CALLS {
         Some("would be too long to follow")
     } else {
         None
     }
+}
+
+/// A mutant of it that those calls never showed may need an argument that no caller gives.
+fn is_often_run_in_public(function: &str, plan: &Plan, results: &Results) -> bool {
+    let own = plan.sites.iter().filter(|(_, it)| it.function == function);
+    let mut tries = own.filter_map(|(id, _)| results.tries.get(&id.0));
+    tries.any(|it| it.in_public >= MANY_TRIES)
 }

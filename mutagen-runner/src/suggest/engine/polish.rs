@@ -48,6 +48,19 @@ fn holes(run: &Run, kinds: &[Kind], kind: Kind) -> Vec<usize> {
     Vec::from_iter((0..kinds.len()).filter(|it| run.used[*it] && kinds[*it] == kind))
 }
 
+/// The text with these letters in place of its words that are all `a`.
+fn with_letters(text: &str, letters: &mut impl Iterator<Item = char>) -> String {
+    let (all, mut new) = (Vec::from_iter(text.chars()), String::new());
+    for word in all.chunk_by(|one, other| one.is_ascii_alphabetic() == other.is_ascii_alphabetic())
+    {
+        match word.iter().all(|it| *it == 'a') {
+            true => new.extend(letters.by_ref().take(word.len())),
+            false => new.extend(word),
+        }
+    }
+    new
+}
+
 impl Search<'_> {
     pub(super) fn polished(
         &mut self,
@@ -201,16 +214,22 @@ impl Search<'_> {
         run
     }
 
-    /// Two texts that could be anything are equal only if that matters.
+    /// Letters that could be any differ, so that a reader can follow each into the result.
     fn lettered(&mut self, mut run: Run, holds: Holds<Self>) -> Run {
         let kinds = self.parts.kinds(&run.program);
         let mut all = [Kind::Text, Kind::Bytes]
             .map(|it| holes(&run, &kinds, it))
             .concat();
-        all.retain(|it| run.program.input[*it].text() == "a");
-        for (hole, letter) in all.into_iter().zip('a'..='z') {
+        all.sort();
+        let mut letters = ('a'..='z').cycle();
+        for hole in all {
+            let (old, mut left) = (run.program.input[hole].clone(), letters.clone());
+            let new = Value::Text(with_letters(old.text(), &mut left));
             let fit = |old: &Run, new: &Run| text(old).len() == text(new).len();
-            run = self.with_values(run, [(hole, Value::Text(letter.into()))], fit, holds);
+            run = self.with_values(run, [(hole, new.clone())], fit, holds);
+            if run.program.input[hole] == new {
+                letters = left;
+            }
         }
         run
     }
@@ -253,5 +272,15 @@ impl Search<'_> {
         });
         let values = all.iter().copied().zip(counted).filter(|_| has_statements);
         self.with_values(run, values, is_alike, holds)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_letters_that_shrinking_has_left_are_replaced() {
+        assert_eq!(with_letters("aa Jan\ta1a", &mut ('a'..)), "ab Jan\tc1d");
     }
 }

@@ -235,7 +235,12 @@ fn of_text(text: &str) -> Option<String> {
         .rev()
         .filter_map(|it| Some((commonness(it)?, it)));
     let mut words = text.split(|it: char| !it.is_ascii_alphabetic());
-    let is_kept = |it: &&str| !it.chars().all(|it| "abcxyzAZ".contains(it)) && !it.contains("aa");
+    let is_kept = |word: &&str| {
+        let is_unit = word.len() == 1 && text.ends_with(word) && text.starts_with(char::is_numeric);
+        let is_in_order = word.as_bytes().windows(2).all(|it| it[0] + 1 == it[1]);
+        let is_plain = word.chars().all(|it| "abcxyzAZ".contains(it)) || word.contains("aa");
+        !is_plain && (is_unit || !is_in_order)
+    };
     Some(match marks.min_by_key(|it| it.0) {
         _ if text.is_empty() => "empty_text".into(),
         None => words.find(is_kept).filter(|_| is_short)?.to_lowercase(),
@@ -300,6 +305,8 @@ mod tests {
             (r#"f("1.1Kb")"#, Some("kb")),
             (r#"f("aa", Align::Center)"#, Some("center")),
             (r#"f("foo bar")"#, None),
+            (r#"f("d", "efg")"#, None),
+            (r#"f("2w")"#, Some("w")),
             (r#"f("a", "")"#, Some("empty_text")),
             (r#"f("2018-02-32T00:28:07Z", 10).0"#, None),
         ] {

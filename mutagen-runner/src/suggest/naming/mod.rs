@@ -5,7 +5,7 @@ pub mod outcome;
 
 use super::home::Home;
 use circumstance::Clue;
-use outcome::Outcome;
+use outcome::{Outcome, WRITES};
 use std::collections::BTreeSet;
 
 /// Such a name as `cmp` says little without its type.
@@ -14,13 +14,11 @@ const LONGEST_VAGUE_NAME: usize = 4;
 const VIEWS: [&str; 4] = ["as_", "get_ref", "into_inner", "clone"];
 const SIGNS: [&str; 5] = [" + ", " - ", " * ", " / ", " % "];
 
-/// What a check shows. Checks that differ only in their `inputs` show one behaviour.
+/// What a check shows. Checks with one claim show one behaviour.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Title {
-    /// Such as `get_returns_none_after_clear`, or `split_handles` if inputs follow.
+    /// Such as `get_returns_none_after_clear`, or `split_handles_tab`.
     pub claim: String,
-    /// Such as `tab`.
-    pub inputs: Vec<String>,
     /// For when its name is taken: what may follow that, and the type that may come before it.
     pub details: Vec<String>,
     pub owner: String,
@@ -172,8 +170,8 @@ impl Title {
         let mut condition = facts.clue.filter(|it| matches!(it, Clue::Condition(_)));
         let claim = match (&facts.outcome, &input) {
             _ if is_cause => format!("{subject}_{outcome}_after_{function}"),
-            (Outcome::Sharp(_), Some(_)) => format!("{subject}_{outcome}_for"),
-            (Outcome::Vague(_), Some(_)) => format!("{subject}_handles"),
+            (Outcome::Sharp(_), Some(input)) => format!("{subject}_{outcome}_for_{input}"),
+            (Outcome::Vague(_), Some(input)) => format!("{subject}_handles_{input}"),
             _ => match condition.take_if(|it| it.is_telling()) {
                 Some(condition) => format!("{subject}_{outcome}_{}", condition.condition()),
                 None if outcome == "fails" && last.contains('"') => {
@@ -188,7 +186,6 @@ impl Title {
         details.extend(inner.map(|it| format!("with_{it}")));
         Title {
             claim,
-            inputs: Vec::from_iter(input),
             details,
             owner: Some(owner).filter(is_shown).unwrap_or_default(),
         }
@@ -228,6 +225,9 @@ impl Title {
         let claim = match sequence.effect.filter(|_| !is_in_look) {
             Some(effect) if cause == last => format!("{}_{effect}", before[last]),
             Some(effect) => format!("{}_{effect}_{when}", before[last]),
+            None if facts.outcome.words() == WRITES => {
+                format!("{}_{WRITES}_{when}", look.trim_end_matches("_output"))
+            }
             None => format!("{look}_{}_{when}", facts.outcome.words()),
         };
         let earlier = (before.iter().take(cause).skip(1)).rfind(|it| **it != before[cause]);
@@ -236,7 +236,6 @@ impl Title {
         details.retain(|it| !claim.contains(it));
         Title {
             claim,
-            inputs: Vec::new(),
             details,
             owner: sequence.variable.to_owned(),
         }
@@ -244,7 +243,7 @@ impl Title {
 
     /// The shortest name that is free, which is added to those `taken`.
     pub fn name(&self, home: &Home, taken: &mut BTreeSet<String>) -> String {
-        let plain = format!("{} {}", self.claim, self.inputs.join(" and "));
+        let plain = &self.claim;
         let joint = if plain.contains("_when_") {
             "and_"
         } else {
@@ -352,22 +351,17 @@ mod tests {
     #[test]
     fn no_name_is_given_twice() {
         let home = Home {
-            taken: ["test_total_handles_a_and_b".to_owned()].into(),
+            taken: ["test_total_handles_zero".to_owned()].into(),
             has_prefixes: true,
             ..Home::default()
         };
         let title = Title {
-            claim: "total_handles".into(),
-            inputs: ["a", "b"].map(String::from).into(),
-            details: vec!["in_round".into()],
+            claim: "total_handles_zero".into(),
+            details: vec!["with_round".into()],
             owner: "cart".into(),
         };
         let taken = &mut BTreeSet::new();
-        let names = [(); 3].map(|()| {
-            title
-                .name(&home, taken)
-                .replace("total_handles_a_and_b", "…")
-        });
-        assert_eq!(names, ["test_…_in_round", "test_cart_…", "test_…_2"]);
+        let names = [(); 3].map(|()| title.name(&home, taken).replace("total_handles_zero", "…"));
+        assert_eq!(names, ["test_…_with_round", "test_cart_…", "test_…_2"]);
     }
 }

@@ -6,6 +6,8 @@ use crate::suggest::engine::protocol::{Assertion, SUBJECT};
 /// Of an error's message, a test's name has so many words at most.
 const MOST_WORDS: usize = 5;
 const LONGEST_NUMBER: usize = 14;
+/// For a look at an argument that the call has filled.
+pub const WRITES: &str = "writes_the_output";
 /// In an error's message, the words that a name does without, and those that begin its details.
 const FILLERS: [&str; 9] = ["a", "an", "the", "is", "are", "was", "were", "there", "be"];
 const JOINTS: [&str; 11] = [
@@ -98,6 +100,7 @@ fn vague(value: &str, setup: &str, subject: &str, after: &str) -> String {
     let (given, expected) = (stored_in.map(numbers).concat(), numbers(value));
     let is_stored = !expected.is_empty() && expected.iter().all(|it| given.contains(it));
     match () {
+        _ if ["out", "&out[..]"].contains(&subject) => WRITES,
         _ if (ends_in("len") || ends_in("count")) && value != "0" => "counts_the_items",
         _ if ends_in("next_back") || ends_in("last") => "yields_the_last_item",
         _ if ends_in("next") => "yields_the_next_item",
