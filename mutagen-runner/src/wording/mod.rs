@@ -21,9 +21,13 @@ pub fn brief(code: &str) -> String {
             line.extend([if is_joined { "" } else { " " }, word]);
         }
     }
-    line.char_indices()
-        .nth(LONGEST)
-        .map_or(line.clone(), |(at, _)| format!("{}…", &line[..at]))
+    // A backtick would end the code. In a literal, this means the same.
+    let line = line.replace('`', "\\x60");
+    let Some((at, _)) = line.char_indices().nth(LONGEST) else {
+        return line;
+    };
+    let end = line[..at].rfind(' ').filter(|it| *it > at / 2);
+    format!("{}…", &line[..end.map_or(at, |it| it + 1)])
 }
 
 #[cfg(test)]
@@ -33,6 +37,8 @@ mod tests {
     #[test]
     fn long_code_is_cut_after_sixty_characters() {
         assert_eq!(brief("a\n    + b"), "a + b");
+        assert_eq!(brief("b'`'"), r"b'\x60'");
+        assert!(brief(&"long_name + ".repeat(9)[1..]).ends_with("long_name + …"));
         assert_eq!(brief("a\n    .b() .. c"), "a.b() .. c");
         assert_eq!(brief(&"é".repeat(60)), "é".repeat(60));
         assert_eq!(brief(&"é".repeat(61)), "é".repeat(60) + "…");

@@ -9,7 +9,7 @@ use crate::model::verdict::{Cause, Status};
 use crate::report::MutantResult;
 use mutagen_syntax::protocol::{Effect, effect_of};
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Cluster<'a> {
     pub kind: Kind,
@@ -67,12 +67,16 @@ impl<'a> Cluster<'a> {
 }
 
 /// `function` has all of a function's mutants, whatever became of them.
-pub fn clusters<'a>(function: &[&'a MutantResult], layout: &Layout) -> Vec<Cluster<'a>> {
+pub fn clusters<'a>(
+    function: &[&'a MutantResult],
+    layout: &Layout,
+    self_checks: &BTreeSet<&str>,
+) -> Vec<Cluster<'a>> {
     let mut clusters = divided(function, layout);
     for cluster in &mut clusters {
         cluster.is_often_harmless = is_often_harmless(cluster, layout);
         cluster.is_defensive = is_defensive(cluster.lead(), layout);
-        cluster.aside = Aside::of(cluster, layout);
+        cluster.aside = Aside::of(cluster, layout, self_checks);
     }
     clusters
 }

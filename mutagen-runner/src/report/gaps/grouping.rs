@@ -2,7 +2,7 @@
 
 use super::clusters::{self, Cluster, Site, loses_error};
 use super::worth::{Aside, weight};
-use super::{Gap, GapId, Kind, Urgency, sentence};
+use super::{Gap, GapId, Kind, Urgency, self_checks, sentence};
 use crate::index::layout::{BranchKind, Layout, digest};
 use crate::report::{MutantResult, Report};
 use std::collections::BTreeMap;
@@ -38,9 +38,9 @@ pub fn gaps<'a>(report: &'a Report, file: &'a [MutantResult]) -> Vec<Gap<'a>> {
         let function = functions.entry(&result.mutant.function).or_default();
         function.push(result);
     }
-    let mut groups = BTreeMap::<_, Vec<Cluster>>::new();
+    let (mut groups, self_checks) = (BTreeMap::<_, Vec<Cluster>>::new(), self_checks::of(layout));
     for function in functions.values() {
-        for cluster in clusters::clusters(function, layout) {
+        for cluster in clusters::clusters(function, layout, &self_checks) {
             let group = groups.entry(finding(&cluster, layout)).or_default();
             group.push(cluster);
         }
@@ -138,12 +138,13 @@ fn gap<'a>(finding: &Finding, mut clusters: Vec<Cluster<'a>>, report: &'a Report
 
     let example = &results[0].mutant;
     let ids: Vec<_> = results.iter().map(|result| &result.mutant.id).collect();
+    let suggestion = report.suggestions.best_for(&ids);
     Gap {
         id: id(&example.file, finding),
         kind: clusters[0].kind,
         summary: sentence::of(finding, &clusters, report.source_of(example)),
-        suggestion: report.suggestions.best_for(&ids),
-        weight: weight(&clusters, results.len()),
+        suggestion,
+        weight: weight(&clusters, results.len(), suggestion.is_some()),
         results,
     }
 }
@@ -154,6 +155,7 @@ fn id(file: &str, finding: &Finding) -> GapId {
         Finding::Siblings(form) => digest([file, "siblings", form]),
         Finding::Alternatives(function) => digest([file, "alternatives", function]),
         Finding::Aside(Aside::Retired) => digest([file, "retired"]),
+        Finding::Aside(Aside::SelfCheck) => digest([file, "checks"]),
         Finding::Aside(Aside::Room) => digest([file, "room"]),
         Finding::Arms(function) => digest([file, "arms", function]),
         Finding::LostErrors(function) => digest([file, "errors", function]),

@@ -6,6 +6,7 @@
 
 mod clusters;
 mod grouping;
+mod self_checks;
 mod sentence;
 #[cfg(test)]
 mod tests;

@@ -34,7 +34,7 @@ pub fn of(finding: &Finding, clusters: &[Cluster], source: &Source) -> String {
             return format!("No test calls {}.", functions("or"));
         }
         Finding::Uncalled(_) | Finding::Siblings(_) => {
-            return format!("No test runs the mutated code of {}.", functions("or"));
+            return format!("No test reaches a mutant in {}.", functions("or"));
         }
         Finding::Unreachable => {
             let functions = functions("and");
@@ -45,6 +45,9 @@ pub fn of(finding: &Finding, clusters: &[Cluster], source: &Source) -> String {
             return format!(
                 "Changes go undetected in deprecated, hidden or dead code: {functions}."
             );
+        }
+        Finding::Aside(Aside::SelfCheck) => {
+            "changes to what only serves debug assertions go undetected".into()
         }
         Finding::Aside(Aside::Room) => {
             "changes to how much memory is reserved go undetected".into()
@@ -148,7 +151,7 @@ fn claim(cluster: &Cluster, source: &Source) -> String {
 }
 
 /// `Iter::len` for `<Iter<'_, T> as ExactSizeIterator>::len`. The trait stays for `fmt`, and
-/// for a type that says little, such as `T` or `&[u8]`.
+/// for a type that says little, such as `T`, `str` or `&[u8]`.
 fn short(function: &str) -> String {
     let (mut name, mut arguments, mut last) = (String::new(), 0, ' ');
     for character in function.chars() {
@@ -164,7 +167,9 @@ fn short(function: &str) -> String {
         let (outer, rest) = name.split_once('<')?;
         let (of_type, rest) = rest.split_once(" as ")?;
         let (_, method) = rest.split_once(">::").filter(|it| it.1 != "fmt")?;
-        let is_named = of_type.starts_with(char::is_alphabetic) && of_type.len() > 1;
+        let is_named = of_type.contains(char::is_uppercase)
+            && of_type.starts_with(char::is_alphabetic)
+            && of_type.len() > 1;
         is_named.then(|| format!("{outer}{of_type}::{method}"))
     };
     parts().unwrap_or_else(|| name.clone())
@@ -199,10 +204,16 @@ fn around(edit: Location, site: Location, source: &Source) -> String {
     if !whole.ends_with('…') || skipped < CONTEXT {
         return whole;
     }
-    format!(
-        "…{}",
-        brief(&String::from_iter(source.slice(site).chars().skip(skipped)))
-    )
+    from_word_at(source.slice(site), skipped)
+}
+
+/// The code in brief, from the start of the word that has the character with this index.
+fn from_word_at(code: &str, index: usize) -> String {
+    const LONGEST_WORD: usize = 12;
+    let at = code.char_indices().nth(index).map_or(code.len(), |it| it.0);
+    let start = code[..at].rfind([' ', '\n', '(']).map(|it| it + 1);
+    let start = start.filter(|it| at - it <= LONGEST_WORD).unwrap_or(at);
+    format!("…{}", brief(&code[start..]))
 }
 
 /// The pattern and the value of a condition that is one `let`.
@@ -220,8 +231,7 @@ fn difference(old: &str, new: &str) -> (String, String) {
     }
     let same = old.chars().zip(new.chars()).take_while(|(a, b)| a == b);
     let skipped = same.count().saturating_sub(CONTEXT);
-    let rest = |code: &str| format!("…{}", brief(&String::from_iter(code.chars().skip(skipped))));
-    (rest(old), rest(new))
+    (from_word_at(old, skipped), from_word_at(new, skipped))
 }
 
 fn named(branch: Branch, source: &Source) -> String {

@@ -199,7 +199,7 @@ fn the_functions_of_one_name_that_no_test_runs_are_one_gap() {
         ],
         &[
             ("No test calls `S::a` or `<R as X>::a`.", 2),
-            ("No test runs the mutated code of `c`.", 1),
+            ("No test reaches a mutant in `c`.", 1),
         ],
     );
 }
@@ -229,6 +229,34 @@ fn the_alternatives_that_a_function_can_lose_are_one_gap() {
             ("f", "alternative", "C |", "", Some(Unchecked)),
         ],
         &[("In `f`, no test fails if a pattern loses `B` or `C`.", 2)],
+    );
+}
+
+#[test]
+fn a_gap_with_a_suggested_test_moves_up() {
+    let mut report = sample::of(PRICE, &UNTAKEN);
+    let last = report.gaps()[1].example().mutant.id.clone();
+    report.suggestions.tests.push(SuggestedTest {
+        file: "src/lib.rs".into(),
+        code: String::new(),
+        mutants: vec![last.clone()],
+    });
+    assert_eq!(report.gaps()[0].example().mutant.id, last);
+}
+
+#[test]
+fn a_check_and_the_calls_of_it_are_one_gap() {
+    let code = "fn check() { debug_assert!(is_sound()); } fn is_sound() -> bool { a() } fn add() { check(); }";
+    assert_told(
+        code,
+        &[
+            ("is_sound", "body", "{ a() }", "{ true }", Some(Unnoticed)),
+            ("add", "deletion", "check();", "", Some(Unnoticed)),
+        ],
+        &[(
+            "Changes to what only serves debug assertions go undetected, in `is_sound` or `add`.",
+            2,
+        )],
     );
 }
 

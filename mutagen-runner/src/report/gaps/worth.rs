@@ -14,12 +14,14 @@ const SHORT_BODY: usize = 16;
 pub enum Aside {
     /// It is deprecated, hidden from the documentation, or allowed to be dead.
     Retired,
+    /// It only serves debug assertions.
+    SelfCheck,
     /// It only decides how much memory is reserved.
     Room,
 }
 
 impl Aside {
-    pub fn of(cluster: &Cluster, layout: &Layout) -> Option<Aside> {
+    pub fn of(cluster: &Cluster, layout: &Layout, self_checks: &BTreeSet<&str>) -> Option<Aside> {
         let (name, at) = (cluster.name(), cluster.lead().mutant.location);
         let function = layout.function_around(at)?;
         let is_old_error_method =
@@ -27,6 +29,11 @@ impl Aside {
         let mut around = layout.functions.iter().filter(|it| it.whole.contains(at));
         if is_old_error_method || around.any(|it| is_retired(*it, layout)) {
             return Some(Aside::Retired);
+        }
+        let is_own = self_checks.contains(name) && !cluster.function().contains(" as ");
+        if is_own || cluster.is_deleted() && layout.words_at(at).any(|it| self_checks.contains(it))
+        {
+            return Some(Aside::SelfCheck);
         }
         let is_about_room = |name: &str| {
             let name = name.trim_start_matches("try_");
@@ -103,8 +110,9 @@ pub fn is_often_harmless(cluster: &Cluster, layout: &Layout) -> bool {
 
 /// Code that no input has tried can nearly always be tested, and so can a statement that might as
 /// well not be there. Other changes that tests run through are often harmless, as with a shortcut
-/// or a spare element. What several functions show is seldom an accident.
-pub fn weight(clusters: &[Cluster], mutants: usize) -> u32 {
+/// or a spare element. What several functions show is seldom an accident, and what a suggested test
+/// shows is not harmless.
+pub fn weight(clusters: &[Cluster], mutants: usize, has_test: bool) -> u32 {
     let (cluster, lead) = (&clusters[0], clusters[0].lead());
     let is_hint = |it: &Cluster| it.name() == "size_hint" || it.function().ends_with("Debug>::fmt");
     // Such a function mostly passes a value on, and no wrong one could be made for it.
@@ -112,7 +120,7 @@ pub fn weight(clusters: &[Cluster], mutants: usize) -> u32 {
     let base = match cluster.kind {
         Kind::Unreachable => return 0,
         _ if cluster.is_defensive || cluster.aside == Some(Aside::Retired) => return 1,
-        _ if cluster.aside == Some(Aside::Room) => return 2,
+        _ if cluster.aside.is_some() => return 2,
         _ if clusters.iter().all(is_hint) => 14,
         Kind::UncheckedBranch if cluster.is_often_harmless => 6,
         _ if cluster.is_often_harmless => 12,
@@ -129,5 +137,5 @@ pub fn weight(clusters: &[Cluster], mutants: usize) -> u32 {
         Kind::UncheckedValue => 10,
     };
     let functions = BTreeSet::from_iter(clusters.iter().map(Cluster::function));
-    base + 4 * mutants.ilog2() + 2 * functions.len().min(4) as u32
+    base + 4 * mutants.ilog2() + 2 * functions.len().min(4) as u32 + 32 * u32::from(has_test)
 }
