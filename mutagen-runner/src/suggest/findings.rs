@@ -44,10 +44,13 @@ fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
     let mut shortest = BTreeMap::<_, PossibleBug>::new();
     for Trouble { program, panic } in troubles {
         let template = plan.template(program.calls[program.calls.len() - 1]);
-        let is_private = template.rank.has(Rank::PRIVATE);
+        let code = plan.written(program, &[&format!("{SUBJECT};")]);
+        let mut parts = program.calls.iter().map(|it| plan.template(*it));
+        let is_private = parts.any(|it| it.rank.has(Rank::PRIVATE));
         let (key, what) = match panic {
             _ if is_private || program.input.contains(&Value::Integer(LARGEST_SIZE)) => continue,
             None => (template.name.clone(), "this seems not to end.".to_owned()),
+            Some(_) if calls_any(&code, &plan.panicking) => continue,
             Some(panic) if plan.is_in_product(&panic.file, panic.line as usize) => {
                 let place = format!("{}:{}", panic.file, panic.line);
                 let message = panic.message.lines().next().unwrap_or_default();
@@ -55,7 +58,6 @@ fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
             }
             Some(_) => continue,
         };
-        let code = plan.written(program, &[&format!("{SUBJECT};")]);
         // If it is a constructor that fails, nothing uses its value.
         let code = match template.role {
             Role::Start(_) => code.replacen("let mut ", "let ", 1),
@@ -69,6 +71,17 @@ fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
         }
     }
     shortest.into_values().collect()
+}
+
+/// Whether the last statement calls a function with one of these names.
+fn calls_any(code: &str, names: &BTreeSet<String>) -> bool {
+    let last = code.trim_end().rsplit(";\n").next().unwrap_or_default();
+    let before = last.match_indices('(').map(|(at, _)| &last[..at]);
+    let mut called = before.filter_map(|it| {
+        it.rsplit(|it: char| !it.is_alphanumeric() && it != '_')
+            .next()
+    });
+    called.any(|it| names.contains(it))
 }
 
 impl Findings {
@@ -125,5 +138,17 @@ impl Findings {
         files
             .map(|(file, (old, new))| patch::between(old, &new, file, prefix))
             .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_is_documented_if_any_call_of_its_statement_says_so() {
+        let names = &["set".to_owned()].into();
+        assert!(calls_any("let v = new();\nv.set(1).all();", names));
+        assert!(!calls_any("v.set(0);\nv.reset(1);\n", names));
     }
 }

@@ -11,6 +11,11 @@ use syn::FnArg;
 /// An iterator may never end. A test leaves this out where it has fewer items.
 pub const FIRST_ITEMS: &str = ".take(20)";
 pub const COLLECT: &str = ".collect::<Vec<_>>()";
+const ANY_ORDER: [&str; 3] = [
+    "arbitrary order",
+    "unspecified order",
+    "no particular order",
+];
 const OPERATORS: [(&str, &str); 10] = [
     ("Add", "+"),
     ("Sub", "-"),
@@ -89,15 +94,12 @@ impl<'a> CallWriter<'a> {
             self.flavour.set(self.flavour.get() + 1);
         }
         self.flavour.set(0);
-        let module = self.survey.module_of(function);
-        let says_so = |it| module.source(it).to_lowercase().contains("panic");
-        let mut lines = function
-            .attributes
-            .iter()
-            .filter(|it| it.path().is_ident("doc"));
         let may_panic =
-            lines.any(says_so) || matches!(function.of_trait(), Some("Index" | "IndexMut"));
-        all.iter_mut().for_each(|it| it.may_panic = may_panic);
+            function.says(&["panic"]) || matches!(function.of_trait(), Some("Index" | "IndexMut"));
+        for template in &mut all {
+            template.may_panic = may_panic;
+            template.layout = template.layout.take().map(|_| function.name().into());
+        }
         // A call with no result has nothing else to show.
         all.retain(|it| may_panic || !it.is_statement);
         all
@@ -118,7 +120,11 @@ impl<'a> CallWriter<'a> {
         let called =
             functions.filter(|(_, it)| used.iter().any(|used| std::ptr::eq(*used, &it.definition)));
         let called: Vec<_> = called.map(|(index, _)| index).collect();
+        let is_unordered = called
+            .iter()
+            .any(|it| self.has_any_order(&self.survey.functions[*it]));
         for call in &mut all {
+            call.layout = (is_unordered && !call.subject.0.is_empty()).then(|| call.name.clone());
             call.methods = (call.role == Role::Whole).then(|| called.clone());
             (call.home, call.imports) = (self.home, imports.clone());
             call.rank = call.rank.and(Rank::PRIVATE.only_if(is_private));
@@ -127,6 +133,16 @@ impl<'a> CallWriter<'a> {
             call.conditions.dedup();
         }
         all
+    }
+
+    /// Whether its documentation promises no order. `into_iter` has that of its type's `iter`.
+    fn has_any_order(&self, function: &Function) -> bool {
+        let iterated = self
+            .owner_of(function)
+            .filter(|_| function.name() == "into_iter");
+        let mut members = iterated.into_iter().flat_map(|it| self.members(it));
+        let documented = members.find(|it| it.name() == "iter").unwrap_or(function);
+        documented.says(&ANY_ORDER)
     }
 
     /// Whether it is named by a path of its own, and not through a type.
@@ -458,6 +474,18 @@ mod tests {
                 "greet(&mut &mut [0u8; 1][..])"
             ]
         );
+    }
+
+    #[test]
+    fn an_order_that_is_documented_as_arbitrary_is_a_layout() {
+        let source = "/// All of them, in arbitrary\n/// order.\npub fn all() -> Vec<u8> {} pub fn sorted() -> Vec<u8> {}";
+        let survey = Survey::example(&[("src/lib.rs", source)]);
+        let layout = |at: usize| {
+            CallWriter::new(&survey, 0).templates(&survey.functions[at])[0]
+                .layout
+                .clone()
+        };
+        assert_eq!([0, 1].map(layout), [Some("all".into()), None]);
     }
 
     #[test]

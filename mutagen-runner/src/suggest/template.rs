@@ -75,7 +75,7 @@ pub struct Template {
     pub may_panic: bool,
     pub is_plain: bool,
     /// Its last method, if that shows how the value is laid out. It is then a test of that alone.
-    pub layout: Option<&'static str>,
+    pub layout: Option<String>,
     /// The path of each trait that it may need, and the text that shows that it does.
     pub imports: BTreeSet<(String, String)>,
 }

@@ -113,6 +113,12 @@ impl Check {
         self.code.contains('\n')
     }
 
+    /// Whether both have no setup, or only read a value that the same statement makes.
+    pub fn shares_setup(&self, other: &Check) -> bool {
+        let [own, its] = [self, other].map(|it| it.code.rsplit_once('\n').unwrap_or_default().0);
+        own == its && !own.contains('\n') && !own.contains("mut ")
+    }
+
     /// The function that has the most of its own mutants.
     fn function<'a>(&self, plan: &'a Plan) -> &'a str {
         let mut counts = BTreeMap::<_, usize>::new();

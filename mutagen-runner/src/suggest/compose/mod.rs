@@ -17,8 +17,8 @@ use check::Check;
 use std::collections::{BTreeMap, BTreeSet};
 use table::Row;
 
-/// Checks share a test only while it has no more statements than these.
-const MOST_STATEMENTS: usize = 6;
+/// So many checks share a test, unless they make a table.
+const MOST_CHECKS: usize = 5;
 /// What a check costs its reader, in characters, beyond its own length.
 const OVERHEAD: usize = 60;
 
@@ -60,7 +60,9 @@ impl<'a> Composer<'a> {
         let mut groups = BTreeMap::<_, Vec<(Title, Check)>>::new();
         for check in cover(&mut self.left, settled) {
             let title = check.title(self.plan);
-            let details = check.has_setup().then(|| title.details.clone());
+            let details = check
+                .has_setup()
+                .then(|| (title.owner.clone(), title.details.clone()));
             let key = (check.frame.clone(), title.claim.clone(), details);
             groups.entry(key).or_default().push((title, check));
         }
@@ -89,7 +91,7 @@ fn has_room(sketch: &Sketch, check: &Check) -> bool {
     let code = Vec::from_iter(checks.map(|it| &*it.code));
     let is_short = match table::written(&code) {
         Some(_) => code.len() <= table::MOST_ROWS,
-        None => code.iter().map(|it| it.lines().count()).sum::<usize>() <= MOST_STATEMENTS,
+        None => check.shares_setup(&sketch.checks[0].1) && code.len() <= MOST_CHECKS,
     };
     is_short && check.frame.panic.is_none()
 }

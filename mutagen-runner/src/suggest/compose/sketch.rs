@@ -82,22 +82,13 @@ impl Sketch {
         (name, code)
     }
 
-    /// Its checks as a table, or else as paragraphs. Those that only read a value share the
-    /// statement that makes it.
+    /// Its checks as a table, or else one after another. They have their setup in common.
     fn statements(&self) -> String {
-        if let Some(table) = table::written(&Vec::from_iter(self.checks().map(|it| &*it.code))) {
-            return table;
-        }
-        let (mut code, mut shared) = (String::new(), None);
-        for check in self.checks() {
-            let (setup, assertion) = check.code.rsplit_once('\n').unwrap_or(("", &check.code));
-            if shared != Some(setup) {
-                code += &format!("\n{setup}\n");
-            }
-            code += &format!("{assertion}\n");
-            shared = Some(setup).filter(|it| it.lines().count() < 2 && !it.contains("mut "));
-        }
-        code.trim().to_owned()
+        let all = Vec::from_iter(self.checks().map(|it| &*it.code));
+        table::written(&all).unwrap_or_else(|| {
+            let assertions = all[1..].iter().filter_map(|it| it.lines().next_back());
+            Vec::from_iter([all[0]].into_iter().chain(assertions)).join("\n")
+        })
     }
 
     /// The lines that this code needs and its module lacks.

@@ -17,7 +17,7 @@ pub fn reason(
     results: &Results,
 ) -> Option<&'static str> {
     let parts = || check.case.program.calls.iter().map(|it| plan.template(*it));
-    let layout = parts().next_back()?.layout;
+    let layout = parts().next_back()?.layout.as_ref();
     let is_private = parts().any(|it| it.rank.has(Rank::PRIVATE));
     if check.rank.has(Rank::INCIDENTAL) || layout.is_some_and(|it| !plan.sites[id].is_in(it)) {
         Some("would pin a spare capacity or the insides of a value, which are no promise")

@@ -12,6 +12,14 @@ use std::collections::BTreeSet;
 const LONGEST_VAGUE_NAME: usize = 4;
 /// A method that begins so only shows a value that another call has made.
 const VIEWS: [&str; 4] = ["as_", "get_ref", "into_inner", "clone"];
+/// A method of a standard trait, how an outcome begins, and the promise that this shows.
+const PROMISES: [(&str, &str, &str); 5] = [
+    ("clone", "", "copies_the_contents"),
+    ("clone_from", "", "copies_the_source"),
+    ("eq", "differs", "is_false_for_different_contents"),
+    ("eq", "is_equal", "is_true_for_the_same_contents"),
+    ("hash", "is_equal", "is_the_same_for_equal_values"),
+];
 const SIGNS: [&str; 5] = [" + ", " - ", " * ", " / ", " % "];
 
 /// What a check shows. Checks with one claim show one behaviour.
@@ -222,6 +230,14 @@ impl Title {
             _ if before[cause] == *look => "when_repeated".into(),
             _ => format!("after_{}", before[cause]),
         };
+        let promise = |call: &str| {
+            let mut all = PROMISES.iter();
+            let words = facts.outcome.words();
+            let promise =
+                all.find(|it| it.0 == call && call == function && words.starts_with(it.1));
+            promise.map(|it| format!("{call}_{}", it.2))
+        };
+        let promise = promise(look).or_else(|| promise(before[last]));
         let claim = match sequence.effect.filter(|_| !is_in_look) {
             Some(effect) if cause == last => format!("{}_{effect}", before[last]),
             Some(effect) => format!("{}_{effect}_{when}", before[last]),
@@ -235,7 +251,7 @@ impl Title {
         details.extend(earlier.map(|it| format!("following_{it}")));
         details.retain(|it| !claim.contains(it));
         Title {
-            claim,
+            claim: promise.unwrap_or(claim),
             details,
             owner: sequence.variable.to_owned(),
         }

@@ -60,6 +60,12 @@ impl Outcome {
             ".is_none());" => "returns_none".into(),
             ".is_empty());" if is_items => "yields_nothing".into(),
             rest if rest == ".is_empty());" || ["[]", "\"\""].contains(&value) => "is_empty".into(),
+            _ if before.contains("{:?}")
+                && !value.contains([' ', '['])
+                && variant(value).is_none() =>
+            {
+                return Outcome::Vague("shows_the_contents".into());
+            }
             _ => match variant(value).filter(|_| !value.starts_with('[')) {
                 Some(variant) => format!("returns_{}", snake_case(variant)),
                 None => return Outcome::Vague(vague(value, setup, subject, after)),

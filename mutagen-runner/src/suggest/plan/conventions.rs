@@ -33,7 +33,9 @@ impl Conventions {
         let is_incidental =
             self.has_spare_room && ends_in("capacity") || self.has_default_hasher && is_hash;
         template.rank = template.rank.and(Rank::INCIDENTAL.only_if(is_incidental));
-        template.layout = LAYOUTS.into_iter().find(|it| ends_in(it));
+        if let Some(method) = LAYOUTS.into_iter().find(|it| ends_in(it)) {
+            template.layout = Some(method.into());
+        }
         template.rank = template
             .rank
             .and(Rank::DEBUG.only_if(template.layout.is_some()));

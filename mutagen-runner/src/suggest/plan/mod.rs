@@ -42,6 +42,8 @@ pub struct Plan {
     /// The mutants that callers can come to only by calls that take and give plain values.
     pub in_plain_view: BTreeSet<MutantId>,
     pub names: Names,
+    /// The names of the functions whose documentation speaks of a panic.
+    pub panicking: BTreeSet<String>,
     pub sites: BTreeMap<MutantId, Site>,
     /// The lines of the product that have a text in them.
     wording: String,
@@ -260,6 +262,9 @@ impl Plan {
     fn add_words(&mut self, survey: &Survey) {
         let functions = survey.functions.iter().map(|it| it.name().to_owned());
         self.names.functions.extend(functions);
+        let panicking = survey.functions.iter().filter(|it| it.says(&["panic"]));
+        self.panicking
+            .extend(panicking.map(|it| it.name().to_owned()));
         let types = survey.types.iter().map(|it| it.definition.name.clone());
         self.names.types.extend(types);
         let files = survey

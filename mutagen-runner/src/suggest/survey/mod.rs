@@ -296,6 +296,17 @@ impl Function {
         }
     }
 
+    /// Whether its documentation has any of these words, in any case.
+    pub fn says(&self, words: &[&str]) -> bool {
+        let lines = self
+            .attributes
+            .iter()
+            .filter(|it| it.path().is_ident("doc"));
+        let lines = lines.filter_map(|it| it.span().source_text());
+        let text = String::from_iter(lines).replace("///", "").to_lowercase();
+        words.iter().any(|it| text.contains(it))
+    }
+
     /// It has `#[test]`, or the like of `#[tokio::test]`.
     pub fn is_test(&self) -> bool {
         self.test_attribute().is_some()
