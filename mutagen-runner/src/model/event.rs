@@ -125,6 +125,10 @@ pub enum Notice {
         error: String,
     },
     NoCalls,
+    RejectedCalls {
+        rejected: usize,
+        all: usize,
+    },
     HarmfulCalls(usize),
     NotSearched {
         mutants: usize,

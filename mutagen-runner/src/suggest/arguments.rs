@@ -29,8 +29,8 @@ pub struct CallWriter<'a> {
     pub flavours: Cell<usize>,
     /// A type that wraps a writer gets one that fills up, so that its writes can fail.
     pub has_small_writer: bool,
-    /// The type arguments that have been chosen.
-    pub instances: RefCell<HashMap<*const Type, String>>,
+    /// The name and the type arguments that have been chosen for each type.
+    pub instances: RefCell<HashMap<*const Type, (&'a Definition, String)>>,
 }
 
 /// Where a type is written: in a signature, or else in a field.

@@ -6,8 +6,7 @@ use super::engine::protocol::Role;
 use super::plan::{Plan, Planned};
 use super::template::HOLES;
 use crate::model::error::Result;
-use crate::model::event::Stage;
-use crate::wording::counted;
+use crate::model::event::{Notice, Stage};
 use std::collections::BTreeSet;
 
 /// The name of the test that searches.
@@ -38,9 +37,14 @@ pub fn compile(build: &mut DraftBuild, plan: &Plan) -> Result<Vec<usize>> {
             kept.filter(|(index, number)| !rejected.contains_key(index) && has_driver(**number));
         numbers = kept.map(|(_, number)| *number).collect();
     }
-    if let count @ 1.. = plan.templates.len() - numbers.len() {
-        let all = counted(plan.templates.len(), "call");
-        (build.setup.site.observer).detail(&format!("rustc rejected {count} of {all}"));
+    let (observer, all) = (build.setup.site.observer, plan.templates.len());
+    match all - numbers.len() {
+        0 => {}
+        // Some guesses at a type are always wrong.
+        rejected if rejected <= all / 2 => {
+            observer.detail(&format!("rustc rejected {rejected} of {all} calls"))
+        }
+        rejected => observer.notice(&Notice::RejectedCalls { rejected, all }),
     }
     Ok(numbers)
 }

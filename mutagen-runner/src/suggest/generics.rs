@@ -3,7 +3,7 @@
 use super::arguments::{
     CallWriter, INTEGERS, Scope, bytes, float, integer, integer_of, parts, parts_of_path, text,
 };
-use super::survey::{Function, Type};
+use super::survey::{Definition, Function, Type};
 use super::template::{Code, Piece};
 use std::collections::BTreeMap;
 use syn::{GenericParam, Generics, PathArguments, TypeParamBound};
@@ -70,26 +70,36 @@ impl<'a> CallWriter<'a> {
     /// A type's path with its arguments, as an expression needs them: `Stack::<i32>`.
     pub fn instance(&self, of: &'a Type) -> Option<String> {
         let mut known = self.instances.borrow_mut();
-        let arguments = known.entry(of).or_insert_with(|| self.type_arguments(of));
-        let path = self.path(&of.definition)?;
+        let chosen = known.entry(of).or_insert_with(|| self.type_arguments(of));
+        let (item, arguments) = chosen;
+        let path = self.path(item)?;
         Some(match arguments.is_empty() {
             true => path,
             false => format!("{path}::<{arguments}>"),
         })
     }
 
-    /// Empty if it needs none.
-    fn type_arguments(&self, of: &'a Type) -> String {
+    /// The type or an alias of it, and the arguments of that, which are empty if it needs none.
+    fn type_arguments(&self, of: &'a Type) -> (&'a Definition, String) {
         let argument = |parameter: &GenericParam| match parameter {
             GenericParam::Type(it) if it.default.is_none() => Some(self.type_for(&it.ident, of)),
             GenericParam::Const(it) if it.default.is_none() => Some(Some("3")),
             _ => None,
         };
         let all = Vec::from_iter(of.generics.params.iter().filter_map(argument));
-        let usual = all.contains(&None).then(|| self.usual_arguments(of));
+        let is_unusual = all.contains(&None);
+        let usual = is_unusual.then(|| self.usual_arguments(of)).flatten();
+        let mut shorthands = self
+            .survey
+            .shorthands
+            .iter()
+            .filter(|_| is_unusual && usual.is_none());
+        if let Some(it) = shorthands.find(|it| it.of_type == of.definition.name) {
+            return (&it.definition, vec!["i32"; it.parameters].join(", "));
+        }
         // An integer meets many bounds that are not known here, such as those of arithmetic.
         let guessed = || Vec::from_iter(all.iter().map(|it| it.unwrap_or("i32"))).join(", ");
-        usual.flatten().unwrap_or_else(guessed)
+        (&of.definition, usual.unwrap_or_else(guessed))
     }
 
     /// It goes by the bounds in the type's definition, and in its own `impl`s.

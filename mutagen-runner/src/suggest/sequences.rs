@@ -437,6 +437,16 @@ mod tests {
     }
 
     #[test]
+    fn a_type_whose_parameter_needs_a_type_of_the_package_goes_by_its_alias() {
+        let source = "pub struct Table<T, S: Store<T>>(S); pub type Map<T> = Table<T, Chained<T>>;
+            impl<T, S: Store<T>> Table<T, S> { pub fn new() -> Self {} pub fn add(&mut self, it: T) {} }";
+        assert_has(
+            source,
+            &["let mut table = Map::<i32>::new();", "table.add(5);"],
+        );
+    }
+
+    #[test]
     fn a_parameter_with_a_bound_of_the_package_gets_the_type_that_is_usual_there() {
         let source = "/// `Row::<[_; 4]>`, `Row<[i32; 4]>` or `Row<[u8; 1]>`.
             pub struct Row<A: Array>(A);

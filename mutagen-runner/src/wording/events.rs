@@ -106,6 +106,9 @@ impl Notice {
             Notice::CutShort => "the run was cut short by a fault".into(),
             Notice::VerdictsNotSaved { error } => format!("later runs will not know this one's verdicts: {error}"),
             Notice::NoCalls => "no test and no signature shows how to call this code with plain values".into(),
+            Notice::RejectedCalls { rejected, all } => format!(
+                "rustc rejected {rejected} of the {all} calls that the search wrote, so it will find less. The errors are in suggest-log.txt"
+            ),
             Notice::HarmfulCalls(calls) => format!(
                 "gave up {} that tried to write outside the temporary directory, start a program or use the network",
                 counted(*calls, "call")

@@ -136,6 +136,14 @@ pub struct Form {
     pub fields: syn::Fields,
 }
 
+/// An alias with parameters, such as `type Map<K> = Table<K, Chained<K>>`.
+pub struct Shorthand {
+    pub definition: Definition,
+    /// The last name of what it stands for.
+    pub of_type: String,
+    pub parameters: usize,
+}
+
 #[derive(Default)]
 pub struct Survey {
     pub crates: Vec<Crate>,
@@ -145,6 +153,7 @@ pub struct Survey {
     pub impls: Vec<Impl>,
     /// By its name, the module of each alias, and what it stands for.
     pub aliases: BTreeMap<String, (usize, syn::Type)>,
+    pub shorthands: Vec<Shorthand>,
     /// The methods that traits provide, each with its trait's name and parameters.
     provided: Vec<(String, syn::Generics, Function)>,
     /// The `impl`s of traits that have yet to get those, with the names of their own methods.

@@ -1,8 +1,8 @@
 //! Fills the survey from a crate's items.
 
 use super::{
-    Crate, CrateKind, Definition, Form, Function, Impl, Import, Module, Owner, Reach, Survey, Type,
-    has,
+    Crate, CrateKind, Definition, Form, Function, Impl, Import, Module, Owner, Reach, Shorthand,
+    Survey, Type, has,
 };
 use crate::index::tokens::position;
 use crate::index::{Index, SourceFile, modules, parse_items};
@@ -92,6 +92,11 @@ impl Survey {
                 Item::Type(it) if it.generics.params.is_empty() => {
                     self.aliases.insert(it.ident.to_string(), (index, *it.ty));
                 }
+                Item::Type(it) => self.shorthands.push(Shorthand {
+                    definition: self.define(index, &it.ident, reach(&it.vis), &it.attrs),
+                    of_type: parts(&it.ty).unwrap_or_default().0,
+                    parameters: it.generics.type_params().count(),
+                }),
                 Item::Enum(it) => self.add_enum(index, it),
                 Item::Macro(it) => self.add_macro(index, it, files),
                 _ => {}
