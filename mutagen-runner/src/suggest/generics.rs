@@ -69,9 +69,7 @@ impl Function {
 impl<'a> CallWriter<'a> {
     /// A type's path with its arguments, as an expression needs them: `Stack::<i32>`.
     pub fn instance(&self, of: &'a Type) -> Option<String> {
-        let mut known = self.instances.borrow_mut();
-        let chosen = known.entry(of).or_insert_with(|| self.type_arguments(of));
-        let (item, arguments) = chosen;
+        let (item, arguments) = self.chosen(of);
         let path = self.path(item)?;
         Some(match arguments.is_empty() {
             true => path,
@@ -80,6 +78,14 @@ impl<'a> CallWriter<'a> {
     }
 
     /// The type or an alias of it, and the arguments of that, which are empty if it needs none.
+    pub fn chosen(&self, of: &'a Type) -> (&'a Definition, String) {
+        let mut known = self.instances.borrow_mut();
+        known
+            .entry(of)
+            .or_insert_with(|| self.type_arguments(of))
+            .clone()
+    }
+
     fn type_arguments(&self, of: &'a Type) -> (&'a Definition, String) {
         let argument = |parameter: &GenericParam| match parameter {
             GenericParam::Type(it) if it.default.is_none() => Some(self.type_for(&it.ident, of)),

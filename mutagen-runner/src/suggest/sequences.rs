@@ -118,7 +118,7 @@ impl<'a> Family<'a, '_> {
     }
 
     fn variable(&self) -> String {
-        let name = snake_case(&self.owner.definition.name);
+        let name = snake_case(&self.writer.chosen(self.owner).0.name);
         let last = name.rsplit('_').next().unwrap_or_default();
         let is_free =
             |it: &&str| syn::parse_str::<syn::Ident>(it).is_ok() && !["char", "str"].contains(it);
@@ -440,10 +440,7 @@ mod tests {
     fn a_type_whose_parameter_needs_a_type_of_the_package_goes_by_its_alias() {
         let source = "pub struct Table<T, S: Store<T>>(S); pub type Map<T> = Table<T, Chained<T>>;
             impl<T, S: Store<T>> Table<T, S> { pub fn new() -> Self {} pub fn add(&mut self, it: T) {} }";
-        assert_has(
-            source,
-            &["let mut table = Map::<i32>::new();", "table.add(5);"],
-        );
+        assert_has(source, &["let mut map = Map::<i32>::new();", "map.add(5);"]);
     }
 
     #[test]

@@ -186,7 +186,14 @@ fn branch_kind(branch: Branch, function: &[&MutantResult], layout: &Layout) -> O
     let body = || function.iter().filter(is_in_body);
     let mut removals = function.iter().filter(|it| removes(branch, it));
 
-    let has_unreached_body = body().any(|it| it.verdict.status == Status::NoCoverage);
+    // A mutant in a branch within it says nothing of this one.
+    let is_deeper = |result: &MutantResult| {
+        let is_inner = |it: &&Branch| it.body != branch.body && branch.body.contains(it.body);
+        let mut inner = layout.branches.iter().filter(is_inner);
+        inner.any(|it| it.body.contains(result.mutant.location))
+    };
+    let has_unreached_body =
+        body().any(|it| it.verdict.status == Status::NoCoverage && !is_deeper(it));
     let was_never_chosen = removals.clone().any(|it| never_varied(it));
     let kind = if (has_unreached_body || was_never_chosen) && !body().any(|it| was_reached(it)) {
         Kind::UnreachedBranch

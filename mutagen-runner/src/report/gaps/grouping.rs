@@ -93,14 +93,17 @@ fn finding<'a>(cluster: &Cluster<'a>, layout: &Layout) -> Finding<'a> {
         }
         _ => {}
     }
-    let original = Vec::from_iter(layout.words_at(lead.mutant.location));
+    let mut original = Vec::from_iter(layout.words_at(lead.mutant.location));
     if let Some(callee) = callee(&original).filter(|_| cluster.is_deleted()) {
         return Finding::DroppedCall(callee);
     } else if matches!(original[..], ["|", ..] | [.., "|"]) && lead.mutant.replacement.is_empty() {
         return Finding::Alternatives(function);
     }
     let (around, side) = match cluster.site {
-        Site::Function => (vec![name], None),
+        Site::Function => {
+            original.clear();
+            (vec![name], None)
+        }
         Site::Branch(it) => (layout.words_at(it.head).collect(), Some(it.kind)),
         Site::Code(code) => (layout.words_at(code).collect(), None),
     };

@@ -34,7 +34,7 @@ pub fn of(finding: &Finding, clusters: &[Cluster], source: &Source) -> String {
             return format!("No test calls {}.", functions("or"));
         }
         Finding::Uncalled(_) | Finding::Siblings(_) => {
-            return format!("No test reaches a mutant in {}.", functions("or"));
+            return format!("No test runs this code in {}.", functions("or"));
         }
         Finding::Unreachable => {
             let functions = functions("and");

@@ -199,7 +199,7 @@ fn the_functions_of_one_name_that_no_test_runs_are_one_gap() {
         ],
         &[
             ("No test calls `S::a` or `<R as X>::a`.", 2),
-            ("No test reaches a mutant in `c`.", 1),
+            ("No test runs this code in `c`.", 1),
         ],
     );
 }
@@ -229,6 +229,34 @@ fn the_alternatives_that_a_function_can_lose_are_one_gap() {
             ("f", "alternative", "C |", "", Some(Unchecked)),
         ],
         &[("In `f`, no test fails if a pattern loses `B` or `C`.", 2)],
+    );
+}
+
+#[test]
+fn an_arm_is_not_called_untaken_for_an_arm_within_it() {
+    let code = "fn f() { g(1); match a { A => match b { B => c, C => 2 }, D => d } }";
+    assert_told(
+        code,
+        &[
+            ("f", "integer", "1", "0", KILLED),
+            ("f", "integer", "2", "3", Some(Unreached)),
+        ],
+        &[("In `f`, no test takes the match arm for `C`.", 1)],
+    );
+}
+
+#[test]
+fn functions_of_one_name_whose_bodies_can_be_the_same_value_are_one_gap() {
+    assert_told(
+        "fn eq() { a } fn eq() { b }",
+        &[
+            ("A::eq", "body", "{ a }", "{ true }", Some(Unnoticed)),
+            ("Bag::eq", "body", "{ b }", "{ true }", Some(Unnoticed)),
+        ],
+        &[(
+            "No test fails if the whole body is just `true`, in `A::eq` or `Bag::eq`.",
+            2,
+        )],
     );
 }
 
