@@ -1,7 +1,7 @@
 //! What a search has found, for the terminal, the report and the patch.
 
 use super::compose::tidy;
-use super::engine::protocol::{LARGEST_SIZE, Rank, Role, SUBJECT, Trouble, Value};
+use super::engine::protocol::{LARGEST_SIZE, Role, SUBJECT, Trouble, Value};
 use super::home::{self, Home};
 use super::plan::Plan;
 use super::rounds::Results;
@@ -45,8 +45,7 @@ fn possible_bugs(plan: &Plan, troubles: &[Trouble]) -> Vec<PossibleBug> {
     for Trouble { program, panic } in troubles {
         let template = plan.template(program.calls[program.calls.len() - 1]);
         let code = plan.written(program, &[&format!("{SUBJECT};")]);
-        let mut parts = program.calls.iter().map(|it| plan.template(*it));
-        let is_private = parts.any(|it| it.rank.has(Rank::PRIVATE));
+        let is_private = plan.is_private(program);
         let (key, what) = match panic {
             _ if is_private || program.input.contains(&Value::Integer(LARGEST_SIZE)) => continue,
             None => (template.name.clone(), "this seems not to end.".to_owned()),

@@ -16,14 +16,14 @@ pub fn reason(
     plan: &Plan,
     results: &Results,
 ) -> Option<&'static str> {
-    let parts = || check.case.program.calls.iter().map(|it| plan.template(*it));
-    let layout = parts().next_back()?.layout.as_ref();
-    let is_private = parts().any(|it| it.rank.has(Rank::PRIVATE));
+    let program = &check.case.program;
+    let layout = plan.template(*program.calls.last()?).layout.as_ref();
+    let is_private = plan.is_private(program);
     if check.rank.has(Rank::INCIDENTAL) || layout.is_some_and(|it| !plan.sites[id].is_in(it)) {
         Some("would pin a spare capacity or the insides of a value, which are no promise")
     } else if is_private && is_often_run_in_public(&plan.sites[id].function, plan, results) {
         Some("would call a private function, to show what its public callers never showed")
-    } else if parts().count() > MOST_CALLS {
+    } else if program.calls.len() > MOST_CALLS {
         Some("would be too long to follow")
     } else {
         None

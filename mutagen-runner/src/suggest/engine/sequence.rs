@@ -166,17 +166,19 @@ impl Parts<'_> {
     pub fn plainer(&self, program: &Program, at: usize, family: &Family) -> Vec<Program> {
         let calls = self.split(program);
         let old = self.0[&calls[at].0];
-        let peers = match old.role {
-            Role::Whole => None,
-            Role::Start(_) => Some(&family.starts),
-            Role::Change(_) => Some(&family.changes),
-            Role::Look(_) => Some(&family.looks),
+        let cheaper = |numbers: &[u64]| {
+            let all = numbers.iter().map(|it| self.0[it]);
+            Vec::from_iter(all.filter(|it| it.cost < old.cost))
         };
-        let is_peer = |it: &&TemplateOrders| match peers {
-            Some(peers) => it.cost < old.cost && peers.contains(&it.number),
-            None => it.role == Role::Whole && (it.rank, it.cost) < (old.rank, old.cost),
+        let mut peers = match old.role {
+            Role::Whole => {
+                let whole = self.0.values().copied().filter(|it| it.role == Role::Whole);
+                Vec::from_iter(whole.filter(|it| (it.rank, it.cost) < (old.rank, old.cost)))
+            }
+            Role::Start(_) => cheaper(&family.starts),
+            Role::Change(_) => cheaper(&family.changes),
+            Role::Look(_) => cheaper(&family.looks),
         };
-        let mut peers = Vec::from_iter(self.0.values().copied().filter(is_peer));
         peers.sort_by_key(|it| it.cost);
         // In a whole call, the value that matters may be any of several.
         let is_own = |it: &usize| old.role == Role::Whole && calls[at].1[*it] != old.seeds[0][*it];

@@ -133,6 +133,12 @@ impl Plan {
         )
     }
 
+    /// Whether any of its calls is one that other crates cannot make.
+    pub fn is_private(&self, program: &Program) -> bool {
+        let mut parts = program.calls.iter().map(|it| self.template(*it));
+        parts.any(|it| it.rank.has(Rank::PRIVATE))
+    }
+
     /// For a change, the look that makes the same call and does no more.
     pub fn twin(&self, number: usize) -> Option<u64> {
         let change = &self.templates[number];
@@ -202,8 +208,8 @@ impl Plan {
         let nearness = nearness(survey, &calls, &functions);
         let (parts, stateful) = sequences(survey, &homes, &nearness, self.templates.len());
         let (all, plain) = templates(survey, &homes, &nearness, &stateful);
-        for (target, function) in targets.iter().zip(functions) {
-            let callers = calls.distances_to(Vec::from_iter(function));
+        for (target, function) in targets.iter().zip(&functions) {
+            let callers = calls.distances_to(Vec::from_iter(*function));
             let is_open = |it: &&usize| survey.functions[**it].definition.reach == Reach::Public;
             let mut open = callers.keys().filter(is_open).peekable();
             if open.peek().is_some() && open.all(|it| plain.contains(it)) {
@@ -232,13 +238,14 @@ impl Plan {
             self.templates.push(planned);
         }
 
-        self.add_sites(survey, targets);
+        self.add_sites(survey, targets, &functions);
         self.add_words(survey);
     }
 
-    fn add_sites(&mut self, survey: &Survey, targets: &[&Mutant]) {
+    /// `functions` has the index of each target's function.
+    fn add_sites(&mut self, survey: &Survey, targets: &[&Mutant], functions: &[Option<usize>]) {
         let (mut layouts, known) = (HashMap::new(), survey.known_words());
-        for target in targets {
+        for (target, function) in targets.iter().zip(functions) {
             let module = survey.modules.iter().find(|it| it.file == target.file);
             let clue = module.map(|it| &it.content.source).and_then(|source| {
                 let layout = layouts.entry(&target.file);
@@ -252,7 +259,7 @@ impl Plan {
             let site = Site {
                 function: target.function.clone(),
                 clue,
-                lookup: function_of(target, survey).and_then(|it| survey.functions[it].lookup()),
+                lookup: function.and_then(|it| survey.functions[it].lookup()),
             };
             self.sites.insert(target.id.clone(), site);
         }
